@@ -16,10 +16,10 @@ from pathlib import Path
 from benchmarks.figures import Figures
 from cat_plugin.agent.process import troubles
 from postedit.protocol import PREFIX
-from tests.agent.desk import AgentProcess, Desk, joined, stored_segments, until
+from tests.cat_plugin.agent.desk import AgentProcess, Desk, joined, stored_segments, until
+from tests.cat_plugin.omegat.desktop import Desktop, unpack_package
+from tests.cat_plugin.omegat.imitation import OmegaT
 from tests.harness import Server, Translator, bearer, sentences
-from tests.omegat.desktop import Desktop, unpack_package
-from tests.omegat.imitation import OmegaT
 
 ENGINE_SECONDS = 5
 TYPED = "Die Pumpe wird vor jeder Wartung abgeschaltet und gesichert. " * 5

@@ -17,12 +17,12 @@ from benchmarks.figures import SHARED, Figures
 from postedit.files import UserFile
 from postedit.protocol import PREFIX
 from postedit.tables import read_table
-from server import access
+from server.core import access
+from server.core.settings import Settings
+from server.files.tables import MemoryEntry
 from server.running import running_server
-from server.settings import Settings
 from server.store import insert_new
-from server.tables.people import Person
-from server.tables.projects import MemoryEntry, Project
+from server.store.tables import Person, Project
 
 MEMORY_SEGMENTS = 330_000
 SEGMENT_WORDS = 60

@@ -18,7 +18,7 @@ from broker.fanout import FanOut, Reply
 from broker.spec import EngineSpec
 from postedit.files import UserFile
 from postedit.tables import read_table
-from tests.engines.stand_ins import KEY, StandIn
+from tests.broker.engines.stand_ins import KEY, StandIn
 
 ENGINES, ENGINE_SECONDS, LOOK_AHEAD = 10, 0.2, 10
 

@@ -64,10 +64,10 @@ def _read_and_write(path: Path) -> None:
 
 def _manage(path: Path, *calls: tuple[str, dict[str, object]]) -> None:
     """Runs a manager's actions on the project in the store beside the file."""
-    from server import access
-    from server.actions import all_actions
-    from server.services import Services
-    from server.settings import Settings
+    from server.core import access
+    from server.core.actions import all_actions
+    from server.core.services import Services
+    from server.core.settings import Settings
 
     with Services(Settings(data=path.parent / "data")) as services:
         with services.store.write() as db:

@@ -14,8 +14,8 @@ from sqlmodel import select
 
 from benchmarks.figures import SHARED, Figures
 from benchmarks.load import served
-from server.tables.reports import BuiltReport
-from tests.agent.desk import until
+from server.reporting.tables import BuiltReport
+from tests.cat_plugin.agent.desk import until
 from tests.harness import Server, Visitor, bearer, sentences, table
 
 USUAL_SEGMENTS = 2000

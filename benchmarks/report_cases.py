@@ -6,9 +6,9 @@ import numpy as np
 
 from broker.race import Interval
 from postedit.observations import NO_MT, Observation
-from reports.adjustment import Comparison
-from reports.findings import Pair
-from reports.report import build_report
+from reports.productivity.findings import Pair
+from reports.productivity.report import build_report
+from reports.stats.adjustment import Comparison
 
 
 class Study(NamedTuple):

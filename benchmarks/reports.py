@@ -15,9 +15,7 @@ import sqlalchemy as sa
 from benchmarks.figures import SHARED, Figures
 from benchmarks.report_cases import CASES, Study, coverage, ever_missed, verdicts
 from server.store import chunks
-from server.tables.people import Person
-from server.tables.projects import File
-from server.tables.segments import Draw, Segment
+from server.store.tables import Draw, File, Person, Segment
 from tests.harness import Server, Visitor
 
 RUNS = 400

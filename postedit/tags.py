@@ -60,3 +60,16 @@ def tags_intact(source: str, translation: str) -> bool:
     return all(
         places.get(Tag(tag.number, Kind.OPEN), -1) < place for tag, place in places.items() if tag.kind is Kind.CLOSE
     )
+
+
+_LABEL = re.compile(r"⟦(/?)([1-9]\d{0,3})(/?)⟧")
+
+
+def coded(text: str) -> str:
+    """The inverse of `postedit.tags.labelled`: a table shows tags as ⟦1⟧, ⟦/1⟧ and ⟦2/⟧."""
+
+    def char(label: re.Match[str]) -> str:
+        kind = Kind.CLOSE if label[1] else Kind.ALONE if label[3] else Kind.OPEN
+        return Tag(int(label[2]), kind).char if int(label[2]) <= MAX_TAGS else label[0]
+
+    return _LABEL.sub(char, text)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from postedit.observations import Observation
+from reports.productivity.report import Report
 from reports.quality.appendix import quality_appendix
 from reports.quality.reviews import Review
-from reports.report import Report
 
 _place = attrgetter("project", "document", "segment", "translator", "target_lang", "client", "job")
 

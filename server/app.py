@@ -2,6 +2,7 @@
 
 from functools import partial
 from importlib.resources import files
+from typing import NamedTuple
 
 from flask import Blueprint, Flask, Response, flash, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -9,24 +10,105 @@ from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
+import server.features  # noqa: F401 - for its tables, actions and tasks
 from cat_plugin import editor, wire
 from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES
 from postedit.languages import language_name
 from postedit.protocol import PREFIX
 from postedit.tags import labelled
-from server import access, api, web
-from server.desk import ServerDesk
-from server.discovery import modules_of
-from server.services import Services
+from server.assistance import pages as assistance_pages
+from server.cat_tools import gateway_pages
+from server.cat_tools import pages as cat_tools_pages
+from server.core import access, api, forms, monitoring, openapi, web
+from server.core.services import Services
+from server.delivery import pages as delivery_pages
+from server.editing.protocol import ServerDesk
+from server.engines import pages as engines_pages
+from server.pay import pages as pay_pages
+from server.people import entry_pages, translator_pages
+from server.projects import pages as projects_pages
+from server.race import pages as race_pages
+from server.reporting import pages as reporting_pages
+from server.research import pages as research_pages
+from server.research.process import pages as process_pages
+from server.research.style import pages as style_pages
+from server.research.style import reader_pages
+from server.review import pages as review_pages
+from server.review import reviewer_pages
+from server.round_trips import pages as round_trips_pages
+from server.segments import pages as segments_pages
+from server.tms import pages as tms_pages
+from server.vendor import pages as vendor_pages
 
 _CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
 
+class Tab(NamedTuple):
+    label: str
+    endpoint: str
+
+
+_TABS = [
+    Tab("Job", "projects.overview"),
+    Tab("Report", "reports.report"),
+    Tab("Race", "race.progress"),
+    Tab("Engines", "engines.use"),
+    Tab("Quality", "quality.quality"),
+    Tab("Delivery", "delivery.check"),
+    Tab("Pay", "pay.rates"),
+    Tab("TMS", "tms.connection"),
+    Tab("Settings", "projects.settings"),
+]
+_RESEARCH_TABS = [
+    Tab("Assistance: prediction and options compared", "study.findings"),
+    Tab("Guessing game: can readers tell what was post-edited?", "style.survey"),
+    Tab("Metrics against time, and translators against the team", "research.metrics"),
+    Tab("Post-editese: does post-editing change the text?", "style.posteditese"),
+    Tab("Where the time goes", "process.overview"),
+]
+"""Listed together under one tab, away from the paid job."""
+_HOMES = {"reviewer": "review.next_segment", "vendor": "vendor.results"}
+"""The endpoint that each role's link leads to."""
+
+_WITH_COOKIES = [
+    forms.blueprint,
+    assistance_pages.blueprint,
+    cat_tools_pages.blueprint,
+    delivery_pages.blueprint,
+    engines_pages.blueprint,
+    entry_pages.blueprint,
+    gateway_pages.blueprint,
+    pay_pages.blueprint,
+    process_pages.blueprint,
+    projects_pages.blueprint,
+    race_pages.blueprint,
+    reader_pages.blueprint,
+    reporting_pages.blueprint,
+    research_pages.blueprint,
+    review_pages.blueprint,
+    reviewer_pages.blueprint,
+    round_trips_pages.blueprint,
+    segments_pages.blueprint,
+    style_pages.blueprint,
+    tms_pages.blueprint,
+    translator_pages.blueprint,
+    vendor_pages.blueprint,
+]
+_WITH_TOKENS = [
+    api.blueprint,
+    assistance_pages.token_routes,
+    gateway_pages.token_routes,
+    monitoring.token_routes,
+    openapi.token_routes,
+]
+"""These use no cookie, so another site has nothing to ride on."""
+
+
 def create_app(services: Services) -> Flask:
-    app = Flask("server")
+    app = Flask("server", template_folder="core/templates", static_folder="core/static", static_url_path="/static")
     app.extensions["tryandsee"] = services
     key = access.cookie_key(services.store)
     app.config.update(
@@ -37,20 +119,17 @@ def create_app(services: Services) -> Flask:
         SESSION_COOKIE_SECURE=services.settings.base_url.startswith("https:"),
         MAX_CONTENT_LENGTH=MAX_FILE_BYTES,
         WTF_CSRF_TIME_LIMIT=None,
+        HOMES=_HOMES,
     )
     app.jinja_env.undefined = StrictUndefined
     app.jinja_env.filters.update(labelled=labelled, language=language_name, number="{:,.0f}".format)
-    app.jinja_env.globals.update(tabs=web.TABS, action_url=_action_url)
+    app.jinja_env.globals.update(tabs=_TABS, research_tabs=_RESEARCH_TABS, action_url=_action_url)
 
     csrf = CSRFProtect(app)
-    pages = modules_of("server.pages")
-    # Calls that carry their own token use no cookie, so another site has nothing to ride on.
-    token_routes = [wire.protocol_routes(partial(ServerDesk.for_token, services)), api.blueprint]
-    for blueprint in token_routes + [page.token_routes for page in pages if hasattr(page, "token_routes")]:
+    for blueprint in (wire.protocol_routes(partial(ServerDesk.for_token, services)), *_WITH_TOKENS):
         app.register_blueprint(csrf.exempt(blueprint))
-    for blueprint in [page.blueprint for page in pages if hasattr(page, "blueprint")]:
+    for blueprint in (*_WITH_COOKIES, editor.blueprint):
         app.register_blueprint(blueprint)
-    app.register_blueprint(editor.blueprint)
     app.register_blueprint(
         Blueprint("look", __name__, static_folder=str(files("reports") / "static"), static_url_path="/look")
     )

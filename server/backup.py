@@ -8,9 +8,10 @@ from pathlib import Path
 import sqlalchemy as sa
 from sqlmodel import SQLModel
 
+import server.features  # noqa: F401 - for its tables
 from postedit.errors import InputError
 from server.store import Store
-from server.tables.projects import Project
+from server.store.tables import Project
 
 _ROWS_AT_ONCE = 2000
 

@@ -4,13 +4,11 @@ from typing import Any
 
 import msgspec
 import sqlalchemy as sa
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from postedit.observations import Exclusion, Observation
-from server import tms
-from server.tables.people import Person
-from server.tables.projects import File, Project
-from server.tables.segments import Draw, Segment
+from server.store.tables import Draw, File, Person, Project, Segment
+from server.tms import snapshots
 
 
 class _Chances(msgspec.Struct):
@@ -74,8 +72,17 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
             discarded, discard_ms, excluded, order, engine, mt, record, condition,
         ) in db.connection().execute(query)
     ]  # fmt: skip
-    return tms.annotated(db, project, observations)
+    return snapshots.annotated(db, project, observations)
 
 
 def _seconds(ms: int | None) -> float | None:
     return None if ms is None else ms / 1000
+
+
+LARGE_SEGMENTS = 3000
+"""Up to here, a report takes less time to build than a page may take to open."""
+
+
+def is_large(db: Session, project: Project) -> bool:
+    beyond = select(Segment.id).where(Segment.project_id == project.id).offset(LARGE_SEGMENTS).limit(1)
+    return db.exec(beyond).first() is not None

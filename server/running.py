@@ -14,11 +14,11 @@ from cat_plugin.listening import listening
 from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES
 from server.app import create_app
-from server.jobs import scheduled_jobs
-from server.logs import start_logging
-from server.services import Services
-from server.settings import Settings
-from server.tables.system import ServerValue
+from server.core.logs import start_logging
+from server.core.scheduler import scheduled_jobs
+from server.core.services import Services
+from server.core.settings import Settings
+from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
 

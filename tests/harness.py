@@ -11,13 +11,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import requests
+from lxml import html
 
 from postedit.files import UserFile
 from postedit.protocol import PREFIX
-from server import access, racing
 from server.app import create_app
+from server.core import access
+from server.core.settings import Settings
+from server.race import state
 from server.running import running_server
-from server.settings import Settings
 
 
 def table(name, columns, rows):
@@ -104,7 +106,7 @@ class Server:
 
     def advance(self, project):
         """Without waiting for the scheduler."""
-        racing.advance(self.services.store, project)
+        state.advance(self.services.store, project)
 
 
 def bearer(link):
@@ -182,3 +184,15 @@ class Translator:
         proposal = self.proposal(segment)
         assert not self.send(self.visit(segment, edit(proposal["text"]), proposal["draw"], **visit))["rejected"]
         return proposal
+
+
+def download(server, action, project, **fields):
+    response = server.call(action, project, **fields)
+    assert response.ok, response.text
+    return response.content.decode("utf-8-sig")
+
+
+def parsed(visitor, path):
+    response = visitor.get(path)
+    assert response.ok, response.text
+    return html.fromstring(response.text)

@@ -1,6 +1,5 @@
 """Outputs that were made elsewhere and handed over as a table."""
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 from unicodedata import normalize
@@ -11,21 +10,10 @@ from broker.markup import Markup, protect
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tables import read_table
-from postedit.tags import MAX_TAGS, Kind, Tag, without_tags
+from postedit.tags import coded, without_tags
 from postedit.words import has_words
 
-_LABEL = re.compile(r"⟦(/?)([1-9]\d{0,3})(/?)⟧")
 _TYPEWRITER = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
-
-
-def coded(text: str) -> str:
-    """The inverse of `postedit.tags.labelled`: a table shows tags as ⟦1⟧, ⟦/1⟧ and ⟦2/⟧."""
-
-    def char(label: re.Match[str]) -> str:
-        kind = Kind.CLOSE if label[1] else Kind.ALONE if label[3] else Kind.OPEN
-        return Tag(int(label[2]), kind).char if int(label[2]) <= MAX_TAGS else label[0]
-
-    return _LABEL.sub(char, text)
 
 
 def read_outputs(file: UserFile, engine: str) -> dict[str, str]:

@@ -8,7 +8,6 @@ from broker.race.records import (
     Context,
     Decision,
     Draw,
-    Interval,
     Moment,
     Opened,
     Outcome,
@@ -16,6 +15,7 @@ from broker.race.records import (
     Standing,
     Verdict,
 )
+from postedit.intervals import Interval
 
 __all__ = [
     "MAX_ENGINES",

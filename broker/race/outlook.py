@@ -7,8 +7,8 @@ import numpy as np
 from broker.race import allocation
 from broker.race.batches import Array
 from broker.race.evidence import DISCARD_RISK_SHARE, TIME_UNIT, bound_risks, effort_scale
-from broker.race.records import Interval
 from broker.race.state import State
+from postedit.intervals import Interval
 
 
 class Outlook:

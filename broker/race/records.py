@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from postedit.errors import InputError
+from postedit.intervals import Interval
 
 MAX_ENGINES = 50
 """Over a race's whole life. Time and memory grow with the square of this number."""
@@ -76,12 +77,6 @@ class Opened(Struct, frozen=True):
     draw: Draw
     outcome: Outcome | None
     """None until the segment is confirmed."""
-
-
-class Interval(Struct, frozen=True):
-    estimate: float
-    low: float
-    high: float
 
 
 class Decision(Struct, frozen=True):

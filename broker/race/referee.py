@@ -7,9 +7,10 @@ import numpy as np
 from broker.race.comparison import Comparison
 from broker.race.evidence import bound_risks
 from broker.race.outlook import Outlook
-from broker.race.records import MAX_ENGINES, Decision, Interval, Pruning
+from broker.race.records import MAX_ENGINES, Decision, Pruning
 from broker.race.state import Entrant, State
 from postedit.errors import InputError
+from postedit.intervals import Interval
 from postedit.observations import NO_MT
 
 

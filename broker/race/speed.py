@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import Struct
 
 from broker.race.batches import NO_ENGINE, Array, Draws, widened
-from broker.race.records import Interval
+from postedit.intervals import Interval
 
 MIN_TIMED_SEGMENTS = 15
 UNCONFIRMED_TIME = (0.5, 3.0)

@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec.structs import replace
 from werkzeug.exceptions import NotFound
 
+from cat_plugin.agent.aids_cache import Mirror
 from cat_plugin.agent.courier import Courier
 from cat_plugin.agent.journal import Journal
 from cat_plugin.agent.lookahead import LookAhead
 from cat_plugin.agent.upstream import Link, Upstream
 from cat_plugin.agent.worker import Worker
-from cat_plugin.editor.mirror import Mirror
 from cat_plugin.names import file_names
 from cat_plugin.wire import read_events
 from postedit import protocol

@@ -15,7 +15,7 @@ from cat_plugin.agent.recorder import Recorder
 from cat_plugin.agent.relay import Relay
 from cat_plugin.wire import body, reply
 from postedit.events import Offer
-from postedit.formats.alignment import letters
+from postedit.formats.matching import letters
 from postedit.protocol import ProposalRequest
 from postedit.tags import without_tags
 

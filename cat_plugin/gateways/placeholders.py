@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from postedit.formats.alignment import letters
+from postedit.formats.matching import letters
 from postedit.tags import without_tags
 
 # Weblate masks %s, {name} and markup before it asks. The number is the placeholder's place in the source.

@@ -5,8 +5,8 @@ from pathlib import Path
 from werkzeug.exceptions import HTTPException
 
 from cat_plugin.agent.upstream import RefusedError, UnreachableError
-from cat_plugin.omegat.mirror import Mirror
 from cat_plugin.omegat.pairing import Pair
+from cat_plugin.omegat.sync import Mirror
 from cat_plugin.omegat.wording import Command, ask
 from postedit.errors import InputError
 from postedit.protocol import Finished, FinishRequest

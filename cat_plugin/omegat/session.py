@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from cat_plugin.agent.relay import Relay
 from cat_plugin.omegat import finishing, wording
 from cat_plugin.omegat import signals as heard
-from cat_plugin.omegat.mirror import Mirror
 from cat_plugin.omegat.pairing import Pair
+from cat_plugin.omegat.sync import Mirror
 from cat_plugin.omegat.visit import Visit
 from cat_plugin.omegat.wording import Command
 from postedit.events import LEVELS, Focus, Mouse, Pause

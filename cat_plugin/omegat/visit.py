@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from cat_plugin.omegat.mirror import Mirror
 from cat_plugin.omegat.pairing import Pair
 from cat_plugin.omegat.signals import Changed, Pressed, Tick
+from cat_plugin.omegat.sync import Mirror
 from postedit.events import MAX_TEXT_CHARS, Aid, Close, Discard, Edit, Event, Key, Open
 from postedit.protocol import Proposal, ProposalRequest
 from postedit.tags import TAG

@@ -1,7 +1,7 @@
 """What the translator reads in OmegaT: the menu, the status line and the dialogs."""
 
-from cat_plugin.omegat.mirror import Mirror
 from cat_plugin.omegat.pairing import Pair
+from cat_plugin.omegat.sync import Mirror
 from cat_plugin.omegat.visit import Visit
 from postedit.events import LEVELS
 

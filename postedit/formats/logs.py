@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from postedit.files import ZIP_ERRORS, UserFile
 from postedit.formats import matecat, qualitivity
-from postedit.formats.alignment import letters
 from postedit.formats.inline import coded_log_texts
+from postedit.formats.matching import letters
 from postedit.formats.records import Record, Records, stated_language
 from postedit.languages import base_language
 

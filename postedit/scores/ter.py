@@ -8,7 +8,7 @@ from itertools import compress, islice
 
 from Levenshtein import distance as levenshtein
 
-from postedit.scores.alignment import Aligner, Alignment, beam_can_matter
+from postedit.scores.ter_alignment import Aligner, Alignment, beam_can_matter
 
 MAX_SHIFT_WORDS = 10
 MAX_SHIFT_DISTANCE = 50

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from assist.conditions import NAMES
 from assist.messages import Answers
-from broker.race import Interval
+from postedit.intervals import Interval
 from postedit.observations import Observation
 from postedit.protocol import Condition
 from postedit.tables import column_name
-from reports.adjustment import TAIL, Comparison
 from reports.assistance.origins import ORIGINS
-from reports.charts import Point, interval_chart, line_chart
-from reports.layout import Column, Row, Table, count, decimal, percent, signed_percent
+from reports.output.charts import Point, interval_chart, line_chart
+from reports.output.tables import Column, Row, Table, count, decimal, percent, signed_percent
+from reports.stats.adjustment import TAIL, Comparison
 
 SLOW_SECONDS_PER_WORD = 5
 """Koehn's line between slow and fast translators, unassisted."""

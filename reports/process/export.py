@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from reports.layout import printable, table_text, wrapped
+from reports.output.tables import printable, table_text, wrapped
 from reports.process import findings, graphs
 from reports.process.logs import Detail, Session
 from reports.process.notices import notices
@@ -66,7 +66,7 @@ def as_text(pairs: Sequence[Pair]) -> str:
 
 
 def as_html(pairs: Sequence[Pair]) -> str:
-    from reports.pages import table_html
+    from reports.output.html import table_html
 
     parts = []
     for pair in pairs:

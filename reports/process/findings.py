@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import polars as pl
 from markupsafe import Markup
 
-from broker.race import Interval
-from reports.charts import Point, line_chart
-from reports.layout import Column, Row, Table, count, decimal, percent, signed_distance, signed_percent
+from postedit.intervals import Interval
+from reports.output.charts import Point, line_chart
+from reports.output.tables import Column, Row, Table, count, decimal, percent, signed_distance, signed_percent
 from reports.process import summaries, units
 from reports.process.activities import activities
 from reports.process.effects import effects

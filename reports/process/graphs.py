@@ -6,7 +6,7 @@ import polars as pl
 from markupsafe import Markup
 
 from postedit.tags import labelled
-from reports.charts import Axis, element, label, rule, svg
+from reports.output.charts import Axis, element, label, rule, svg
 from reports.process.logs import SOURCE, Hand, Passage
 from reports.process.study import Study
 from reports.process.units import activity_units

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reports.layout import printable
+from reports.output.tables import printable
 from reports.process.logs import Detail
 from reports.process.study import Study
 

@@ -35,8 +35,8 @@ def seconds_a_word(spent: pl.DataFrame, *by: str) -> pl.DataFrame:
 
 def against_no_mt(study: Study, spent: pl.DataFrame) -> list[dict[str, object]]:
     """For each engine, how much more time goes to each part of the work, adjusted as in the report."""
-    from reports.adjustment import Comparison, with_texts
-    from reports.frame import frame_of
+    from reports.inputs.frame import frame_of
+    from reports.stats.adjustment import Comparison, with_texts
 
     spent = spent.filter(_LOGGED, pl.col("words") > 0)
     engines = sorted(set(spent["arm"]) - {WITHOUT_MT})

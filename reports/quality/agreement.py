@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from broker.race import Interval
+from postedit.intervals import Interval
 from reports.quality.reviews import Review
-from reports.resampling import Floats, percentile_interval, resampled
+from reports.stats.arrays import Floats
+from reports.stats.bootstrap import percentile_interval, resampled
 
 _QUESTIONS: dict[str, Callable[[Review], bool | None]] = {
     "right": lambda review: review.right,

@@ -3,11 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from reports.layout import Column, Row, Table, count, decimal, distance, percent, signed_distance, signed_percent
-from reports.pairs import LanguagePair
+from reports.inputs.pairs import LanguagePair
+from reports.output.tables import (
+    Appendix,
+    Column,
+    Row,
+    Table,
+    count,
+    decimal,
+    distance,
+    percent,
+    signed_distance,
+    signed_percent,
+)
 from reports.quality.findings import Quality, quality_of
 from reports.quality.reviews import SEVERITY_POINTS, Review
-from reports.report import Appendix
 
 _QUESTIONS = {"right": "Right or wrong", "changed": "Corrected or not", "error_tagged": "Any error or none"}
 _POINTS = ", ".join(f"{severity} {points}" for severity, points in SEVERITY_POINTS.items())

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from broker.race import Interval
+from postedit.intervals import Interval
 from postedit.observations import NO_MT
-from reports.adjustment import TAIL, Comparison
 from reports.quality.agreement import Agreement, reviewer_agreement
-from reports.quality.rates import rate, share
 from reports.quality.reviews import SEVERITY_POINTS, Review, by_translation
+from reports.stats.adjustment import TAIL, Comparison
+from reports.stats.rare_events import rate, share
 
 _Measure = Callable[[Review], float | None]
 _MEASURES: dict[str, _Measure] = {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from postedit.distance import edit_distance
 from postedit.observations import Observation
 from postedit.tables import Table
-from reports.sheets import Sheet
+from reports.output.sheets import Sheet
 
 # After MQM's error typology and its customary weights.
 CATEGORIES = ("accuracy", "fluency", "terminology", "style", "locale", "markup", "other")

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from postedit.observations import Observation
-from reports.layout import Column, Row, Table, count, percent
-from reports.pairs import LanguagePair, by_pair, post_edits
-from reports.report import Appendix
+from reports.inputs.pairs import LanguagePair, by_pair, post_edits
+from reports.output.tables import Appendix, Column, Row, Table, count, percent
 from reports.research.metrics import MetricAgainstTime, metrics_against_time
 from reports.research.team import TeamAgreement, team_agreement
-from reports.scoring import METRIC_NAMES
+from reports.stats.metrics import METRIC_NAMES
 
 _correlation = "{:z.2f}".format
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from broker.race import Interval
+from postedit.intervals import Interval
 from postedit.observations import Observation
 from postedit.scores import score_pairs
-from reports.resampling import Floats, numbered, percentile_interval, segment_numbers
-from reports.research.correlation import correlations, ranks_within
-from reports.scoring import sampled
+from reports.stats.arrays import Floats, numbered
+from reports.stats.bootstrap import percentile_interval, segment_numbers
+from reports.stats.correlation import correlations, ranks_within
+from reports.stats.metrics import sampled
 
 
 @dataclass(frozen=True)

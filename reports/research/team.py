@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from broker.race import Interval
+from postedit.intervals import Interval
 from postedit.observations import Observation
-from reports.resampling import Floats, numbered, percentile_interval, segment_numbers
-from reports.research.correlation import correlations, ranks
+from reports.stats.arrays import Floats, numbered
+from reports.stats.bootstrap import percentile_interval, segment_numbers
+from reports.stats.correlation import correlations, ranks
 
 MIN_SEGMENTS_PER_ENGINE = 5
 

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from postedit.observations import Observation
-from reports.charts import Point, interval_chart
-from reports.layout import Column, Row, Table, count, counted, percent
-from reports.pairs import LanguagePair
-from reports.report import Appendix
+from reports.inputs.pairs import LanguagePair
+from reports.output.charts import Point, interval_chart
+from reports.output.tables import Appendix, Column, Row, Table, count, counted, percent
 from reports.style import DISTINGUISHABLE, NOT_DISTINGUISHABLE, has_extra
 from reports.style.guessing import Category, Guessing
 from reports.style.tables import P_VALUE, share, skipped_note

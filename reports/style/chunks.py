@@ -10,7 +10,7 @@ import regex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style import lexicon, tagging
 from reports.style.corpus import Corpus, Ints, ranges, tokens_of
 

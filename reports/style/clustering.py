@@ -13,7 +13,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 
 from postedit.errors import InputError
-from reports.resampling import Floats, numbered
+from reports.stats.arrays import Floats, numbered
 from reports.style import svm
 from reports.style.chunks import Chunks, Counts, Flags, ratio
 from reports.style.corpus import Corpus, Ints

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, stats
 
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style.chunks import ratio
 from reports.style.corpus import Ints
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from postedit.errors import InputError
 from postedit.tables import column_name
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style.chunks import Chunks, Counts, Flags, ratio
 from reports.style.lexicon import CONNECTIVES, UnavailableError, has_word_list, stop_words, word_list
 from reports.style.measures import MEASURES

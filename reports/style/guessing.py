@@ -11,10 +11,10 @@ import numpy as np
 from postedit.observations import Observation
 from postedit.tags import without_tags
 from postedit.words import count_words
-from reports.resampling import numbered
+from reports.stats.arrays import numbered
+from reports.stats.permutation import PERMUTATIONS, corrected_p_values
 from reports.style import DISTINGUISHABLE, NOT_DISTINGUISHABLE, RISK, TOO_LITTLE_TEXT
 from reports.style.matching import matches
-from reports.style.permutation import PERMUTATIONS, corrected_p_values
 
 MIN_WORDS = 6
 """A shorter segment gives a reader nothing to go by."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from postedit.observations import Observation
 from postedit.words import has_words
-from reports.resampling import numbered
+from reports.stats.arrays import numbered
 
 _NEIGHBOURS = 20
 """Segments in a stretch of text that is taken to have one subject."""

@@ -10,7 +10,7 @@ import numpy as np
 import regex
 from scipy.special import comb
 
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style import lexicon
 from reports.style.chunks import CONTENT_POS, Chunks, Flags, occurrences, ratio
 

@@ -11,7 +11,7 @@ import numpy as np
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.languages import base_language, language_name, language_tag
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style import TOO_LITTLE_TEXT, svm
 from reports.style.chunks import Chunks
 from reports.style.corpus import Corpus

@@ -11,7 +11,7 @@ from postedit.formats import read_job
 from postedit.formats.tmx import read_units
 from postedit.languages import base_language, language_name
 from postedit.tables import TABLE_SUFFIXES, read_table
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
 from reports.style.chunks import ratio
 from reports.style.corpus import Corpus, Ints, ranges
 from reports.style.sampling import read_texts

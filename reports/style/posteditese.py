@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from broker.race import Interval
+from postedit.intervals import Interval
 from postedit.languages import base_language
 from postedit.observations import Observation
 from postedit.words import count_words
-from reports.pairs import by_pair
-from reports.resampling import Floats
+from reports.inputs.pairs import by_pair
+from reports.stats.arrays import Floats
+from reports.stats.permutation import corrected_p_values, sign_flips
 from reports.style import DISTINGUISHABLE, NOT_DISTINGUISHABLE, RISK, TOO_LITTLE_TEXT, contrast
 from reports.style.chunks import Chunks, ratio
 from reports.style.corpus import Corpus, Ints
@@ -20,7 +21,6 @@ from reports.style.features import extract_all
 from reports.style.lexicon import UnavailableError
 from reports.style.matching import Match, matches, warnings
 from reports.style.measures import MEASURES
-from reports.style.permutation import corrected_p_values, sign_flips
 from reports.style.sampling import cuts
 
 TEXT_WORDS = 150

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.svm import SVC
 
-from reports.resampling import Floats
+from reports.stats.arrays import Floats
+from reports.stats.permutation import PERMUTATIONS, sign_flips
 from reports.style.chunks import Counts, Flags, ratio
 from reports.style.corpus import Ints
 from reports.style.features import FEATURE_SETS
-from reports.style.permutation import PERMUTATIONS, sign_flips
 from reports.style.sampling import Sample
 
 FOLDS = 10

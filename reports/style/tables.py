@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from postedit.languages import language_name
-from reports.layout import Column, Row, Table, count, counted, decimal, percent, table_text
+from reports.output.tables import Column, Row, Table, count, counted, decimal, percent, table_text
 
 if TYPE_CHECKING:
     from reports.style.clustering import Clustering

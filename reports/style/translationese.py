@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from reports.stats.permutation import corrected_p_values
 from reports.style import DISTINGUISHABLE, NOT_DISTINGUISHABLE, RISK, TOO_LITTLE_TEXT, svm
 from reports.style.chunks import Counts
 from reports.style.features import FEATURE_SETS, extract
-from reports.style.permutation import corrected_p_values
 from reports.style.sampling import CHUNK_TOKENS, Sample, Text, balanced_sample, too_little
 
 ACROSS_DOMAINS = ("function_words", "character_trigrams", "pos_trigrams", "contextual_function_words")

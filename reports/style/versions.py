@@ -6,7 +6,7 @@ from dataclasses import replace
 from postedit.files import UserFile
 from postedit.observations import Observation
 from postedit.tables import Table, column_name, read_table
-from reports.imports import table_observations
+from reports.inputs.tables import table_observations
 
 _KINDS = {"ht": "ht", "pe": "pe", "source": "source", "mt": "mt", "scratch": "ht", "from_scratch": "ht",
           "post_edit": "pe", "post_edited": "pe"}  # fmt: skip

@@ -8,7 +8,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from postedit.errors import InputError
-from reports.tms.languages import same_language
+from postedit.languages import same_language
 from reports.tms.snapshot import Role
 
 _Project = TypeVar("_Project")

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from postedit.languages import tms_language
 from reports.tms.connection import Connection, credential
-from reports.tms.languages import tms_language
 from reports.tms.service import Service
 from reports.tms.snapshot import UNITS, Member, Rate, Role, Snapshot, Task
 

@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats.xml import Element, parse_xml
+from postedit.languages import tms_language
 from reports.tms.connection import Connection, credential, unknown_step
-from reports.tms.languages import tms_language
 from reports.tms.service import Service
 from reports.tms.snapshot import Member, Role, Snapshot, Task
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from unicodedata import normalize
 
+from postedit.languages import same_language
 from postedit.observations import Observation
-from reports.tms.languages import same_language
 from reports.tms.snapshot import Member, Snapshot, Task
 
 _BILINGUAL_SUFFIX = re.compile(r"\.(sdlxliff|mqxliff|mxliff|xliff|xlf|txlf)\Z")

@@ -8,8 +8,8 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
+from postedit.languages import tms_language
 from reports.tms.connection import Connection, credential, unknown_step
-from reports.tms.languages import tms_language
 from reports.tms.service import Service
 from reports.tms.snapshot import UNITS, Member, Rate, Role, Snapshot, Task
 

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote, urlsplit
 from msgspec import Struct
 
 from postedit.events import Serial
+from postedit.languages import tms_language
 from reports.tms.connection import Connection, credential
-from reports.tms.languages import tms_language
 from reports.tms.service import Service
 from reports.tms.snapshot import Edit, Member, Snapshot, Task
 

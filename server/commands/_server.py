@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from server.commands._options import print_json
-from server.settings import Settings
+from server.core.settings import Settings
 
 if TYPE_CHECKING:
-    from server.services import Services
+    from server.core.services import Services
 
 _Command = Callable[..., Any]
 
@@ -65,9 +65,9 @@ def write_project_report(
     """One report on these projects: printed, and written to the path if there is one."""
     import polars as pl
 
-    from reports.render import render, write_report
-    from server.reporting import report_of
-    from server.tables.projects import Project
+    from reports.productivity.render import render, write_report
+    from server.reporting.builds import report_of
+    from server.store.tables import Project
 
     with services.store.read() as db:
         report, *others = (report_of(db, db.get_one(Project, project_id)) for project_id in project_ids)

@@ -69,14 +69,14 @@ def command(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     from postedit.files import write_whole
-    from reports import money
     from reports.appendices import add_appendices
-    from reports.findings import Money
-    from reports.frame import frame_of, spelt
-    from reports.rates import MT_BAND, Rate, Rates, parse_amount, parse_currency
-    from reports.render import render, report_format, write_report
-    from reports.report import build_report
-    from reports.sheets import sheet_bytes
+    from reports.inputs.frame import frame_of, spelt
+    from reports.output.sheets import sheet_bytes
+    from reports.pay import statements
+    from reports.pay.rates import MT_BAND, Money, Rate, Rates, parse_amount, parse_currency
+    from reports.pay.statements import pay_lines
+    from reports.productivity.render import render, report_format, write_report
+    from reports.productivity.report import build_report
 
     for path in (*report_paths, statement) if statement else report_paths:
         report_format(path)
@@ -108,7 +108,7 @@ def command(
     for path in report_paths:
         write_report(report, path)
     if statement:
-        sheet = money.statement(money.pay_lines(report.segments, rates))
+        sheet = statements.statement(pay_lines(report.segments, rates))
         write_whole(statement, sheet_bytes(sheet, statement.suffix.lower()[1:]))
     click.echo(render(report, output_format), nl=False)
 
@@ -118,8 +118,8 @@ def _read(
 ) -> "tuple[list[Observation], list[Review]]":
     from postedit.files import UserFile
     from postedit.tables import read_table
-    from reports.cat_files import cat_observations, is_cat_file
-    from reports.imports import COLUMNS, table_observations
+    from reports.inputs.cat_files import cat_observations, is_cat_file
+    from reports.inputs.tables import COLUMNS, table_observations
     from reports.quality.reviews import table_reviews
 
     observations, reviews, cat_files = [], [], []

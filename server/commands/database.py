@@ -5,7 +5,7 @@ import click
 
 from server.commands._options import INPUT_FILE, OUTPUT_FILE
 from server.commands._server import settings_options
-from server.settings import Settings
+from server.core.settings import Settings
 
 
 @click.group("database")

@@ -7,7 +7,7 @@ import click
 
 from server.commands._options import OUTPUT_FILE, format_option
 from server.commands._server import print_links, settings_options, write_project_report
-from server.settings import Settings
+from server.core.settings import Settings
 
 
 @click.command("demo")
@@ -18,10 +18,10 @@ def command(report: Path | None, settings: Settings, output_format: str) -> None
     """Serve a sample trial that simulated translators have begun. It is kept only if you give --data."""
     import numpy as np
 
-    from reports.render import report_format
+    from reports.productivity.render import report_format
+    from server.core.services import Services
     from server.demo.trial import start_demo
     from server.running import running_server, until_stopped
-    from server.services import Services
 
     if report:
         report_format(report)

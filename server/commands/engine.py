@@ -25,13 +25,13 @@ def check(spec: str, source_lang: str, target_lang: str, text: str | None, outpu
 
     SPEC is NAME=KIND[,key=value...], such as inhouse=libretranslate,url=http://localhost:5000.
     """
-    from broker.engines.file import coded, read_outputs
+    from broker.engines.file import read_outputs
     from broker.fanout import FanOut
     from broker.spec import EngineSpec
     from postedit.errors import InputError
     from postedit.files import UserFile
     from postedit.languages import language_tag
-    from postedit.tags import labelled
+    from postedit.tags import coded, labelled
     from postedit.words import has_words
 
     engine, pair = EngineSpec.parse(spec), (language_tag(source_lang), language_tag(target_lang))

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,22 +10,25 @@ from postedit.errors import InputError
 from postedit.files import UserFile, write_whole
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option, print_json
 from server.commands._server import settings_options
-from server.settings import Settings
+from server.core.settings import Settings
 
 if TYPE_CHECKING:
-    from server.actions import Action, Field
+    from server.core.actions import Action, Field
+
+
+def _actions() -> Mapping[str, "Action"]:
+    import server.features  # noqa: F401 - for its actions
+    from server.core.actions import all_actions
+
+    return all_actions()
 
 
 class _Actions(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from server.actions import all_actions
-
-        return sorted(all_actions())
+        return sorted(_actions())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        from server.actions import all_actions
-
-        action = all_actions().get(cmd_name)
+        action = _actions().get(cmd_name)
         return _subcommand(action) if action else None
 
 
@@ -76,9 +80,9 @@ def _run(
 ) -> None:
     from werkzeug.exceptions import HTTPException
 
-    from server import access
-    from server.services import Services
-    from server.tables.system import ServerValue
+    from server.core import access
+    from server.core.services import Services
+    from server.store.tables import ServerValue
 
     fields = {name: _loaded(value) for name, value in given.items() if value not in (None, ())}
     with Services(settings) as services:
@@ -115,7 +119,7 @@ def _print_text(result: Any) -> None:
     import msgspec
     from tabulate import tabulate
 
-    from server.actions import Done
+    from server.core.actions import Done
 
     if isinstance(result, Done):
         click.echo("\n".join(filter(None, [result.message, result.link])))

@@ -28,10 +28,10 @@ def command(
     translator, document and segment too if you have them.
     """
     require_extra()
-    from reports.frame import frame_of
-    from reports.imports import UNKNOWN_LANGUAGE
-    from reports.render import render
-    from reports.report import Report
+    from reports.inputs.frame import frame_of
+    from reports.inputs.tables import UNKNOWN_LANGUAGE
+    from reports.productivity.render import render
+    from reports.productivity.report import Report
     from reports.style.appendix import comparisons_appendix
     from reports.style.posteditese import compare
 
@@ -56,7 +56,7 @@ def command(
 
 def _read(paths: tuple[Path, ...], source_lang: str | None, target_lang: str | None) -> "dict[str, list[Observation]]":
     from postedit.files import UserFile
-    from reports.cat_files import cat_observations, is_cat_file
+    from reports.inputs.cat_files import cat_observations, is_cat_file
     from reports.style.versions import read_versions
 
     corpora, cat_files = dict[str, list["Observation"]](), []

@@ -6,7 +6,7 @@ import click
 from postedit.files import UserFile
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 from server.commands._server import write_project_report
-from server.settings import Settings
+from server.core.settings import Settings
 
 
 @click.command("replay")
@@ -18,9 +18,9 @@ def command(table: Path, report: Path | None, output_format: str) -> None:
     from tqdm import tqdm
 
     from postedit.tables import read_table
-    from reports.imports import table_observations
-    from reports.render import report_format
-    from server.replay import recordings_by_pair, replay
+    from reports.inputs.tables import table_observations
+    from reports.productivity.render import report_format
+    from server.demo.replay import recordings_by_pair, replay
     from server.running import running_server
 
     if report:

@@ -2,7 +2,7 @@ import click
 
 from server.commands._options import format_option
 from server.commands._server import print_links, settings_options
-from server.settings import Settings
+from server.core.settings import Settings
 
 
 @click.command("serve")
@@ -12,9 +12,9 @@ def command(settings: Settings, output_format: str) -> None:
     """Run the server. On a new database it prints the first manager's link."""
     from sqlmodel import select
 
-    from server import access
+    from server.core import access
     from server.running import running_server, until_stopped
-    from server.tables.people import Account
+    from server.store.tables import Account
 
     with running_server(settings, log_requests=True) as services:
         links = {}

@@ -45,10 +45,10 @@ def command(
     from tqdm import trange
 
     from broker.simulation import run, summarise
-    from broker.simulation_table import TableWorld
+    from broker.simulation.recorded import TableWorld
     from postedit.files import UserFile
     from postedit.tables import read_table
-    from reports.imports import COLUMNS, table_observations
+    from reports.inputs.tables import COLUMNS, table_observations
 
     file = UserFile.open(table)
     observations = table_observations(read_table(file, (*COLUMNS, "segment|source", "mt", "target")))

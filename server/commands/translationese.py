@@ -11,7 +11,7 @@ from reports.style import require_extra
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option, print_json
 
 if TYPE_CHECKING:
-    from reports.layout import Table
+    from reports.output.tables import Table
     from reports.style.model import Model
     from reports.style.sampling import Text
 
@@ -72,7 +72,7 @@ def train(
     import msgspec
 
     from postedit.files import write_whole
-    from reports.layout import Column, Row, Table, count
+    from reports.output.tables import Column, Row, Table, count
     from reports.style import model, tables
     from reports.style.features import feature_names
 

@@ -7,11 +7,11 @@ from postedit.events import LEVELS
 from postedit.files import UserFile
 from server.commands._options import INPUT_FILE, format_option
 from server.commands._server import print_links, settings_options
-from server.settings import Settings
+from server.core.settings import Settings
 
 if TYPE_CHECKING:
     from broker.batches import Reply
-    from server.actions import Scope
+    from server.core.actions import Scope
 
 
 @click.command("trial")
@@ -40,11 +40,11 @@ def command(
 ) -> None:
     """Start a trial on your files and print a link for each role. `tryandsee serve` takes it up again later."""
     from broker.spec import EngineSpec
-    from server import access
-    from server.actions import Scope
-    from server.actions.engines import add_engine
-    from server.actions.people import invite
-    from server.actions.projects import create_project
+    from server.core import access
+    from server.core.actions import Scope
+    from server.engines.actions import add_engine
+    from server.people.actions import invite
+    from server.projects.actions import create_project
     from server.running import running_server, until_stopped
 
     engines = [EngineSpec.parse(spec) for spec in specs]
@@ -78,8 +78,8 @@ def command(
 
 def _share_equally(scope: "Scope", translators: tuple[str, ...]) -> None:
     """Each gets one unbroken stretch of the job's segments."""
-    from server.actions.people import assign
-    from server.progress import progress_of
+    from server.files.progress import progress_of
+    from server.people.actions import assign
 
     sizes = {share.file: share.last for share in progress_of(scope.db, scope.project)}
     total, passed = sum(sizes.values()), 0

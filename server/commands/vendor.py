@@ -30,9 +30,9 @@ def command(
     """Make the report for one engine's vendor from a table of post-edits. Rivals and translators are anonymous."""
     from postedit.files import UserFile, write_whole
     from postedit.languages import language_tag
-    from reports.imports import read_observations
-    from reports.pairs import by_pair
-    from reports.render import render, report_format, write_report
+    from reports.inputs.pairs import by_pair
+    from reports.inputs.tables import read_observations
+    from reports.productivity.render import render, report_format, write_report
     from reports.vendor.appendix import new_model_appendix, vendor_appendix, vendor_report
     from reports.vendor.exchange import EXPORT_FORMATS, export_post_edits, new_model_cases
     from reports.vendor.findings import vendor_findings

@@ -4,17 +4,16 @@ from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 from random import Random
 
-from broker.engines.file import coded
 from postedit.distance import edit_distance
 from postedit.files import UserFile
 from postedit.protocol import Batch, FinishRequest, Proposal, ProposalRequest
 from postedit.tables import read_table
-from postedit.tags import tags_intact
-from server import racing
-from server.desk import ServerDesk
-from server.rehearsal import Script
-from server.services import Services
-from server.tables import now_ms
+from postedit.tags import coded, tags_intact
+from server.core.services import Services
+from server.demo.scripted_editor import Script
+from server.editing.protocol import ServerDesk
+from server.race.state import advance
+from server.store.columns import now_ms
 
 _READING_MS, _TYPING_MS = 70, 330  # a character
 _GOOD_ENOUGH, _HOPELESS = 0.12, 0.6  # edit distances to the finished translation
@@ -28,7 +27,7 @@ def translate(services: Services, paces: Mapping[str, float], translations: User
     finished = dict(zip(map(coded, table.texts("source")), map(coded, table.texts("target")), strict=True))
     desks = {ServerDesk.for_token(services, link.partition("#")[2]): pace for link, pace in paces.items()}
     for _ in zip_longest(*(_work(desk, pace, finished) for desk, pace in desks.items())):
-        racing.advance(services.store, next(iter(desks)).person.project_id)
+        advance(services.store, next(iter(desks)).person.project_id)
 
 
 def _work(desk: ServerDesk, pace: float, finished: Mapping[str, str]) -> Iterator[None]:

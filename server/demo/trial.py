@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from postedit.files import UserFile
 from postedit.tables import read_table
-from server import access
-from server.actions import Scope
-from server.actions.engines import add_engine
-from server.actions.pay import set_rate
-from server.actions.people import assign, invite
-from server.actions.projects import create_project
+from server.core import access
+from server.core.actions import Scope
+from server.core.services import Services
 from server.demo.translators import translate
-from server.progress import progress_of
-from server.services import Services
+from server.engines.actions import add_engine
+from server.files.progress import progress_of
+from server.pay.actions import set_rate
+from server.people.actions import assign, invite
+from server.projects.actions import create_project
 
 _PACES = {"Simulated translator 1": 0.8, "Simulated translator 2": 1.0, "Simulated translator 3": 1.5}
 _VISITOR = "You"

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import requests
 
-from tests.agent.desk import AgentProcess
+from tests.cat_plugin.agent.desk import AgentProcess
 from tests.harness import Server, Translator, sentences
 
 NETWORK_FAULTS = ("reply lost", "batch repeated", "batch reordered")

@@ -7,13 +7,11 @@ import sqlalchemy as sa
 from sqlmodel import select
 
 from postedit.events import AnyEvent
-from reports.render import render
-from reports.report import build_report
-from server import versioning
+from reports.productivity.render import render
+from reports.productivity.report import build_report
 from server.observations import observations_of
-from server.tables.people import Person
-from server.tables.projects import Project
-from server.tables.segments import Segment, StoredEvent
+from server.segments import versioning
+from server.store.tables import Person, Project, Segment, StoredEvent
 
 
 def report_on(db, project):

@@ -1,6 +1,16 @@
 import pytest
 
+from tests.harness import sentences
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def database(request):
-    return request.getfixturevalue("postgres")() if request.param == "postgresql" else None
+
+@pytest.fixture
+def trial(server):
+    """Ana has confirmed 20 of 24 segments of 7 words, in 10 s with MT and 20 s without."""
+    project = server.project(sentences(24), no_mt_share=0.4)
+    ana, with_mt = server.translator(project, "Ana"), 0
+    for segment in ana.segments()[:20]:
+        proposal = ana.proposal(segment["id"])
+        with_mt += proposal["kind"] == "mt"
+        ana.send(ana.visit(segment["id"], f"{proposal['text']} gut", proposal["draw"], 10 if proposal["text"] else 20))
+    server.advance(project)
+    return project, ana, with_mt

@@ -11,14 +11,16 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel, select
 
 from postedit.errors import InputError
-from server import jobs, privacy
-from server.logs import REQUESTS, JsonLines
+from server.core import scheduler
+from server.core.logs import REQUESTS, JsonLines
 from server.observations import observations_of
+from server.people import privacy
 from server.store import Store
-from server.tables import now_ms
-from server.tables.projects import Project
-from server.tables.segments import Draw
+from server.store.columns import now_ms
+from server.store.tables import Draw, Project
 from tests.harness import Server, Translator, bearer
+
+pytestmark = pytest.mark.both_databases
 
 
 def observed(server, project):
@@ -76,10 +78,10 @@ def test_servers_that_share_a_database_draw_once_and_run_a_job_once(server, tmp_
         ids = [segment["id"] for segment in first.segments()]
         editors = [Translator(first.link, url) for url in (server.url, second.url) * 4]
         runs = []
-        job = jobs.Job(lambda services: runs.append(services), seconds=3600, leased=True)
+        job = scheduler.Job(lambda services: runs.append(services), seconds=3600, leased=True)
         with ThreadPoolExecutor(8) as pool:
             replies = list(pool.map(lambda editor: editor.json("/proposals", {"segments": ids}), editors))
-            list(pool.map(lambda services: jobs.run_if_due(services, job), [server.services, second.services] * 4))
+            list(pool.map(lambda services: scheduler.run_if_due(services, job), [server.services, second.services] * 4))
     finally:
         second.stop()
 
@@ -140,7 +142,7 @@ def test_the_log_holds_no_text_or_token(server, caplog, monkeypatch):
     def fail(*_):
         raise ValueError(translator.segments()[0]["source"])
 
-    monkeypatch.setattr("server.delivery.write_job", fail)
+    monkeypatch.setattr("server.files.export.write_job", fail)
     caplog.handler.setFormatter(JsonLines())
     with caplog.at_level(logging.INFO, REQUESTS.name):
         assert server.call("download", project, file="job.csv").status_code == 500

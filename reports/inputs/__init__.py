@@ -1,0 +1,1 @@
+"""Observations from tables and CAT files, and the frame that holds them."""

@@ -1,0 +1,1 @@
+"""Tables, charts and sheets, as text, HTML and files."""

@@ -1,0 +1,135 @@
+"""A table of findings, described once and shown as text, in a page or as a sheet."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from postedit.intervals import Interval
+from reports.output.sheets import Cell, Sheet
+
+TEXT_WIDTH = 110
+UNKNOWN = "–"
+
+Format = Callable[[Any], str]
+count: Format = "{:,.0f}".format
+decimal: Format = "{:,.1f}".format
+distance: Format = "{:z.3f}".format
+percent: Format = "{:z.0%}".format
+
+
+def signed_percent(value: float) -> str:
+    return f"{value:+z,.0%}".replace("-", "−").replace("+0%", "0%")
+
+
+def signed_distance(value: float) -> str:
+    return f"{value:+z.3f}".replace("-", "−")
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+class Column(NamedTuple):
+    heading: str
+    show: Format | None = None
+    """How to write a number. A column without holds text."""
+    hint: str = ""
+    """The unit, and which way is better."""
+    selection: Mapping[str, str] = {}
+    """Narrows the row's selection for the figures of this column."""
+
+    def parts(self, value: Any) -> tuple[str, str]:
+        """The value as people read it, and its interval if it has one."""
+        if value is None:
+            return UNKNOWN, ""
+        show = self.show or str
+        if isinstance(value, Interval):
+            estimate, low, high = (show(bound).replace("-", "−") for bound in (value.estimate, value.low, value.high))
+            # A ratio's upper bound can be absurd while its lower one is already useful.
+            return estimate, f"at least {low}" if show is signed_percent and value.high > 3 else f"{low} to {high}"
+        return show(value), ""
+
+
+class Row(NamedTuple):
+    cells: Sequence[Cell | Interval]
+    selection: Mapping[str, str] | None = None
+    """The segments behind the row's figures, by `reports.frame.FACETS`."""
+    chosen: bool = False
+
+
+class Table(NamedTuple):
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    note: str = ""
+    chart: Markup = Markup()
+    folded: bool = False
+    """Whether a page shows only the title until it is clicked."""
+    most_rows: int = 60
+    """On a page and as text. A sheet has them all."""
+
+    def trimmed(self) -> "Table":
+        """For reading: without the columns of which nothing is known, and without a long tail."""
+        known = [any(row.cells[place] not in (None, "") for row in self.rows) for place in range(len(self.columns))]
+
+        def kept(cells: Sequence[Any]) -> list[Any]:
+            return [cell for cell, keep in zip(cells, known, strict=True) if keep]
+
+        rows = [row._replace(cells=kept(row.cells)) for row in self.rows[: self.most_rows]]
+        hidden = len(self.rows) - len(rows)
+        note = f"{self.note} The xlsx and JSON have {counted(hidden, 'more row')}." if hidden else self.note
+        return self._replace(columns=kept(self.columns), rows=rows, note=note.strip())
+
+
+def table_text(table: Table) -> str:
+    table = table.trimmed()
+    columns = []
+    for place, column in enumerate(table.columns):
+        cells = [
+            printable(f"{value} ({interval})" if interval else value)
+            for value, interval in (column.parts(row.cells[place]) for row in table.rows)
+        ]
+        columns.append([column.heading, *cells])
+        width = max(map(len, columns[-1]))
+        columns[-1] = [cell.rjust(width) if column.show else cell.ljust(width) for cell in columns[-1]]
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    hints = " ".join(f"{column.heading}: {column.hint}." for column in table.columns if column.hint)
+    return "\n".join([printable(table.title), *(f"  {line}" for line in [*lines, *wrapped(f"{hints} {table.note}")])])
+
+
+def table_sheet(name: str, tables: Mapping[str, Table], key: str) -> Sheet:
+    """Tables with the same columns, one below the other, told apart by a first column. Numbers stay numbers."""
+    columns = next(iter(tables.values())).columns
+    rows = [(label, row.cells) for label, table in tables.items() for row in table.rows]
+    wide = [any(isinstance(cells[place], Interval) for _, cells in rows) for place in range(len(columns))]
+    headings = [key]
+    for column, has_interval in zip(columns, wide, strict=True):
+        headings.append(f"{column.heading} ({column.hint})" if column.hint else column.heading)
+        headings += [f"{column.heading}, {side}" for side in ("low", "high") if has_interval]
+
+    def spread(cells: Sequence[Cell | Interval]) -> Iterator[Cell]:
+        for cell, has_interval in zip(cells, wide, strict=True):
+            if isinstance(cell, Interval):
+                yield from (cell.estimate, cell.low, cell.high)
+            else:
+                yield from (cell, None, None) if has_interval else (cell,)
+
+    return Sheet(name, headings, [[label, *spread(cells)] for label, cells in rows])
+
+
+def wrapped(text: str) -> list[str]:
+    return textwrap.wrap(printable(text).strip(), TEXT_WIDTH)
+
+
+def printable(text: str) -> str:
+    """Names from a file must not steer the terminal."""
+    return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+
+
+class Appendix(NamedTuple):
+    """Findings from beyond the observations, such as reviews: data for the JSON, and tables for people."""
+
+    data: Any
+    tables: Sequence[Table]

@@ -1,0 +1,1 @@
+"""The main report: speed, edits, the verdict and savings."""

@@ -1,0 +1,83 @@
+"""Sums by arm and by group, and runs of discards."""
+
+import polars as pl
+
+from postedit.observations import NO_MT
+from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, MATCH_BANDS, STAGES, WITH_MT
+from reports.productivity.findings import DiscardRun, Group, Totals
+from reports.stats.adjustment import mt_gains
+
+MOST_GAINS = 50
+"""Of a breakdown's groups, the largest get an adjusted gain."""
+DISCARD_RUN = 5
+
+_SCALES = {"length": list(LENGTHS), "match_band": list(MATCH_BANDS), "stage": list(STAGES)}
+
+
+def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Totals]:
+    """Of the segments that are in an arm."""
+    timed = pl.col("active_seconds").is_not_null()
+
+    def seconds(column: str) -> pl.Expr:
+        return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum().round(6)).alias(column)
+
+    def per_hour(column: str) -> pl.Expr:
+        return pl.when(pl.col(column) > 0).then(3600 * pl.col("timed_words") / pl.col(column))
+
+    sums = (
+        frame.lazy()
+        .filter(IN_ARM)
+        .group_by(columns)
+        .agg(
+            seconds("raw_seconds"),
+            seconds("active_seconds"),
+            segments=pl.len(),
+            source_words=pl.col("source_words").sum().round(6),
+            timed_segments=timed.sum(),
+            timed_words=(pl.col("source_words") * timed).sum().round(6),
+            capped=(pl.col("capped") == "true").sum(),
+            edit_distance=pl.col("edit_distance").mean().round(12),
+            discard_rate=pl.when(WITH_MT).then("discarded").mean(),
+            discard_seconds=pl.when(WITH_MT).then("discard_seconds").median(),
+        )
+        .with_columns(words_per_hour=per_hour("active_seconds"), raw_words_per_hour=per_hour("raw_seconds"))
+        .sort(columns)
+    )
+    return {tuple(map(row.pop, columns)): Totals(**row) for row in sums.collect().iter_rows(named=True)}
+
+
+def breakdowns(frame: pl.DataFrame) -> dict[str, list[Group]]:
+    """By each column that tells the segments apart."""
+    frame = frame.filter(IN_ARM)
+    return {facet: groups(frame, facet) for facet in (*FILTERS, *_SCALES) if frame[facet].n_unique() > 1}
+
+
+def groups(frame: pl.DataFrame, facet: str) -> list[Group]:
+    totals = totals_by(frame.with_columns(side=pl.when(WITH_MT).then(pl.lit("*")).otherwise("arm")), facet, "side")
+    found = []
+    for name in dict.fromkeys(name for name, _ in totals if name is not None):
+        mt, no_mt = (totals.get((name, side), Totals()) for side in ("*", NO_MT))
+        words = round(mt.source_words + no_mt.source_words, 6)
+        found.append(Group(name, mt.segments + no_mt.segments, words, mt, no_mt, None))
+    found.sort(key=lambda group: _SCALES[facet].index(group.name) if facet in _SCALES else -group.source_words)
+    compared = [group for group in found[:MOST_GAINS] if group.with_mt.segments and group.without_mt.segments]
+    for group, gain in zip(compared, mt_gains(frame, facet, [group.name for group in compared]), strict=True):
+        group.speed_gain = gain
+    return found
+
+
+def discard_runs(frame: pl.DataFrame) -> list[DiscardRun]:
+    """The longest first."""
+    instant = pl.col("discard").eq_missing("instant")
+    runs = (
+        frame.lazy()
+        .filter(WITH_MT, pl.col("discarded").is_not_null())
+        .sort("translator", "order", "row")
+        .with_columns(run=pl.struct("translator", instant).rle_id())
+        .filter(instant)
+        .group_by("run")
+        .agg(pl.col("translator", "document", "segment").first(), pl.len())
+        .filter(pl.col("len") >= DISCARD_RUN)
+        .sort("len", "run", descending=[True, False])
+    )
+    return [DiscardRun(*run) for run in runs.drop("run").collect().iter_rows()]

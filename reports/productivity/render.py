@@ -1,0 +1,121 @@
+"""A report as text, JSON, HTML, xlsx, or a row for each segment."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from postedit.errors import InputError
+from postedit.files import write_whole
+from reports.output.sheets import Sheet, csv_bytes, xlsx_bytes
+from reports.output.tables import Table, printable, table_sheet, table_text, wrapped
+from reports.productivity import sections
+from reports.productivity.report import Report
+
+FORMATS = {".txt": "text", ".json": "json", ".html": "html", ".xlsx": "xlsx", ".csv": "csv", ".jsonl": "jsonl"}
+"""By extension. `csv` and `jsonl` hold the segments that the figures add up from."""
+
+SEGMENT_COLUMNS = (
+    "project", "document", "segment", "translator", "source_lang", "target_lang", "engine", "source", "mt", "target",
+    "source_words", "raw_seconds", "active_seconds", "capped", "edit_distance", "discarded", "discard_seconds",
+    "excluded", "probability", "order", "match", "effort", "client", "job", "reviewer",
+)  # fmt: skip
+
+
+def report_format(path: str | Path) -> str:
+    """Call this before long work: it refuses a name that no report can be written to."""
+    path = Path(path)
+    if path.suffix.lower() not in FORMATS:
+        raise InputError(f"{path}: a report’s name must end in one of {', '.join(FORMATS)}.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}.")
+    return FORMATS[path.suffix.lower()]
+
+
+def write_report(report: Report, path: str | Path) -> None:
+    write_whole(path, render(report, report_format(path)))
+
+
+def render(report: Report, format: str) -> bytes:
+    match format:
+        case "text":
+            return ("\n\n".join(_paragraphs(report)) + "\n").encode()
+        case "json":
+            findings = {"title": report.title, "simulated": report.simulated, "filters": report.filters}
+            appendices = {key: appendix.data for key, appendix in report.appendices.items()}
+            return msgspec.json.format(msgspec.json.encode(findings | {"pairs": report.pairs} | appendices)) + b"\n"
+        case "html":
+            from reports.productivity.html import standalone_html
+
+            return standalone_html(report).encode()
+        case "xlsx":
+            return xlsx_bytes(_sheets(report))
+        case "csv":
+            return csv_bytes(segment_sheet(report.segments))
+        case "jsonl":
+            return _export(report.segments).write_ndjson().encode()
+    raise InputError(f"A report comes as {', '.join(FORMATS.values())}, not as “{format}”.")
+
+
+def segment_sheet(segments: pl.DataFrame) -> Sheet:
+    return Sheet("Segments", SEGMENT_COLUMNS, _export(segments).iter_rows())
+
+
+def _export(segments: pl.DataFrame) -> pl.DataFrame:
+    chances = [
+        pl.when(pl.col("arm") == column.removeprefix("chance:")).then(segments[column])
+        for column in segments.columns
+        if column.startswith("chance:")
+    ]
+    return segments.with_columns(
+        engine=pl.col("arm").replace("", None),
+        capped=pl.col("capped") == "true",
+        excluded=pl.col("excluded").replace("", None),
+        probability=pl.coalesce(*chances, pl.lit(None, pl.Float64)),
+    ).select(SEGMENT_COLUMNS)
+
+
+def _paragraphs(report: Report) -> Iterator[str]:
+    if report.title:
+        yield printable(report.title)
+    if report.simulated:
+        yield "This report holds simulated work."
+    if report.filters:
+        yield printable("Only " + ", ".join(f"{facet} {value}" for facet, value in report.filters.items()))
+    for pair in report.pairs:
+        yield "\n".join(
+            [f"{sections.pair_title(pair)}: {sections.verdict_name(pair).upper()}", *wrapped(pair.sentence)]
+        )
+        if figures := sections.headline(pair):
+            yield "\n".join(
+                printable(f"  {figure.value:>12}  {figure.label} {figure.interval and f'({figure.interval})'}".rstrip())
+                for figure in figures
+            )
+        if pair.notes:
+            yield "\n".join(wrapped(" ".join(pair.notes)))
+        yield from (
+            table_text(table) for name, table in sections.tables(pair).items() if not table.folded or name == "Time"
+        )
+    for appendix in report.appendices.values():
+        yield from map(table_text, [table for table in appendix.tables if not table.folded] or appendix.tables)
+
+
+def _sheets(report: Report) -> Iterator[Sheet]:
+    summary = [["", "Report", report.title], *[["", "Note", "This report holds simulated work."]] * report.simulated]
+    summary += [["", f"Only {facet}", value] for facet, value in report.filters.items()]
+    by_sheet: dict[str, dict[str, Table]] = {}
+    for pair in report.pairs:
+        title = sections.pair_title(pair)
+        summary.append([title, sections.verdict_name(pair), pair.sentence])
+        summary += [[title, figure.label, figure.value, figure.interval] for figure in sections.headline(pair)]
+        summary += [[title, "Note", note] for note in pair.notes]
+        for name, table in sections.tables(pair).items():
+            by_sheet.setdefault(name, {})[title] = table
+    yield Sheet("Summary", ["Language pair", "Finding", "Value", "95% interval"], summary)
+    yield from (table_sheet(name, tables, "Language pair") for name, tables in by_sheet.items())
+    for key, appendix in report.appendices.items():
+        for number, table in enumerate(appendix.tables, 1):
+            yield table_sheet(f"{key.capitalize()} {number}", {table.title: table}, "Table")
+    if len(report.segments):
+        yield segment_sheet(report.segments)

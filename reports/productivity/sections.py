@@ -1,0 +1,276 @@
+"""A language pair's findings as people read them: a few headline figures, then tables."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from postedit.intervals import Interval
+from postedit.languages import language_name
+from postedit.observations import NO_MT, Exclusion
+from reports.inputs.frame import INSTANT_DISCARD_SECONDS, STAGES
+from reports.inputs.tables import UNKNOWN_LANGUAGE
+from reports.output.charts import Point, interval_chart, line_chart
+from reports.output.tables import Column, Row, Table, count, decimal, distance, percent, signed_distance, signed_percent
+from reports.productivity.breakdowns import DISCARD_RUN
+from reports.productivity.findings import Arm, Group, Pair, Saving
+from reports.productivity.race_chart import race_chart
+
+VERDICTS = {
+    "winner": "Winner",
+    "as_good_as_any": "As good as any",
+    "mt_does_not_pay": "MT does not pay",
+    "not_enough_data": "No verdict yet",
+}
+FACET_NAMES = {
+    "translator": "translator",
+    "client": "client",
+    "project": "project",
+    "job": "job",
+    "document": "file",
+    "reviewer": "reviewer",
+    "length": "segment length",
+    "match_band": "match band",
+    "stage": "stage of the work",
+}
+REASONS = {
+    Exclusion.LOCKED: "Locked in the file",
+    Exclusion.TRANSLATED: "Already translated in the file",
+    Exclusion.TAG_ONLY: "No words to translate",
+    Exclusion.REPETITION: "Repeats an earlier segment",
+    Exclusion.MATCH: "Has a good match in the translation memory",
+    Exclusion.NOT_STARTED: "Not started",
+    Exclusion.UNCONFIRMED: "Begun but not confirmed",
+    Exclusion.OUTAGE: "No engine had answered",
+    Exclusion.AFTER_TRIAL: "Done after the trial ended",
+    Exclusion.ASSISTED: "Done with another kind of assistance",
+    Exclusion.HANDED_OVER: "Finished by another translator",
+    Exclusion.OTHER_ORIGIN: "Worked from the memory or another MT",
+    Exclusion.UNMATCHED: "Split, merged or not found",
+}
+
+_GAIN = Column("Speed gain", signed_percent, "words an hour against no MT, adjusted, with its 95% interval")
+_DISTANCE = Column("Edit distance", distance, "0 untouched, 1 rewritten")
+
+
+class Figure(NamedTuple):
+    value: str
+    label: str
+    interval: str = ""
+    selection: Mapping[str, str] = {}
+
+
+def pair_title(pair: Pair) -> str:
+    source, target = pair.source_lang, pair.target_lang
+    title = (
+        "All segments" if source == target == UNKNOWN_LANGUAGE else " to ".join(map(language_name, (source, target)))
+    )
+    return title if pair.effort == "full" else f"{title}, {pair.effort} post-editing"
+
+
+def verdict_name(pair: Pair) -> str:
+    return (
+        "MT pays, engine still open" if pair.mt_pays and pair.verdict == "not_enough_data" else VERDICTS[pair.verdict]
+    )
+
+
+def arm_name(engine: str | None) -> str:
+    return engine or "no MT"
+
+
+def headline(pair: Pair) -> list[Figure]:
+    """What the recommended engine is worth. Nothing, while that cannot be said."""
+    if not pair.saving or not pair.speed_gain:
+        return []
+    behind = {"pair": pair.key, "arm": pair.recommended or NO_MT}
+
+    def figure(interval: Interval, column: Column) -> Figure:
+        value, bounds = column.parts(interval)
+        return Figure(value, column.heading, bounds, behind)
+
+    so_far = ", so far" if pair.mt_pays is None else ""
+    return [
+        figure(pair.speed_gain, Column(f"words an hour with {pair.recommended}{so_far}", signed_percent)),
+        figure(pair.saving.minutes, Column("saved per 1,000 words", lambda minutes: f"{minutes:z,.0f} min")),
+        *(Figure(*money, behind) for money in _money(pair.saving)),
+        figure(pair.saving.break_even_discount, Column("MT discount that keeps translators’ hourly earnings", percent)),
+    ]
+
+
+def _money(saving: Saving) -> Iterator[tuple[str, str, str]]:
+    cost = saving.engine_cost
+    for saved in saving.money:
+        label = f"saved per 1,000 words, {'after' if saved.after_engine_cost else 'before'} the engine’s cost"
+        bounds = f"{saved.low:,} to {saved.high:,}" if saved.low != saved.high else ""
+        yield f"{saved.estimate:,} {saved.currency}".replace("-", "−"), label, bounds.replace("-", "−")
+    if cost and cost.amount:
+        yield f"{cost.amount:,.2f} {cost.currency}", "the engine’s cost per 1,000 words", ""
+
+
+def tables(pair: Pair) -> dict[str, Table]:
+    """By the name of their sheet. Those with no rows are left out."""
+    found = {"Engines": _engines(pair), "Race": _race(pair)}
+    found |= {f"By {name}": breakdown(pair, facet) for facet, name in FACET_NAMES.items()}
+    found |= {
+        "Discard runs": _discard_runs(pair),
+        "Edits": _edits(pair),
+        "Time": _time(pair),
+        "Excluded": _excluded(pair),
+    }
+    return {name: table for name, table in found.items() if table.rows}
+
+
+def _arm_row(pair: Pair, arm: Arm, *cells: float | Interval | str | None) -> Row:
+    chosen = arm.engine == pair.recommended and pair.verdict in ("winner", "as_good_as_any")
+    return Row([arm_name(arm.engine), *cells], {"pair": pair.key, "arm": arm.engine or NO_MT}, chosen)
+
+
+def _engines(pair: Pair) -> Table:
+    best = "the best engine" if pair.decisions or pair.history else pair.recommended
+    columns = [
+        Column("Engine"),
+        Column("Status"),
+        Column("Segments", count),
+        Column("Words", count),
+        Column("Words an hour", count, "active time, not adjusted"),
+        _GAIN,
+        _DISTANCE,
+        Column("Extra edits", signed_distance, "distance beyond the leader’s, adjusted; lower is better"),
+        Column("Extra time", signed_percent, "beyond the leader’s, adjusted; lower is better"),
+        Column("Discarded", percent, "of proposals", {"discard": "*"}),
+        Column("Time to discard", decimal, "seconds, median", {"discard": "*"}),
+        Column("Set aside", count, "for the memory or another MT"),
+    ]
+    rows = [
+        _arm_row(
+            pair, arm, "pruned" if arm.pruned else "", arm.segments, arm.source_words, arm.words_per_hour,
+            arm.speed_gain, arm.edit_distance, arm.extra_distance, arm.extra_time, arm.discard_rate,
+            arm.discard_seconds, arm.other_origin or None,
+        )
+        for arm in pair.arms
+    ]  # fmt: skip
+    charts = [
+        ({arm.engine: arm.speed_gain for arm in pair.arms}, signed_percent, "Speed gain against no MT"),
+        ({arm.engine: arm.extra_distance for arm in pair.arms}, signed_distance, f"Edit distance beyond {best}"),
+        ({arm.engine: arm.extra_time for arm in pair.arms}, signed_percent, f"Time beyond {best}"),
+    ]
+    intervals, tick, description = max(charts, key=lambda chart: sum(map(bool, chart[0].values())))
+    points = [_point(arm_name(engine), interval) for engine, interval in intervals.items() if interval]
+    note = "Compare engines by the adjusted figures: the others also reflect who translated what."
+    if pair.randomised:
+        note += " The intervals hold however often you look."
+    chart = interval_chart(points, f"{description}, with 95% intervals", tick)
+    return Table("Engines", columns, rows, note, chart)
+
+
+def _race(pair: Pair) -> Table:
+    chart = race_chart(pair.history, pair.settings)
+    rows = [Row([decision.sentence, decision.segments]) for decision in pair.decisions]
+    if chart and not rows:
+        rows = [Row(["No engine has been pruned yet.", pair.history[-1].segments])]
+    return Table("The race", [Column("Decision"), Column("After", count, "segments")], rows, chart=chart)
+
+
+def breakdown(pair: Pair, facet: str) -> Table:
+    groups, name = pair.breakdowns.get(facet, []), FACET_NAMES[facet]
+    return group_table(f"By {name}", facet, groups, {"pair": pair.key})._replace(folded=facet != "translator")
+
+
+def group_table(title: str, facet: str, groups: list[Group], within: Mapping[str, str]) -> Table:
+    with_mt = {"arm": "*"}
+    columns = [
+        Column(FACET_NAMES[facet].capitalize()),
+        Column("Segments", count),
+        Column("Words", count),
+        Column("Without MT", count, "words an hour", {"arm": NO_MT}),
+        Column("With MT", count, "words an hour", with_mt),
+        _GAIN._replace(hint="all engines together, adjusted, with its 95% interval"),
+        _DISTANCE._replace(selection=with_mt),
+        Column("Discarded", percent, "of proposals", {"discard": "*"}),
+    ]
+    rows = [
+        Row(
+            [
+                group.name or "(not named)", group.segments, group.source_words, group.without_mt.words_per_hour,
+                group.with_mt.words_per_hour, group.speed_gain, group.with_mt.edit_distance, group.with_mt.discard_rate,
+            ],
+            {**within, facet: group.name},
+        )
+        for group in groups
+    ]  # fmt: skip
+    if facet != "stage":
+        return Table(title, columns, rows)
+    speeds = {
+        label: [Point(STAGES.index(group.name) + 1, speed) for group in groups if (speed := side(group).words_per_hour)]
+        for label, side in (("with MT", lambda group: group.with_mt), ("without MT", lambda group: group.without_mt))
+    }
+    chart = line_chart(speeds, "Words an hour as the work went on", "fifth of each translator’s work", count)
+    return Table("The learning curve", columns, rows, chart=chart)
+
+
+def _discard_runs(pair: Pair) -> Table:
+    columns = [Column("Translator"), Column("File"), Column("From segment"), Column("Discards in a row", count)]
+    rows = [
+        Row(
+            [run.translator, run.document, run.first_segment, run.segments],
+            {"pair": pair.key, "translator": run.translator, "discard": "instant"},
+        )
+        for run in pair.discard_runs
+    ]
+    note = (
+        f"{DISCARD_RUN} or more proposals in a row, each discarded within {INSTANT_DISCARD_SECONDS} seconds. "
+        "The translator may have given up on the MT: ask what is wrong with it."
+    )
+    return Table("Runs of instant discards", columns, rows, note)
+
+
+def _edits(pair: Pair) -> Table:
+    columns = [
+        Column("Engine"),
+        Column("Scored", count, "segments"),
+        Column("HTER", percent, "word edits per word; lower is better"),
+        Column("chrF", decimal, "0 to 100; higher is better"),
+        Column("BLEU", decimal, "0 to 100; higher is better"),
+    ]
+    rows = [
+        _arm_row(pair, arm, arm.scored_segments, arm.hter, arm.chrf, arm.bleu)
+        for arm in pair.arms
+        if arm.scored_segments
+    ]
+    note = f"Each proposal against its own post-edit, not adjusted. {pair.signature}"
+    return Table("HTER, chrF and BLEU", columns, rows, note, folded=True)
+
+
+def _time(pair: Pair) -> Table:
+    columns = [
+        Column("Engine"),
+        Column("Timed", count, "segments"),
+        Column("Capped", count, "segments with a break cut out", {"capped": "true"}),
+        Column("Raw time", count, "seconds, with breaks"),
+        Column("Active time", count, "seconds"),
+        Column("Raw speed", count, "words an hour"),
+        Column("Active speed", count, "words an hour"),
+    ]
+    rows = [
+        _arm_row(
+            pair, arm, arm.timed_segments, arm.capped, arm.raw_seconds, arm.active_seconds, arm.raw_words_per_hour,
+            arm.words_per_hour,
+        )
+        for arm in pair.arms
+        if arm.timed_segments
+    ]  # fmt: skip
+    note = (
+        "Active time counts each pause up to the idle limit. Where only a segment’s total is known, "
+        "it counts up to 120 seconds and 30 seconds a word. No segment is dropped for its time."
+    )
+    return Table("Raw and active time", columns, rows, note, folded=True)
+
+
+def _excluded(pair: Pair) -> Table:
+    rows = [
+        Row([REASONS[Exclusion(reason)], segments], {"pair": pair.key, "excluded": reason})
+        for reason, segments in pair.excluded.items()
+    ]
+    return Table("Left out of the comparison", [Column("Reason"), Column("Segments", count)], rows)
+
+
+def _point(at: str | float, interval: Interval) -> Point:
+    return Point(at, interval.estimate, interval.low, interval.high)

@@ -1,0 +1,1 @@
+"""The glossary, the aids and the study of them."""

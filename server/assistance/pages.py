@@ -1,0 +1,28 @@
+"""The routes of the translator's aids, and the manager's study of them."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+from sqlmodel import Session
+
+from assist.conditions import NAMES
+from cat_plugin.editor.assistance import assistance_routes
+from reports.output.html import table_html
+from server.assistance.resources import ServerLibrary
+from server.assistance.study import findings_of
+from server.core import web
+from server.editing.protocol import ServerDesk
+from server.store.tables import Project
+
+
+def _library(token: str) -> ServerLibrary:
+    return ServerLibrary(web.services(), ServerDesk.for_token(web.services(), token).person)
+
+
+token_routes = assistance_routes(_library)
+blueprint = Blueprint("study", __name__, template_folder="templates")
+
+
+@web.project_page(blueprint, "/assistance")
+def findings(db: Session, project: Project) -> ResponseReturnValue:
+    tables = [table_html(table) for table in findings_of(db, project)]
+    return render_template("assistance.html", names=NAMES, tables=tables)

@@ -1,0 +1,1 @@
+"""Gateways, OmegaT and the agent's installer."""

@@ -1,0 +1,26 @@
+"""The gateways for Weblate and Phrase, and the page that tells a translator how to set them up."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+
+from cat_plugin.gateways import libretranslate, phrase
+from cat_plugin.wire import json_routes
+from server.cat_tools.gateways import ServerSuggester
+from server.core import web
+from server.store.tables import Person, Project
+
+
+def _suggester(key: str) -> ServerSuggester:
+    return ServerSuggester.for_key(web.services(), key)
+
+
+blueprint = Blueprint("gateways", __name__, template_folder="templates")
+token_routes = json_routes("gateway_calls", "")
+libretranslate.add_routes(token_routes, _suggester)
+phrase.add_routes(token_routes, _suggester)
+
+
+@web.person_page(blueprint, "/tools/gateways", "translator")
+def setup(person: Person, project: Project) -> ResponseReturnValue:
+    base = web.services().settings.base_url
+    return render_template("gateways.html", weblate=f"{base}{libretranslate.PREFIX}/", phrase=base + phrase.PREFIX)

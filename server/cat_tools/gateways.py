@@ -1,0 +1,94 @@
+"""Proposals for CAT tools that ask by source text. They ask ahead and in batches, so a request is no visit."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlmodel import col, select
+from werkzeug.exceptions import NotFound
+
+from cat_plugin.gateways.placeholders import Found, SourceIndex
+from postedit.events import Offer
+from postedit.languages import same_language, tms_language
+from postedit.protocol import ProposalRequest
+from server.cat_tools.tables import HeldRequest
+from server.core.services import Services
+from server.editing.proposals import proposals_for
+from server.editing.protocol import ServerDesk
+from server.segments import versioning
+from server.store.columns import now_ms
+from server.store.tables import Draw, Person, Project, Segment
+
+PATIENCE_SECONDS = 12.0
+"""Weblate gives up after 20."""
+
+
+@dataclass
+class ServerSuggester:
+    services: Services
+    person: Person
+
+    @classmethod
+    def for_key(cls, services: Services, key: str) -> "ServerSuggester":
+        """The key is a translator's token, or their whole link."""
+        return cls(services, ServerDesk.for_token(services, key.strip().rpartition("#")[2]).person)
+
+    def language_pair(self) -> tuple[str, str]:
+        with self.services.store.read() as db:
+            project = db.get_one(Project, self.person.project_id)
+        return project.source_lang, project.target_lang
+
+    def prepare(self, texts: Sequence[str], source_lang: str, target_lang: str) -> bool:
+        ids = [found.segment for found in self._find(texts, source_lang, target_lang) if found]
+        return not proposals_for(self.services, self.person, ProposalRequest(ids)).pending
+
+    def suggest(self, texts: Sequence[str], source_lang: str, target_lang: str) -> list[str]:
+        found = self._find(texts, source_lang, target_lang)
+        shown = self._offer(self._draws([one.segment for one in found if one]))
+        return [one.as_sent(shown.get(one.segment, "")) if one else "" for one in found]
+
+    def hold(self, request: bytes) -> str:
+        with self.services.store.write() as db:
+            db.add(held := HeldRequest(person_id=self.person.id, body=request))
+        return held.id
+
+    def held(self, request_id: str) -> bytes:
+        with self.services.store.read() as db:
+            held = db.get(HeldRequest, request_id)
+        if held is None or held.person_id != self.person.id:
+            raise NotFound("There is no such request, or it has expired.")
+        return held.body
+
+    def _find(self, texts: Sequence[str], source_lang: str, target_lang: str) -> list[Found | None]:
+        if not all(map(same_language, self.language_pair(), map(tms_language, (source_lang, target_lang)))):
+            return [None] * len(texts)
+        own = Segment.translator_id == self.person.id, col(Segment.ineligible).is_(None)
+        with self.services.store.read() as db:
+            index = SourceIndex(db.exec(select(Segment.id, Segment.source).where(*own).order_by(col(Segment.id))))
+        return [index.find(text) for text in texts]
+
+    def _draws(self, ids: list[int]) -> dict[int, str]:
+        proposals, give_up_at = [], time.monotonic() + PATIENCE_SECONDS
+        while ids and time.monotonic() < give_up_at:
+            answer = proposals_for(self.services, self.person, ProposalRequest(ids))
+            proposals += answer.proposals
+            if ids := answer.pending:
+                with self.services.answered:
+                    self.services.answered.wait(0.05)
+        for id_ in ids:  # drawn from the engines that have answered
+            proposals += proposals_for(self.services, self.person, ProposalRequest([], id_), 0).proposals
+        return {p.segment: p.draw for p in proposals if p.draw and p.kind in ("mt", "no_mt")}
+
+    def _offer(self, draws: dict[int, str]) -> dict[int, str]:
+        """The text that each segment is tied to from now on. Of two requests at once, the first decides."""
+        if not draws:
+            return {}
+        asked = col(Segment.id).in_(draws)
+        with self.services.store.write() as db:
+            new = db.exec(select(Segment.id).where(asked, col(Segment.shown_draw).is_(None))).all()
+            offers = [
+                Offer(device="gateway", run=draws[id_], seq=0, segment=id_, at=now_ms(), draw=draws[id_]) for id_ in new
+            ]
+            versioning.record(db, self.person, dict(enumerate(offers)))
+            shown = select(Segment.id, Draw.text).join(Draw, col(Draw.id) == Segment.shown_draw).where(asked)
+            return dict(db.exec(shown).all())

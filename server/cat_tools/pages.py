@@ -1,0 +1,44 @@
+"""The invitation to work in a CAT tool, and what it offers for download."""
+
+import shlex
+
+from flask import Blueprint, Response, abort, render_template
+
+from cat_plugin.omegat.package import omegat_package
+from cat_plugin.wire import download
+from postedit.files import UserFile
+from server.assistance.resources import ServerLibrary
+from server.cat_tools.agent_wheel import agent_wheel
+from server.core import web
+from server.editing.protocol import ServerDesk
+from server.store.tables import Person, Project
+
+blueprint = Blueprint("tools", __name__, template_folder="templates", url_prefix="/tools")
+
+
+@web.person_page(blueprint, "/", "translator")
+def invitation(person: Person, project: Project) -> str:
+    return render_template("tools.html", base=web.services().settings.base_url)
+
+
+@web.person_page(blueprint, "/omegat.zip", "translator")
+def omegat_project(person: Person, project: Project) -> Response:
+    desk = ServerDesk(web.services(), person)
+    job = desk.job()
+    files = [desk.file(file.id) for file in job.files]
+    return download(UserFile(*omegat_package(job, files, ServerLibrary(web.services(), person).reference())))
+
+
+@blueprint.get("/install.<any(sh, ps1):shell>")
+def installer(shell: str) -> Response:
+    """Open to all, like the wheel: both hold only the product's code."""
+    url = f"{web.services().settings.base_url}/tools/{agent_wheel().name}"
+    quoted = shlex.quote(url) if shell == "sh" else "'" + url.replace("'", "''") + "'"
+    return Response(render_template(f"tools_install.{shell}", wheel_url=quoted), mimetype="text/plain")
+
+
+@blueprint.get("/<name>.whl")
+def wheel(name: str) -> Response:
+    if f"{name}.whl" != agent_wheel().name:
+        abort(404, "The server has been updated. Run the install command again.")
+    return download(agent_wheel())

@@ -1,0 +1,1 @@
+"""What every feature is built on: settings, access, actions, pages and scheduling."""

@@ -1,0 +1,185 @@
+"""What a manager can do. Each action is one function, from which its form handler, HTTP call and command follow.
+
+Its keyword parameters are its fields, checked against their annotations. Its docstring is its help.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+
+import msgspec
+from sqlmodel import Session, select
+from werkzeug.exceptions import Forbidden, NotFound
+
+from postedit.errors import InputError
+from postedit.files import UserFile
+from server.core import access
+from server.core.services import Services
+from server.store import lock_project
+from server.store.tables import Account, File, Person, Project
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_ACTIONS: dict[str, "Action"] = {}
+
+Name = Annotated[str, msgspec.Meta(max_length=200, pattern=r"^[^\x00-\x1f]*[^\s\x00-\x1f][^\x00-\x1f]*\Z")]
+Number = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
+
+
+class Done(msgspec.Struct, omit_defaults=True):
+    message: str
+    project: int | None = None
+    link: str | None = None
+    """Shown this once."""
+    warning: str = ""
+
+
+@dataclass
+class Scope:
+    """An action's one transaction. It starts at the first use of `db`, so read files and call services before that."""
+
+    services: Services
+    account: Account
+    reads: bool
+    known: Project | None = None
+    """The project as it was when access was checked."""
+    stack: ExitStack = field(default_factory=ExitStack)
+
+    @classmethod
+    @contextmanager
+    def of_administrator(cls, services: Services) -> Iterator["Scope"]:
+        """For a command that takes several actions, all or none."""
+        with services.store.write() as db:
+            scope = cls(services, access.first_administrator(db), reads=False)
+            scope.db = db
+            yield scope
+
+    @cached_property
+    def db(self) -> Session:
+        return self.stack.enter_context(self.services.store.read() if self.reads else self.services.store.write())
+
+    @cached_property
+    def project(self) -> Project:
+        assert self.known is not None
+        return self.db.get_one(Project, self.known.id) if self.reads else lock_project(self.db, self.known.id)
+
+    def file(self, name: str) -> File:
+        file = self.db.exec(select(File).where(File.project_id == self.project.id, File.name == name)).first()
+        if file is None:
+            raise InputError(f"The project has no file named “{name}”.")
+        return file
+
+    def find_person(self, name: str, role: str) -> Person | None:
+        people = self.db.exec(select(Person).where(Person.project_id == self.project.id, Person.role == role))
+        return next((person for person in people if person.name.casefold() == name.strip().casefold()), None)
+
+    def person(self, name: str, role: str = "translator") -> Person:
+        if (person := self.find_person(name, role)) is None:
+            raise InputError(f"The project has no {role} named “{name}”. Invite them first.")
+        return person
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    annotation: Any
+    default: Any
+    """`msgspec.NODEFAULT` if the field is required."""
+
+    @property
+    def is_file(self) -> bool:
+        return any(part is UserFile for part in self.parts)
+
+    @property
+    def is_list(self) -> bool:
+        return any(get_origin(part) is list for part in self.parts)
+
+    @cached_property
+    def parts(self) -> list[Any]:
+        """The annotation and all that is nested in it."""
+        parts = [self.annotation]
+        for part in parts:
+            parts.extend(get_args(part))
+        return parts
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    function: Callable[..., Any]
+    reads: bool
+    on_project: bool
+    administrator: bool
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def downloads(self) -> bool:
+        return get_type_hints(self.function)["return"] is UserFile
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        hints = get_type_hints(self.function, include_extras=True)
+        return [
+            Field(name, hints[name], msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in inspect.signature(self.function).parameters.items()
+            if parameter.kind is parameter.KEYWORD_ONLY
+        ]
+
+    def run(self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]) -> Any:
+        """Check access and the fields, then do all of it or nothing. Numbers and truth values may come as text."""
+        scope = Scope(services, account, self.reads)
+        if self.on_project:
+            with services.store.read() as db:
+                scope.known = access.managed_project(db, account, project_id or 0)
+            if scope.known is None:
+                raise NotFound("There is no such project, or it is not yours.")
+        if self.administrator and not account.administrator:
+            raise Forbidden("Only an administrator can do this.")
+        arguments = self._checked(given)
+        with scope.stack:
+            return self.function(scope, **arguments)
+
+    def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        if unknown := given.keys() - {field.name for field in self.fields}:
+            raise InputError(f"{self.name} has no field named “{min(unknown)}”.")
+        arguments = {}
+        for wanted in self.fields:
+            value, label = given.get(wanted.name), wanted.name.replace("_", " ")
+            if value is None or value == "" or (value == [] and wanted.is_file):
+                if wanted.default is msgspec.NODEFAULT:
+                    raise InputError(f"Give the {label}.")
+            elif wanted.is_file:
+                if not all(isinstance(file, UserFile) for file in (value if isinstance(value, list) else [value])):
+                    raise InputError(f"Send the {label} as an upload, in multipart/form-data.")
+                arguments[wanted.name] = value
+            else:
+                try:
+                    arguments[wanted.name] = msgspec.convert(value, wanted.annotation, strict=False)
+                except msgspec.ValidationError as error:
+                    cause = re.sub(r"matching regex .*", "on one line, not blank", str(error))
+                    raise InputError(f"“{str(value)[:60]}” cannot be the {label}. {cause}.") from None
+        return arguments
+
+
+def action(
+    *, reads: bool = False, on_project: bool = True, administrator: bool = False
+) -> Callable[[_Function], _Function]:
+    """Register `function(scope, *, fields...)`. It returns a `Done`, a `UserFile` to download, or data."""
+
+    def register(function: _Function) -> _Function:
+        name = function.__name__.replace("_", "-")
+        _ACTIONS[name] = Action(name, function, reads, on_project, administrator)
+        return function
+
+    return register
+
+
+def all_actions() -> Mapping[str, Action]:
+    """Those of the features that have been imported: `server.features` imports them all."""
+    return _ACTIONS

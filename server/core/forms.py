@@ -1,0 +1,35 @@
+"""The manager's actions from the pages' forms and download links."""
+
+from flask import Blueprint, flash, redirect, url_for
+from flask.typing import ResponseReturnValue
+
+from cat_plugin import wire
+from postedit.files import UserFile
+from server.core import web
+from server.core.actions import Done
+from server.core.api import form_fields, requested_action
+from server.store.tables import Project
+
+blueprint = Blueprint("forms", __name__)
+
+
+@blueprint.route("/do/<name>", methods=["GET", "POST"])
+@blueprint.route(f"{web.PROJECT_PATH}/do/<name>", methods=["GET", "POST"])
+def submit(name: str, project_id: int | None = None) -> ResponseReturnValue:
+    services = web.services()
+    with services.store.read() as db:
+        account = web.manager(db)
+    action = requested_action(name, project_id)
+    result = action.run(services, account, project_id, form_fields(action))
+    if isinstance(result, UserFile):
+        return wire.download(result)
+    if not isinstance(result, Done):
+        return wire.reply(result)
+    for text, category in ((result.message, "success"), (result.link, "link"), (result.warning, "warning")):
+        if text:
+            flash(text[:1000], category)  # it travels in the cookie, which holds 4 kB
+    if result.project is not None:
+        return redirect(url_for("projects.overview", project_id=result.project), 303)
+    with services.store.read() as db:
+        deleted = project_id is not None and db.get(Project, project_id) is None
+    return redirect(url_for("projects.index"), 303) if deleted else web.back()

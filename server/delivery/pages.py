@@ -1,0 +1,29 @@
+"""Checking and downloading the translation."""
+
+from collections import Counter
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlmodel import Session, col, select
+
+from server.core import web
+from server.delivery.checks import concerns_of
+from server.store.tables import File, Project
+
+blueprint = Blueprint("delivery", __name__, template_folder="templates")
+_MOST_LISTED = 300
+
+
+@web.project_page(blueprint, "/delivery")
+def check(db: Session, project: Project) -> ResponseReturnValue:
+    concerns = concerns_of(db, project)
+    problem = request.args.get("problem")
+    listed = [c for c in concerns if (c.problem == problem if problem else c.problem != "untranslated")]
+    return render_template(
+        "delivery.html",
+        files=db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all(),
+        counts=Counter(concern.problem for concern in concerns),
+        per_file=Counter(file for file, _ in {(concern.file, concern.segment) for concern in concerns}),
+        listed=listed[:_MOST_LISTED],
+        unlisted=len(listed[_MOST_LISTED:]),
+    )

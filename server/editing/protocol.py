@@ -1,0 +1,170 @@
+"""The server's side of the protocol: one translator's work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+from werkzeug.exceptions import Conflict, NotFound, Unauthorized
+
+from cat_plugin.wire import read_events
+from postedit import protocol
+from postedit.events import Level
+from postedit.files import UserFile
+from postedit.languages import right_to_left
+from server.core import access
+from server.core.services import Services
+from server.editing.proposals import proposal_of, proposals_for
+from server.files.export import original_of, translation_of
+from server.pay.rates import rates_of
+from server.race.state import race_of
+from server.segments import versioning
+from server.store import lock_project
+from server.store.tables import Draw, File, Person, Project, Segment, Share
+
+
+@dataclass(eq=False)
+class ServerDesk:
+    services: Services
+    person: Person
+
+    @classmethod
+    def for_token(cls, services: Services, token: str) -> "ServerDesk":
+        with services.store.read() as db:
+            holder = access.holder_of(db, access.token_hash(token))
+        if not isinstance(holder, Person) or holder.role != "translator":
+            raise Unauthorized(access.DEAD_LINK)
+        return cls(services, holder)
+
+    def job(self) -> protocol.Job:
+        person = self.person
+        with self.services.store.read() as db:
+            project = db.get_one(Project, person.project_id)
+            return protocol.Job(
+                id=person.key,
+                project=project.name,
+                translator=person.name,
+                source_lang=project.source_lang,
+                target_lang=project.target_lang,
+                source_rtl=right_to_left(project.source_lang),
+                target_rtl=right_to_left(project.target_lang),
+                level=cast(Level, project.level),
+                no_mt_share=race_of(db, project).no_mt_share if project.ended_at is None else 0.0,
+                look_ahead=project.look_ahead,
+                finished=person.finished,
+                files=file_summaries(db, person),
+                rate=rates_of(db, project).in_words(person.name),
+                conditions=cast(list[protocol.Condition], project.conditions),
+            )
+
+    def file(self, file_id: int) -> protocol.FileContent:
+        with self.services.store.read() as db:
+            file, share = self._share(db, file_id)
+            rows = db.connection().execute(
+                sa.select(Segment).where(col(Segment.file_id) == file_id).order_by(col(Segment.position))
+            )
+            segments = rows.all()
+            own = col(Segment.file_id) == file_id, col(Segment.translator_id) == self.person.id
+            draws: Any = db.connection().execute(
+                sa.select(Draw).join(Segment, col(Segment.shown_draw) == Draw.id).where(*own)
+            )
+            shown = {draw.segment_id: proposal_of(draw) for draw in draws}
+            logs = versioning.logs_of(
+                db, [s.id for s in segments if s.conflicted and s.translator_id == self.person.id]
+            )
+        states = [
+            protocol.SegmentState(
+                id=segment.id,
+                position=segment.position,
+                source=segment.source,
+                target=segment.target,
+                version=segment.version,
+                confirmed=segment.confirmed,
+                editable=segment.translator_id == self.person.id and not segment.locked,
+                in_trial=segment.ineligible is None,
+                shown=shown.get(segment.id),
+                conflicts=_conflicts(logs[segment.id]) if segment.id in logs else [],
+                note=segment.note,
+                tags=segment.tags,
+            )
+            for segment in segments
+        ]
+        return protocol.FileContent(file.id, file.name, share.finished or self.person.finished, states)
+
+    def original(self, file_id: int) -> UserFile:
+        with self.services.store.read() as db:
+            return original_of(db, self._share(db, file_id)[0])
+
+    def translation(self, file_id: int) -> UserFile:
+        with self.services.store.read() as db:
+            return translation_of(db, self._share(db, file_id)[0])
+
+    def proposals(self, wanted: protocol.ProposalRequest) -> protocol.Proposals:
+        return proposals_for(self.services, self.person, wanted)
+
+    def record(self, batch: protocol.Batch) -> protocol.Receipt:
+        events, unreadable = read_events(batch)
+        with self.services.store.write() as db:
+            receipt = versioning.record(db, self.person, events)
+        receipt.rejected = sorted(unreadable + receipt.rejected, key=lambda rejection: rejection.index)
+        return receipt
+
+    def finish_file(self, file_id: int, claim: protocol.FinishRequest) -> protocol.Finished:
+        with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
+            share = self._share(db, file_id)[1]
+            outcome = self._readiness(db, claim, Segment.file_id == file_id)
+            outcome.finished = share.finished = share.finished or outcome.finished
+        return outcome
+
+    def unlock_file(self, file_id: int) -> protocol.Finished:
+        with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
+            share = self._share(db, file_id)[1]
+            if db.get_one(Person, self.person.id).finished:
+                raise Conflict("You have finished the project. Only a manager can unlock it.")
+            share.finished = False
+        return protocol.Finished(finished=False)
+
+    def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished:
+        with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
+            person = db.get_one(Person, self.person.id)
+            outcome = self._readiness(db, claim)
+            outcome.finished = person.finished = person.finished or outcome.finished
+        return outcome
+
+    def _share(self, db: Session, file_id: int) -> tuple[File, Share]:
+        share = db.get(Share, (self.person.id, file_id))
+        own = select(Segment.id).where(Segment.file_id == file_id, Segment.translator_id == self.person.id)
+        if share is None or db.exec(own.limit(1)).first() is None:
+            raise NotFound("This file is not part of your work.")
+        return db.get_one(File, file_id), share
+
+    def _readiness(self, db: Session, claim: protocol.FinishRequest, *conditions: Any) -> protocol.Finished:
+        query = select(Segment.id, Segment.version, Segment.confirmed, Segment.conflicted)
+        query = query.where(Segment.translator_id == self.person.id, ~col(Segment.locked), *conditions)
+        segments: Sequence[Any] = db.exec(query.order_by(col(Segment.id))).all()
+        differing = [s.id for s in segments if claim.versions.get(s.id, "") not in ("", s.version)]
+        logs = versioning.logs_of(db, differing)
+        unsynchronised = [id_ for id_ in differing if claim.versions[id_] not in logs[id_].events]
+        unconfirmed = [s.id for s in segments if not s.confirmed]
+        ready = not unsynchronised and (claim.leave_unconfirmed or not unconfirmed)
+        return protocol.Finished(ready, unconfirmed, unsynchronised, [s.id for s in segments if s.conflicted])
+
+
+def file_summaries(db: Session, person: Person) -> list[protocol.FileSummary]:
+    confirmed = sa.func.count().filter(col(Segment.confirmed))
+    own = col(Segment.translator_id) == person.id, ~col(Segment.locked)
+    counts = sa.select(col(Segment.file_id), sa.func.count(), sa.func.sum(Segment.words), confirmed).where(*own)
+    shares = select(File.id, File.name, Share.finished).join(Share).where(Share.person_id == person.id)
+    files = {file_id: (name, finished or person.finished) for file_id, name, finished in db.exec(shares)}
+    return [
+        protocol.FileSummary(file_id, files[file_id][0], segments, round(words), done, files[file_id][1])
+        for file_id, segments, words, done in sorted(db.connection().execute(counts.group_by(col(Segment.file_id))))
+    ]
+
+
+def _conflicts(log: versioning.Log) -> list[protocol.Version]:
+    return [protocol.Version(save.id, save.text or "", save.confirmed) for save in log.history().conflicts]

@@ -1,0 +1,1 @@
+"""The engines on trial and their outputs."""

@@ -1,0 +1,175 @@
+"""Asks a project's engines for each text once, and keeps all that they answer."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import lru_cache, partial
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from broker.batches import estimated_cost
+from broker.fanout import Reply
+from broker.spec import EngineSpec
+from postedit.errors import InputError
+from server.core.services import Services
+from server.engines.tables import Call, Engine, Output
+from server.store import insert_new, lock_project
+from server.store.columns import now_ms
+from server.store.tables import Project
+
+RETRY_AFTER_MS = 30_000
+ABANDONED_AFTER_MS = 300_000
+"""An unanswered request this old died with its server."""
+
+_parsed = lru_cache(maxsize=256)(EngineSpec.parse)
+
+
+@dataclass
+class Answers:
+    """Where the engines stand with one source text."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    awaited: bool = False
+    """An engine is at work on it and within its deadline."""
+    hopeless: bool = True
+    """No engine that has not answered ever will."""
+    unasked: list[Engine] = field(default_factory=list)
+
+
+def engines_of(db: Session, project: Project) -> list[Engine]:
+    return list(db.exec(select(Engine).where(Engine.project_id == project.id).order_by(col(Engine.id))))
+
+
+def refuse_unfit(project: Project, spec: EngineSpec) -> None:
+    """Raise if the project's rules forbid sending text to this engine."""
+    if project.local_only and spec.hosted:
+        raise InputError(f"A local-only project cannot have {spec.name}, which is a hosted engine.")
+    if project.spending_cap is not None and spec.hosted and not spec.priced:
+        raise InputError(f"A spending cap needs a price for {spec.name}, which is a hosted engine. It may be 0.")
+
+
+def usable_spec(project: Project, engine: Engine) -> EngineSpec:
+    """Raises if nothing may be sent to the engine as things stand."""
+    spec = _parsed(engine.spec)
+    if spec.fingerprint != engine.fingerprint:
+        raise InputError(f"An upgrade changed how {engine.name} translates. Add it again under a new name.")
+    refuse_unfit(project, spec)
+    return spec
+
+
+def money_left(project: Project, engines: Sequence[Engine]) -> Decimal | None:
+    """None without a cap. Calls under way count at their highest cost, so that no burst of them passes it."""
+    if project.spending_cap is None:
+        return None
+    return Decimal(project.spending_cap) - sum(Decimal(e.spent) + Decimal(e.reserved) for e in engines)
+
+
+def answers_to(
+    services: Services, db: Session, project: Project, running: Collection[str], sources: Mapping[str, str]
+) -> dict[str, Answers]:
+    """Stored outputs of all the project's engines, and what the running ones still owe. Sources are by digest."""
+    engines = engines_of(db, project)
+    ours = col(Output.engine_id).in_([engine.id for engine in engines]), col(Output.digest).in_(list(sources))
+    stored = {(row.engine_id, row.digest): row for row in db.connection().execute(sa.select(Output).where(*ours))}
+    answers, now = {digest: Answers() for digest in sources}, now_ms()
+    for engine in engines:
+        live, spec = not engine.uploaded and engine.name in running, None
+        if live:
+            with suppress(InputError):  # the manager's page says why
+                spec = usable_spec(project, engine)
+        for digest, answer in answers.items():
+            output = stored.get((engine.id, digest))
+            if output is not None and output.text is not None:
+                answer.texts[engine.name] = output.text
+            elif live and not (output and output.permanent):
+                answer.hopeless = False
+                if spec is None:
+                    continue
+                if output is not None and output.answered_at is None and now - output.asked_at < ABANDONED_AFTER_MS:
+                    answer.awaited |= now - output.asked_at < 1000 * spec.deadline_seconds
+                elif output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS:
+                    answer.unasked += [engine] if services.fanout.available(spec) else []
+    if (left := money_left(project, engines)) is not None:
+        _keep_within(left, answers, sources)
+    return answers
+
+
+def _keep_within(left: Decimal, answers: Mapping[str, Answers], sources: Mapping[str, str]) -> None:
+    """A text goes to all paid engines or to none, so that the cap favours no engine. Free ones carry on."""
+    for digest, answer in answers.items():
+        costs = [estimated_cost(_parsed(engine.spec), [sources[digest]]) for engine in answer.unasked]
+        if sum(costs) <= left:
+            left -= sum(costs)
+        else:
+            answer.unasked = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if not cost]
+
+
+def ask(services: Services, project_id: int, running: Collection[str], sources: Mapping[str, str]) -> None:
+    """Send the running engines those sources, given by digest, that they have not had. Waits for no reply."""
+    wanted, engines = defaultdict[int, list[str]](list), {}
+    with services.store.write() as db:
+        project = lock_project(db, project_id)
+        for digest, answer in answers_to(services, db, project, running, sources).items():
+            for engine in answer.unasked:
+                wanted[engine.id].append(digest)
+                engines[engine.id] = engine
+        for engine_id, digests in wanted.items():
+            # Locked before its outputs, as when a reply is stored, so that the two cannot deadlock.
+            engine = db.get_one(Engine, engine_id, with_for_update=True, populate_existing=True)
+            db.exec(sa.delete(Output).where(col(Output.engine_id) == engine_id, col(Output.digest).in_(digests)))
+            insert_new(db, Output, [{"engine_id": engine_id, "digest": digest} for digest in digests])
+            most = estimated_cost(_parsed(engine.spec), (sources[digest] for digest in digests))
+            engine.reserved = str(Decimal(engine.reserved) + most)
+    for engine_id, digests in wanted.items():
+        by_source = {sources[digest]: digest for digest in digests}
+        keep = partial(_keep, services, engine_id, by_source)
+        spec = _parsed(engines[engine_id].spec)
+        services.fanout.submit(spec, list(by_source), project.source_lang, project.target_lang, keep)
+
+
+def keep_uploaded(db: Session, engine: Engine, outputs: Mapping[str, str], damaged: Collection[str] = ()) -> None:
+    """Outputs, and those with damaged tags, by digest. One that is there already stays, because draws rest on it."""
+    row = {"engine_id": engine.id, "answered_at": now_ms()}
+    rows = [{**row, "digest": key, "text": text, "tags_damaged": key in damaged} for key, text in outputs.items()]
+    insert_new(db, Output, rows)
+
+
+def _keep(services: Services, engine_id: int, digests: Mapping[str, str], reply: Reply) -> None:
+    with services.store.write() as db:
+        engine = db.get(Engine, engine_id, with_for_update=True)
+        if engine is None:  # the project was deleted meanwhile
+            return
+        unanswered = sa.update(Output).where(col(Output.engine_id) == engine_id, col(Output.text).is_(None))
+        db.connection().execute(
+            unanswered.where(col(Output.digest) == sa.bindparam("asked")).values(answered_at=now_ms()),
+            [
+                {
+                    "asked": digests[output.source],
+                    "text": output.text,
+                    "failure": output.failure,
+                    "permanent": output.permanent,
+                    "tags_damaged": output.tags_damaged,
+                }
+                for output in reply.outputs
+            ],
+        )
+        sources, usage = [output.source for output in reply.outputs], reply.usage
+        engine.spent = str(Decimal(engine.spent) + usage.cost)
+        engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, sources))
+        if usage.characters:
+            db.add(
+                Call(
+                    engine_id=engine_id,
+                    destination=reply.spec.destination,
+                    digests=[digests[source] for source in sources],
+                    characters=usage.characters,
+                    tokens=usage.input_tokens + usage.output_tokens,
+                    latency_ms=usage.latency_ms,
+                    cost=str(usage.cost),
+                )
+            )
+    with services.answered:
+        services.answered.notify_all()

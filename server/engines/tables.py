@@ -1,0 +1,50 @@
+"""A project's engines, what they were sent and what they answered."""
+
+from sqlalchemy import JSON, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+from server.store.columns import moment, owner, serial
+
+
+class Engine(SQLModel, table=True):
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: int = serial()
+    project_id: int = owner("project")
+    name: str
+    spec: str
+    fingerprint: str
+    """Of the spec that its outputs came from."""
+    uploaded: bool = False
+    """Its outputs came as a file, so it is never asked."""
+    spent: str = "0"
+    """A decimal: the sum of its calls' costs."""
+    reserved: str = "0"
+    """A decimal: the most that its unanswered calls can cost. Those lost in a crash stay: they may be billed."""
+
+
+class Output(SQLModel, table=True):
+    """Made before the engine is asked, so that no other request or server asks for the same text."""
+
+    engine_id: int = owner("engine", primary_key=True)
+    digest: str = Field(primary_key=True)
+    asked_at: int = moment()
+    answered_at: int | None = moment(default=None)
+    text: str | None = None
+    failure: str | None = None
+    permanent: bool = False
+    tags_damaged: bool = False
+
+
+class Call(SQLModel, table=True):
+    """One batch that left for an engine."""
+
+    id: int = serial()
+    engine_id: int = owner("engine")
+    at: int = moment()
+    destination: str
+    digests: list[str] = Field(sa_type=JSON)
+    characters: int
+    tokens: int
+    latency_ms: int
+    cost: str

@@ -1,0 +1,34 @@
+"""Every feature's tables, actions and tasks, which importing this module registers."""
+
+import server.assistance.actions
+import server.assistance.tables
+import server.cat_tools.tables
+import server.cat_tools.tasks
+import server.delivery.actions
+import server.engines.actions
+import server.engines.tables
+import server.files.actions
+import server.files.tables
+import server.pay.actions
+import server.pay.tables
+import server.people.actions
+import server.people.tasks
+import server.projects.actions
+import server.race.actions
+import server.race.tables
+import server.race.tasks
+import server.reporting.actions
+import server.reporting.tables
+import server.reporting.tasks
+import server.research.process.actions
+import server.research.style.actions
+import server.research.style.tables
+import server.review.actions
+import server.review.tables
+import server.round_trips.actions
+import server.round_trips.tables
+import server.round_trips.tasks
+import server.segments.actions
+import server.tms.actions
+import server.tms.tables
+import server.tms.tasks

@@ -1,0 +1,1 @@
+"""Job files and the memory, in and out."""

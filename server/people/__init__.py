@@ -1,0 +1,1 @@
+"""Invitations, accounts and a person's own data."""

@@ -1,0 +1,92 @@
+"""Expiry of keystrokes, and the export and erasure of one person's data."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from msgspec.structs import replace
+from sqlmodel import Session, SQLModel, col, select
+
+from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, at_level
+from server.reporting.tables import BuiltReport, SavedReport
+from server.segments import versioning
+from server.store import chunks
+from server.store.tables import Draw, Link, Person, Project, Segment, Share, StoredEvent
+
+DAY_MS = 86_400_000
+
+# The translation rests on these, so erasure redacts them instead.
+_KEPT = {table.__tablename__ for table in (Draw, Segment, Share, StoredEvent)}
+# Draws would unblind, segments are the client's text, and a link's hash is a secret.
+_NOT_EXPORTED = {table.__tablename__ for table in (Draw, Link, Segment, StoredEvent)}
+
+
+def expire_keystrokes(db: Session, project: Project, now_ms: int) -> None:
+    """What was typed goes. When it was typed stays, so no report changes."""
+    old = col(StoredEvent.received_at) < now_ms - project.keystroke_days * DAY_MS
+    ours = sa.exists().where(col(Segment.id) == StoredEvent.segment_id, col(Segment.project_id) == project.id)
+    if _redact(db, sa.and_(col(StoredEvent.keystrokes) == sa.true(), old, ours), lambda e: at_level(e, "timing")):
+        project.revision += 1
+
+
+def data_of(db: Session, person: Person) -> dict[str, Any]:
+    """Everything stored about the person, by table. It names no engine."""
+    events = db.exec(select(StoredEvent.body).where(StoredEvent.person_id == person.id))
+    data: dict[str, Any] = {"name": person.name, "role": person.role, "events": list(map(msgspec.Raw, events))}
+    for table, column in _references_to_people():
+        if table.name not in _NOT_EXPORTED:
+            rows = db.connection().execute(sa.select(table).where(column == person.id))
+            data[table.name] = [dict(row) for row in rows.mappings()]
+    return data
+
+
+def erase(db: Session, project: Project, person: Person) -> None:
+    """The name, links, times and logs go. The texts stay, dated to the day, with the proposals they began from."""
+    conflicted = set(db.exec(select(Segment.id).where(Segment.project_id == project.id, Segment.conflicted)))
+
+    def bare(event: Event) -> Event | None:
+        if not isinstance(event, Open | Offer | Save) and not (isinstance(event, Aid) and event.name == "other_mt"):
+            return None
+        # Between conflicting versions, the time decides which is delivered.
+        at = event.at if event.segment in conflicted else event.at - event.at % DAY_MS
+        return replace(at_level(event, "text"), device="erased", at=at)
+
+    _redact(db, col(StoredEvent.person_id) == person.id, bare)
+    for table, moment in ((StoredEvent, col(StoredEvent.received_at)), (Draw, col(Draw.created_at))):
+        db.exec(sa.update(table).where(col(table.person_id) == person.id).values({moment: moment - moment % DAY_MS}))
+    for other, column in _references_to_people():
+        if other.name not in _KEPT:
+            db.connection().execute(sa.delete(other).where(column == person.id))
+    for kept_report in (BuiltReport, SavedReport):  # they name the person
+        db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
+    person.name = f"Erased {person.role} {person.id}"
+    versioning.rebuild(db, project)
+
+
+def _references_to_people() -> Iterator[tuple[sa.Table, sa.Column[Any]]]:
+    for table in reversed(SQLModel.metadata.sorted_tables):
+        yield from ((table, key.parent) for key in table.foreign_keys if key.column.table.name == Person.__tablename__)
+
+
+def _redact(db: Session, which: sa.ColumnElement[bool], redacted: Callable[[Event], Event | None]) -> bool:
+    """Rewrite these events, or delete them where there is nothing left. Returns whether there were any."""
+    run, decode = db.connection().execute, msgspec.json.Decoder(AnyEvent).decode
+    key = col(StoredEvent.segment_id), col(StoredEvent.run), col(StoredEvent.seq)
+    one = [column == sa.bindparam(name) for column, name in zip(key, ("s", "r", "n"), strict=True)]
+    segment_ids = run(sa.select(key[0]).where(which).distinct()).scalars().all()
+    for chunk in chunks(segment_ids, 500):
+        kept, gone = [], []
+        for segment_id, run_id, seq, body in run(
+            sa.select(*key, col(StoredEvent.body)).where(which, key[0].in_(chunk))
+        ):
+            place = {"s": segment_id, "r": run_id, "n": seq}
+            if (event := redacted(decode(body))) is None:
+                gone.append(place)
+            else:
+                kept.append({**place, "body": msgspec.json.encode(event), "keystrokes": False})
+        if kept:
+            run(sa.update(StoredEvent).where(*one), kept)
+        if gone:
+            run(sa.delete(StoredEvent).where(*one), gone)
+    return bool(segment_ids)

@@ -1,0 +1,19 @@
+"""Keystrokes expire."""
+
+from sqlmodel import select
+
+from server.core.scheduler import every
+from server.core.services import Services
+from server.people import privacy
+from server.store import lock_project
+from server.store.columns import now_ms
+from server.store.tables import Project
+
+
+@every(3600)
+def expire_keystrokes(services: Services) -> None:
+    with services.store.read() as db:
+        project_ids = db.exec(select(Project.id)).all()
+    for project_id in project_ids:
+        with services.store.write() as db:
+            privacy.expire_keystrokes(db, lock_project(db, project_id), now_ms())

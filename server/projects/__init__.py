@@ -1,0 +1,1 @@
+"""Creating, configuring, continuing, ending and deleting a project."""

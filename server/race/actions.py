@@ -1,0 +1,29 @@
+"""Reading the race, and planning it."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from broker.race import Plan, Standing
+from postedit.errors import InputError
+from server.core.actions import Scope, action
+from server.race.state import race_of, words_left
+
+
+@action(reads=True)
+def standing(scope: Scope) -> Standing:
+    """Show the race: the verdict, each engine's interval and every decision."""
+    return race_of(scope.db, scope.project).standing()
+
+
+@action(reads=True)
+def plan(
+    scope: Scope,
+    *,
+    words: Annotated[int, Meta(ge=0, le=10**9, description="Without it, those left in this job.")] | None = None,
+) -> Plan:
+    """Estimate the words that a verdict still needs, and what so many words can show."""
+    race = race_of(scope.db, scope.project)
+    if not race.engines:
+        raise InputError("Add the engines first: the plan depends on how many there are.")
+    return race.plan(words_left(scope.db, scope.project) if words is None else words)

@@ -1,0 +1,60 @@
+"""Downloading reports, now or on a schedule."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+from sqlmodel import col, delete, select
+
+from postedit.errors import InputError
+from postedit.files import UserFile
+from server.core.actions import Done, Number, Scope, action
+from server.reporting.tables import ReportSchedule, SavedReport
+
+Extension = Literal["html", "xlsx", "json", "txt", "csv", "jsonl"]
+
+
+@action(reads=True)
+def report(
+    scope: Scope,
+    *,
+    extension: Extension = "json",
+    client: str = "",
+    job: str = "",
+    document: str = "",
+    translator: str = "",
+    reviewer: str = "",
+    research: Annotated[bool, Meta(description="Add the research questions and post-editese. Slower.")] = False,
+) -> UserFile:
+    """Download the report, or only its part on some work. csv and jsonl hold the segments that it adds up from."""
+    from server.reporting.builds import report_file
+
+    wanted = {"client": client, "job": job, "document": document, "translator": translator, "reviewer": reviewer}
+    filters = {facet: name for facet, name in wanted.items() if name}
+    return report_file(scope.db, scope.project, extension, filters, research)
+
+
+@action()
+def schedule_reports(
+    scope: Scope,
+    *,
+    hours: Annotated[int, Meta(ge=0, le=24 * 366, description="From one report to the next. 0 stops them.")],
+    extension: Extension = "html",
+) -> Done:
+    """Have the report written now and then at this interval. The newest 30 are kept."""
+    scope.db.exec(delete(ReportSchedule).where(col(ReportSchedule.project_id) == scope.project.id))
+    if not hours:
+        return Done("No more reports will be written.")
+    scope.db.add(ReportSchedule(project_id=scope.project.id, hours=hours, extension=extension))
+    return Done(f"A report will be written within a minute, and then every {hours} h.")
+
+
+@action(reads=True)
+def saved_report(
+    scope: Scope, *, number: Annotated[Number, Meta(description="Without it, the newest.")] | None = None
+) -> UserFile:
+    """Download a report that the schedule wrote."""
+    query = select(SavedReport).where(SavedReport.project_id == scope.project.id).order_by(col(SavedReport.id).desc())
+    saved = scope.db.exec((query.where(SavedReport.id == number) if number else query).limit(1)).first()
+    if saved is None:
+        raise InputError("There is no such report. Set a schedule, and the first is written within a minute.")
+    return UserFile(saved.name, saved.data)

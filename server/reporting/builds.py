@@ -1,0 +1,166 @@
+"""A project's report: built on request while the project is small, and kept and refreshed once it is large."""
+
+import hashlib
+import io
+import multiprocessing
+import os
+import threading
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import msgspec
+import polars as pl
+import sqlalchemy as sa
+from sqlmodel import Session, col, delete, select, update
+
+from postedit.errors import InputError
+from postedit.files import UserFile
+from postedit.observations import Observation
+from reports.appendices import add_appendices
+from reports.inputs import frame as frames
+from reports.productivity.findings import Pair
+from reports.productivity.render import FORMATS, render
+from reports.productivity.report import Report, build_report
+from server.observations import is_large, observations_of
+from server.pay.rates import engine_costs, rates_of
+from server.race.state import race_of
+from server.reporting.tables import BuiltReport
+from server.review.sample import reviews_of
+from server.store import Store, insert_new
+from server.store.columns import now_ms
+from server.store.tables import File, Project, Segment
+
+PAGE_SEGMENTS = 100
+
+_CLAIM_MS = 10 * 60_000
+"""After this long, the server that began a report is taken to have stopped."""
+_REST_MS = 30_000
+"""A busy project is not rebuilt without a break."""
+_building = threading.Lock()
+"""One at a time, as a large build takes much memory."""
+
+
+class Shown(NamedTuple):
+    pairs: list[Pair] | None
+    """None while the first one is being built."""
+    built_at: int | None = None
+    """None if no work has come in since."""
+
+
+def report_of(db: Session, project: Project, filters: Mapping[str, str] = {}) -> Report:
+    return _report(db, project, observations_of(db, project), filters)
+
+
+def _report(db: Session, project: Project, observations: list[Observation], filters: Mapping[str, str]) -> Report:
+    race = race_of(db, project)
+    return build_report(
+        observations,
+        {(project.source_lang, project.target_lang): race.standing()},
+        title=project.name,
+        simulated=project.simulated,
+        filters=filters,
+        settings=race.settings,
+        rates=rates_of(db, project),
+        engine_costs=engine_costs(db, project),
+    )
+
+
+def report_file(
+    db: Session, project: Project, extension: str, filters: Mapping[str, str] = {}, research: bool = False
+) -> UserFile:
+    """With the reviews, and never from a kept report."""
+    observations = observations_of(db, project)
+    report = _report(db, project, observations, filters)
+    if filters and not report.pairs:
+        raise InputError("No segment passes these filters. Spell each name as the report does.")
+    add_appendices(report, observations, reviews_of(db, project), research)
+    return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
+
+
+def shown_report(store: Store, db: Session, project: Project, filters: Mapping[str, str]) -> Shown:
+    """Never waits for a large build: it starts one if need be, and gives what there is."""
+    if not is_large(db, project):
+        return Shown(report_of(db, project, filters).pairs)
+    query = sa.select(col(BuiltReport.revision), col(BuiltReport.built_at), col(BuiltReport.pairs))
+    revision, built_at, body = db.connection().execute(query.where(*_row(project.id, filters))).first() or (-1, 0, None)
+    try:
+        pairs = msgspec.json.decode(body, type=list[Pair]) if body else None
+    except msgspec.ValidationError:
+        pairs = None  # another version of tryandsee built it
+    stale = revision != project.revision
+    if pairs is None or (stale and now_ms() - built_at > _REST_MS):
+        _start_build(store, project.id, dict(filters))
+    return Shown(pairs, built_at if stale else None)
+
+
+def segments_behind(
+    store: Store, db: Session, project: Project, selection: frames.Selection, page: int
+) -> tuple[pl.DataFrame, int] | None:
+    """One page of them, and how many there are. None while a large project's first report is being built."""
+    if not is_large(db, project):
+        return page_of(frames.select(frames.frame_of(observations_of(db, project)), selection), page)
+    facets = db.exec(select(BuiltReport.facets).where(*_row(project.id, {}))).first()
+    if not facets:
+        _start_build(store, project.id, {})
+        return None
+    places = frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("document", "segment").collect()
+    places, total = page_of(places, page)
+    files = dict(db.exec(select(File.name, File.id).where(File.project_id == project.id)).all())
+    wanted = [
+        (col(Segment.file_id) == files.get(name)) & col(Segment.position).in_([int(number) - 1 for number in numbers])
+        for name, numbers in places.group_by("document").all().iter_rows()
+    ]
+    ids = db.exec(select(Segment.id).where(sa.or_(sa.false(), *wanted))).all()
+    return frames.frame_of(observations_of(db, project, col(Segment.id).in_(ids))), total
+
+
+def page_of(rows: pl.DataFrame, page: int) -> tuple[pl.DataFrame, int]:
+    return rows.slice(min((page - 1) * PAGE_SEGMENTS, len(rows)), PAGE_SEGMENTS), len(rows)
+
+
+def _start_build(store: Store, project_id: int, filters: dict[str, str]) -> None:
+    """Unless this server or another is already at it."""
+    with store.write() as db:
+        insert_new(db, BuiltReport, [{"project_id": project_id, "filters": _digest(filters)}])
+        free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - _CLAIM_MS
+        claimed = db.exec(
+            update(BuiltReport).where(*_row(project_id, filters), free).values(claimed_at=now_ms())
+        ).rowcount
+    if claimed:
+        threading.Thread(target=_build, args=(store, project_id, filters), name="report", daemon=True).start()
+
+
+def _build(store: Store, project_id: int, filters: dict[str, str]) -> None:
+    built: dict[str, object] = {}
+    try:
+        # In this process a build would compete with translators' requests for the interpreter, and keep its memory.
+        with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
+            url = store.engine.url.render_as_string(hide_password=False)
+            built = pool.apply_async(_built_row, (url, project_id, filters)).get(_CLAIM_MS / 1000)
+    finally:
+        with store.write() as db:
+            db.exec(update(BuiltReport).where(*_row(project_id, filters)).values(claimed_at=None, **built))
+            unused = col(BuiltReport.claimed_at).is_(None), col(BuiltReport.built_at) < now_ms() - 86_400_000
+            db.exec(delete(BuiltReport).where(col(BuiltReport.filters) != "", *unused))
+
+
+def _built_row(database_url: str, project_id: int, filters: dict[str, str]) -> dict[str, object]:
+    store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
+    if hasattr(os, "nice"):
+        os.nice(10)
+    with store.read() as db:
+        if not (project := db.get(Project, project_id)):
+            return {}
+        began_at, report, facets = now_ms(), report_of(db, project, filters), io.BytesIO()
+    if not filters:
+        report.segments.select(*frames.FACETS, "segment").write_parquet(facets)
+    pairs = msgspec.json.encode(report.pairs)
+    return {"revision": project.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
+
+
+def _row(project_id: int, filters: Mapping[str, str]) -> tuple[sa.ColumnElement[bool], ...]:
+    return col(BuiltReport.project_id) == project_id, col(BuiltReport.filters) == _digest(filters)
+
+
+def _digest(filters: Mapping[str, str]) -> str:
+    return hashlib.sha256(msgspec.json.encode(filters, order="sorted")).hexdigest() if filters else ""

@@ -1,0 +1,56 @@
+"""Writes the reports that are due."""
+
+from datetime import UTC, datetime
+
+from sqlmodel import col, delete, select, update
+
+from postedit.errors import InputError
+from server.core.scheduler import every
+from server.core.services import Services
+from server.reporting.tables import ReportSchedule, SavedReport
+from server.store.columns import now_ms
+from server.store.tables import Project
+
+KEPT_REPORTS = 30
+
+
+@every(30)
+def write_due_reports(services: Services) -> None:
+    with services.store.read() as db:
+        due = db.exec(select(ReportSchedule).where(ReportSchedule.due_at <= now_ms())).all()
+    for schedule in due:
+        if _take_turn(services, schedule):
+            _write(services, schedule)
+
+
+def _take_turn(services: Services, schedule: ReportSchedule) -> bool:
+    """Moves the schedule on, keeping its time of day and making up no missed turns. Only one server succeeds."""
+    period_ms, now = schedule.hours * 3_600_000, now_ms()
+    unchanged = col(ReportSchedule.project_id) == schedule.project_id, col(ReportSchedule.due_at) == schedule.due_at
+    with services.store.write() as db:
+        moved = (
+            update(ReportSchedule)
+            .where(*unchanged)
+            .values(due_at=now + period_ms - (now - schedule.due_at) % period_ms)
+        )
+        return bool(db.exec(moved).rowcount)
+
+
+def _write(services: Services, schedule: ReportSchedule) -> None:
+    from server.reporting.builds import report_file
+
+    with services.store.read() as db:
+        if not (project := db.get(Project, schedule.project_id)):
+            return
+        try:
+            extension, data = schedule.extension, report_file(db, project, schedule.extension).data
+        except InputError as error:
+            extension, data = "failed.txt", str(error).encode()
+    with services.store.write() as db:
+        if db.get(Project, project.id):
+            name = f"report-{datetime.now(UTC):%Y-%m-%d-%H%M}-UTC.{extension}"
+            db.add(SavedReport(project_id=project.id, name=name, data=data))
+            newest_first = (
+                select(SavedReport.id).where(SavedReport.project_id == project.id).order_by(col(SavedReport.id).desc())
+            )
+            db.exec(delete(SavedReport).where(col(SavedReport.id).in_(newest_first.offset(KEPT_REPORTS))))

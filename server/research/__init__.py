@@ -1,0 +1,1 @@
+"""Analyses that the job and its verdict do not need."""

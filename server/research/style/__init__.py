@@ -1,0 +1,1 @@
+"""Post-editese, and the readers' survey."""

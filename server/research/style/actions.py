@@ -1,0 +1,90 @@
+"""Post-editese in a trial, and the survey that asks readers to find it."""
+
+import secrets
+from typing import Annotated, Any
+
+from msgspec import Meta
+from sqlmodel import col, delete, select
+
+from postedit.errors import InputError
+from postedit.files import UserFile
+from reports.style import require_extra
+from server.core import access
+from server.core.actions import Done, Scope, action
+from server.observations import observations_of
+from server.research.style.tables import Survey, SurveyQuestion, SurveyText
+
+
+@action(reads=True)
+def posteditese(scope: Scope) -> list[Any]:
+    """Show whether the post-edits differ in style from the translations without MT."""
+    require_extra()
+    from reports.style.posteditese import compare
+
+    return compare(observations_of(scope.db, scope.project))
+
+
+@action()
+def open_survey(
+    scope: Scope, *, questions: Annotated[int, Meta(ge=1, le=20, description="Pairs of texts for each reader.")] = 4
+) -> Done:
+    """Make the link to a blind survey, in which readers guess which texts were post-edited.
+
+    Opening it again replaces the link. Its texts and answers stay.
+    """
+    from server.research.style.survey import choose_texts
+
+    survey = scope.db.get(Survey, scope.project.id) or Survey(project_id=scope.project.id, questions=questions)
+    if 2 * questions > (texts := choose_texts(scope.db, scope.project)):
+        raise InputError(f"The survey has {texts} texts of each kind, which is enough for {texts // 2} questions.")
+    token = secrets.token_hex(24)
+    survey.token_hash, survey.questions = access.token_hash(token), questions
+    scope.db.add(survey)
+    return Done(
+        "Send this link to the readers. It is shown only now.",
+        link=f"{scope.services.settings.base_url}/survey/enter#{token}",
+        warning=f"Anyone who has the link can read {2 * texts} of the job’s translated segments.",
+    )
+
+
+@action()
+def close_survey(scope: Scope) -> Done:
+    """Make the survey's link stop working. The answers stay."""
+    if (survey := scope.db.get(Survey, scope.project.id)) is None:
+        raise InputError("The project has no survey.")
+    survey.token_hash = None
+    return Done("The survey’s link no longer works.")
+
+
+@action()
+def delete_survey(scope: Scope) -> Done:
+    """Delete the survey with its link, texts and answers. The next one draws its texts afresh."""
+    for table in (SurveyQuestion, SurveyText, Survey):
+        scope.db.exec(delete(table).where(col(table.project_id) == scope.project.id))
+    return Done("The survey and its answers are deleted.")
+
+
+@action(reads=True)
+def survey_results(scope: Scope) -> Any:
+    """Show how well the survey's readers guessed."""
+    from server.research.style.survey import results
+
+    return results(scope.db, scope.project)
+
+
+@action(reads=True)
+def export_survey(scope: Scope) -> UserFile:
+    """Download each guess, with its text and the reader's reason."""
+    from reports.output.sheets import Sheet, xlsx_bytes
+    from server.research.style.survey import answered
+
+    texts = {it.id: it for it in scope.db.exec(select(SurveyText).where(SurveyText.project_id == scope.project.id))}
+    questions = answered(scope.db, scope.project)
+    readers = {reader: number for number, reader in enumerate(dict.fromkeys(it.reader for it in questions), 1)}
+    rows = [
+        (readers[it.reader], it.number, texts[text].text, texts[text].post_edited, guess, it.reason)
+        for it in questions
+        for text, guess in ((it.left_id, it.left_guess), (it.right_id, it.right_guess))
+    ]
+    columns = "reader", "question", "text", "post_edited", "guessed_post_edited", "reason"
+    return UserFile("survey.xlsx", xlsx_bytes([Sheet("Guesses", columns, rows)]))

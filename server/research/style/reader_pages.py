@@ -1,0 +1,70 @@
+"""What the survey's readers see. It is the same for either kind of text, and no page ever gives the answers."""
+
+from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from sqlmodel import Session, col, select, update
+
+from postedit.errors import InputError
+from server.core import access, web
+from server.research.style.survey import new_reader, questions_of
+from server.research.style.tables import Survey, SurveyQuestion, SurveyText
+from server.store.tables import Project
+
+MAX_REASON_CHARS = 1000
+
+blueprint = Blueprint("survey", __name__, template_folder="templates", url_prefix="/survey")
+
+
+@blueprint.route("/enter", methods=["GET", "POST"])
+def enter() -> ResponseReturnValue:
+    """The page's script posts the token from the link's fragment. A browser that comes again is the same reader."""
+    if request.method == "GET":
+        return render_template("enter.html")
+    hashed_token = access.token_hash(request.form.get("token", "").strip().rpartition("#")[2])
+    with web.services().store.write() as db:
+        survey = _opened_by(db, hashed_token)
+        if not questions_of(db, survey, session.get("reader", "")):
+            session["reader"] = new_reader(db, survey)
+    session["survey"] = hashed_token
+    return redirect(url_for(".question"), 303)
+
+
+@blueprint.get("/")
+def question() -> ResponseReturnValue:
+    with web.services().store.read() as db:
+        survey = _opened_by(db, session.get("survey", ""))
+        questions = questions_of(db, survey, session["reader"])
+        now = next((it for it in questions if it.left_guess is None), None)
+        ids = {"left": now.left_id, "right": now.right_id} if now else {}
+        return render_template(
+            "survey_question.html",
+            number=now and now.number,
+            total=len(questions),
+            texts={side: db.get_one(SurveyText, text).text for side, text in ids.items()},
+            language=db.get_one(Project, survey.project_id).target_lang,
+            most_chars=MAX_REASON_CHARS,
+        )
+
+
+@blueprint.post("/")
+def answer() -> ResponseReturnValue:
+    """The first answer to a question stands."""
+    with web.services().store.write() as db:
+        _opened_by(db, session.get("survey", ""))
+        guesses = {
+            f"{side}_guess": {"pe": True, "ht": False}.get(request.form.get(side, "")) for side in ("left", "right")
+        }
+        number, reason = request.form.get("number", 0, int), request.form.get("reason", "").replace("\0", "")
+        if None in guesses.values() or not 0 < number < 2**15:
+            raise InputError("Make a guess for each of the two texts.")
+        which = col(SurveyQuestion.reader) == session["reader"], col(SurveyQuestion.number) == number
+        unanswered = update(SurveyQuestion).where(*which, col(SurveyQuestion.left_guess).is_(None))
+        db.exec(unanswered.values(reason=reason.strip()[:MAX_REASON_CHARS], **guesses))
+    return redirect(url_for(".question"), 303)
+
+
+def _opened_by(db: Session, hashed_token: str) -> Survey:
+    """Checked on each request, so closing a survey takes effect at once."""
+    if (survey := db.exec(select(Survey).where(Survey.token_hash == hashed_token)).first()) is None:
+        abort(403, "This survey is closed, or the link is not complete. Ask whoever sent it to you.")
+    return survey

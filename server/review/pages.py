@@ -1,0 +1,38 @@
+"""The manager's page on quality."""
+
+from flask import Blueprint, render_template
+from flask.typing import ResponseReturnValue
+from sqlmodel import Session, func, select
+
+from reports.output.differences import marked_differences
+from reports.output.html import table_html
+from reports.quality.appendix import quality_appendix
+from server.core import web
+from server.review.sample import reviews_of
+from server.review.tables import SampledSegment
+from server.store.tables import Person, Project
+
+blueprint = Blueprint("quality", __name__, template_folder="templates")
+_MOST_LISTED = 100
+
+
+@web.project_page(blueprint, "/quality")
+def quality(db: Session, project: Project) -> ResponseReturnValue:
+    reviews = reviews_of(db, project)
+    appendix = quality_appendix(reviews)
+    faulted = [review for review in reviews if review.changed or review.errors or not review.right]
+    faulted.sort(key=lambda review: (bool(review.right), -(review.points or 0), -(review.distance or 0)))
+    in_sample = SampledSegment.project_id == project.id
+    sampled, wanted = db.exec(select(func.count(), func.sum(SampledSegment.reviews_wanted)).where(in_sample)).one()
+    return render_template(
+        "quality.html",
+        sentence=appendix.data[0]["sentence"] if appendix else "",
+        tables=map(table_html, appendix.tables if appendix else ()),
+        reviewers=db.exec(select(Person.name).where(Person.project_id == project.id, Person.role == "reviewer")).all(),
+        sampled=sampled,
+        wanted=wanted,
+        done=len(reviews),
+        faulted=faulted[:_MOST_LISTED],
+        unlisted=len(faulted[_MOST_LISTED:]),
+        marked=marked_differences,
+    )

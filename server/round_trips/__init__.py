@@ -1,0 +1,1 @@
+"""Files out to other CAT tools and back."""

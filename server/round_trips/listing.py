@@ -1,0 +1,98 @@
+"""What came back from other CAT tools, for the manager and the sender."""
+
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from msgspec import Struct
+from sqlmodel import Session, col, select
+
+from postedit.tags import labelled
+from server.round_trips.return_events import USED_OTHER_MT, USED_TM
+from server.round_trips.tables import Remark, ReturnedFile
+from server.store.tables import Draw, Person, Project, Segment
+
+
+class RemarkedSegment(Struct):
+    segment: int | None
+    """From 1. None if it is not in the job: its text is then only here and in the returned file."""
+    problem: str
+    source: str
+    target: str
+
+
+class Returned(Struct):
+    id: int
+    name: str
+    sender: str
+    step: str
+    received: datetime
+    segments: int
+    remarks: list[RemarkedSegment]
+
+
+class ArmOrigins(Struct):
+    engine: str | None
+    segments: int
+    tm_used: int
+    other_mt_used: int
+
+
+class Coverage(Struct):
+    translator: str
+    segments: int
+    timed: int
+
+
+class Returns(Struct):
+    files: list[Returned]
+    arms: list[ArmOrigins]
+    translators: list[Coverage]
+
+
+def returned_files(db: Session, *conditions: Any) -> list[Returned]:
+    """Newest first. Conditions narrow the `Person`s. Nothing here names an engine."""
+    remarks = defaultdict[int, list[RemarkedSegment]](list)
+    query = select(Remark, Segment.position).select_from(Remark).join(ReturnedFile).join(Person)
+    query = query.outerjoin(Segment, col(Segment.id) == Remark.segment_id).where(*conditions)
+    for remark, position in db.exec(query.order_by(col(Segment.position).nulls_first(), col(Remark.id))):
+        number = None if remark.segment_id is None else position + 1
+        remarks[remark.returnedfile_id].append(
+            RemarkedSegment(number, remark.problem, labelled(remark.source), labelled(remark.target))
+        )
+    files = select(ReturnedFile, Person.name).join(Person).where(*conditions).order_by(col(ReturnedFile.id).desc())
+    return [
+        Returned(
+            file.id,
+            file.name,
+            sender,
+            file.step,
+            datetime.fromtimestamp(file.received_at // 1000, UTC),
+            file.changed,
+            remarks[file.id],
+        )
+        for file, sender in db.exec(files)
+    ]
+
+
+def returns_of(db: Session, project: Project) -> Returns:
+    """Arms and times cover the trial's segments of those who have returned a translation."""
+    senders = select(ReturnedFile.person_id).where(ReturnedFile.step == "translation")
+    columns: tuple[Any, ...] = Segment.id, Draw.engine, Person.name, Segment.raw_ms, Segment.excluded
+    query = sa.select(*columns).select_from(Segment).join(Draw, col(Draw.id) == Segment.work_draw)
+    query = query.join(Person, col(Person.id) == Segment.worker_id)
+    segments = db.execute(query.where(col(Segment.project_id) == project.id, col(Person.id).in_(senders))).all()
+    remarks = select(Remark.segment_id, Remark.problem).join(Segment).where(Segment.project_id == project.id)
+    remarked = {(id_, problem) for id_, problem in db.exec(remarks)}
+    drawn = Counter(segment.engine for segment in segments)
+    tm, other_mt = (
+        Counter(s.engine for s in segments if (s.id, used) in remarked) for used in (USED_TM, USED_OTHER_MT)
+    )
+    counted = Counter(segment.name for segment in segments if not segment.excluded)
+    timed = Counter(segment.name for segment in segments if not segment.excluded and segment.raw_ms is not None)
+    return Returns(
+        returned_files(db, Person.project_id == project.id),
+        [ArmOrigins(arm, drawn[arm], tm[arm], other_mt[arm]) for arm in sorted(drawn, key=lambda arm: (not arm, arm))],
+        [Coverage(name, count, timed[name]) for name, count in sorted(counted.items())],
+    )

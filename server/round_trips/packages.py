@@ -1,0 +1,186 @@
+"""Job files pre-filled with blind proposals, issued a range at a time so that pruning can act between them."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, func, select
+
+from postedit.events import Offer, Save
+from postedit.files import UserFile
+from postedit.formats import is_bilingual, read_job, write_changes
+from postedit.formats.records import LOCK, Change, Status
+from postedit.formats.xliff import as_xliff
+from postedit.protocol import ProposalRequest
+from postedit.segments import JobFile, Translation
+from server.core.services import Services
+from server.editing.proposals import proposal_of, proposals_for
+from server.files.export import original_of
+from server.round_trips.tables import Package
+from server.segments import versioning
+from server.store import chunks, lock_project
+from server.store.columns import now_ms
+from server.store.tables import Draw, File, Person, Project, Segment, Share
+
+OPEN_PACKAGES = 2
+"""One to work in, and a spare."""
+PACKAGE_WORDS = 1500
+"""About half a day's post-editing."""
+MOST_PACKAGES_A_FILE = 20
+"""Each is the whole file with one range open, so a very large file gets larger ranges."""
+PATIENCE_SECONDS = 30
+
+
+def top_up(services: Services, person: Person, patience_seconds: float = 0) -> bool:
+    """Issue packages until the translator has a spare. False if the engines are still at work on one.
+
+    A translator with nothing to work on, who has waited that long, gets a package without the missing proposals.
+    """
+    give_up_at = time.monotonic() + patience_seconds
+    while True:
+        with services.store.read() as db:
+            held = len(open_packages(db, person))
+            segments = _next_range(db, person) if held < OPEN_PACKAGES else []
+        if not segments:
+            return True
+        wanted = (ProposalRequest(ids) for ids in chunks((segment.id for segment in segments), 500))
+        answers = [proposals_for(services, person, request) for request in wanted]
+        if any(answer.pending for answer in answers):
+            if time.monotonic() < give_up_at:
+                with services.answered:
+                    services.answered.wait(0.2)
+                continue
+            if held or not patience_seconds:
+                return False
+        draws = {found.segment: found.draw for answer in answers for found in answer.proposals if found.draw}
+        with services.store.write() as db:
+            epoch = lock_project(db, person.project_id).epoch
+            if all(answer.epoch == epoch for answer in answers) and _next_range(db, person) == segments:
+                _issue(db, person, segments, draws)
+
+
+def packages_of(db: Session, person: Person) -> list[tuple[Package, bool]]:
+    """Those in which the translator still has segments, oldest first, and whether most of each is yet to come back."""
+    packages = []
+    for package in db.exec(select(Package).where(Package.person_id == person.id).order_by(col(Package.id))).all():
+        query = select(Segment.position, Segment.version, Segment.confirmed)
+        own = db.exec(query.where(*_within(package), Segment.translator_id == person.id, ~col(Segment.locked))).all()
+        left = sum(not done and version == package.versions.get(str(place), "") for place, version, done in own)
+        if own:
+            packages.append((package, 2 * left > package.to_do))
+    return packages
+
+
+def open_packages(db: Session, person: Person) -> list[Package]:
+    return [package for package, is_open in packages_of(db, person) if is_open]
+
+
+def review_copy(db: Session, reviewer: Person, file: File) -> Package:
+    """Notes the versions that go out, so that a review of text which has changed since shows as a conflict."""
+    segments = db.exec(select(Segment.position, Segment.version).where(Segment.file_id == file.id)).all()
+    versions = {str(position): version for position, version in segments if version}
+    package = Package(
+        person_id=reviewer.id,
+        file_id=file.id,
+        name=_name(file.name, ""),
+        first=0,
+        last=len(segments) - 1,
+        versions=versions,
+        to_do=len(segments),
+    )
+    db.add(package)
+    return package
+
+
+def contents(db: Session, package: Package) -> UserFile:
+    """The same text however often it is fetched. Plain text and tables go out as XLIFF."""
+    file, person = db.get_one(File, package.file_id), db.get_one(Person, package.person_id)
+    columns: tuple[Any, ...] = Segment.id, Segment.position, Segment.translator_id, Segment.ineligible
+    segments: Sequence[Any] = db.execute(sa.select(*columns).where(col(Segment.file_id) == file.id)).all()
+    shown = select(Draw).join(Segment, col(Segment.shown_draw) == Draw.id).where(*_within(package))
+    proposals = {draw.segment_id: proposal_of(draw).text for draw in db.exec(shown)}
+    logs = versioning.logs_of(db, (id_ for id_, position, _, _ in segments if str(position) in package.versions))
+    changes, translating = {}, person.role == "translator"
+    for id_, position, translator_id, ineligible in segments:
+        given = logs[id_].events.get(package.versions[str(position)]) if id_ in logs else None
+        if translating and not (translator_id == person.id and package.first <= position <= package.last):
+            changes[position] = LOCK
+        elif isinstance(given, Save):
+            changes[position] = Change.of(Translation(given.text or "", given.confirmed))
+        elif translating and not ineligible:
+            changes[position] = Change(proposals.get(id_, ""), Status.PROPOSAL)
+    original = original_of(db, file)
+    if not is_bilingual(original):
+        project, job = db.get_one(Project, file.project_id), read_job(original)
+        original = as_xliff(file.name, JobFile(job.format, project.source_lang, project.target_lang, job.segments))
+    return UserFile(package.name, write_changes(original, changes))
+
+
+def _within(package: Package) -> tuple[Any, ...]:
+    return Segment.file_id == package.file_id, col(Segment.position).between(package.first, package.last)
+
+
+def _next_range(db: Session, person: Person) -> Sequence[Any]:
+    """The translator's next unbroken run of segments that has work in it and is in none of their packages."""
+    packaged = sa.exists().where(
+        col(Package.person_id) == person.id,
+        col(Package.file_id) == Segment.file_id,
+        col(Segment.position).between(Package.first, Package.last),
+    )
+    unfinished = (
+        select(Share.file_id).join(Person).where(Person.id == person.id, ~(col(Share.finished) | Person.finished))
+    )
+    free = col(Segment.translator_id) == person.id, col(Segment.file_id).in_(unfinished), ~packaged
+    to_do = select(Segment.file_id).where(*free, ~col(Segment.locked), ~col(Segment.confirmed))
+    if (file_id := db.exec(to_do.order_by(col(Segment.id)).limit(1)).first()) is None:
+        return []
+    file_words = db.exec(select(func.sum(Segment.words)).where(Segment.file_id == file_id)).one()
+    most_words = max(PACKAGE_WORDS, file_words / MOST_PACKAGES_A_FILE)
+    columns: tuple[Any, ...] = Segment.id, Segment.file_id, Segment.position, Segment.version, Segment.words
+    query = sa.select(*columns, (col(Segment.locked) | Segment.confirmed).label("done"))
+    run, words_so_far = list[Any](), [0.0]
+    for segment in db.execute(
+        query.where(*free, col(Segment.file_id) == file_id).order_by(col(Segment.position))
+    ).all():
+        if run and segment.position != run[-1].position + 1:
+            if not all(earlier.done for earlier in run):
+                break
+            run.clear()
+            del words_so_far[1:]
+        run.append(segment)
+        words_so_far.append(words_so_far[-1] + segment.words * (not segment.done))
+        if words_so_far[-1] > 1.3 * most_words:  # or a few words would be left over for a package of their own
+            return run[: next(count for count, words in enumerate(words_so_far) if words >= most_words)]
+    return run
+
+
+def _issue(db: Session, person: Person, segments: Sequence[Any], draws: dict[int, str]) -> None:
+    file, first, last = db.get_one(File, segments[0].file_id), segments[0].position, segments[-1].position
+    size = db.exec(select(func.count()).where(Segment.file_id == file.id)).one()
+    db.add(
+        Package(
+            person_id=person.id,
+            file_id=file.id,
+            name=_name(file.name, "" if len(segments) == size else f"{first + 1}-{last + 1} "),
+            first=first,
+            last=last,
+            versions={str(segment.position): segment.version for segment in segments if segment.version},
+            to_do=sum(not segment.done for segment in segments),
+        )
+    )
+    run, at = secrets.token_hex(12), now_ms()
+    offers = {
+        seq: Offer(device="server", run=run, seq=seq, segment=segment, at=at, draw=draw)
+        for seq, (segment, draw) in enumerate(draws.items())
+    }
+    versioning.record(db, person, offers)
+
+
+def _name(file_name: str, prefix: str) -> str:
+    name = prefix + PurePath(file_name).name
+    if name.lower().endswith(".pot"):  # PO editors do not translate in a template
+        return name[:-1]
+    return name if is_bilingual(UserFile(name, b"")) else f"{name}.xlf"

@@ -1,0 +1,1 @@
+"""Events, versions and history."""

@@ -1,0 +1,219 @@
+"""The segment versioning system: events go in, and each segment's text and measures follow from them."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+import msgspec
+import sqlalchemy as sa
+from sqlmodel import Session, col
+
+from postedit.distance import edit_distance
+from postedit.errors import InputError
+from postedit.events import AnyEvent, Event, Level, Offer, Open, Return, Revise, at_level
+from postedit.observations import Exclusion
+from postedit.protocol import Receipt, Rejection
+from postedit.versions import History, history
+from postedit.work import Work, work_on
+from server.store import append_rows, chunks, lock_project
+from server.store.columns import now_ms
+from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
+
+_DECODER = msgspec.json.Decoder(AnyEvent)
+_ENCODER = msgspec.json.Encoder()
+_Row = sa.Row[Any]
+
+
+@dataclass
+class Log:
+    """Everything that happened in one segment."""
+
+    events: dict[str, Event] = field(default_factory=dict)
+    authors: dict[str, int] = field(default_factory=dict)
+    late: set[str] = field(default_factory=set)
+
+    def add(self, event: Event, person_id: int, late: bool) -> None:
+        event_id = event.id
+        self.events[event_id], self.authors[event_id] = event, person_id
+        if late:
+            self.late.add(event_id)
+
+    def by_person(self) -> dict[int, list[Event]]:
+        events = defaultdict(list)
+        for event_id, event in self.events.items():
+            events[self.authors[event_id]].append(event)
+        return events
+
+    def history(self) -> History:
+        return history(self.events.values(), self.late)
+
+
+def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
+    logs = defaultdict[int, Log](Log)
+    columns = col(StoredEvent.segment_id), col(StoredEvent.person_id), col(StoredEvent.late), col(StoredEvent.body)
+    for chunk in chunks(segment_ids):
+        for segment_id, person_id, late, body in db.connection().execute(
+            sa.select(*columns).where(col(StoredEvent.segment_id).in_(chunk))
+        ):
+            logs[segment_id].add(_DECODER.decode(body), person_id, late)
+    return logs
+
+
+def record(db: Session, person: Person, events: Mapping[int, Event]) -> Receipt:
+    """Store each event once. They are keyed by their place in the batch, which rejections cite.
+
+    An event for a segment that is locked, finished or no longer this translator's is kept, as a conflict.
+    A `Revise` is the caller's to permit, and passes those locks.
+    """
+    project = lock_project(db, person.project_id)
+    segments = _segments(db, project, {event.segment for event in events.values()})
+    logs, draws = logs_of(db, segments), _draws(db, segments)
+    shares = sa.select(col(Share.file_id), col(Share.finished) | col(Person.finished)).join(Person)
+    finished = dict(db.connection().execute(shares.where(col(Person.id) == person.id)).all())
+    person_id, level, received_at = person.id, cast(Level, project.level), now_ms()
+    rows, rejected = [], []
+    for index, event in events.items():
+        segment, revising = segments.get(event.segment), isinstance(event, Revise)
+        if segment is None or not (revising or segment.file_id in finished):
+            rejected.append(Rejection(index, f"Segment {event.segment} is not part of your work."))
+            continue
+        log, cited = logs[event.segment], _cited_draw(event)
+        if (known := log.events.get(event.id)) is not None:
+            if known != event and at_level(known, "text") != at_level(event, "text"):
+                rejected.append(Rejection(index, f"Another event has the id {event.id}."))
+        elif cited is not None and (cited not in draws or draws[cited].segment_id != event.segment):
+            rejected.append(Rejection(index, f"Draw {cited} was not made for segment {event.segment}."))
+        else:
+            late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
+            event = at_level(event, level)
+            log.add(event, person_id, late)
+            keystrokes = level == "keystrokes" and at_level(event, "timing") is not event
+            body = _ENCODER.encode(event)
+            rows.append((event.segment, event.run, event.seq, person_id, body, late, keystrokes, received_at))
+    columns = "segment_id", "run", "seq", "person_id", "body", "late", "keystrokes", "received_at"
+    append_rows(db, StoredEvent, columns, rows)
+    changed = {row[0] for row in rows}
+    conflicted = _derive(db, project, [row for id_, row in segments.items() if id_ in changed], logs, draws)
+    # A batch sent again, because its receipt was lost, hears of the same conflicts.
+    conflicted += [id_ for id_, row in segments.items() if row.conflicted and id_ not in changed and logs[id_].events]
+    return Receipt(project.epoch, rejected, sorted(conflicted))
+
+
+def revise(
+    db: Session, person: Person, segment_id: int, text: str, confirmed: bool, base: str, replaces: Sequence[str]
+) -> str:
+    """Store a reviewer's or manager's change, and return the new version's id."""
+    revision = Revise(
+        device="server",
+        run=secrets.token_hex(12),
+        seq=0,
+        segment=segment_id,
+        at=now_ms(),
+        text=text,
+        confirmed=confirmed,
+        base=base,
+        replaces=tuple(replaces),
+    )
+    if rejected := record(db, person, {0: revision}).rejected:
+        raise InputError(rejected[0].reason)
+    return revision.id
+
+
+def rebuild(db: Session, project: Project) -> None:
+    """Derive every segment of the project again from its events."""
+    ids = db.scalars(sa.select(col(Segment.id)).where(col(Segment.project_id) == project.id)).all()
+    for chunk in chunks(ids):
+        segments = _segments(db, project, chunk)
+        _derive(db, project, list(segments.values()), logs_of(db, segments), _draws(db, segments))
+
+
+def _segments(db: Session, project: Project, ids: Iterable[int]) -> dict[int, _Row]:
+    query = sa.select(Segment).where(col(Segment.project_id) + 0 == project.id)  # + 0: look up by id, not by project
+    run = db.connection().execute
+    return {row.id: row for chunk in chunks(ids) for row in run(query.where(col(Segment.id).in_(chunk)))}
+
+
+def _draws(db: Session, segment_ids: Iterable[int]) -> dict[str, _Row]:
+    in_race = col(Draw.record).is_not(None).label("in_race")
+    query = sa.select(
+        col(Draw.id), col(Draw.segment_id), col(Draw.engine), col(Draw.text), col(Draw.condition), in_race
+    )
+    run = db.connection().execute
+    return {row.id: row for chunk in chunks(segment_ids) for row in run(query.where(col(Draw.segment_id).in_(chunk)))}
+
+
+def _cited_draw(event: Event) -> str | None:
+    return event.draw if isinstance(event, Open | Offer | Return) else None
+
+
+def _derive(
+    db: Session, project: Project, segments: Sequence[_Row], logs: Mapping[int, Log], draws: Mapping[str, _Row]
+) -> list[int]:
+    """Bring the segments' rows in line with their logs, and return those in conflict."""
+    if not segments:
+        return []
+    project.revision += 1
+    rows, entering = [], []
+    for segment in segments:
+        log = logs[segment.id]
+        versions = log.history()
+        work = work_on(log.by_person(), versions, segment.words, 1000 * project.idle_seconds)
+        draw = draws[work.draw] if work and work.draw else None
+        current = versions.current
+        row = {
+            "segment": segment.id,
+            "revision": project.revision,
+            "target": _storable(current.text or "") if current else segment.original_target,
+            "version": current.id if current else "",
+            "confirmed": current.confirmed if current else segment.original_confirmed,
+            "conflicted": bool(versions.conflicts),
+            "shown_draw": segment.shown_draw or next(filter(None, map(_cited_draw, log.events.values())), None),
+            "race_order": segment.race_order,
+            "race_draw": segment.race_draw,
+            "excluded": segment.ineligible or _exclusion(project, work, draw),
+            **_measures(work, draw),
+        }
+        if work and draw and draw.in_race and segment.race_order is None:
+            entering.append((work.began_at, segment.id, row))
+        rows.append(row)
+    for order, (_, _, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.opened):
+        row["race_order"], row["race_draw"] = order, row["work_draw"]
+    project.opened += len(entering)
+    db.connection().execute(sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment")), rows)
+    return [row["segment"] for row in rows if row["conflicted"]]
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL's text cannot hold NUL, and nor can any job file. The event keeps it."""
+    return text.replace("\0", "")
+
+
+def _exclusion(project: Project, work: Work | None, draw: _Row | None) -> Exclusion | None:
+    if work is None:
+        return Exclusion.NOT_STARTED
+    if work.excluded:
+        return work.excluded
+    if draw is None:
+        ended = project.ended_at is not None and project.ended_at <= work.began_at
+        return Exclusion.AFTER_TRIAL if ended else Exclusion.OUTAGE
+    if draw.condition != "postedit":
+        return Exclusion.ASSISTED
+    return None if draw.in_race else Exclusion.AFTER_TRIAL
+
+
+def _measures(work: Work | None, draw: _Row | None) -> dict[str, Any]:
+    proposal = draw.text if draw and draw.engine is not None else None
+    edited = work is not None and work.excluded is None
+    return {
+        "worker_id": work and work.translator,
+        "work_draw": work and work.draw,
+        "began_at": work and work.began_at,
+        "post_edit": _storable(work.text) if work else "",
+        "edit_distance": edit_distance(proposal, work.text) if work and edited and proposal is not None else None,
+        "raw_ms": work and work.raw_ms,
+        "active_ms": work and work.active_ms,
+        "discarded": work.discarded if work and proposal is not None else None,
+        "discard_ms": work.discard_ms if work and proposal is not None else None,
+    }

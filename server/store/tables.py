@@ -1,0 +1,215 @@
+"""The tables that nearly every feature uses. A change to any table needs a migration in `migrations/versions`."""
+
+import secrets
+
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
+from sqlmodel import Field, SQLModel
+
+from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+
+
+class Account(SQLModel, table=True):
+    """A manager. An administrator sees every project and may give engines an address."""
+
+    id: int = serial()
+    name: str = Field(unique=True)
+    password_hash: str | None = None
+    administrator: bool = False
+
+
+class Manages(SQLModel, table=True):
+    account_id: int = owner("account", primary_key=True)
+    project_id: int = owner("project", primary_key=True)
+
+
+class Person(SQLModel, table=True):
+    """A translator, reviewer or vendor in one project. A manager who changes a text gets a row too."""
+
+    __table_args__ = (UniqueConstraint("project_id", "role", "name"),)
+
+    id: int = serial()
+    project_id: int = owner("project")
+    name: str
+    role: str
+    key: str = Field(default_factory=lambda: secrets.token_hex(16))
+    finished: bool = False
+    engine: str | None = None
+    """The name of a vendor's own engine."""
+
+
+class Link(SQLModel, table=True):
+    """A token for a person or an account. Signing in makes one too. To revoke it is to delete it."""
+
+    token_hash: str = Field(primary_key=True)
+    person_id: int | None = owner("person", default=None)
+    account_id: int | None = owner("account", default=None)
+    created_at: int = moment()
+    expires_at: int | None = moment(default=None)
+
+
+class SignInAttempt(SQLModel, table=True):
+    id: int = serial()
+    name: str = Field(index=True)
+    at: int = moment()
+
+
+class Share(SQLModel, table=True):
+    """A translator has, or once had, segments in a file. Who has each one now stands on the segment."""
+
+    person_id: int = owner("person", primary_key=True)
+    file_id: int = owner("file", primary_key=True)
+    finished: bool = False
+
+
+class Project(SQLModel, table=True):
+    """One language pair and one kind of post-editing, and so one race."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = serial()
+    name: str
+    client: str = ""
+    source_lang: str
+    target_lang: str
+    effort: str = "full"
+    level: str = "timing"
+    keystroke_days: int = 90
+    match_threshold: int = 75
+    idle_seconds: int = 120
+    look_ahead: int = 10
+    local_only: bool = False
+    spending_cap: str | None = None
+    """A decimal, in the currency of the engines' prices."""
+    share_text: bool = False
+    """Whether vendors may see the client's text."""
+    conditions: list[str] = Field(default_factory=list, sa_type=JSON)
+    design: str = "random"
+    simulated: bool = False
+    created_at: int = moment()
+    ended_at: int | None = moment(default=None)
+    final_engine: str | None = None
+    epoch: int = 0
+    """Rises whenever unopened segments must be drawn again."""
+    revision: int = moment(default=0)
+    """Rises whenever a report would change."""
+    opened: int = 0
+    """How many segments have been numbered for the race."""
+
+
+class File(SQLModel, table=True):
+    __table_args__ = (UniqueConstraint("project_id", "name"),)
+
+    id: int = serial()
+    project_id: int = owner("project")
+    name: str
+    format: str
+
+
+class Original(SQLModel, table=True):
+    """A file as it was uploaded. Deliveries are written into it."""
+
+    file_id: int = owner("file", primary_key=True)
+    data: bytes
+
+
+class Segment(SQLModel, table=True):
+    __table_args__ = (
+        UniqueConstraint("file_id", "position"),
+        Index(None, "project_id", "race_order"),
+        Index(None, "project_id", "revision"),
+    )
+
+    id: int = serial()
+    project_id: int = owner("project")
+    file_id: int = owner("file")
+    position: int
+    key: str
+    source: str
+    digest: str
+    """Of the source. Engines' outputs are filed under it."""
+    words: float
+    original_target: str = ""
+    replaced_target: str = ""
+    """The file's own target, where the manager chose to replace it."""
+    original_ms: int | None = Field(default=None, sa_type=BigInteger)
+    """Editing time that the file came with."""
+    original_confirmed: bool = False
+    note: str = ""
+    tags: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    locked: bool = False
+    match: int | None = None
+    ineligible: str | None = None
+    """An `Exclusion`, settled before any draw."""
+    translator_id: int | None = Field(default=None, foreign_key="person.id", index=True)
+
+    shown_draw: str | None = None
+    """The first draw that reached a translator's eyes or tool. The segment keeps it."""
+    race_order: int | None = None
+    race_draw: str | None = None
+    """The draw that the race knows this segment by."""
+
+    # The rest follows from the events, and `server.versioning` can rebuild it.
+    revision: int = moment(default=0)
+    """The project's revision when they last changed."""
+    target: str = ""
+    version: str = ""
+    confirmed: bool = False
+    conflicted: bool = False
+    worker_id: int | None = Field(default=None, foreign_key="person.id")
+    work_draw: str | None = None
+    began_at: int | None = moment(default=None)
+    post_edit: str = ""
+    edit_distance: float | None = None
+    raw_ms: int | None = Field(default=None, sa_type=BigInteger)
+    active_ms: int | None = Field(default=None, sa_type=BigInteger)
+    discarded: bool | None = None
+    discard_ms: int | None = Field(default=None, sa_type=BigInteger)
+    excluded: str | None = None
+
+
+class Draw(SQLModel, table=True):
+    """Never changed once made. Its id is random, because translators see it."""
+
+    id: str = Field(default_factory=lambda: secrets.token_hex(12), primary_key=True)
+    segment_id: int = owner("segment")
+    person_id: int = owner("person")
+    epoch: int
+    engine: str | None = None
+    text: str = ""
+    record: bytes | None = None
+    """The race's own draw, with its probabilities and predictions. None outside the race."""
+    condition: str = "postedit"
+    outputs: list[str] = Field(default_factory=list, sa_type=JSON)
+    created_at: int = moment()
+
+
+class StoredEvent(SQLModel, table=True):
+    """Only ever added, except that expiry and erasure redact the body."""
+
+    __tablename__ = "event"
+    __table_args__ = (
+        Index(None, "received_at", sqlite_where=text("keystrokes = 1"), postgresql_where=text("keystrokes")),
+    )
+
+    segment_id: int = owner("segment", primary_key=True)
+    run: str = Field(primary_key=True)
+    seq: int = Field(primary_key=True)
+    person_id: int = Field(foreign_key="person.id")
+    body: bytes
+    late: bool = False
+    """It arrived when the segment was locked, or no longer this person's."""
+    keystrokes: bool = False
+    """It holds what only the `keystrokes` level records, which expires."""
+    received_at: int = moment()
+
+
+class ServerValue(SQLModel, table=True):
+    """The key that signs cookies, and the address that a server last gave out."""
+
+    name: str = Field(primary_key=True)
+    value: str
+
+
+class JobLease(SQLModel, table=True):
+    name: str = Field(primary_key=True)
+    due_at: int = moment(default=0)

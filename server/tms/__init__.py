@@ -1,0 +1,1 @@
+"""The TMS's snapshot and its edits."""

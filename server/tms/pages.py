@@ -1,0 +1,31 @@
+"""The manager's view of the TMS: its notices, its links and its rates."""
+
+from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlmodel import Session
+
+from reports.tms.linking import Directory
+from server.core import web
+from server.store.columns import now_ms
+from server.store.tables import Project
+from server.tms import snapshots
+from server.tms.tables import TmsConnection
+
+blueprint = Blueprint("tms", __name__, template_folder="templates")
+
+
+@web.project_page(blueprint, "/tms")
+def connection(db: Session, project: Project) -> ResponseReturnValue:
+    if (stored := db.get(TmsConnection, project.id)) is None:
+        return render_template("tms.html", status=None)
+    directory = Directory(snapshots.snapshot_of(stored))
+    return render_template(
+        "tms.html",
+        status=snapshots.status_of(db, project, stored),
+        minutes_ago=(now_ms() - stored.read_at) // 60_000,
+        tasks={id_: task.label for id_, task in directory.tasks.items()},
+        members={id_: member.label for id_, member in directory.members.items()},
+        rates=snapshots.rates_for(db, project),
+        # A list of every file beside every file would be huge, so one row at a time is open.
+        changing=(request.args.get("kind"), request.args.get("name")),
+    )

@@ -1,0 +1,21 @@
+"""A project's TMS, as it was last read."""
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+from server.store.columns import moment, owner
+
+
+class TmsConnection(SQLModel, table=True):
+    project_id: int = owner("project", primary_key=True)
+    spec: str
+    """It holds no credential."""
+    snapshot: bytes
+    """The last whole one, without its edits."""
+    read_at: int = moment()
+    failure: str | None = None
+    """Why the latest attempt gave no snapshot."""
+    notes: list[str] = Field(default_factory=list, sa_type=JSON)
+    files: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    """The manager's own links, from our name to the TMS's id. An empty id means “not in the TMS”."""
+    people: dict[str, str] = Field(default_factory=dict, sa_type=JSON)

@@ -1,0 +1,98 @@
+"""Apertium, APy and CTranslate2 really run here."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from broker.faults import Fault
+from broker.spec import EngineSpec
+from postedit.tags import coded, labelled
+
+SPANISH = ("en-GB", "es-ES")
+T5 = "t5=ctranslate2,model=google-t5/t5-small"
+
+
+@pytest.fixture(scope="module")
+def apy(program):
+    python = Path(program("apertium-apy")).read_text().splitlines()[0].removeprefix("#!")
+    modes = Path(program("apertium")).resolve().parents[1] / "share/apertium/modes"
+    command = [python, Path(__file__).with_name("apy_on_loopback.py"), "-p", "0", "-j", "1", modes]
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, start_new_session=True) as server:
+        try:
+            yield f"apy,url=http://127.0.0.1:{int(server.stdout.readline())}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+@pytest.fixture(params=["apertium", "apy"])
+def apertium(request, program):
+    program("apertium")
+    return request.getfixturevalue("apy") if request.param == "apy" else "apertium"
+
+
+def test_apertium_keeps_everything_but_the_words(apertium, ask):
+    expected = {
+        "The red house is big.": "La casa roja es grande.",
+        " The dog\n": " El perro\n",
+        "The zorblax is big": "El zorblax es grande",
+        "The ⟦1⟧dog⟦/1⟧ & the ⟦2/⟧ cat": "El ⟦1⟧perro⟦/1⟧ & el ⟦2/⟧ gato",
+        "dog 3*4 #1 @ ^ / \\ [] [2] < > ~ $HOME %s &amp;": "Perro 3*4 #1 @ ^ / \\ [] [2] < > ~ $HOME %s &amp;",
+        "The dog\nand\tthe cat\0.": "El perro\ny\tel gato\0.",
+    }
+    outputs = ask(apertium, *map(coded, expected), pair=SPANISH)
+    assert [labelled(output.text) for output in outputs] == list(expected.values())
+    assert not any(output.tags_damaged for output in outputs)
+
+
+def test_apertium_names_a_missing_pair(apertium, ask):
+    assert ask(apertium, "The dog", pair=("en", "ja"))[0].failure.startswith(Fault.LANGUAGE.value)
+
+
+def test_apertium_modes_and_pivots(program, ask):
+    program("apertium")
+    assert ask("apertium", "El color", pair=("es", "en"))[0].text == "The colour"
+    assert ask("apertium,mode=spa-eng_US", "El color", pair=("es", "en"))[0].text == "The color"
+    assert ask("apertium,via=es", "The color", pair=("en-US", "en-GB"))[0].text == "The colour"
+    assert "not an installed mode for eng-spa" in ask("apertium,mode=spa-eng", "The dog", pair=SPANISH)[0].failure
+
+
+@pytest.mark.parametrize(("mode", "fault"), [("tail -f /dev/null", Fault.TIMEOUT), ("false", Fault.DOWN)])
+def test_a_stuck_or_dead_apertium_is_a_failure(program, ask, tmp_path, mode, fault):
+    program("apertium")
+    (tmp_path / "modes").mkdir()
+    (tmp_path / "modes/eng-spa.mode").write_text(mode)
+    spec = f"apertium,directory={tmp_path},timeout={0.3 if fault is Fault.TIMEOUT else 30}"
+    assert ask(spec, "The dog", pair=SPANISH)[0].failure.startswith(fault.value)
+
+
+def test_t5_from_the_hub(ask, fan_out):
+    pytest.importorskip("ctranslate2")
+    plain, tagged, long = ask(T5, "The house is wonderful.", coded("Press the ⟦1⟧green⟦/1⟧ button."), "a " * 600)
+    assert plain.text == "Das Haus ist wunderbar."
+    assert coded("⟦1⟧grün") in tagged.text and not tagged.tags_damaged
+    assert "limit of 512 tokens" in long.failure
+    assert "translates en-de, en-fr, en-ro" in ask(T5, "The house", pair=SPANISH)[0].failure
+
+    def continuations(prefix, count):
+        return fan_out.continuations(EngineSpec.parse(T5), "The house is wonderful.", prefix, "en", "de", count)
+
+    assert len(set(continuations("", 3))) == 3
+    assert continuations("Dieses Gebäude ", 1) == ["Dieses Gebäude ist wunderbar."]
+
+
+def test_a_converted_model_in_a_folder(ask, tmp_path):
+    pytest.importorskip("ctranslate2")
+    from broker.engines.models import prepared
+
+    model, spec = prepared("google-t5/t5-small"), f"ctranslate2,model={tmp_path}"
+    assert "has no SentencePiece model" in ask(f"empty={spec}", "Hello")[0].failure
+    for file in model.folder.iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    for name in ("source.spm", "target.spm"):
+        (tmp_path / name).symlink_to(model.vocabularies[0])
+    assert "pair=en-de" in ask(spec, "Hello")[0].failure
+    assert ask(f"{spec},pair=en-de", "translate English to German: Thank you.")[0].text in ("Danke.", "Vielen Dank.")

@@ -1,0 +1,89 @@
+"""The editor's page as a translator uses it, and what the server made of it."""
+
+import re
+
+from playwright.sync_api import expect
+from sqlmodel import select
+
+from postedit.files import UserFile
+from server.observations import observations_of
+from server.segments import versioning
+from server.store.tables import Project, Segment
+
+expect.set_options(timeout=30_000)
+
+
+class Editor:
+    def __init__(self, page):
+        self.page, self.field = page, page.locator("#target")
+
+    def start(self, link, url=None):
+        """Through the invitation, or at another origin that serves the editor."""
+        self.page.goto(f"{url}/editor/#{link.partition('#')[2]}" if url else link)
+        expect(self.page.get_by_role("button", name="Start")).to_be_focused()
+        self.press("Enter")
+        return self.at()
+
+    def at(self, number=None):
+        """Waits until a segment is open and its proposal has come, or is known not to."""
+        if number:
+            expect(self.page.locator(".active .number")).to_have_text(str(number))
+        expect(self.page.locator(".active #origin:not([data-kind=waiting])")).to_be_attached()
+        expect(self.field).to_be_focused()
+        return self
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+    def compose(self, *stages):
+        """An input method's stages before the text is chosen. Gives the function that chooses it."""
+        session = self.page.context.new_cdp_session(self.page)
+        for text in stages:
+            session.send(
+                "Input.imeSetComposition", {"text": text, "selectionStart": len(text), "selectionEnd": len(text)}
+            )
+        return lambda text: session.send("Input.insertText", {"text": text})
+
+    @property
+    def text(self):
+        return re.sub("[\u2066\u2069]", "", self.field.input_value())
+
+    def shows(self, selector, text):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    def saved(self):
+        """Waits until this browser has nothing left to send."""
+        stored = """async () => {
+            const [{ name }] = await indexedDB.databases();
+            const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+            const events = (await done(indexedDB.open(name))).transaction("events").objectStore("events");
+            return (await done(events.getAll())).some((event) => event.kind === "close");
+        }"""
+        for _ in range(600):
+            if not self.page.evaluate(stored):
+                return
+            self.page.wait_for_timeout(50)
+        raise AssertionError("the queue was never sent")
+
+
+def xliff(sources, target_lang="es"):
+    units = "".join(f'<trans-unit id="{n}"><source>{source}</source></trans-unit>' for n, source in enumerate(sources))
+    head = f'<file original="manual" datatype="html" source-language="en" target-language="{target_lang}">'
+    root = '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+    return UserFile("manual.xlf", f"{root}{head}<body>{units}</body></file></xliff>".encode())
+
+
+def observations(server, project):
+    with server.services.store.read() as db:
+        return observations_of(db, db.get(Project, project))
+
+
+def events(server, number):
+    """Of the segment with this number, in their order."""
+    with server.services.store.read() as db:
+        segment = db.exec(select(Segment.id).where(Segment.position == number - 1)).one()
+        return sorted(versioning.logs_of(db, [segment])[segment].events.values(), key=lambda e: (e.run, e.seq))

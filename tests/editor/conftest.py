@@ -1,9 +1,0 @@
-import pytest
-
-from tests.editor.driver import Editor
-
-
-@pytest.fixture
-def editor(page):
-    page.set_default_timeout(30_000)
-    return Editor(page)

@@ -1,3 +1,0 @@
-from tests.agent.conftest import desk, new_desk
-
-__all__ = ["desk", "new_desk"]

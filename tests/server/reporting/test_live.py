@@ -1,0 +1,96 @@
+"""Reports and the translator's page on a running server."""
+
+import csv
+import io
+import json
+import time
+
+from server.reporting import builds
+from server.reporting import tasks as schedule
+from tests.harness import Visitor, download, parsed, sentences, table
+
+
+def eventually(visitor, path, unwanted):
+    for _ in range(300):
+        if unwanted not in (page := parsed(visitor, path)).text_content():
+            return page
+        time.sleep(0.1)
+    raise AssertionError(f"{path} still says {unwanted}")
+
+
+def assert_counts_open_their_segments(manager, page):
+    links = page.xpath("//table[.//th[normalize-space()='Segments']]/tbody/tr/td[@class='num'][1]/a")
+    assert len(links) > 4
+    for link in links:
+        assert len(parsed(manager, link.get("href")).xpath("//table/tbody/tr")) == int(link.text)
+
+
+def test_the_report_accounts_for_every_segment_and_opens_them(server, trial):
+    project, _, with_mt = trial
+    [pair] = json.loads(download(server, "report", project))["pairs"]
+    assert (pair["randomised"], pair["excluded"]) == (True, {"not_started": 4})
+    assert sum(arm["segments"] for arm in pair["arms"] if arm["engine"]) == with_mt
+    assert sum(arm["active_seconds"] or 0 for arm in pair["arms"]) == 400 - 10 * with_mt
+    segments = list(csv.DictReader(io.StringIO(download(server, "report", project, extension="csv"))))
+    assert [bool(segment["probability"]) for segment in segments] == [True] * 20 + [False] * 4
+    manager = Visitor(server.url, server.manager_link)
+    assert_counts_open_their_segments(manager, parsed(manager, f"/projects/{project}/report"))
+
+
+def test_a_large_projects_report_is_kept_and_says_when_it_is_behind(server, trial, monkeypatch):
+    project, ana, _ = trial
+    monkeypatch.setattr("server.observations.LARGE_SEGMENTS", 10)
+    manager, path = Visitor(server.url, server.manager_link), f"/projects/{project}/report"
+    assert "being built" in manager.get(path).text
+    assert_counts_open_their_segments(manager, eventually(manager, path, "being built"))
+    ana.post_edit(ana.segments()[20]["id"])
+    server.advance(project)
+    behind = parsed(manager, path).text_content()
+    assert "As of" in behind
+    assert "From 20 segments" in behind
+    monkeypatch.setattr(builds, "_REST_MS", 0)
+    assert "From 21 segments" in eventually(manager, path, "As of").text_content()
+    assert "whole trial" in eventually(manager, f"{path}?translator=Ana", "being built").text_content()
+
+
+def test_a_live_report_is_filtered_by_the_tms_client(server):
+    project = server.project(sentences(4))
+    server.do("upload", project, files=[table("more.csv", ["source"], [["Another text."]])])
+    jobs = table("jobs.csv", ["client", "job", "file"], [["Acme", "J1", "job.csv"], ["Zeta", "J2", "more.csv"]])
+    server.do("upload-tms-sheet", project, sheet=jobs)
+    assert json.loads(download(server, "report", project, client="Zeta"))["pairs"][0]["segments"] == 1
+    assert server.call("report", project, client="Nobody").status_code == 400
+
+
+def test_a_translator_sees_only_their_own_work_and_no_engine_until_the_end(server, trial):
+    project, ana, with_mt = trial
+    own = Visitor(server.url, ana.link)
+    for path in ("/me/", "/me/segments", "/me/data.json"):
+        assert not any(word in own.get(path).text for word in ("alpha", "omega", "probabilit"))
+    for guess in ("alpha", "omega", "nothing"):
+        assert len(parsed(own, f"/me/segments?arm={guess}").xpath("//tbody/tr")) == with_mt
+    assert "2,520" in own.get("/me/").text
+    stored = own.get("/me/data.json").json()
+    assert (len(stored["segments"]), len(stored["events"])) == (20, 40)
+    assert own.get(f"/projects/{project}/report", allow_redirects=False).status_code == 302
+
+    ben = Visitor(server.url, server.translator(project, "Ben", first=21).link)
+    assert "0 segments" in ben.get("/me/").text
+    assert ben.get("/me/data.json").json()["segments"] == []
+
+    server.do("end-trial", project)
+    assert {segment["engine"] for segment in own.get("/me/data.json").json()["segments"]} & {"alpha", "omega"}
+
+
+def test_reports_are_written_on_schedule_and_old_ones_go(server, monkeypatch):
+    project = server.project()
+    assert server.call("saved-report", project).status_code == 400
+    server.do("schedule-reports", project, hours=24, extension="json")
+    monkeypatch.setattr(schedule, "KEPT_REPORTS", 2)
+    manager, began, kept = Visitor(server.url, server.manager_link), schedule.now_ms(), []
+    for hours in (0, 1, 25, 49):
+        monkeypatch.setattr(schedule, "now_ms", lambda hours=hours: began + hours * 3_600_000)
+        schedule.write_due_reports(server.services)
+        kept.append(manager.get(f"/projects/{project}/report").text.count("saved-report"))
+    assert kept == [1, 1, 2, 2]
+    assert json.loads(download(server, "saved-report", project))["pairs"][0]["excluded"] == {"not_started": 20}

@@ -1,0 +1,119 @@
+import html
+import json
+import re
+
+import pytest
+
+from postedit.files import UserFile
+from tests.harness import Visitor, table
+from tests.server.people import TAGGED, invited, translated
+
+
+def review(reviewer, edit=str, page=None, **fields):
+    """Sends the form of the next segment, or of `page`."""
+    page = page or reviewer.get("/review/")
+    version = re.search(r'name="version" value="([^"]*)"', page.text)[1]
+    text = html.unescape(re.search(r"<textarea.*?>\n(.*?)</textarea>", page.text, re.S)[1])
+    form = {"version": version, "text": edit(text), "verdict": "right", **fields}
+    return reviewer.post(page.url.removeprefix(reviewer.url), data=form)
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.optin)])
+def database(request):
+    return request.getfixturevalue("postgres")() if request.param == "postgres" else None
+
+
+@pytest.fixture
+def one_segment(server):
+    project = server.project(["The pump works.\nIt is loud."])
+    translated(server, project)
+    server.do("sample-for-review", project, twice_percent=100)
+    return project
+
+
+def history(server, project, file="job.csv"):
+    return server.do("history", project, file=file, segment=1)["changes"]
+
+
+def test_a_blind_sample_is_reviewed_and_reported(server, tryandsee, tmp_path):
+    project = server.project()
+    translated(server, project)
+    server.do("sample-for-review", project, per_arm=3, twice_percent=100)
+    for name in "Rita", "Rob":
+        reviewer, done = invited(server, project, name, "reviewer"), 0
+        while "Nothing is waiting" not in (page := reviewer.get("/review/")).text:
+            assert not re.search("alpha|omega|Tamara", page.text)
+            assert page.text.count("Sentence") >= 8  # the segment and at least three neighbours, on both sides
+            assert review(reviewer, page=page, verdict="wrong", category="style", severity="major").ok
+            done += 1
+    [quality] = server.do("quality", project)
+    assert sum(arm["segments"] for arm in quality["arms"]) == done >= 4
+    assert all(arm["segments"] <= 3 and arm["wrong_rate"]["estimate"] == 1 for arm in quality["arms"])
+    assert {(row["segments"], row["same_answer"]) for row in quality["agreement"]} == {(done, 1)}
+    manager = Visitor(server.url, server.manager_link)
+    assert f"{2 * done} of {2 * done} reviews done" in manager.get(f"/projects/{project}/quality").text
+    assert manager.get(f"/projects/{project}/metrics").ok
+
+    (tmp_path / "reviews.xlsx").write_bytes(server.do("export-reviews", project))
+    [again] = json.loads(tryandsee("analyse", tmp_path / "reviews.xlsx", "--format", "json").stdout)["quality"]
+    assert (again["arms"], again["errors"]) == (quality["arms"], quality["errors"])
+
+
+def test_a_correction_is_delivered_but_is_not_the_post_edit(server, one_segment):
+    rita = invited(server, one_segment, "Rita", "reviewer")
+    page = rita.get("/review/")
+    for _ in range(2):  # the form is sent twice
+        assert review(rita, lambda text: "Korrigiert.", page).ok
+    assert [(change["who"], change["state"]) for change in history(server, one_segment)] == [
+        ("Rita", "current"),
+        ("Tamara", "earlier"),
+    ]
+    assert review(rita, lambda text: "Besser.", page).ok
+    assert [change["state"] for change in history(server, one_segment)] == ["current", "earlier", "earlier"]
+
+    rob = invited(server, one_segment, "Rob", "reviewer")
+    assert "Pumpe works" in rob.get("/review/").text and "Besser" not in rob.get("/review/").text
+    assert review(rob, lambda text: "Anders.").ok
+    states = {change["text"]: change["state"] for change in history(server, one_segment)}
+    assert (states["Anders."], states["Besser."]) == ("current", "conflict")
+
+
+def test_a_browsers_line_ends_are_no_correction(server, one_segment):
+    assert review(invited(server, one_segment, "Rita", "reviewer"), lambda text: text.replace("\n", "\r\n")).ok
+    assert len(history(server, one_segment)) == 1
+    assert server.do("quality", one_segment)[0]["arms"][0]["changed_rate"]["estimate"] == 0
+
+
+def test_a_refused_review_keeps_what_was_typed(server, page):
+    project = server.project(files=[UserFile("job.xlf", TAGGED)], engines=())
+    outputs = table("mt.csv", ["source", "mt"], [["Press ⟦1⟧Stop⟦/1⟧ <b>now"] * 2])
+    server.do("add-engine", project, spec="alpha=file", outputs=outputs)
+    translated(server, project, file="job.xlf")
+    server.do("sample-for-review", project)
+    page.goto(server.do("invite", project, name="Rita", role="reviewer")["link"])
+    field = page.get_by_label("Translation, to correct")
+    assert field.input_value() == "Press ⟦1⟧Stop⟦/1⟧ <b>now"
+    field.fill("Jetzt ⟦1⟧Stopp")
+    page.get_by_label("Wrong").check()
+    assert not page.get_by_label("Error 2").is_visible()
+    page.get_by_label("Error 1").first.select_option("accuracy")
+    assert page.get_by_label("Error 2").is_visible()
+    page.get_by_label("Severity").first.select_option("minor")
+    page.get_by_role("button", name="Save").click()
+    assert "Keep each of the source's tags" in page.get_by_role("alert").inner_text()
+    field.fill(field.input_value() + "⟦/1⟧ drücken")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_text("Nothing is waiting").wait_for()
+    assert history(server, project, "job.xlf")[0]["text"] == "Jetzt ⟦1⟧Stopp⟦/1⟧ drücken"
+    assert server.do("quality", project)[0]["errors"][0]["severities"]["minor"] == 1
+
+
+def test_reviewers_get_neither_their_own_work_nor_another_projects(server, one_segment):
+    path = invited(server, one_segment, "Rita", "reviewer").get("/review/").url.removeprefix(server.url)
+    for visitor in (
+        invited(server, one_segment, "tamara", "reviewer"),
+        invited(server, server.project(), "Rob", "reviewer"),
+    ):
+        assert "Nothing is waiting" in visitor.landed.text
+        assert visitor.get(path).status_code == visitor.post(path, data={"verdict": "right"}).status_code == 404
+    assert server.call("sample-for-review", one_segment).status_code == 400
