@@ -18,7 +18,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 _PORT = click.IntRange(0, 65535)
 
 
-class _Desk(NamedTuple):
+class _Options(NamedTuple):
     folder: Path
     port: int
 
@@ -35,7 +35,7 @@ class _Desk(NamedTuple):
         relays = [Relay(path) for path in self.home.journals()]
         for relay in relays:
             click.get_current_context().with_resource(closing(relay))
-        chosen = [relay for relay in relays if project in (None, relay.courier.job.project)]
+        chosen = [relay for relay in relays if project in (None, relay.sync.job.project)]
         if project is not None and not chosen:
             raise InputError(f"You have joined no job named “{project}”. See: tryandsee-cat status")
         return chosen
@@ -61,13 +61,13 @@ class _Desk(NamedTuple):
 @click.pass_context
 def main(context: click.Context, folder: Path | None, port: int) -> None:
     """The translator's agent: keeps proposals and your work on this computer, so that you never wait."""
-    context.obj = _Desk(folder or user_data_path("tryandsee-cat", appauthor=False), port)
+    context.obj = _Options(folder or user_data_path("tryandsee-cat", appauthor=False), port)
 
 
 @main.command()
 @click.argument("link")
 @click.pass_obj
-def join(desk: _Desk, link: str) -> None:
+def join(options: _Options, link: str) -> None:
     """Fetch the job behind your link, and start the agent."""
     from cat_plugin.agent import process
     from cat_plugin.agent.home import invited_job
@@ -75,22 +75,22 @@ def join(desk: _Desk, link: str) -> None:
 
     invitation = Link.parse(link)
     job = invited_job(invitation)
-    with process.stopped(desk.home, desk.port):
-        desk.home.join(invitation, job)
-    process.start(desk.home, desk.port)
+    with process.stopped(options.home, options.port):
+        options.home.join(invitation, job)
+    process.start(options.home, options.port)
     click.get_current_context().invoke(status)
 
 
 @main.command()
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @click.pass_obj
-def status(desk: _Desk, output_format: str) -> None:
+def status(options: _Options, output_format: str) -> None:
     """Show your jobs, and whether the server has all of your work."""
     import msgspec
 
     from cat_plugin.agent.status import describe, status_of
 
-    found = status_of(desk.home, desk.relays())
+    found = status_of(options.home, options.relays())
     click.echo(describe(found) if output_format == "text" else msgspec.json.format(msgspec.json.encode(found)))
 
 
@@ -98,14 +98,14 @@ def status(desk: _Desk, output_format: str) -> None:
 @click.argument("folder", type=_FOLDER, default="delivery")
 @click.option("--job", help="Only the job with this name.")
 @click.pass_obj
-def export(desk: _Desk, folder: Path, job: str | None) -> None:
+def export(options: _Options, folder: Path, job: str | None) -> None:
     """Write the translated files to FOLDER (by default, “delivery”). This needs no server."""
     from cat_plugin.names import file_names
 
-    relays = desk.relays(job)
+    relays = options.relays(job)
     if not relays:
         raise InputError("There is nothing to export. First run: tryandsee-cat join LINK")
-    names = file_names({place: relay.courier.job.project for place, relay in enumerate(relays)})
+    names = file_names({place: relay.sync.job.project for place, relay in enumerate(relays)})
     for place, relay in enumerate(relays):
         files = relay.local_job().files
         paths = relay.export_to(folder / names[place] if len(relays) > 1 else folder, [file.id for file in files])
@@ -119,12 +119,12 @@ def export(desk: _Desk, folder: Path, job: str | None) -> None:
 @click.argument("job")
 @click.option("--lose-unsent", is_flag=True, help="Leave although the server does not have all of your work.")
 @click.pass_obj
-def leave(desk: _Desk, job: str, lose_unsent: bool) -> None:
+def leave(options: _Options, job: str, lose_unsent: bool) -> None:
     """Remove the job named JOB, with its text, from the agent."""
     from cat_plugin.agent import process
 
-    with process.stopped(desk.home, desk.port):
-        relays = desk.relays(job)
+    with process.stopped(options.home, options.port):
+        relays = options.relays(job)
         if not lose_unsent and any(relay.journal.unsent() for relay in relays):
             raise InputError("The server does not have all of your work yet. See: tryandsee-cat status")
         for relay in relays:
@@ -135,16 +135,16 @@ def leave(desk: _Desk, job: str, lose_unsent: bool) -> None:
 
 @main.command()
 @click.pass_obj
-def start(desk: _Desk) -> None:
+def start(options: _Options) -> None:
     """Start the agent in the background. The OmegaT plugin does this by itself."""
     from cat_plugin.agent import process
 
-    process.start(desk.home, desk.port)
+    process.start(options.home, options.port)
 
 
 @main.command()
 @click.pass_obj
-def run(desk: _Desk) -> None:
+def run(options: _Options) -> None:
     """Run the agent in this terminal."""
     import logging
     import os
@@ -158,7 +158,7 @@ def run(desk: _Desk) -> None:
     os.umask(0o077)
     # By default, a background thread may keep an editor's request waiting for 5 ms at a time.
     sys.setswitchinterval(0.0005)
-    with desk.home.locked(), suppress(KeyboardInterrupt), serving(desk.home, desk.port) as agent:
+    with options.home.locked(), suppress(KeyboardInterrupt), serving(options.home, options.port) as agent:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         logging.info("The agent is at %s", agent.url)
         # Windows delivers Ctrl+C only between waits.
@@ -168,24 +168,24 @@ def run(desk: _Desk) -> None:
 
 @main.command()
 @click.pass_obj
-def stop(desk: _Desk) -> None:
+def stop(options: _Options) -> None:
     """Stop the agent. Unsent work stays on disk until it runs again."""
     from cat_plugin.agent import process
 
-    with process.stopped(desk.home):
+    with process.stopped(options.home):
         pass
 
 
 @main.command("install-omegat")
 @click.option("--config-dir", type=_FOLDER, help="OmegaT's configuration folder, if you start it with another.")
 @click.pass_obj
-def install_omegat(desk: _Desk, config_dir: Path | None) -> None:
+def install_omegat(options: _Options, config_dir: Path | None) -> None:
     """Install the OmegaT plugin for this user."""
     from cat_plugin.agent.process import command_line
     from cat_plugin.omegat.install import default_config_folder, install
 
-    start_command = command_line(desk.home, desk.port, "start")
-    click.echo(install(config_dir or default_config_folder(), desk.home.address_file, start_command))
+    start_command = command_line(options.home, options.port, "start")
+    click.echo(install(config_dir or default_config_folder(), options.home.address_file, start_command))
     click.echo("The plugin loads when OmegaT next starts.", err=True)
 
 
@@ -193,19 +193,19 @@ def install_omegat(desk: _Desk, config_dir: Path | None) -> None:
 @click.argument("state", type=click.Choice(["on", "off"]))
 @click.option("--port", type=click.IntRange(1, 65535), default=8500, show_default=True, help="As set in your tool.")
 @click.pass_obj
-def gateway(desk: _Desk, state: str, port: int) -> None:
+def gateway(options: _Options, state: str, port: int) -> None:
     """Give proposals to Trados, memoQ or Wordfast through their OPUS-CAT connector."""
     from cat_plugin.agent import process
     from cat_plugin.agent.running import loopback_socket
     from postedit.files import write_whole
 
-    with process.stopped(desk.home, desk.port):
+    with process.stopped(options.home, options.port):
         if state == "off":
-            desk.home.gateway_file.unlink(missing_ok=True)
+            options.home.gateway_file.unlink(missing_ok=True)
             return
         if (trial := loopback_socket(port)) is None:
             raise InputError(f"Port {port} is taken. Close OPUS-CAT's own engine, or choose another with --port.")
         trial.close()
-        write_whole(desk.home.gateway_file, str(port).encode())
-    process.start(desk.home, desk.port)
+        write_whole(options.home.gateway_file, str(port).encode())
+    process.start(options.home, options.port)
     click.echo(f"Point your tool's OPUS-CAT connector at localhost, port {port}.")

@@ -19,7 +19,7 @@ _Body = TypeVar("_Body")
 _EVENT = msgspec.json.Decoder(EditorEvent)
 
 
-class Desk(Protocol):
+class TranslatorApi(Protocol):
     """One translator's work. Methods refuse by raising an `HTTPException` or an `InputError`."""
 
     def job(self) -> protocol.Job: ...
@@ -33,47 +33,47 @@ class Desk(Protocol):
     def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished: ...
 
 
-def protocol_routes(desk_for_token: Callable[[str], Desk]) -> Blueprint:
+def protocol_routes(api_for_token: Callable[[str], TranslatorApi]) -> Blueprint:
     routes = json_routes("protocol", protocol.PREFIX)
 
-    def desk() -> Desk:
-        return desk_for_token(bearer_token())
+    def api() -> TranslatorApi:
+        return api_for_token(bearer_token())
 
     @routes.get("/job")
     def job() -> Response:
-        return reply(desk().job())
+        return reply(api().job())
 
     @routes.get("/files/<int(max=2147483647):file_id>")
     def file(file_id: int) -> Response:
-        return reply(desk().file(file_id))
+        return reply(api().file(file_id))
 
     @routes.get("/files/<int(max=2147483647):file_id>/original")
     def original(file_id: int) -> Response:
-        return download(desk().original(file_id))
+        return download(api().original(file_id))
 
     @routes.get("/files/<int(max=2147483647):file_id>/translation")
     def translation(file_id: int) -> Response:
-        return download(desk().translation(file_id))
+        return download(api().translation(file_id))
 
     @routes.post("/proposals")
     def proposals() -> Response:
-        return reply(desk().proposals(body(protocol.ProposalRequest)))
+        return reply(api().proposals(body(protocol.ProposalRequest)))
 
     @routes.post("/events")
     def events() -> Response:
-        return reply(desk().record(body(protocol.Batch)))
+        return reply(api().record(body(protocol.Batch)))
 
     @routes.post("/files/<int(max=2147483647):file_id>/finish")
     def finish_file(file_id: int) -> Response:
-        return reply(desk().finish_file(file_id, body(protocol.FinishRequest)))
+        return reply(api().finish_file(file_id, body(protocol.FinishRequest)))
 
     @routes.post("/files/<int(max=2147483647):file_id>/unlock")
     def unlock_file(file_id: int) -> Response:
-        return reply(desk().unlock_file(file_id))
+        return reply(api().unlock_file(file_id))
 
     @routes.post("/finish")
     def finish_project() -> Response:
-        return reply(desk().finish_project(body(protocol.FinishRequest)))
+        return reply(api().finish_project(body(protocol.FinishRequest)))
 
     return routes
 

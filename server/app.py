@@ -23,7 +23,7 @@ from server.cat_tools import pages as cat_tools_pages
 from server.core import access, api, forms, monitoring, openapi, web
 from server.core.services import Services
 from server.delivery import pages as delivery_pages
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from server.engines import pages as engines_pages
 from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
@@ -126,7 +126,7 @@ def create_app(services: Services) -> Flask:
     app.jinja_env.globals.update(tabs=_TABS, research_tabs=_RESEARCH_TABS, action_url=_action_url)
 
     csrf = CSRFProtect(app)
-    for blueprint in (wire.protocol_routes(partial(ServerDesk.for_token, services)), *_WITH_TOKENS):
+    for blueprint in (wire.protocol_routes(partial(ServerTranslatorApi.for_token, services)), *_WITH_TOKENS):
         app.register_blueprint(csrf.exempt(blueprint))
     for blueprint in (*_WITH_COOKIES, editor.blueprint):
         app.register_blueprint(blueprint)

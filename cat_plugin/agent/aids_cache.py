@@ -25,7 +25,7 @@ _TABLES = """
 """
 
 
-class Mirror:
+class AidsCache:
     def __init__(self, path: Path, upstream: Upstream) -> None:
         self.project = path
         self._upstream = upstream

@@ -62,7 +62,7 @@ def create_app(relays: Sequence[Relay], key: str, omegat: Sessions, stop: Callab
 
     @own.get("/agent/troubles")
     def troubles() -> Response:
-        return reply({relay.courier.job.id: relay.trouble for relay in relays})
+        return reply({relay.sync.job.id: relay.trouble for relay in relays})
 
     @own.post("/agent/stop")
     def stop_agent() -> Response:

@@ -65,7 +65,7 @@ class Home:
                 journal.set("link", link)
                 journal.set("job", job)
             with closing(Relay(path)) as relay:
-                relay.courier.sync()
+                relay.sync.run()
         return path
 
 

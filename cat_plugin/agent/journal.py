@@ -245,16 +245,16 @@ class Journal:
 
     # What a CAT tool's own project has been seen to hold
 
-    def sightings(self, project: str, segment: int) -> dict[str, str]:
+    def seen_translations(self, project: str, segment: int) -> dict[str, str]:
         """Marks of the segment's translations, oldest first, with the version that each stood for."""
         query = "SELECT mark, version FROM sightings WHERE project = ? AND segment = ? ORDER BY n"
         return dict(self._rows(query, project, segment))
 
-    def sight(self, project: str, sightings: Sequence[tuple[int, str, str]]) -> None:
+    def note_seen(self, project: str, seen: Sequence[tuple[int, str, str]]) -> None:
         """Each is a segment, a mark and a version."""
         query = "REPLACE INTO sightings (project, segment, mark, version) VALUES (?, ?, ?, ?)"
         with self._transaction() as db:
-            db.executemany(query, [(project, *sighting) for sighting in sightings])
+            db.executemany(query, [(project, *translation) for translation in seen])
 
 
 def _state(data: bytes) -> SegmentState:

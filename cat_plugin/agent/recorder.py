@@ -19,7 +19,7 @@ class Recorder:
     @property
     def level(self) -> Level:
         """The translator's choice, or the job's level if that is lower."""
-        allowed = self._relay.courier.job.level
+        allowed = self._relay.sync.job.level
         return next(level for level in LEVELS if level in (self._chosen, allowed))
 
     @property

@@ -7,10 +7,10 @@ from pathlib import Path
 from msgspec.structs import replace
 from werkzeug.exceptions import NotFound
 
-from cat_plugin.agent.aids_cache import Mirror
-from cat_plugin.agent.courier import Courier
+from cat_plugin.agent.aids_cache import AidsCache
 from cat_plugin.agent.journal import Journal
 from cat_plugin.agent.lookahead import LookAhead
+from cat_plugin.agent.sync import Sync
 from cat_plugin.agent.upstream import Link, Upstream
 from cat_plugin.agent.worker import Worker
 from cat_plugin.names import file_names
@@ -32,10 +32,10 @@ class Relay:
         if link is None or job is None:
             raise InputError(f"{path}: joining this job was cut short. Run “tryandsee-cat join LINK” again.")
         self.upstream = Upstream(link)
-        self.look_ahead = LookAhead(self.journal, self.upstream, lambda: self.courier.job.look_ahead)
-        self.courier: Courier = Courier(self.journal, self.upstream, job, self.look_ahead.note_epoch)
-        self.aids = Mirror(path.with_suffix(".aids"), self.upstream)
-        self._sender = Worker(self.courier.sync)
+        self.look_ahead = LookAhead(self.journal, self.upstream, lambda: self.sync.job.look_ahead)
+        self.sync: Sync = Sync(self.journal, self.upstream, job, self.look_ahead.note_epoch)
+        self.aids = AidsCache(path.with_suffix(".aids"), self.upstream)
+        self._sender = Worker(self.sync.run)
         self._workers = (self._sender, self.look_ahead.worker, Worker(self.aids.refresh))
 
     def start(self) -> None:
@@ -60,7 +60,7 @@ class Relay:
         from postedit.languages import base_language, language_tag
 
         try:
-            return base_language(language_tag(spelling)) == base_language(self.courier.job.target_lang)
+            return base_language(language_tag(spelling)) == base_language(self.sync.job.target_lang)
         except InputError:
             return False
 
@@ -79,7 +79,7 @@ class Relay:
 
     def refresh(self, file_ids: Sequence[int]) -> None:
         """Ask for the server's latest, and wait for it only briefly."""
-        self.courier.recheck(file_ids)
+        self.sync.recheck(file_ids)
         self._sender.wake(0 if self.trouble else _BRIEF_SECONDS)
 
     def keep(self, events: Sequence[EditorEvent], draft: Close | None = None) -> None:
@@ -117,7 +117,7 @@ class Relay:
         return self.local_job()
 
     def local_job(self) -> protocol.Job:
-        job = self.courier.job
+        job = self.sync.job
         here = {file.id: file for file in self.journal.files()}
         files = [replace(file, confirmed=here[file.id].confirmed) for file in job.files if file.id in here]
         return replace(job, files=files)
@@ -169,8 +169,8 @@ class Relay:
 
     def _decide(self, path: str, body: object, file_ids: list[int]) -> protocol.Finished:
         """Only the server can lock and unlock."""
-        self.courier.sync()
+        self.sync.run()
         outcome = self.upstream.call(path, protocol.Finished, body)
-        self.courier.recheck(file_ids)
-        self.courier.sync()
+        self.sync.recheck(file_ids)
+        self.sync.run()
         return outcome

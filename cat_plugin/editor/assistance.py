@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _LOADED_PROJECTS = 16
 
 
-class Library(Protocol):
+class Resources(Protocol):
     """Where a translator's aids come from."""
 
     @property
@@ -49,60 +49,60 @@ class _Loaded:
         self._stamp, self._cursor = "", 0
 
     @contextmanager
-    def assistant(self, library: Library, *, catch_up: bool) -> Iterator["Assistant"]:
+    def assistant(self, resources: Resources, *, catch_up: bool) -> Iterator["Assistant"]:
         from assist.assistant import Assistant
 
         with self._turn:
             if catch_up or self._assistant is None:
-                news = library.news(self._cursor)
+                news = resources.news(self._cursor)
                 if self._assistant is None or news.stamp != self._stamp:
-                    news = library.news(0) if self._cursor else news
-                    self._assistant = Assistant(library.reference())
+                    news = resources.news(0) if self._cursor else news
+                    self._assistant = Assistant(resources.reference())
                 self._assistant.learn(news.examples)
                 self._stamp, self._cursor = news.stamp, news.cursor
             yield self._assistant
 
 
-def assistance_routes(library_for_token: Callable[[str], Library]) -> Blueprint:
+def assistance_routes(resources_for_token: Callable[[str], Resources]) -> Blueprint:
     routes = json_routes("assistance", f"{PREFIX}/assist")
     loaded = lru_cache(_LOADED_PROJECTS)(lambda _project: _Loaded())
 
-    def library() -> Library:
-        return library_for_token(bearer_token())
+    def resources() -> Resources:
+        return resources_for_token(bearer_token())
 
     @routes.post("/help")
     def help_with_segment() -> Response:
-        own, question = library(), body(Question)
+        own, question = resources(), body(Question)
         with loaded(own.project).assistant(own, catch_up=True) as assistant:
             return reply(assistant.help(question))
 
     @routes.post("/hint")
     def hint() -> Response:
-        own, question = library(), body(Question)
+        own, question = resources(), body(Question)
         with loaded(own.project).assistant(own, catch_up=False) as assistant:
             return reply(assistant.hint(question))
 
     @routes.post("/concordance")
     def concordance() -> Response:
-        own, search = library(), body(Search)
+        own, search = resources(), body(Search)
         with loaded(own.project).assistant(own, catch_up=True) as assistant:
             return reply(assistant.search(search.query))
 
     @routes.post("/completions")
     def completions() -> Response:
-        return reply(library().completions(body(Prefix)))
+        return reply(resources().completions(body(Prefix)))
 
     @routes.post("/answers")
     def answer() -> Response:
-        library().answer(body(Answers))
+        resources().answer(body(Answers))
         return reply({})
 
     @routes.get("/news/<int(max=9007199254740991):cursor>")
     def news(cursor: int) -> Response:
-        return reply(library().news(cursor))
+        return reply(resources().news(cursor))
 
     @routes.get("/reference")
     def reference() -> Response:
-        return reply(library().reference())
+        return reply(resources().reference())
 
     return routes

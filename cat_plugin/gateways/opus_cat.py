@@ -31,7 +31,7 @@ class _Job:
     def find(self, source: str) -> int | None:
         """The segment with this source that is in the trial. Its repetitions get the same proposal."""
         with self._lock:
-            if self._revision != (revision := self.relay.courier.revision):
+            if self._revision != (revision := self.relay.sync.revision):
                 states = [
                     state for file in self.relay.local_job().files for state in self.relay.content(file.id).segments
                 ]
@@ -60,7 +60,7 @@ def opus_cat_app(relays: Sequence[Relay]) -> Flask:
     def find(source: str) -> tuple[_Job, int] | None:
         language = request.args.get("trgLangCode")
         for job in jobs:
-            open_to_us = not job.relay.courier.job.finished and (not language or job.relay.translates_into(language))
+            open_to_us = not job.relay.sync.job.finished and (not language or job.relay.translates_into(language))
             if open_to_us and (segment := job.find(source)) is not None:
                 return job, segment
         return None
@@ -90,5 +90,5 @@ def opus_cat_app(relays: Sequence[Relay]) -> Flask:
 def _language_pair(relay: Relay) -> str:
     from postedit.languages import base_language
 
-    job = relay.courier.job
+    job = relay.sync.job
     return f"{base_language(job.source_lang)}-{base_language(job.target_lang)}"

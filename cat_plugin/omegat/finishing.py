@@ -6,7 +6,7 @@ from werkzeug.exceptions import HTTPException
 
 from cat_plugin.agent.upstream import RefusedError, UnreachableError
 from cat_plugin.omegat.pairing import Pair
-from cat_plugin.omegat.sync import Mirror
+from cat_plugin.omegat.sync import ProjectSync
 from cat_plugin.omegat.wording import Command, ask
 from postedit.errors import InputError
 from postedit.protocol import Finished, FinishRequest
@@ -15,9 +15,9 @@ COMMANDS = {"finish_file", "finish_file anyway", "finish_project", "finish_proje
 _MOST_LISTED = 30
 
 
-def carry_out(command: str, mirror: Mirror, pair: Pair | None) -> list[Command]:
+def carry_out(command: str, project: ProjectSync, pair: Pair | None) -> list[Command]:
     action, _, anyway = command.partition(" ")
-    relay, claim = mirror.relay, FinishRequest(leave_unconfirmed=bool(anyway))
+    relay, claim = project.relay, FinishRequest(leave_unconfirmed=bool(anyway))
     if action == "finish_project":
         file_ids = [file.id for file in relay.local_job().files]
     elif pair:
@@ -34,38 +34,38 @@ def carry_out(command: str, mirror: Mirror, pair: Pair | None) -> list[Command]:
             return [ask(f"{error} Only the server can unlock a file.")]
         states = [state for file_id in file_ids for state in relay.content(file_id).segments]
         unconfirmed = [state.id for state in states if state.editable and not state.confirmed]
-        caution = f"\n\nNot confirmed: {_listed(mirror, unconfirmed)}." if unconfirmed else ""
-        return [ask(f"{error} Finish again when it is back.{caution}\n\n{_deliver(mirror, file_ids)}")]
+        caution = f"\n\nNot confirmed: {_listed(project, unconfirmed)}." if unconfirmed else ""
+        return [ask(f"{error} Finish again when it is back.{caution}\n\n{_deliver(project, file_ids)}")]
     except (RefusedError, HTTPException, InputError) as error:
         return [ask(str(error))]
     if not outcome.finished:
-        return [_obstacles(action, mirror, outcome)]
+        return [_obstacles(action, project, outcome)]
     unlocker = "you unlock it" if action == "finish_file" else "your project manager unlocks it"
-    caution = f" With conflicting versions: {_listed(mirror, outcome.conflicts)}." if outcome.conflicts else ""
-    return [ask(f"Finished, and read-only until {unlocker}.{caution}\n\n{_deliver(mirror, file_ids)}")]
+    caution = f" With conflicting versions: {_listed(project, outcome.conflicts)}." if outcome.conflicts else ""
+    return [ask(f"Finished, and read-only until {unlocker}.{caution}\n\n{_deliver(project, file_ids)}")]
 
 
-def _obstacles(action: str, mirror: Mirror, outcome: Finished) -> Command:
+def _obstacles(action: str, project: ProjectSync, outcome: Finished) -> Command:
     kinds = {
         "Not yet at the server": outcome.unsynchronised,
         "With conflicting versions": outcome.conflicts,
         "Not confirmed": outcome.unconfirmed,
     }
-    numbers = _numbers(mirror, [segment for segments in kinds.values() for segment in segments])
+    numbers = _numbers(project, [segment for segments in kinds.values() for segment in segments])
     buttons = {"Go to the First": f"goto {numbers[0]}"} if numbers else {}
     if not outcome.unsynchronised:
         buttons["Finish Anyway"] = f"{action} anyway"
-    lines = [f"{kind}: {_listed(mirror, segments)}." for kind, segments in kinds.items() if segments]
+    lines = [f"{kind}: {_listed(project, segments)}." for kind, segments in kinds.items() if segments]
     return ask("\n\n".join(lines), buttons | {"Cancel": "cancel"})
 
 
-def _numbers(mirror: Mirror, segments: list[int]) -> list[int]:
+def _numbers(project: ProjectSync, segments: list[int]) -> list[int]:
     wanted = set(segments)
-    return [number for number, pair in mirror.pairs.items() if pair.segment in wanted]
+    return [number for number, pair in project.pairs.items() if pair.segment in wanted]
 
 
-def _listed(mirror: Mirror, segments: list[int]) -> str:
-    numbers = _numbers(mirror, segments)
+def _listed(project: ProjectSync, segments: list[int]) -> str:
+    numbers = _numbers(project, segments)
     parts = ["segment " + ", ".join(map(str, numbers[:_MOST_LISTED]))] if numbers else []
     if len(numbers) > _MOST_LISTED:
         parts.append(f"{len(numbers) - _MOST_LISTED} more")
@@ -74,11 +74,11 @@ def _listed(mirror: Mirror, segments: list[int]) -> str:
     return " and ".join(parts)
 
 
-def _deliver(mirror: Mirror, file_ids: list[int]) -> str:
+def _deliver(project: ProjectSync, file_ids: list[int]) -> str:
     """OmegaT's own target files are in the package's format. These are in the client's."""
-    folder = Path(mirror.loaded.folder) / "delivery"
+    folder = Path(project.loaded.folder) / "delivery"
     try:
-        paths = mirror.relay.export_to(folder, file_ids)
+        paths = project.relay.export_to(folder, file_ids)
     except InputError as error:
         return str(error)
     return f"To deliver: {paths[0] if len(paths) == 1 else folder}"

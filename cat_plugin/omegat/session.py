@@ -6,7 +6,7 @@ from cat_plugin.agent.relay import Relay
 from cat_plugin.omegat import finishing, wording
 from cat_plugin.omegat import signals as heard
 from cat_plugin.omegat.pairing import Pair
-from cat_plugin.omegat.sync import Mirror
+from cat_plugin.omegat.sync import ProjectSync
 from cat_plugin.omegat.visit import Visit
 from cat_plugin.omegat.wording import Command
 from postedit.events import LEVELS, Focus, Mouse, Pause
@@ -32,7 +32,7 @@ _AIDS = {
 
 class Session:
     def __init__(self, relays: Sequence[Relay]) -> None:
-        self.mirror: Mirror | None = None
+        self.project: ProjectSync | None = None
         """Set while the open project matches a job."""
         self._relays = relays
         self._agreed = False
@@ -51,8 +51,8 @@ class Session:
             self._now = signal
             self._follow_focus()
             self._handle(signal)
-        if self.mirror and self._agreed:
-            self._keep_up(self.mirror, quiet=all(type(signal) is heard.Tick for signal in signals))
+        if self.project and self._agreed:
+            self._keep_up(self.project, quiet=all(type(signal) is heard.Tick for signal in signals))
         self._draw()
         commands, self._commands = self._commands, []
         return commands
@@ -61,7 +61,7 @@ class Session:
         """OmegaT closed the project, quit or went silent. Text in the field is kept, but is not confirmed."""
         if self._visit:
             self._visit.end(self._visit.draft(self._now))
-        self.mirror = self._visit = self._entry = self._deferred = None
+        self.project = self._visit = self._entry = self._deferred = None
         self._agreed = False
 
     def _handle(self, signal: heard.Tick) -> None:
@@ -75,16 +75,16 @@ class Session:
                 self.close()
             case heard.Project(event="COMPILE") if self._visit and self._visit.holds_raw_mt:
                 self._commands.append(wording.raw_mt_warning(self._visit.pair))
-            case heard.Scanned() if self.mirror:
-                self.mirror.note(signal.stored)
-            case heard.Activated() if self.mirror:
-                self.mirror.note(signal.stored)
+            case heard.Scanned() if self.project:
+                self.project.note(signal.stored)
+            case heard.Activated() if self.project:
+                self.project.note(signal.stored)
                 self._deferred = signal
                 if self._window.name != "SearchWindowForm":
                     self._arrive()
-            case heard.Chosen() if self.mirror:
+            case heard.Chosen() if self.project:
                 self._arrive()
-                self._choose(self.mirror, signal.command)
+                self._choose(self.project, signal.command)
             case heard.Pressed() | heard.Clicked() | heard.Changed() | heard.Menu():
                 self._arrive()
         if self._entry and isinstance(signal, heard.Changed | heard.Replaced):
@@ -100,7 +100,7 @@ class Session:
             case heard.Clicked():
                 visit.release_key()
                 self._gesture = "click"
-                if self.mirror and self.mirror.recorder.level == "keystrokes":
+                if self.project and self.project.recorder.level == "keystrokes":
                     visit.add(Mouse, signal)
             case heard.Menu(command=command):
                 self._gesture = command
@@ -133,32 +133,32 @@ class Session:
 
     def _load(self, loaded: heard.Loaded) -> None:
         relays = [relay for relay in self._relays if relay.translates_into(loaded.target_lang)]
-        mirrors = [Mirror(loaded, relay) for relay in relays]
-        answers = {mirror: mirror.relay.journal.setting(f"omegat {mirror.id}", bool) for mirror in mirrors}
-        plausible = [mirror for mirror in mirrors if answers[mirror] or mirror.resembles_job()]
+        projects = [ProjectSync(loaded, relay) for relay in relays]
+        answers = {project: project.relay.journal.setting(f"omegat {project.id}", bool) for project in projects}
+        plausible = [project for project in projects if answers[project] or project.resembles_job()]
         if not plausible:
             return
-        self.mirror = max(plausible, key=lambda mirror: (bool(answers[mirror]), len(mirror.pairs)))
-        self._agreed = bool(answers[self.mirror])
-        if answers[self.mirror] is None:
-            self._commands.append(wording.invitation(self.mirror))
+        self.project = max(plausible, key=lambda project: (bool(answers[project]), len(project.pairs)))
+        self._agreed = bool(answers[self.project])
+        if answers[self.project] is None:
+            self._commands.append(wording.invitation(self.project))
 
     def _arrive(self) -> None:
         """OmegaT never says that an entry was left, only which is open now. While a search moves it, that waits."""
         signal, self._deferred = self._deferred, None
-        if signal is None or self.mirror is None:
+        if signal is None or self.project is None:
             return
         previous, self._entry = self._entry, signal
         moved_on, self._gesture = self._gesture in _MOVING_ON, ""
-        if self._agreed and (pair := self._pair()) and self.mirror.stands_alone(pair):
+        if self._agreed and (pair := self._pair()) and self.project.stands_alone(pair):
             self._commands.append(["alternative", signal.entry])
         if self._visit and previous and previous.entry == signal.entry and not moved_on:
             self._visit.reopened(signal.field, self._now)
             return
         if self._visit and self._visit.touched:
-            self._visit.text = self.mirror.stored(self._visit.pair)
+            self._visit.text = self.project.stored(self._visit.pair)
         self._leave(moved_on)
-        self._enter(self.mirror, resumed=previous is None)
+        self._enter(self.project, resumed=previous is None)
 
     def _leave(self, moved_on: bool = False) -> None:
         visit, self._visit = self._visit, None
@@ -166,32 +166,32 @@ class Session:
             visit.release_key()
             visit.end(visit.ending(self._now, moved_on))
 
-    def _enter(self, mirror: Mirror, resumed: bool) -> None:
+    def _enter(self, project: ProjectSync, resumed: bool) -> None:
         pair = self._pair()
         if self._entry and pair and self._agreed and not self._locked():
             # What OmegaT already stores must be in the journal before it is decided whether a proposal is due.
-            mirror.save_news(self._now.at, pair)
-            self._visit = Visit(mirror, pair, self._entry.field, self._now, resumed)
+            project.save_news(self._now.at, pair)
+            self._visit = Visit(project, pair, self._entry.field, self._now, resumed)
 
     def _pair(self) -> Pair | None:
-        return self.mirror.pairs.get(self._entry.entry) if self.mirror and self._entry else None
+        return self.project.pairs.get(self._entry.entry) if self.project and self._entry else None
 
     def _locked(self) -> bool:
-        mirror, pair = self.mirror, self._pair()
-        if not (mirror and pair and self._agreed):
+        project, pair = self.project, self._pair()
+        if not (project and pair and self._agreed):
             return False
-        finished = mirror.relay.courier.job.finished or mirror.relay.journal.finished(pair.file)
-        return finished or not mirror.state(pair).editable
+        finished = project.relay.sync.job.finished or project.relay.journal.finished(pair.file)
+        return finished or not project.state(pair).editable
 
-    def _choose(self, mirror: Mirror, command: str) -> None:
+    def _choose(self, project: ProjectSync, command: str) -> None:
         visit, pair = self._visit, self._pair()
         # Swing has toggled the item's tick, whether or not that is right.
         self._drawn.pop("menu", None)
         if command in ("agree", "decline"):
             self._agreed = command == "agree"
-            mirror.relay.journal.set(f"omegat {mirror.id}", self._agreed)
+            project.relay.journal.set(f"omegat {project.id}", self._agreed)
         elif command == "invite":
-            self._commands.append(wording.invitation(mirror))
+            self._commands.append(wording.invitation(project))
         elif command == "discard" and visit:
             visit.discard(self._now)
             self._commands.append(["replace", visit.pair.entry.number, visit.field, ""])
@@ -199,41 +199,41 @@ class Session:
             if visit and command in ("pause", "text"):
                 visit.add(Pause, self._now)
             if command == "pause":
-                mirror.recorder.paused ^= True
+                project.recorder.paused ^= True
             else:
-                mirror.recorder.choose(command)
+                project.recorder.choose(command)
         elif command.startswith("goto "):
             self._commands.append(list(command.split()))
         elif command in finishing.COMMANDS and self._agreed:
             self._leave()
-            self._store(mirror, None)
-            self._commands += finishing.carry_out(command, mirror, pair)
+            self._store(project, None)
+            self._commands += finishing.carry_out(command, project, pair)
 
-    def _keep_up(self, mirror: Mirror, quiet: bool) -> None:
-        mirror.follow_server()
+    def _keep_up(self, project: ProjectSync, quiet: bool) -> None:
+        project.follow_server()
         if self._locked():
             self._leave()
         elif self._visit is None and self._deferred is None:
-            self._enter(mirror, resumed=True)
+            self._enter(project, resumed=True)
         visit = self._visit
         text = visit.present() if visit and self._deferred is None else None
-        self._store(mirror, visit.pair if visit and (visit.touched or visit.proposal) else None)
+        self._store(project, visit.pair if visit and (visit.touched or visit.proposal) else None)
         if visit and text is not None:
             self._commands.append(["replace", visit.pair.entry.number, visit.field, text])
-        mirror.recorder.flush(visit.draft(self._now) if visit and not quiet else None)
+        project.recorder.flush(visit.draft(self._now) if visit and not quiet else None)
 
-    def _store(self, mirror: Mirror, busy: Pair | None) -> None:
-        if words := mirror.settle(self._now.at, busy):
-            self._commands.append(["store", mirror.loaded.folder, *words])
+    def _store(self, project: ProjectSync, busy: Pair | None) -> None:
+        if words := project.settle(self._now.at, busy):
+            self._commands.append(["store", project.loaded.folder, *words])
 
     def _draw(self) -> None:
         """Send whichever of the standing commands has changed."""
-        mirror, visit, locked = self.mirror, self._visit, self._locked()
-        awaited = mirror and visit and visit.waiting and not mirror.relay.look_ahead.worker.trouble
+        project, visit, locked = self.project, self._visit, self._locked()
+        awaited = project and visit and visit.waiting and not project.relay.look_ahead.worker.trouble
         standing: list[Command] = [
             ["lock", locked],
-            wording.menu(mirror, self._agreed),
-            wording.status(mirror if self._agreed else None, self._pair(), visit, locked),
+            wording.menu(project, self._agreed),
+            wording.status(project if self._agreed else None, self._pair(), visit, locked),
             ["wait", _BUSY_POLL_MS if awaited or self._deferred else _IDLE_POLL_MS],
         ]
         # First, as a locked field would refuse a proposal.

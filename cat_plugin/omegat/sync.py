@@ -12,7 +12,7 @@ from postedit.events import MAX_TEXT_CHARS, Aid, Close, Open
 from postedit.protocol import SegmentState
 
 
-class Mirror:
+class ProjectSync:
     """A translation of OmegaT's that differs from ours is news the first time it is seen, and stale after that.
 
     So edits made while the agent was down reach the server, and a project that OmegaT had not saved when it crashed
@@ -32,9 +32,9 @@ class Mirror:
         self.follow_server()
 
     def follow_server(self) -> None:
-        if self._revision == self.relay.courier.revision:
+        if self._revision == self.relay.sync.revision:
             return
-        self._revision = self.relay.courier.revision
+        self._revision = self.relay.sync.revision
         files = [content for file in self.relay.journal.files() if (content := self.relay.journal.file(file.id))]
         self.pairs = pair_up(self.loaded.entries, files)
         editable = {state.id for file in files for state in file.segments if state.editable}
@@ -76,13 +76,13 @@ class Mirror:
         state = self.state(pair)
         if state.version.startswith(self.id) or self.stored(pair) == _wanted(pair, state):
             return state.version
-        return next(reversed(self.relay.journal.sightings(self.id, pair.segment).values()), "")
+        return next(reversed(self.relay.journal.seen_translations(self.id, pair.segment).values()), "")
 
     def account_for(self, pair: Pair) -> None:
         """What OmegaT now stores for the entry was seen being typed, so it will never be news."""
         self._unsettled.add(pair.entry.number)
         if self.stored(pair):
-            self.relay.journal.sight(self.id, [(pair.segment, self._mark(pair), self.base(pair))])
+            self.relay.journal.note_seen(self.id, [(pair.segment, self._mark(pair), self.base(pair))])
 
     def settle(self, at: int, busy: Pair | None) -> list[object]:
         """Journal the news, and give the words of a `store` command for the rest. `busy` is being edited."""
@@ -90,7 +90,7 @@ class Mirror:
         waiting = {pair.entry.number for pair in pairs if busy and pair.entry.source == busy.entry.source}
         pairs = [pair for pair in pairs if pair.entry.number not in waiting]
         self.save_news(at, *pairs)
-        sightings, stores = [], []
+        seen, stores = [], []
         for pair in pairs:
             state = self.state(pair)
             wanted = _wanted(pair, state)
@@ -100,9 +100,9 @@ class Mirror:
                 first = self.first_of(pair)
                 stores.append((wanted == _wanted(first, self.state(first)), pair, wanted))
             elif wanted:
-                sightings.append((pair.segment, self._mark(pair), state.version))
-        if sightings:
-            self.relay.journal.sight(self.id, sightings)
+                seen.append((pair.segment, self._mark(pair), state.version))
+        if seen:
+            self.relay.journal.note_seen(self.id, seen)
         self._unsettled = waiting
         # Alternative translations go first, or the default would reach their entries and look like an edit.
         stores.sort(key=lambda store: store[0])
@@ -116,8 +116,8 @@ class Mirror:
             self._save(pair, at)
         if news:
             self.recorder.flush()
-            sightings = [(pair.segment, self._mark(pair), self.state(pair).version) for pair in news]
-            self.relay.journal.sight(self.id, sightings)
+            seen = [(pair.segment, self._mark(pair), self.state(pair).version) for pair in news]
+            self.relay.journal.note_seen(self.id, seen)
 
     def _is_news(self, pair: Pair) -> bool:
         text = self.stored(pair)
@@ -129,7 +129,7 @@ class Mirror:
             known.append(_wanted(first, self.state(first)))
         if text in known or not self._travels(pair, state):
             return False
-        return self._mark(pair) not in self.relay.journal.sightings(self.id, pair.segment)
+        return self._mark(pair) not in self.relay.journal.seen_translations(self.id, pair.segment)
 
     def _travels(self, pair: Pair, state: SegmentState) -> bool:
         """Another's segment, or a text too long for the protocol, stays as it is on both sides."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from cat_plugin.omegat.pairing import Pair
 from cat_plugin.omegat.signals import Changed, Pressed, Tick
-from cat_plugin.omegat.sync import Mirror
+from cat_plugin.omegat.sync import ProjectSync
 from postedit.events import MAX_TEXT_CHARS, Aid, Close, Discard, Edit, Event, Key, Open
 from postedit.protocol import Proposal, ProposalRequest
 from postedit.tags import TAG
@@ -17,22 +17,22 @@ _PASTE_KEYS = {"ctrl pressed V", "meta pressed V", "shift pressed INSERT"}
 
 
 class Visit:
-    def __init__(self, mirror: Mirror, pair: Pair, field: str, now: Tick, resumed: bool = False) -> None:
+    def __init__(self, project: ProjectSync, pair: Pair, field: str, now: Tick, resumed: bool = False) -> None:
         """`resumed` if the entry was open before the agent was listening, so that its field may hold unseen work."""
-        self.pair, self.state = pair, mirror.state(pair)
+        self.pair, self.state = pair, project.state(pair)
         self.field = field
-        self.text = field if mirror.stored(pair) else ""
+        self.text = field if project.stored(pair) else ""
         """The field, unless it only holds the source as OmegaT's placeholder."""
         self.touched = False
         self.proposal: Proposal | None = None
-        self._mirror, self._recorder = mirror, mirror.recorder
-        self._base = mirror.base(pair)
+        self._project, self._recorder = project, project.recorder
+        self._base = project.base(pair)
         self._shown_ms = now.ms
         self._key: Pressed | None = None
         self._ordered: tuple[str, str] | None = None
         self._opening: dict[str, Any] | None = self._stamp(now)
         shown = self.state.shown
-        expected = ("", pair.entry.source, mirror.stored(pair), pair.to_omegat(shown.text) if shown else "")
+        expected = ("", pair.entry.source, project.stored(pair), pair.to_omegat(shown.text) if shown else "")
         if resumed and field not in expected:
             self.text, self.touched = field, True
             if field != pair.to_omegat(self.state.target):
@@ -54,7 +54,7 @@ class Visit:
         if self.touched or not (self.waiting or self.proposal):
             return None
         if self.proposal is None:
-            found = self._mirror.relay.look_ahead.proposals(ProposalRequest([], self.pair.segment)).proposals
+            found = self._project.relay.look_ahead.proposals(ProposalRequest([], self.pair.segment)).proposals
             if not found:
                 return None
             if found[0].kind not in ("mt", "no_mt"):
@@ -81,12 +81,12 @@ class Visit:
 
     def reopened(self, field: str, now: Tick) -> None:
         """OmegaT stored the entry and filled its field again, or its notice of the activation came late."""
-        if field not in (self.field, self._mirror.stored(self.pair), self.pair.entry.source, ""):
+        if field not in (self.field, self._project.stored(self.pair), self.pair.entry.source, ""):
             self.changed(Changed(now.at, now.ms, field, ""))
-        elif field != self.field or self._mirror.stored(self.pair) == field:
-            self.field, self.text = field, field if self._mirror.stored(self.pair) else ""
+        elif field != self.field or self._project.stored(self.pair) == field:
+            self.field, self.text = field, field if self._project.stored(self.pair) else ""
         if not self.touched and self.proposal is None:
-            self.state, self._base = self._mirror.state(self.pair), self._mirror.base(self.pair)
+            self.state, self._base = self._project.state(self.pair), self._project.base(self.pair)
 
     def discard(self, now: Tick) -> None:
         if self.state.shown and self.state.shown.kind == "mt":
@@ -150,7 +150,7 @@ class Visit:
         self._recorder.events.append(close)
         self._recorder.flush()
         if self.touched or self.proposal:
-            self._mirror.account_for(self.pair)
+            self._project.account_for(self.pair)
 
     def _close(self, now: Tick, text: str | None, confirmed: bool) -> Close:
         coded = None if text is None else self.pair.from_omegat(text)

@@ -1,7 +1,7 @@
 """What the translator reads in OmegaT: the menu, the status line and the dialogs."""
 
 from cat_plugin.omegat.pairing import Pair
-from cat_plugin.omegat.sync import Mirror
+from cat_plugin.omegat.sync import ProjectSync
 from cat_plugin.omegat.visit import Visit
 from postedit.events import LEVELS
 
@@ -25,13 +25,13 @@ def ask(text: str, buttons: dict[str, str] | None = None) -> Command:
     return ["ask", text, *(word for label, name in (buttons or {"OK": "ok"}).items() for word in (name, label))]
 
 
-def invitation(mirror: Mirror) -> Command:
-    job = mirror.relay.courier.job
+def invitation(project: ProjectSync) -> Command:
+    job = project.relay.sync.job
     paragraphs = [
         f"Use this project for the job “{job.project}”? "
-        f"{len(mirror.pairs)} of its {len(mirror.loaded.entries)} segments belong to the job.",
-        f"Their translations will be kept the same here and at {mirror.relay.upstream.link.base}. "
-        f"It records {_RECORDED[mirror.recorder.level]}. In the Trial menu you can record less, or pause.",
+        f"{len(project.pairs)} of its {len(project.loaded.entries)} segments belong to the job.",
+        f"Their translations will be kept the same here and at {project.relay.upstream.link.base}. "
+        f"It records {_RECORDED[project.recorder.level]}. In the Trial menu you can record less, or pause.",
         "A machine translation appears in each new segment. Edit it, accept it with Enter, or discard it with "
         "Ctrl+Shift+Backspace."
         + (f" About {job.no_mt_share:.0%} of the segments get none, on purpose." if job.no_mt_share else ""),
@@ -47,13 +47,13 @@ def raw_mt_warning(pair: Pair) -> Command:
     )
 
 
-def menu(mirror: Mirror | None, agreed: bool) -> Command:
-    if mirror is None:
+def menu(project: ProjectSync | None, agreed: bool) -> Command:
+    if project is None:
         return ["menu"]
     if not agreed:
         return ["menu", "invite", "Use This Project for the Job…", "", ""]
-    recorder = mirror.recorder
-    levels = LEVELS[: LEVELS.index(mirror.relay.courier.job.level) + 1]
+    recorder = project.recorder
+    levels = LEVELS[: LEVELS.index(project.relay.sync.job.level) + 1]
     separator = ("", "", "", "")
     items: list[tuple[object, ...]] = [
         ("discard", "Discard Proposal", DISCARD_SHORTCUT, ""),
@@ -68,22 +68,22 @@ def menu(mirror: Mirror | None, agreed: bool) -> Command:
     return ["menu", *(word for item in items for word in item)]
 
 
-def status(mirror: Mirror | None, pair: Pair | None, visit: Visit | None, locked: bool) -> Command:
-    if mirror is None:
+def status(project: ProjectSync | None, pair: Pair | None, visit: Visit | None, locked: bool) -> Command:
+    if project is None:
         return ["status", "", _CALM]
-    segment, colour = _segment_status(mirror, pair, visit, locked)
-    recording = "Timing paused" if mirror.recorder.paused else f"Recording: {mirror.recorder.level}"
+    segment, colour = _segment_status(project, pair, visit, locked)
+    recording = "Timing paused" if project.recorder.paused else f"Recording: {project.recorder.level}"
     connection = "Connected"
-    if trouble := mirror.relay.trouble:
+    if trouble := project.relay.trouble:
         connection, colour = f"{trouble} Your work is kept on this computer", _ALARM
     return ["status", "   ·   ".join(filter(None, [segment, recording, connection])), colour]
 
 
-def _segment_status(mirror: Mirror, pair: Pair | None, visit: Visit | None, locked: bool) -> tuple[str, str]:
+def _segment_status(project: ProjectSync, pair: Pair | None, visit: Visit | None, locked: bool) -> tuple[str, str]:
     if pair is None:
         return "This segment is not part of the job", _NOTICE
     if locked:
-        return "Finished: read-only" if mirror.state(pair).editable else "Locked, or another translator's", _NOTICE
+        return "Finished: read-only" if project.state(pair).editable else "Locked, or another translator's", _NOTICE
     if visit is None:
         return "", _CALM
     if visit.state.conflicts:

@@ -55,7 +55,7 @@ class Column(NamedTuple):
 class Row(NamedTuple):
     cells: Sequence[Cell | Interval]
     selection: Mapping[str, str] | None = None
-    """The segments behind the row's figures, by `reports.frame.FACETS`."""
+    """The segments behind the row's figures, by `reports.inputs.frame.FACETS`."""
     chosen: bool = False
 
 

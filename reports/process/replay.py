@@ -192,7 +192,7 @@ def _look(
     return waiting
 
 
-def film(passage: Passage) -> dict[str, object]:
+def frames(passage: Passage) -> dict[str, object]:
     """For a page's player: steps of time, position, how many characters go (None for all), and those that come."""
     steps: list[tuple[int, int, int | None, list[str]]] = []
     start_ms = 0

@@ -31,7 +31,7 @@ class Report:
     filters: dict[str, str]
     pairs: list[Pair]
     segments: pl.DataFrame
-    """Those that the figures come from, as `reports.frame` lays them out."""
+    """Those that the figures come from, as `reports.inputs.frame` lays them out."""
     appendices: dict[str, Appendix] = field(default_factory=dict)
     """By JSON key."""
 

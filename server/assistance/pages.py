@@ -7,18 +7,18 @@ from sqlmodel import Session
 from assist.conditions import NAMES
 from cat_plugin.editor.assistance import assistance_routes
 from reports.output.html import table_html
-from server.assistance.resources import ServerLibrary
+from server.assistance.resources import ServerResources
 from server.assistance.study import findings_of
 from server.core import web
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from server.store.tables import Project
 
 
-def _library(token: str) -> ServerLibrary:
-    return ServerLibrary(web.services(), ServerDesk.for_token(web.services(), token).person)
+def _resources(token: str) -> ServerResources:
+    return ServerResources(web.services(), ServerTranslatorApi.for_token(web.services(), token).person)
 
 
-token_routes = assistance_routes(_library)
+token_routes = assistance_routes(_resources)
 blueprint = Blueprint("study", __name__, template_folder="templates")
 
 

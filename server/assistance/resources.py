@@ -21,7 +21,7 @@ _COMPLETIONS = 3
 
 
 @dataclass
-class ServerLibrary:
+class ServerResources:
     services: Services
     person: Person
 

@@ -14,7 +14,7 @@ from postedit.protocol import ProposalRequest
 from server.cat_tools.tables import HeldRequest
 from server.core.services import Services
 from server.editing.proposals import proposals_for
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from server.segments import versioning
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment
@@ -31,7 +31,7 @@ class ServerSuggester:
     @classmethod
     def for_key(cls, services: Services, key: str) -> "ServerSuggester":
         """The key is a translator's token, or their whole link."""
-        return cls(services, ServerDesk.for_token(services, key.strip().rpartition("#")[2]).person)
+        return cls(services, ServerTranslatorApi.for_token(services, key.strip().rpartition("#")[2]).person)
 
     def language_pair(self) -> tuple[str, str]:
         with self.services.store.read() as db:

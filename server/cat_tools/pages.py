@@ -7,10 +7,10 @@ from flask import Blueprint, Response, abort, render_template
 from cat_plugin.omegat.package import omegat_package
 from cat_plugin.wire import download
 from postedit.files import UserFile
-from server.assistance.resources import ServerLibrary
+from server.assistance.resources import ServerResources
 from server.cat_tools.agent_wheel import agent_wheel
 from server.core import web
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from server.store.tables import Person, Project
 
 blueprint = Blueprint("tools", __name__, template_folder="templates", url_prefix="/tools")
@@ -23,10 +23,10 @@ def invitation(person: Person, project: Project) -> str:
 
 @web.person_page(blueprint, "/omegat.zip", "translator")
 def omegat_project(person: Person, project: Project) -> Response:
-    desk = ServerDesk(web.services(), person)
-    job = desk.job()
-    files = [desk.file(file.id) for file in job.files]
-    return download(UserFile(*omegat_package(job, files, ServerLibrary(web.services(), person).reference())))
+    api = ServerTranslatorApi(web.services(), person)
+    job = api.job()
+    files = [api.file(file.id) for file in job.files]
+    return download(UserFile(*omegat_package(job, files, ServerResources(web.services(), person).reference())))
 
 
 @blueprint.get("/install.<any(sh, ps1):shell>")

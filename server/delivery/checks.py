@@ -46,10 +46,10 @@ def concerns_of(db: Session, project: Project) -> list[Concern]:
             for problem, present in problems.items()
             if present
         ]
-    return concerns + _homeless(db, project)
+    return concerns + _unmatched_returns(db, project)
 
 
-def _homeless(db: Session, project: Project) -> list[Concern]:
+def _unmatched_returns(db: Session, project: Project) -> list[Concern]:
     """Translations that came back from another tool and have no place in the job's file."""
     query = select(File.name, Remark.source, Remark.target).select_from(Remark).join(ReturnedFile).join(File)
     found = db.exec(

@@ -11,7 +11,7 @@ from postedit.tables import read_table
 from postedit.tags import coded, tags_intact
 from server.core.services import Services
 from server.demo.scripted_editor import Script
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from server.race.state import advance
 from server.store.columns import now_ms
 
@@ -25,25 +25,25 @@ def translate(services: Services, paces: Mapping[str, float], translations: User
     """Do all the work of each link, side by side. A pace of 2 takes twice as long."""
     table = read_table(translations, ["source", "target"])
     finished = dict(zip(map(coded, table.texts("source")), map(coded, table.texts("target")), strict=True))
-    desks = {ServerDesk.for_token(services, link.partition("#")[2]): pace for link, pace in paces.items()}
-    for _ in zip_longest(*(_work(desk, pace, finished) for desk, pace in desks.items())):
-        advance(services.store, next(iter(desks)).person.project_id)
+    apis = {ServerTranslatorApi.for_token(services, link.partition("#")[2]): pace for link, pace in paces.items()}
+    for _ in zip_longest(*(_work(api, pace, finished) for api, pace in apis.items())):
+        advance(services.store, next(iter(apis)).person.project_id)
 
 
-def _work(desk: ServerDesk, pace: float, finished: Mapping[str, str]) -> Iterator[None]:
+def _work(api: ServerTranslatorApi, pace: float, finished: Mapping[str, str]) -> Iterator[None]:
     """Yields after every few segments."""
-    script, rng = Script(started_at=now_ms() - _HOURS_AGO * 3_600_000), Random(desk.person.name)
-    for file in desk.job().files:
-        sources = {segment.id: segment.source for segment in desk.file(file.id).segments if segment.editable}
+    script, rng = Script(started_at=now_ms() - _HOURS_AGO * 3_600_000), Random(api.person.name)
+    for file in api.job().files:
+        sources = {segment.id: segment.source for segment in api.file(file.id).segments if segment.editable}
         ids = list(sources)
         for start in range(0, len(ids), _SEGMENTS_AT_ONCE):
             events = []
-            for proposal in desk.proposals(ProposalRequest(ids[start : start + _SEGMENTS_AT_ONCE])).proposals:
+            for proposal in api.proposals(ProposalRequest(ids[start : start + _SEGMENTS_AT_ONCE])).proposals:
                 source = sources[proposal.segment]
                 events += _visit(script, proposal, source, finished.get(source, source), pace, rng).events
-            desk.record(Batch(events))
+            api.record(Batch(events))
             yield
-        desk.finish_file(file.id, FinishRequest())
+        api.finish_file(file.id, FinishRequest())
 
 
 def _visit(script: Script, proposal: Proposal, source: str, finished: str, pace: float, rng: Random) -> Batch:

@@ -68,7 +68,7 @@ def proposals_for(
                 db.add(draw := _draw(services, db, survey, person, segment, answers.texts))
                 survey.proposals[segment.id] = proposal_of(draw)
     for segment, answers in survey.undrawn.values():
-        if answers.hopeless or (segment.id == wanted.now and not answers.awaited):
+        if answers.all_failed or (segment.id == wanted.now and not answers.awaited):
             survey.proposals.setdefault(segment.id, Proposal(segment.id, "none"))
     # In the order asked for, so that it tells nothing of which engine was quick.
     found = [survey.proposals[id_] for id_ in ids if id_ in survey.proposals]

@@ -25,12 +25,12 @@ from server.store.tables import Draw, File, Person, Project, Segment, Share
 
 
 @dataclass(eq=False)
-class ServerDesk:
+class ServerTranslatorApi:
     services: Services
     person: Person
 
     @classmethod
-    def for_token(cls, services: Services, token: str) -> "ServerDesk":
+    def for_token(cls, services: Services, token: str) -> "ServerTranslatorApi":
         with services.store.read() as db:
             holder = access.holder_of(db, access.token_hash(token))
         if not isinstance(holder, Person) or holder.role != "translator":

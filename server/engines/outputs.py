@@ -34,7 +34,7 @@ class Answers:
     texts: dict[str, str] = field(default_factory=dict)
     awaited: bool = False
     """An engine is at work on it and within its deadline."""
-    hopeless: bool = True
+    all_failed: bool = True
     """No engine that has not answered ever will."""
     unasked: list[Engine] = field(default_factory=list)
 
@@ -85,7 +85,7 @@ def answers_to(
             if output is not None and output.text is not None:
                 answer.texts[engine.name] = output.text
             elif live and not (output and output.permanent):
-                answer.hopeless = False
+                answer.all_failed = False
                 if spec is None:
                     continue
                 if output is not None and output.answered_at is None and now - output.asked_at < ABANDONED_AFTER_MS:

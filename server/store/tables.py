@@ -148,7 +148,7 @@ class Segment(SQLModel, table=True):
     race_draw: str | None = None
     """The draw that the race knows this segment by."""
 
-    # The rest follows from the events, and `server.versioning` can rebuild it.
+    # The rest follows from the events, and `server.segments.versioning` can rebuild it.
     revision: int = moment(default=0)
     """The project's revision when they last changed."""
     target: str = ""

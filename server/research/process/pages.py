@@ -8,7 +8,7 @@ from reports.output.html import table_html
 from reports.process import extra, findings, graphs, summaries
 from reports.process.logs import Detail
 from reports.process.notices import notices
-from reports.process.replay import film
+from reports.process.replay import frames
 from reports.process.study import Study
 from server.core import web
 from server.research.process.sessions import TIMED, TIMED_IN_ARM, sessions_of
@@ -74,6 +74,6 @@ def segment(db: Session, project: Project) -> ResponseReturnValue:
         work=sessions[0],
         passage=passage,
         rebuilt=study.passages["Rebuilt"][0],
-        film=film(passage) if keyed else None,
+        frames=frames(passage) if keyed else None,
         graphs=[graphs.activity_graph(passage), *([graphs.progression_graph(study, 0)] if keyed else [])],
     )

@@ -12,7 +12,7 @@ from cat_plugin.agent import running_agent
 from cat_plugin.agent.journal import MAX_CACHED_PROPOSALS
 from postedit.errors import InputError
 from postedit.protocol import ProposalRequest
-from server.editing.protocol import ServerDesk
+from server.editing.protocol import ServerTranslatorApi
 from tests.cat_plugin.agent.desk import joined, stored_segments, until
 from tests.harness import Translator, bearer, sentences
 
@@ -92,7 +92,7 @@ def test_with_the_server_down_work_goes_on_and_can_be_delivered(desk):
 
 
 def test_a_reply_lost_after_the_commit_counts_nothing_twice(desk, monkeypatch):
-    record, lost = ServerDesk.record, threading.Event()
+    record, lost = ServerTranslatorApi.record, threading.Event()
 
     def forgetful(self, batch):
         receipt = record(self, batch)
@@ -101,20 +101,20 @@ def test_a_reply_lost_after_the_commit_counts_nothing_twice(desk, monkeypatch):
             raise InternalServerError
         return receipt
 
-    monkeypatch.setattr(ServerDesk, "record", forgetful)
+    monkeypatch.setattr(ServerTranslatorApi, "record", forgetful)
     desk.editor.post_edit(desk.ids[0], seconds=9)
     assert (desk.rows()[0].raw_ms, len(desk.events(0)), lost.is_set()) == (9000, 2, True)
 
 
 def test_a_bad_event_never_blocks_the_outbox(desk, monkeypatch):
-    record, editor = ServerDesk.record, desk.editor
+    record, editor = ServerTranslatorApi.record, desk.editor
 
     def fragile(self, batch):
         if any(b"poison" in bytes(event) for event in batch.events):
             raise InternalServerError("It choked.")
         return record(self, batch)
 
-    monkeypatch.setattr(ServerDesk, "record", fragile)
+    monkeypatch.setattr(ServerTranslatorApi, "record", fragile)
     events = [{"kind": "nonsense"}, editor.event("open", 999_999), *editor.visit(desk.ids[0], "poison")]
     events += [event for id_ in desk.ids[1:] for event in editor.visit(id_, "Gut.")]
     assert [rejection["index"] for rejection in editor.send(events)["rejected"]] == [0]

@@ -63,7 +63,7 @@ def test_pages_say_what_is_missing(server, job):
     assert "There is no replay" in timed and "Activity graph" in timed
     assert {manager.get(segment + number).status_code for number in ("6", "x", "9" * 30)} == {404}
     translator = Visitor(server.url, server.do("invite", job[0], name="T2")["link"])
-    assert "film" not in translator.get(segment + "1").text
+    assert "data-frames" not in translator.get(segment + "1").text
 
 
 def test_a_manager_replays_a_segment(server, job, page):

@@ -1,9 +1,9 @@
-// Plays a segment's edits. Each step of the film is [ms, position, characters deleted or null for all, characters inserted].
+// Plays a segment's edits. Each step is [ms, position, characters deleted or null for all, characters inserted].
 
 const [replay, field, play, speed, clock, time] = ["replay", "field", "play", "speed", "clock", "time"].map((id) =>
   document.getElementById(id),
 );
-const { steps, length_ms: lengthMs } = JSON.parse(replay.dataset.film);
+const { steps, length_ms: lengthMs } = JSON.parse(replay.dataset.frames);
 let frame = null;
 
 function show(ms) {

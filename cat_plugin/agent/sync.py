@@ -21,7 +21,7 @@ _REREAD_SECONDS = 300
 _CONTENT_STATUSES = {400, 413, 422, 500}
 
 
-class Courier:
+class Sync:
     def __init__(self, journal: Journal, upstream: Upstream, job: Job, on_epoch: Callable[[int], None]) -> None:
         self.job = job
         self.revision = 0
@@ -32,11 +32,11 @@ class Courier:
         self._check_at = self._reread_at = 0.0
 
     def recheck(self, file_ids: Iterable[int]) -> None:
-        """Have the next `sync` look at the job, and read these files again."""
+        """Have the next `run` look at the job, and read these files again."""
         self._stale.update(file_ids)
         self._check_at = 0
 
-    def sync(self) -> float:
+    def run(self) -> float:
         """Do whatever is due, and say in how many seconds more will be."""
         with self._turn:
             if time.monotonic() < self._check_at:
