@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol, TypeVar
 
 import msgspec
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import HTTPException, Unauthorized
 
+from cat_plugin.calls import Call, call, calls_of
 from postedit import protocol
 from postedit.errors import InputError
 from postedit.events import EditorEvent
@@ -15,6 +17,7 @@ from postedit.files import UserFile
 
 MAX_REQUEST_BYTES = 32 * 2**20
 
+_PATH_NUMBERS = {"id": "<int(max=2147483647):file_id>", "cursor": "<int(max=9007199254740991):cursor>"}
 _Body = TypeVar("_Body")
 _EVENT = msgspec.json.Decoder(EditorEvent)
 
@@ -22,60 +25,63 @@ _EVENT = msgspec.json.Decoder(EditorEvent)
 class TranslatorApi(Protocol):
     """One translator's work. Methods refuse by raising an `HTTPException` or an `InputError`."""
 
-    def job(self) -> protocol.Job: ...
-    def file(self, file_id: int) -> protocol.FileContent: ...
-    def original(self, file_id: int) -> UserFile: ...
-    def translation(self, file_id: int) -> UserFile: ...
-    def proposals(self, wanted: protocol.ProposalRequest) -> protocol.Proposals: ...
-    def record(self, batch: protocol.Batch) -> protocol.Receipt: ...
-    def finish_file(self, file_id: int, claim: protocol.FinishRequest) -> protocol.Finished: ...
-    def unlock_file(self, file_id: int) -> protocol.Finished: ...
-    def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished: ...
+    @call("get", "/job")
+    def job(self) -> protocol.Job:
+        """The translator's job and files."""
+
+    @call("get", "/files/{id}")
+    def file(self, file_id: int) -> protocol.FileContent:
+        """A file's segments with their current targets."""
+
+    @call("get", "/files/{id}/original")
+    def original(self, file_id: int) -> UserFile:
+        """The file as it was uploaded."""
+
+    @call("get", "/files/{id}/translation")
+    def translation(self, file_id: int) -> UserFile:
+        """The file with the translations so far."""
+
+    @call("post", "/proposals")
+    def proposals(self, wanted: protocol.ProposalRequest) -> protocol.Proposals:
+        """Blind proposals for segments."""
+
+    @call("post", "/events", endpoint="events")
+    def record(self, batch: protocol.Batch) -> protocol.Receipt:
+        """Store events, each once."""
+
+    @call("post", "/files/{id}/finish")
+    def finish_file(self, file_id: int, claim: protocol.FinishRequest) -> protocol.Finished:
+        """Make a file read-only."""
+
+    @call("post", "/files/{id}/unlock")
+    def unlock_file(self, file_id: int) -> protocol.Finished:
+        """Undo finishing a file."""
+
+    @call("post", "/finish")
+    def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished:
+        """Lock the translator's whole share."""
 
 
 def protocol_routes(api_for_token: Callable[[str], TranslatorApi]) -> Blueprint:
-    routes = json_routes("protocol", protocol.PREFIX)
+    return routes_of(TranslatorApi, "protocol", api_for_token)
 
-    def api() -> TranslatorApi:
-        return api_for_token(bearer_token())
 
-    @routes.get("/job")
-    def job() -> Response:
-        return reply(api().job())
-
-    @routes.get("/files/<int(max=2147483647):file_id>")
-    def file(file_id: int) -> Response:
-        return reply(api().file(file_id))
-
-    @routes.get("/files/<int(max=2147483647):file_id>/original")
-    def original(file_id: int) -> Response:
-        return download(api().original(file_id))
-
-    @routes.get("/files/<int(max=2147483647):file_id>/translation")
-    def translation(file_id: int) -> Response:
-        return download(api().translation(file_id))
-
-    @routes.post("/proposals")
-    def proposals() -> Response:
-        return reply(api().proposals(body(protocol.ProposalRequest)))
-
-    @routes.post("/events")
-    def events() -> Response:
-        return reply(api().record(body(protocol.Batch)))
-
-    @routes.post("/files/<int(max=2147483647):file_id>/finish")
-    def finish_file(file_id: int) -> Response:
-        return reply(api().finish_file(file_id, body(protocol.FinishRequest)))
-
-    @routes.post("/files/<int(max=2147483647):file_id>/unlock")
-    def unlock_file(file_id: int) -> Response:
-        return reply(api().unlock_file(file_id))
-
-    @routes.post("/finish")
-    def finish_project() -> Response:
-        return reply(api().finish_project(body(protocol.FinishRequest)))
-
+def routes_of(api: type, name: str, api_for_token: Callable[[str], object]) -> Blueprint:
+    """A blueprint with a route for each of the API's calls."""
+    routes = json_routes(name, protocol.PREFIX)
+    for served in calls_of(api):
+        view = partial(_answer, served, api_for_token)
+        routes.add_url_rule(served.path.format_map(_PATH_NUMBERS), served.endpoint, view, methods=[served.verb])
     return routes
+
+
+def _answer(served: Call, api_for_token: Callable[[str], object], **path_numbers: int) -> Response:
+    method = getattr(api_for_token(bearer_token()), served.method)
+    bodies = [body(served.takes)] if served.takes else []
+    result = method(*path_numbers.values(), *bodies)
+    if isinstance(result, UserFile):
+        return download(result)
+    return reply({} if result is None else result)
 
 
 def json_routes(name: str, prefix: str) -> Blueprint:

@@ -1,18 +1,7 @@
 """The JSON that editors exchange with the server or the agent. Nothing here may name or hint at an engine.
 
-Both answer the same calls under `PREFIX`, with the translator's token as `Authorization: Bearer`:
-
-    GET  /job                       Job
-    GET  /files/ID                  FileContent
-    GET  /files/ID/original         the file as it was uploaded
-    GET  /files/ID/translation      the file with the translations so far
-    POST /proposals                 ProposalRequest -> Proposals
-    POST /events                    Batch -> Receipt
-    POST /files/ID/finish           FinishRequest -> Finished
-    POST /files/ID/unlock           Finished
-    POST /finish                    FinishRequest -> Finished
-
-A refusal is a `Problem` with status 400 or above.
+Both answer the calls of `cat_plugin.wire.TranslatorApi` under `PREFIX`, with the translator's token as
+`Authorization: Bearer`. A refusal is a `Problem` with status 400 or above.
 """
 
 from typing import Annotated, Literal

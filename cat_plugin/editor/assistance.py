@@ -1,25 +1,16 @@
-"""The HTTP routes of the aids, written once for the server and the agent. `assist.messages` has their JSON.
-
-POST /assist/help           Question -> Help
-POST /assist/hint           Question -> Hint
-POST /assist/concordance    Search -> list[Hit]
-POST /assist/completions    Prefix -> whole translations that begin with it, from a local engine
-POST /assist/answers        Answers
-GET  /assist/news/CURSOR    News
-GET  /assist/reference      Reference
-"""
+"""The HTTP calls of the aids, written once for the server and the agent. `assist.messages` has their JSON."""
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
-from flask import Blueprint, Response
+from flask import Blueprint
 
-from assist.messages import Answers, News, Prefix, Question, Reference, Search
-from cat_plugin.wire import bearer_token, body, json_routes, reply
-from postedit.protocol import PREFIX
+from assist.messages import Answers, Help, Hint, Hit, News, Prefix, Question, Reference, Search
+from cat_plugin.calls import call
+from cat_plugin.wire import routes_of
 
 if TYPE_CHECKING:
     from assist.assistant import Assistant
@@ -63,46 +54,54 @@ class _Loaded:
             yield self._assistant
 
 
+class AssistanceApi:
+    """One translator's aids."""
+
+    def __init__(self, resources: Resources, loaded: Callable[[object], _Loaded]) -> None:
+        self._resources, self._loaded = resources, loaded
+
+    @call("post", "/assist/help")
+    def help_with_segment(self, question: Question) -> Help:
+        """Memory matches, terms and options for a segment that has just been opened."""
+        with self._assistant(catch_up=True) as assistant:
+            return assistant.help(question)
+
+    @call("post", "/assist/hint")
+    def hint(self, question: Question) -> Hint:
+        """Missing terms and a completion for the text as it is now."""
+        with self._assistant(catch_up=False) as assistant:
+            return assistant.hint(question)
+
+    @call("post", "/assist/concordance")
+    def concordance(self, search: Search) -> list[Hit]:
+        """Translations in the memory and the job that hold a phrase."""
+        with self._assistant(catch_up=True) as assistant:
+            return assistant.search(search.query)
+
+    @call("post", "/assist/completions")
+    def completions(self, prefix: Prefix) -> list[str]:
+        """Whole translations that begin with the text, from a local engine."""
+        return self._resources.completions(prefix)
+
+    @call("post", "/assist/answers")
+    def answer(self, answers: Answers) -> None:
+        """Store the translator's closing questionnaire."""
+        self._resources.answer(answers)
+
+    @call("get", "/assist/news/{cursor}")
+    def news(self, cursor: int) -> News:
+        """What was confirmed after the cursor. Begin with 0."""
+        return self._resources.news(cursor)
+
+    @call("get", "/assist/reference")
+    def reference(self) -> Reference:
+        """The project's translation memory and glossary."""
+        return self._resources.reference()
+
+    def _assistant(self, *, catch_up: bool) -> AbstractContextManager["Assistant"]:
+        return self._loaded(self._resources.project).assistant(self._resources, catch_up=catch_up)
+
+
 def assistance_routes(resources_for_token: Callable[[str], Resources]) -> Blueprint:
-    routes = json_routes("assistance", f"{PREFIX}/assist")
     loaded = lru_cache(_LOADED_PROJECTS)(lambda _project: _Loaded())
-
-    def resources() -> Resources:
-        return resources_for_token(bearer_token())
-
-    @routes.post("/help")
-    def help_with_segment() -> Response:
-        own, question = resources(), body(Question)
-        with loaded(own.project).assistant(own, catch_up=True) as assistant:
-            return reply(assistant.help(question))
-
-    @routes.post("/hint")
-    def hint() -> Response:
-        own, question = resources(), body(Question)
-        with loaded(own.project).assistant(own, catch_up=False) as assistant:
-            return reply(assistant.hint(question))
-
-    @routes.post("/concordance")
-    def concordance() -> Response:
-        own, search = resources(), body(Search)
-        with loaded(own.project).assistant(own, catch_up=True) as assistant:
-            return reply(assistant.search(search.query))
-
-    @routes.post("/completions")
-    def completions() -> Response:
-        return reply(resources().completions(body(Prefix)))
-
-    @routes.post("/answers")
-    def answer() -> Response:
-        resources().answer(body(Answers))
-        return reply({})
-
-    @routes.get("/news/<int(max=9007199254740991):cursor>")
-    def news(cursor: int) -> Response:
-        return reply(resources().news(cursor))
-
-    @routes.get("/reference")
-    def reference() -> Response:
-        return reply(resources().reference())
-
-    return routes
+    return routes_of(AssistanceApi, "assistance", lambda token: AssistanceApi(resources_for_token(token), loaded))
