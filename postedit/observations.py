@@ -59,6 +59,8 @@ class Observation(NamedTuple):
     job: str = ""
     reviewer: str = ""
     condition: str = "postedit"
+    segment_id: int | None = None
+    """The segment's id in the server's store. None for work that was read from a file."""
 
 
 NO_MT = ""

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from postedit.distance import edit_distance
+from postedit.eligibility import MATCH_THRESHOLD, Eligibility, repetition_key
 from postedit.files import UserFile
 from postedit.formats import is_bilingual, read_records
 from postedit.formats.logs import document_name, log_kind, read_logs, with_log
@@ -14,7 +15,7 @@ from postedit.formats.records import Origin, Record, Records
 from postedit.languages import language_tag
 from postedit.observations import Exclusion, Observation, capped_seconds
 from postedit.tables import read_table
-from postedit.words import count_words, has_words
+from postedit.words import count_words
 
 
 class _Row(NamedTuple):
@@ -38,7 +39,7 @@ def cat_observations(
     engines: UserFile | None = None,
     source_lang: str | None = None,
     target_lang: str | None = None,
-    match_threshold: int = 75,
+    match_threshold: int = MATCH_THRESHOLD,
 ) -> list[Observation]:
     """One observation for each segment. The languages serve for files that state none."""
     side_table = _SideTable(engines) if engines else None
@@ -49,21 +50,19 @@ def cat_observations(
             side, option = ("target", "--to") if languages[0] else ("source", "--from")
             raise file.error(f"the file does not state its {side} language. Give it with {option}.")
         pair = language_tag(languages[0]), language_tag(languages[1])
-        seen, counted = set[tuple[str, str]](), Counter[str]()
+        eligibility, counted = Eligibility(None if tm_as_mt else match_threshold), Counter[str]()
         for number, record in enumerate(found.records, 1):
             row = side_table.row(file, number, record) if side_table else None
             document = (row and row.document) or document_name(record) or file.name
             counted[document] += 1
             engine, mt = _engine(record, tm_as_mt)
-            # The plural forms of a PO entry share a source, and differ in their note.
-            wording = record.segment.source, record.segment.note if found.format == "PO" else ""
-            excluded = _exclusion(record, wording in seen, None if tm_as_mt else match_threshold)
-            seen.add(wording)
+            segment = record.segment
+            key = repetition_key(segment.source, segment.note, found.format)
+            excluded = eligibility.settle(segment, key) or _unmeasured(record, tm_as_mt)
             if row:
                 engine, mt = row.engine or None, mt if row.engine else ""
             elif side_table and not row and (engine or side_table.names_segments):
                 excluded = excluded or Exclusion.UNMATCHED
-            segment = record.segment
             observation = Observation(
                 "",
                 document,
@@ -112,16 +111,14 @@ def _engine(record: Record, tm_as_mt: bool) -> tuple[str | None, str]:
     return f"{kind} {record.system}" if record.system.isdigit() else record.system or kind, mt
 
 
-def _exclusion(record: Record, repeated: bool, match_threshold: int | None) -> Exclusion | None:
+def _unmeasured(record: Record, tm_as_mt: bool) -> Exclusion | None:
+    """Why the work on an eligible segment is in no arm, if it is in none."""
     segment = record.segment
     reasons = {
-        Exclusion.LOCKED: segment.locked,
-        Exclusion.TAG_ONLY: not has_words(segment.source),
-        Exclusion.REPETITION: repeated or record.origin is Origin.PROPAGATED,
-        Exclusion.MATCH: match_threshold is not None and (segment.match or 0) >= match_threshold,
+        Exclusion.REPETITION: record.origin is Origin.PROPAGATED,
         Exclusion.NOT_STARTED: not segment.target,
         Exclusion.UNCONFIRMED: not record.confirmed,
-        Exclusion.OTHER_ORIGIN: match_threshold is not None and record.origin is Origin.TM,
+        Exclusion.OTHER_ORIGIN: not tm_as_mt and record.origin is Origin.TM,
         # Phrase keeps only the first part's suggestion for joined segments.
         Exclusion.UNMATCHED: "{j}" in segment.tags.values(),
     }

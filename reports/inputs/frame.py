@@ -29,7 +29,7 @@ _Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
 _TYPES = {
     **dict.fromkeys(("source_words", "edit_distance", "raw_seconds", "active_seconds", "discard_seconds"), pl.Float64),
     **dict.fromkeys(("capped", "discarded"), pl.Boolean),
-    **dict.fromkeys(("order", "match"), pl.Int64),
+    **dict.fromkeys(("order", "match", "segment_id"), pl.Int64),
 }
 
 
