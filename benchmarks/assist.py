@@ -22,7 +22,7 @@ from server.core.settings import Settings
 from server.files.tables import MemoryEntry
 from server.running import running_server
 from server.store import insert_new
-from server.store.tables import Person, Project
+from server.store.tables import Person, Project, Trial
 
 MEMORY_SEGMENTS = 330_000
 SEGMENT_WORDS = 60
@@ -104,7 +104,8 @@ def main() -> None:
         gain = 100 * (result.word_accuracy - result.best_engine_word_accuracy)
         figures.show("Next-word accuracy above the best engine", gain, "points", at_least=6)
         with services.store.write() as db:
-            db.add(project := Project(name="Benchmark", source_lang="en", target_lang="de"))
+            pair = {"source_lang": "en", "target_lang": "de"}
+            db.add(project := Project(name="Benchmark", trial=Trial(**pair), **pair))
             db.flush()
             db.add(person := Person(project_id=project.id, name="Typist", role="translator"))
             session.headers["Authorization"] = f"Bearer {access.new_token(db, person)}"

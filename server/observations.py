@@ -37,7 +37,7 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
     )
     name, client, effort, pair = (
         project.name,
-        project.client,
+        project.client_name,
         project.effort,
         (project.source_lang, project.target_lang),
     )

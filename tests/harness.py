@@ -18,8 +18,9 @@ from postedit.protocol import PREFIX
 from server.app import create_app
 from server.core import access
 from server.core.settings import Settings
-from server.race import state
+from server.race.state import advance
 from server.running import running_server
+from server.store.tables import Project
 
 
 def table(name, columns, rows):
@@ -106,7 +107,9 @@ class Server:
 
     def advance(self, project):
         """Without waiting for the scheduler."""
-        state.advance(self.services.store, project)
+        with self.services.store.read() as db:
+            trial = db.get_one(Project, project).trial_id
+        advance(self.services.store, trial)
 
 
 def bearer(link):

@@ -20,13 +20,13 @@ def set_glossary(scope: Scope, *, glossary: UserFile) -> Done:
     """Load a glossary, as TBX or a table. It replaces the project's earlier one."""
     from assist.glossary_files import read_glossary
 
-    assert scope.known is not None
-    terms = read_glossary(glossary, scope.known.source_lang, scope.known.target_lang)
-    common = {"project_id": scope.project.id, "added_at": now_ms()}
-    scope.db.exec(delete(GlossaryEntry).where(col(GlossaryEntry.project_id) == scope.project.id))
-    insert_new(
-        scope.db, GlossaryEntry, [{**common, "source": t.source, "target": t.target, "note": t.note} for t in terms]
-    )
+    terms = read_glossary(glossary, scope.project.source_lang, scope.project.target_lang)
+    with scope.writing() as (db, project):
+        common = {"project_id": project.id, "added_at": now_ms()}
+        db.exec(delete(GlossaryEntry).where(col(GlossaryEntry.project_id) == project.id))
+        insert_new(
+            db, GlossaryEntry, [{**common, "source": t.source, "target": t.target, "note": t.note} for t in terms]
+        )
     return Done(f"The glossary now has {len(terms):,} terms.")
 
 
@@ -43,21 +43,25 @@ def set_conditions(
     chosen: list[str] = [condition for condition in NAMES if condition in conditions]
     if not chosen:
         raise InputError("Choose at least one condition.")
-    project, study = scope.project, scope.db.get(Study, scope.project.id)
-    if (chosen, design) == (project.conditions or ["postedit"], project.design):
-        return Done("Nothing has changed.")
-    if chosen != ["postedit"]:
-        scope.db.merge(
-            Study(
-                project_id=project.id, conditions=chosen, design=design, first_epoch=project.epoch + 1, last_epoch=None
+    with scope.writing() as (db, project):
+        study = db.get(Study, project.id)
+        if (chosen, design) == (project.conditions or ["postedit"], project.design):
+            return Done("Nothing has changed.")
+        if chosen != ["postedit"]:
+            db.merge(
+                Study(
+                    project_id=project.id,
+                    conditions=chosen,
+                    design=design,
+                    first_epoch=project.draw_epoch + 1,
+                    last_epoch=None,
+                )
             )
-        )
-    elif study and study.last_epoch is None:
-        study.last_epoch = project.epoch
-    project.conditions, project.design = [] if chosen == ["postedit"] else chosen, design
-    project.epoch += 1
-    project.revision += 1
-    warning = "" if "postedit" in chosen else "Without post-editing, the engines’ race gets no new segments."
+        elif study and study.last_epoch is None:
+            study.last_epoch = project.draw_epoch
+        project.conditions, project.design = [] if chosen == ["postedit"] else chosen, design
+        project.epoch += 1
+        warning = "" if "postedit" in chosen else "Without post-editing, the engines’ race gets no new segments."
     return Done("Segments that nobody has opened now get the conditions you chose.", warning=warning)
 
 
@@ -67,4 +71,5 @@ def assistance_findings(scope: Scope) -> dict[str, list[dict[str, Any]]]:
     from reports.assistance.findings import as_data
     from server.assistance.study import findings_of
 
-    return as_data(findings_of(scope.db, scope.project))
+    with scope.reading() as (db, project):
+        return as_data(findings_of(db, project))

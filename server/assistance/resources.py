@@ -13,7 +13,7 @@ from broker.spec import EngineSpec
 from postedit.protocol import Condition
 from server.assistance.tables import GlossaryEntry, Questionnaire
 from server.core.services import Services
-from server.engines.outputs import engines_of
+from server.engines.outputs import engines_for
 from server.files.tables import MemoryEntry
 from server.store.tables import Draw, Person, Project, Segment
 
@@ -30,7 +30,7 @@ class ServerResources:
         return self.services.settings.database_url, self.person.project_id
 
     def news(self, cursor: int) -> News:
-        """The cursor is one above the project's revision. At 0 it takes in what the files came with."""
+        """The cursor is one above the trial's revision. At 0 it takes in what the files came with."""
         with self.services.store.read() as db:
             project = db.get_one(Project, self.person.project_id)
             teaches = any(map(uses_outputs, cast(list[Condition], project.conditions)))
@@ -48,7 +48,7 @@ class ServerResources:
                 else Example(id_, source, "")
                 for id_, source, target, confirmed, text, outputs in db.execute(query)
             ]
-            return News(self._stamp(db, project), project.revision + 1, examples)
+            return News(self._stamp(db, project), project.trial.revision + 1, examples)
 
     def reference(self) -> Reference:
         with self.services.store.read() as db:
@@ -64,7 +64,7 @@ class ServerResources:
                 return []
             if db.get_one(Draw, segment.shown_draw).condition not in ("prediction", "both"):
                 return []
-            specs = [EngineSpec.parse(engine.spec) for engine in engines_of(db, project) if not engine.uploaded]
+            specs = [EngineSpec.parse(engine.spec) for engine in engines_for(db, project) if not engine.uploaded]
         question = segment.source, prefix.text, project.source_lang, project.target_lang, _COMPLETIONS
         return sorted(text for spec in specs for text in self.services.fanout.continuations(spec, *question))
 

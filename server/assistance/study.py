@@ -39,7 +39,9 @@ def _cases(db: Session, project: Project, study: Study) -> list[Case]:
     # Post-editing includes the race's own no-MT draws, which are not post-edits.
     post_edited = col(Segment.excluded).is_(None) & col(Draw.engine).is_not(None)
     within = (
-        col(Draw.epoch).between(study.first_epoch, project.epoch if study.last_epoch is None else study.last_epoch),
+        col(Draw.epoch).between(
+            study.first_epoch, project.draw_epoch if study.last_epoch is None else study.last_epoch
+        ),
         post_edited | (col(Segment.excluded) == Exclusion.ASSISTED),
     )
     query = select(Segment, Draw).join(Draw, col(Draw.id) == Segment.work_draw).where(Segment.project_id == project.id)

@@ -1,6 +1,5 @@
 """Proposals for CAT tools that ask by source text. They ask ahead and in batches, so a request is no visit."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from werkzeug.exceptions import NotFound
 from cat_plugin.gateways.placeholders import Found, SourceIndex
 from postedit.events import Offer
 from postedit.languages import same_language, tms_language
-from postedit.protocol import ProposalRequest
+from postedit.protocol import ProposalRequest, Proposals
 from server.cat_tools.tables import HeldRequest
 from server.core.services import Services
 from server.editing.proposals import proposals_for
@@ -68,14 +67,12 @@ class ServerSuggester:
         return [index.find(text) for text in texts]
 
     def _draws(self, ids: list[int]) -> dict[int, str]:
-        proposals, give_up_at = [], time.monotonic() + PATIENCE_SECONDS
-        while ids and time.monotonic() < give_up_at:
-            answer = proposals_for(self.services, self.person, ProposalRequest(ids))
-            proposals += answer.proposals
-            if ids := answer.pending:
-                with self.services.answered:
-                    self.services.answered.wait(0.05)
-        for id_ in ids:  # drawn from the engines that have answered
+        def ask() -> Proposals:
+            return proposals_for(self.services, self.person, ProposalRequest(ids))
+
+        answer = self.services.wait_until(ask, lambda answer: not answer.pending, PATIENCE_SECONDS)
+        proposals = list(answer.proposals)
+        for id_ in answer.pending:  # drawn from the engines that have answered
             proposals += proposals_for(self.services, self.person, ProposalRequest([], id_), 0).proposals
         return {p.segment: p.draw for p in proposals if p.draw and p.kind in ("mt", "no_mt")}
 

@@ -10,6 +10,8 @@ from server.commands._server import print_links, settings_options
 from server.core.settings import Settings
 
 if TYPE_CHECKING:
+    from sqlmodel import Session
+
     from broker.batches import Reply
     from server.core.actions import Scope
 
@@ -50,18 +52,18 @@ def command(
     engines = [EngineSpec.parse(spec) for spec in specs]
     uploads, tmx = [UserFile.open(path) for path in files], UserFile.open(memory) if memory else None
     with running_server(settings) as services:
-        with Scope.of_administrator(services) as scope:
+        with Scope.of_administrator(services) as (scope, db):
             create_project(
                 scope, name=name or Path(uploads[0].name).stem, files=uploads, memory=tmx, **project_settings
             )
             project = scope.project
             warnings = [add_engine(scope, spec=spec).warning for spec in specs]
-            links = {"manager": access.new_link(scope.db, scope.account, services.settings)}
+            links = {"manager": access.new_link(db, scope.account, services.settings)}
             for translator in translators or ["Translator"]:
                 links[f"translator {translator}" if translators else "translator"] = (
                     invite(scope, name=translator).link or ""
                 )
-            _share_equally(scope, translators or ("Translator",))
+            _share_equally(scope, db, translators or ("Translator",))
             for engine in engines:
                 links[f"vendor {engine.name}"] = (
                     invite(scope, name=engine.name, role="vendor", engine=engine.name).link or ""
@@ -76,12 +78,12 @@ def command(
             print_links(services.settings, links, output_format)
 
 
-def _share_equally(scope: "Scope", translators: tuple[str, ...]) -> None:
+def _share_equally(scope: "Scope", db: "Session", translators: tuple[str, ...]) -> None:
     """Each gets one unbroken stretch of the job's segments."""
     from server.files.progress import progress_of
     from server.people.actions import assign
 
-    sizes = {share.file: share.last for share in progress_of(scope.db, scope.project)}
+    sizes = {share.file: share.last for share in progress_of(db, scope.project)}
     total, passed = sum(sizes.values()), 0
     for file, size in sizes.items():
         for place, translator in enumerate(translators):

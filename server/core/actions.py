@@ -6,13 +6,13 @@ Its keyword parameters are its fields, checked against their annotations. Its do
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
-from sqlmodel import Session, select
+from sqlmodel import Session
 from werkzeug.exceptions import Forbidden, NotFound
 
 from postedit.errors import InputError
@@ -20,7 +20,7 @@ from postedit.files import UserFile
 from server.core import access
 from server.core.services import Services
 from server.store import lock_project
-from server.store.tables import Account, File, Person, Project
+from server.store.tables import Account, Project
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _ACTIONS: dict[str, "Action"] = {}
@@ -39,47 +39,48 @@ class Done(msgspec.Struct, omit_defaults=True):
 
 @dataclass
 class Scope:
-    """An action's one transaction. It starts at the first use of `db`, so read files and call services before that."""
+    """Who asks for an action, and of which project. Read files and call services before `writing`, not in it."""
 
     services: Services
     account: Account
-    reads: bool
-    known: Project | None = None
+    checked: Project | None = None
     """The project as it was when access was checked."""
-    stack: ExitStack = field(default_factory=ExitStack)
+    shared: Session | None = None
+    """The one transaction of a command that takes several actions."""
 
     @classmethod
     @contextmanager
-    def of_administrator(cls, services: Services) -> Iterator["Scope"]:
+    def of_administrator(cls, services: Services) -> Iterator[tuple["Scope", Session]]:
         """For a command that takes several actions, all or none."""
         with services.store.write() as db:
-            scope = cls(services, access.first_administrator(db), reads=False)
-            scope.db = db
-            yield scope
+            yield cls(services, access.first_administrator(db), shared=db), db
 
-    @cached_property
-    def db(self) -> Session:
-        return self.stack.enter_context(self.services.store.read() if self.reads else self.services.store.write())
-
-    @cached_property
+    @property
     def project(self) -> Project:
-        assert self.known is not None
-        return self.db.get_one(Project, self.known.id) if self.reads else lock_project(self.db, self.known.id)
+        """For its languages and other things that never change. Take the rest from `reading` or `writing`."""
+        assert self.checked is not None
+        return self.checked
 
-    def file(self, name: str) -> File:
-        file = self.db.exec(select(File).where(File.project_id == self.project.id, File.name == name)).first()
-        if file is None:
-            raise InputError(f"The project has no file named “{name}”.")
-        return file
+    def view(self) -> AbstractContextManager[Session]:
+        """One consistent view, for an action that is on no project."""
+        return nullcontext(self.shared) if self.shared else self.services.store.read()
 
-    def find_person(self, name: str, role: str) -> Person | None:
-        people = self.db.exec(select(Person).where(Person.project_id == self.project.id, Person.role == role))
-        return next((person for person in people if person.name.casefold() == name.strip().casefold()), None)
+    def transaction(self) -> AbstractContextManager[Session]:
+        """All or nothing, for an action that is on no project."""
+        return nullcontext(self.shared) if self.shared else self.services.store.write()
 
-    def person(self, name: str, role: str = "translator") -> Person:
-        if (person := self.find_person(name, role)) is None:
-            raise InputError(f"The project has no {role} named “{name}”. Invite them first.")
-        return person
+    @contextmanager
+    def reading(self) -> Iterator[tuple[Session, Project]]:
+        with self.view() as db:
+            yield db, db.get_one(Project, self.project.id)
+
+    @contextmanager
+    def writing(self) -> Iterator[tuple[Session, Project]]:
+        """Takes the write lock on the project's trial, and marks its reports as stale."""
+        with self.transaction() as db:
+            project = lock_project(db, self.project.id)
+            project.trial.revision += 1
+            yield db, project
 
 
 @dataclass(frozen=True)
@@ -132,18 +133,16 @@ class Action:
         ]
 
     def run(self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]) -> Any:
-        """Check access and the fields, then do all of it or nothing. Numbers and truth values may come as text."""
-        scope = Scope(services, account, self.reads)
+        """Check access and the fields, then call the function. Numbers and truth values may come as text."""
+        scope = Scope(services, account)
         if self.on_project:
             with services.store.read() as db:
-                scope.known = access.managed_project(db, account, project_id or 0)
-            if scope.known is None:
+                scope.checked = access.managed_project(db, account, project_id or 0)
+            if scope.checked is None:
                 raise NotFound("There is no such project, or it is not yours.")
         if self.administrator and not account.administrator:
             raise Forbidden("Only an administrator can do this.")
-        arguments = self._checked(given)
-        with scope.stack:
-            return self.function(scope, **arguments)
+        return self.function(scope, **self._checked(given))
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := given.keys() - {field.name for field in self.fields}:

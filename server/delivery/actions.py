@@ -2,6 +2,7 @@
 
 from postedit.files import UserFile
 from server.core.actions import Scope, action
+from server.core.names import file_named
 from server.delivery.checks import Concern, concerns_of
 from server.files.export import translation_of
 from server.files.memory import confirmed_pairs, memory_file
@@ -10,16 +11,19 @@ from server.files.memory import confirmed_pairs, memory_file
 @action(reads=True)
 def download(scope: Scope, *, file: str) -> UserFile:
     """Get a file with everyone's translations merged into it."""
-    return translation_of(scope.db, scope.file(file))
+    with scope.reading() as (db, project):
+        return translation_of(db, file_named(db, project, file))
 
 
 @action(reads=True)
 def check_delivery(scope: Scope) -> list[Concern]:
     """List unconfirmed MT, inconsistent repetitions, conflicts, tag differences and untranslated segments."""
-    return concerns_of(scope.db, scope.project)
+    with scope.reading() as (db, project):
+        return concerns_of(db, project)
 
 
 @action(reads=True)
 def export_memory(scope: Scope) -> UserFile:
     """Get the confirmed translations as TMX."""
-    return memory_file("confirmed.tmx", scope.project, confirmed_pairs(scope.db, scope.project))
+    with scope.reading() as (db, project):
+        return memory_file("confirmed.tmx", project, confirmed_pairs(db, project))

@@ -26,7 +26,7 @@ from server.people.actions import assign, invite
 from server.projects.actions import create_project
 from server.race.state import advance
 from server.store import insert_new
-from server.store.tables import Draw, Segment
+from server.store.tables import Draw, Project, Segment
 
 Recordings = dict[str | None, Observation]
 """One segment's post-edits by engine, with None for the translation from scratch."""
@@ -47,7 +47,7 @@ def recordings_by_pair(observations: Iterable[Observation]) -> list[list[Recordi
 
 def replay(services: Services, job: Sequence[Recordings], folder: Path, on_segment: Callable[[], object]) -> int:
     """Returns the project's id. The server must be running; the agent keeps its journal in the folder."""
-    project_id, link, ids = _set_up(services, job)
+    project, link, ids = _set_up(services, job)
     # A table has only totals, so its log must not claim to show discards.
     script = Script(level="text")
     with running_agent(link, folder) as agent, requests.Session() as http:
@@ -73,17 +73,17 @@ def replay(services: Services, job: Sequence[Recordings], folder: Path, on_segme
                 raise InputError(f"Segment {row.segment} of {row.document} cannot be replayed: {rejected[0].reason}")
             if count % _SEGMENTS_BETWEEN_LOOKS == 0 or count == len(ids):
                 agent.drain()  # a replay outruns the scheduler, which a translator never does
-                advance(services.store, project_id)
+                advance(services.store, project.trial_id)
             on_segment()
-    return project_id
+    return project.id
 
 
-def _set_up(services: Services, job: Sequence[Recordings]) -> tuple[int, str, Sequence[int]]:
+def _set_up(services: Services, job: Sequence[Recordings]) -> tuple[Project, str, Sequence[int]]:
     firsts = [next(iter(recordings.values())) for recordings in job]
     documents = defaultdict[str, list[int]](list)
     for index, row in enumerate(firsts):
         documents[row.document or "table"].append(index)
-    with Scope.of_administrator(services) as scope:
+    with Scope.of_administrator(services) as (scope, db):
         create_project(
             scope,
             name=firsts[0].project or "Replay",
@@ -94,24 +94,22 @@ def _set_up(services: Services, job: Sequence[Recordings]) -> tuple[int, str, Se
         )
         link = invite(scope, name=_TRANSLATOR).link or ""
         for name, indexes in documents.items():
-            file = intake.add_file(scope.db, scope.project, UserFile(name, b""), "table")
+            file = intake.add_file(db, scope.project, UserFile(name, b""), "table")
             # Tables carry no match data, so no row is excluded, and equal sources keep their own outputs.
             rows = [
                 intake.segment_row(file, position, segments.Segment(str(index), firsts[index].source))
                 | {"digest": str(index), "words": firsts[index].source_words}
                 for position, index in enumerate(indexes)
             ]
-            insert_new(scope.db, Segment, rows)
+            insert_new(db, Segment, rows)
             assign(scope, file=name, translator=_TRANSLATOR)
         for engine in sorted({engine for recordings in job for engine in recordings if engine is not None}):
             outputs = {
                 str(index): recordings[engine].mt for index, recordings in enumerate(job) if engine in recordings
             }
-            keep_uploaded(scope.db, enter_engine(scope, EngineSpec(engine, "file")), outputs)
-        ids = dict(
-            scope.db.exec(select(Segment.digest, Segment.id).where(Segment.project_id == scope.project.id)).all()
-        )
-        return scope.project.id, link, [ids[str(index)] for index in range(len(job))]
+            keep_uploaded(db, scope.project, enter_engine(db, scope.project, EngineSpec(engine, "file")), outputs)
+        ids = dict(db.exec(select(Segment.digest, Segment.id).where(Segment.project_id == scope.project.id)).all())
+        return scope.project, link, [ids[str(index)] for index in range(len(job))]
 
 
 def _engine_drawn(services: Services, proposal: protocol.Proposal) -> str | None:

@@ -21,13 +21,13 @@ _HOURS_AGO = 3
 _SEGMENTS_AT_ONCE = 5
 
 
-def translate(services: Services, paces: Mapping[str, float], translations: UserFile) -> None:
+def translate(services: Services, trial_id: int, paces: Mapping[str, float], translations: UserFile) -> None:
     """Do all the work of each link, side by side. A pace of 2 takes twice as long."""
     table = read_table(translations, ["source", "target"])
     finished = dict(zip(map(coded, table.texts("source")), map(coded, table.texts("target")), strict=True))
     apis = {ServerTranslatorApi.for_token(services, link.partition("#")[2]): pace for link, pace in paces.items()}
     for _ in zip_longest(*(_work(api, pace, finished) for api, pace in apis.items())):
-        advance(services.store, next(iter(apis)).person.project_id)
+        advance(services.store, trial_id)
 
 
 def _work(api: ServerTranslatorApi, pace: float, finished: Mapping[str, str]) -> Iterator[None]:

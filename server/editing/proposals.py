@@ -1,6 +1,5 @@
 """The blind draw: which proposal a translator gets for a segment."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -52,15 +51,15 @@ def proposals_for(
         with services.store.read() as db:
             return _survey(services, db, db.get_one(Project, person.project_id), person, ids)
 
+    def settled(survey: _Survey) -> bool:
+        return wanted.now not in survey.undrawn or not survey.undrawn[wanted.now][1].awaited
+
     survey = look()
-    if unasked := {segment.digest: segment.source for segment, answers in survey.undrawn.values() if answers.unasked}:
+    unasked = {segment.digest: segment.source for segment, answers in survey.undrawn.values() if answers.unasked}
+    if unasked:
         outputs.ask(services, person.project_id, survey.running, unasked)
-        survey = look()
-    give_up_at = time.monotonic() + patience_seconds
-    while wanted.now in survey.undrawn and survey.undrawn[wanted.now][1].awaited and time.monotonic() < give_up_at:
-        with services.answered:
-            services.answered.wait(0.05)  # short, because another server may be the one that stores the reply
-        survey = look()
+    if unasked or not settled(survey):
+        survey = services.wait_until(look, settled, patience_seconds)
     if survey.drawable(wanted.now):
         with services.store.write() as db:
             survey = _survey(services, db, lock_project(db, person.project_id), person, ids)
@@ -72,7 +71,7 @@ def proposals_for(
             survey.proposals.setdefault(segment.id, Proposal(segment.id, "none"))
     # In the order asked for, so that it tells nothing of which engine was quick.
     found = [survey.proposals[id_] for id_ in ids if id_ in survey.proposals]
-    return Proposals(survey.project.epoch, found, [id_ for id_ in ids if id_ not in survey.proposals])
+    return Proposals(survey.project.editor_epoch, found, [id_ for id_ in ids if id_ not in survey.proposals])
 
 
 def proposal_of(draw: Draw) -> Proposal:
@@ -85,7 +84,9 @@ def _survey(services: Services, db: Session, project: Project, person: Person, i
     survey = _Survey(project, {id_: Proposal(id_, "none") for id_ in ids})
     draws = db.exec(select(Draw).where(col(Draw.segment_id).in_(ids))).all()
     by_id = {draw.id: draw for draw in draws}
-    current = {draw.segment_id: draw for draw in draws if (draw.epoch, draw.person_id) == (project.epoch, person.id)}
+    current = {
+        draw.segment_id: draw for draw in draws if (draw.epoch, draw.person_id) == (project.draw_epoch, person.id)
+    }
     undrawn = []
     for segment in db.exec(select(Segment).where(col(Segment.id).in_(ids)).order_by(col(Segment.id))):
         if segment.translator_id != person.id or segment.ineligible or (segment.version and not segment.shown_draw):
@@ -97,7 +98,7 @@ def _survey(services: Services, db: Session, project: Project, person: Person, i
             del survey.proposals[segment.id]
     if undrawn:
         if project.ended_at is None:
-            survey.race = race_of(db, project)
+            survey.race = race_of(db, project.trial)
             survey.running = survey.race.surviving
         elif project.final_engine:
             survey.running = [project.final_engine]
@@ -111,14 +112,14 @@ def _draw(
     services: Services, db: Session, survey: _Survey, person: Person, segment: Segment, texts: dict[str, str]
 ) -> Draw:
     project = survey.project
-    draw = Draw(segment_id=segment.id, person_id=person.id, epoch=project.epoch)
+    draw = Draw(segment_id=segment.id, person_id=person.id, epoch=project.draw_epoch)
     if survey.race is None:
         draw.engine = survey.running[0]
     elif (condition := _condition(services, db, project, person, segment)) != "postedit":
         draw.condition = condition
         draw.outputs = sorted(texts.values()) if conditions.uses_outputs(condition) else []
     else:
-        context = Context(str(person.id), str(segment.file_id), segment.source, round(segment.words))
+        context = Context(str(person.linguist_id), str(segment.file_id), segment.source, round(segment.words))
         drawn = survey.race.draw(context, texts, services.rng)
         draw.engine, draw.record = None if drawn.arm == NO_MT else drawn.arm, msgspec.json.encode(drawn)
     if draw.engine is not None:

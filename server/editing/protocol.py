@@ -50,7 +50,7 @@ class ServerTranslatorApi:
                 source_rtl=right_to_left(project.source_lang),
                 target_rtl=right_to_left(project.target_lang),
                 level=cast(Level, project.level),
-                no_mt_share=race_of(db, project).no_mt_share if project.ended_at is None else 0.0,
+                no_mt_share=race_of(db, project.trial).no_mt_share if project.ended_at is None else 0.0,
                 look_ahead=project.look_ahead,
                 finished=person.finished,
                 files=file_summaries(db, person),

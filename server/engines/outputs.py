@@ -1,4 +1,4 @@
-"""Asks a project's engines for each text once, and keeps all that they answer."""
+"""Asks a trial's engines once for each of a project's texts, and keeps all that they answer."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -16,9 +16,9 @@ from broker.spec import EngineSpec
 from postedit.errors import InputError
 from server.core.services import Services
 from server.engines.tables import Call, Engine, Output
-from server.store import insert_new, lock_project
+from server.store import insert_new, lock_project, lock_trial
 from server.store.columns import now_ms
-from server.store.tables import Project
+from server.store.tables import Project, Trial
 
 RETRY_AFTER_MS = 30_000
 ABANDONED_AFTER_MS = 300_000
@@ -39,15 +39,28 @@ class Answers:
     unasked: list[Engine] = field(default_factory=list)
 
 
-def engines_of(db: Session, project: Project) -> list[Engine]:
-    return list(db.exec(select(Engine).where(Engine.project_id == project.id).order_by(col(Engine.id))))
+def engines_of(db: Session, trial: Trial) -> list[Engine]:
+    return list(db.exec(select(Engine).where(Engine.trial_id == trial.id).order_by(col(Engine.id))))
+
+
+def engines_for(db: Session, project: Project) -> list[Engine]:
+    """Those of its trial that may have the project's text."""
+    return [engine for engine in engines_of(db, project.trial) if _may_have_text(engine, project)]
+
+
+def _may_have_text(engine: Engine, project: Project) -> bool:
+    return not (project.local_only and _parsed(engine.spec).hosted)
 
 
 def refuse_unfit(project: Project, spec: EngineSpec) -> None:
     """Raise if the project's rules forbid sending text to this engine."""
     if project.local_only and spec.hosted:
         raise InputError(f"A local-only project cannot have {spec.name}, which is a hosted engine.")
-    if project.spending_cap is not None and spec.hosted and not spec.priced:
+    refuse_unpriced(project.trial, spec)
+
+
+def refuse_unpriced(trial: Trial, spec: EngineSpec) -> None:
+    if trial.spending_cap is not None and spec.hosted and not spec.priced:
         raise InputError(f"A spending cap needs a price for {spec.name}, which is a hosted engine. It may be 0.")
 
 
@@ -60,23 +73,27 @@ def usable_spec(project: Project, engine: Engine) -> EngineSpec:
     return spec
 
 
-def money_left(project: Project, engines: Sequence[Engine]) -> Decimal | None:
+def money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
     """None without a cap. Calls under way count at their highest cost, so that no burst of them passes it."""
-    if project.spending_cap is None:
+    if trial.spending_cap is None:
         return None
-    return Decimal(project.spending_cap) - sum(Decimal(e.spent) + Decimal(e.reserved) for e in engines)
+    return Decimal(trial.spending_cap) - sum(Decimal(e.spent) + Decimal(e.reserved) for e in engines)
 
 
 def answers_to(
     services: Services, db: Session, project: Project, running: Collection[str], sources: Mapping[str, str]
 ) -> dict[str, Answers]:
-    """Stored outputs of all the project's engines, and what the running ones still owe. Sources are by digest."""
-    engines = engines_of(db, project)
-    ours = col(Output.engine_id).in_([engine.id for engine in engines]), col(Output.digest).in_(list(sources))
+    """The project's stored outputs, and what the running ones still owe. Sources are by digest."""
+    engines = engines_of(db, project.trial)
+    ours = (
+        col(Output.engine_id).in_([engine.id for engine in engines]),
+        col(Output.project_id) == project.id,
+        col(Output.digest).in_(list(sources)),
+    )
     stored = {(row.engine_id, row.digest): row for row in db.connection().execute(sa.select(Output).where(*ours))}
     answers, now = {digest: Answers() for digest in sources}, now_ms()
     for engine in engines:
-        live, spec = not engine.uploaded and engine.name in running, None
+        live, spec = not engine.uploaded and engine.name in running and _may_have_text(engine, project), None
         if live:
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
@@ -92,7 +109,7 @@ def answers_to(
                     answer.awaited |= now - output.asked_at < 1000 * spec.deadline_seconds
                 elif output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS:
                     answer.unasked += [engine] if services.fanout.available(spec) else []
-    if (left := money_left(project, engines)) is not None:
+    if (left := money_left(project.trial, engines)) is not None:
         _keep_within(left, answers, sources)
     return answers
 
@@ -117,32 +134,35 @@ def ask(services: Services, project_id: int, running: Collection[str], sources: 
                 wanted[engine.id].append(digest)
                 engines[engine.id] = engine
         for engine_id, digests in wanted.items():
-            # Locked before its outputs, as when a reply is stored, so that the two cannot deadlock.
-            engine = db.get_one(Engine, engine_id, with_for_update=True, populate_existing=True)
-            db.exec(sa.delete(Output).where(col(Output.engine_id) == engine_id, col(Output.digest).in_(digests)))
-            insert_new(db, Output, [{"engine_id": engine_id, "digest": digest} for digest in digests])
+            engine, own = engines[engine_id], {"engine_id": engine_id, "project_id": project_id}
+            db.exec(sa.delete(Output).filter_by(**own).where(col(Output.digest).in_(digests)))
+            insert_new(db, Output, [{**own, "digest": digest} for digest in digests])
             most = estimated_cost(_parsed(engine.spec), (sources[digest] for digest in digests))
             engine.reserved = str(Decimal(engine.reserved) + most)
     for engine_id, digests in wanted.items():
         by_source = {sources[digest]: digest for digest in digests}
-        keep = partial(_keep, services, engine_id, by_source)
+        keep = partial(_keep, services, engine_id, project_id, by_source)
         spec = _parsed(engines[engine_id].spec)
         services.fanout.submit(spec, list(by_source), project.source_lang, project.target_lang, keep)
 
 
-def keep_uploaded(db: Session, engine: Engine, outputs: Mapping[str, str], damaged: Collection[str] = ()) -> None:
+def keep_uploaded(
+    db: Session, project: Project, engine: Engine, outputs: Mapping[str, str], damaged: Collection[str] = ()
+) -> None:
     """Outputs, and those with damaged tags, by digest. One that is there already stays, because draws rest on it."""
-    row = {"engine_id": engine.id, "answered_at": now_ms()}
+    row = {"engine_id": engine.id, "project_id": project.id, "answered_at": now_ms()}
     rows = [{**row, "digest": key, "text": text, "tags_damaged": key in damaged} for key, text in outputs.items()]
     insert_new(db, Output, rows)
 
 
-def _keep(services: Services, engine_id: int, digests: Mapping[str, str], reply: Reply) -> None:
+def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[str, str], reply: Reply) -> None:
+    """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
     with services.store.write() as db:
-        engine = db.get(Engine, engine_id, with_for_update=True)
-        if engine is None:  # the project was deleted meanwhile
+        lock_trial(db, db.exec(select(Engine.trial_id).where(Engine.id == engine_id)).first() or 0)
+        if (engine := db.get(Engine, engine_id)) is None:
             return
-        unanswered = sa.update(Output).where(col(Output.engine_id) == engine_id, col(Output.text).is_(None))
+        own = {"engine_id": engine_id, "project_id": project_id}
+        unanswered = sa.update(Output).filter_by(**own).where(col(Output.text).is_(None))
         db.connection().execute(
             unanswered.where(col(Output.digest) == sa.bindparam("asked")).values(answered_at=now_ms()),
             [
@@ -159,10 +179,11 @@ def _keep(services: Services, engine_id: int, digests: Mapping[str, str], reply:
         sources, usage = [output.source for output in reply.outputs], reply.usage
         engine.spent = str(Decimal(engine.spent) + usage.cost)
         engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, sources))
-        if usage.characters:
+        project = db.get(Project, project_id)
+        if project and usage.characters:
             db.add(
                 Call(
-                    engine_id=engine_id,
+                    **own,
                     destination=reply.spec.destination,
                     digests=[digests[source] for source in sources],
                     characters=usage.characters,

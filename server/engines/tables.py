@@ -1,16 +1,16 @@
-"""A project's engines, what they were sent and what they answered."""
+"""A trial's engines, what they were sent and what they answered."""
 
 from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import moment, owner, serial
+from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
 
 
 class Engine(SQLModel, table=True):
-    __table_args__ = (UniqueConstraint("project_id", "name"),)
+    __table_args__ = (UniqueConstraint("trial_id", "name"), NEVER_REUSE_IDS)
 
     id: int = serial()
-    project_id: int = owner("project")
+    trial_id: int = owner("trial")
     name: str
     spec: str
     fingerprint: str
@@ -24,9 +24,13 @@ class Engine(SQLModel, table=True):
 
 
 class Output(SQLModel, table=True):
-    """Made before the engine is asked, so that no other request or server asks for the same text."""
+    """Made before the engine is asked, so that no other request or server asks for the same text.
+
+    It belongs to one project, since a trial shares figures and never text.
+    """
 
     engine_id: int = owner("engine", primary_key=True)
+    project_id: int = Field(foreign_key="project.id", ondelete="CASCADE", primary_key=True, index=True)
     digest: str = Field(primary_key=True)
     asked_at: int = moment()
     answered_at: int | None = moment(default=None)
@@ -41,6 +45,7 @@ class Call(SQLModel, table=True):
 
     id: int = serial()
     engine_id: int = owner("engine")
+    project_id: int = owner("project")
     at: int = moment()
     destination: str
     digests: list[str] = Field(sa_type=JSON)

@@ -1,4 +1,4 @@
-"""What a project's engines were sent, what they cost and what went wrong, for its manager."""
+"""What a trial's engines were sent, what they cost and what went wrong, for its manager."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -13,7 +13,7 @@ from broker.batches import estimated_cost
 from broker.spec import EngineSpec
 from postedit.errors import InputError
 from server.core.services import Services
-from server.engines.outputs import engines_of, money_left, usable_spec
+from server.engines.outputs import engines_for, engines_of, money_left, usable_spec
 from server.engines.tables import Call, Engine, Output
 from server.store.tables import Draw, File, Project, Segment
 
@@ -26,7 +26,7 @@ class Failure(Struct):
 
 
 class EngineUse(Struct):
-    """Counts include look-ahead that nobody opened. Times are of one call, which may hold several segments."""
+    """Counts cover the whole trial, with look-ahead that nobody opened. A call may hold several segments."""
 
     engine: str
     spec: str
@@ -39,7 +39,7 @@ class EngineUse(Struct):
     shown: int
     tags_damaged: int
     failures: list[Failure]
-    """The commonest causes, among segments that still have no output."""
+    """The commonest causes, among this project's segments that still have no output."""
     calls: int
     characters: int
     tokens: int
@@ -66,13 +66,16 @@ def trial_sources(db: Session, project: Project) -> list[str]:
 
 def use_of_engines(services: Services, db: Session, project: Project) -> list[EngineUse]:
     opened = select(Draw.engine, func.count()).join(Segment, col(Segment.shown_draw) == Draw.id)
-    shown = dict(db.exec(opened.where(Segment.project_id == project.id).group_by(col(Draw.engine))).all())
+    in_trial = col(Segment.project_id).in_(select(Project.id).where(Project.trial_id == project.trial_id))
+    shown = dict(db.exec(opened.where(in_trial).group_by(col(Draw.engine))).all())
     uses = []
-    for engine in engines_of(db, project):
+    for engine in engines_of(db, project.trial):
         spec, trouble = _state(services, project, engine)
         calls = db.exec(select(Call.characters, Call.tokens, Call.latency_ms).where(Call.engine_id == engine.id)).all()
         latencies, own = [latency_ms for _, _, latency_ms in calls], Output.engine_id == engine.id
-        causes = select(Output.failure, func.count()).where(own, col(Output.failure).is_not(None))
+        # A service may quote the text in its refusal, so no other project's are shown.
+        failed = Output.project_id == project.id, col(Output.failure).is_not(None)
+        causes = select(Output.failure, func.count()).where(own, *failed)
         causes = causes.group_by(col(Output.failure)).order_by(func.count().desc()).limit(MOST_FAILURE_CAUSES)
         uses.append(
             EngineUse(
@@ -99,18 +102,20 @@ def use_of_engines(services: Services, db: Session, project: Project) -> list[En
 
 def notices(services: Services, db: Session, project: Project) -> list[str]:
     """What keeps engines from translating now."""
-    engines, found, paid = engines_of(db, project), [], []
-    for engine in engines:
+    found, paid = [], []
+    for engine in engines_for(db, project):
         spec, trouble = _state(services, project, engine)
         if trouble:
             found.append(f"{engine.name} is paused. {trouble}")
         elif spec and not engine.uploaded:
             paid.append(spec)
-    if (left := money_left(project, engines)) is not None:
+    if (left := money_left(project.trial, engines_of(db, project.trial))) is not None:
         longest = select(Segment.source).where(Segment.project_id == project.id, col(Segment.ineligible).is_(None))
         sources = db.exec(longest.order_by(func.length(Segment.source).desc()).limit(1)).all()
         if sum(estimated_cost(spec, sources) for spec in paid) > max(left, Decimal(0)):
-            found.append(f"The spending cap of {project.spending_cap} is reached. Paid engines get nothing beyond it.")
+            found.append(
+                f"The spending cap of {project.trial.spending_cap} is reached. Paid engines get nothing beyond it."
+            )
     return found
 
 
@@ -119,10 +124,11 @@ def sendings(db: Session, project: Project) -> Iterator[Sending]:
     query = select(Segment.digest, File.name, Segment.position, Segment.source).join(File)
     rows = db.exec(query.where(Segment.project_id == project.id).order_by(col(Segment.id).desc()))
     places = {digest: (file, position + 1, source) for digest, file, position, source in rows}
-    for engine in engines_of(db, project):
-        calls = db.exec(select(Call).where(Call.engine_id == engine.id).order_by(col(Call.id)))
+    for engine in engines_of(db, project.trial):
+        own = {"engine_id": engine.id, "project_id": project.id}
+        calls = db.exec(select(Call).filter_by(**own).order_by(col(Call.id)))
         sent = [(call.at, call.destination, digest) for call in calls for digest in call.digests]
-        unanswered = db.exec(select(Output).where(Output.engine_id == engine.id, col(Output.answered_at).is_(None)))
+        unanswered = db.exec(select(Output).filter_by(**own).where(col(Output.answered_at).is_(None)))
         sent += [(output.asked_at, EngineSpec.parse(engine.spec).destination, output.digest) for output in unanswered]
         for at, destination, digest in sent:
             time = datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")

@@ -73,7 +73,6 @@ def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, repla
             rows.append(row)
         insert_new(db, Segment, rows)
         files.append(file)
-    project.revision += 1
     return files
 
 

@@ -50,7 +50,6 @@ def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]], 
             if match >= project.match_threshold and segment.ineligible is None and segment.id not in drawn:
                 segment.ineligible = segment.excluded = Exclusion.MATCH
                 left += 1
-    project.revision += 1
     return left
 
 

@@ -12,7 +12,7 @@ from postedit.languages import same_language
 from reports.pay.rates import Money, Rate, Rates
 from reports.tms.linking import Directory
 from server.engines.outputs import engines_of
-from server.engines.tables import Engine, Output
+from server.engines.tables import Call, Engine, Output
 from server.observations import observations_of
 from server.pay.tables import OwnRate, PayTerms
 from server.store.tables import Person, Project, Segment
@@ -56,18 +56,16 @@ def engine_costs(db: Session, project: Project) -> dict[str, Money]:
     """For 1,000 words. Unpriced engines are left out."""
     if not (currency := terms_of(db, project).engine_currency):
         return {}
-    costs = {engine.name: _cost_per_word(db, engine) for engine in engines_of(db, project)}
+    costs = {engine.name: _cost_per_word(db, project, engine) for engine in engines_of(db, project.trial)}
     return {name: Money(round(1000 * cost, 6), currency) for name, cost in costs.items() if cost is not None}
 
 
-def _cost_per_word(db: Session, engine: Engine) -> Decimal | None:
+def _cost_per_word(db: Session, project: Project, engine: Engine) -> Decimal | None:
     """What was spent over the words that were opened, so unused look-ahead counts. Before that, the list price."""
-    spec, opened = (
-        EngineSpec.parse(engine.spec),
-        (Segment.project_id == engine.project_id, col(Segment.shown_draw).is_not(None)),
-    )
-    if cost := Decimal(engine.spent):
-        asked = col(Segment.digest).in_(select(Output.digest).where(Output.engine_id == engine.id))
+    spec, own = EngineSpec.parse(engine.spec), {"engine_id": engine.id, "project_id": project.id}
+    opened = Segment.project_id == project.id, col(Segment.shown_draw).is_not(None)
+    if cost := sum(map(Decimal, db.exec(select(Call.cost).filter_by(**own))), Decimal(0)):
+        asked = col(Segment.digest).in_(select(Output.digest).filter_by(**own))
         words = db.exec(select(func.sum(Segment.words)).where(*opened, asked)).one()
     else:
         sample = db.exec(select(Segment.source, Segment.words).where(*opened).limit(500)).all() if spec.priced else []

@@ -12,7 +12,7 @@ from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, at_level
 from server.reporting.tables import BuiltReport, SavedReport
 from server.segments import versioning
 from server.store import chunks
-from server.store.tables import Draw, Link, Person, Project, Segment, Share, StoredEvent
+from server.store.tables import Draw, Linguist, Link, Person, Project, Segment, Share, StoredEvent
 
 DAY_MS = 86_400_000
 
@@ -27,7 +27,7 @@ def expire_keystrokes(db: Session, project: Project, now_ms: int) -> None:
     old = col(StoredEvent.received_at) < now_ms - project.keystroke_days * DAY_MS
     ours = sa.exists().where(col(Segment.id) == StoredEvent.segment_id, col(Segment.project_id) == project.id)
     if _redact(db, sa.and_(col(StoredEvent.keystrokes) == sa.true(), old, ours), lambda e: at_level(e, "timing")):
-        project.revision += 1
+        project.trial.revision += 1
 
 
 def data_of(db: Session, person: Person) -> dict[str, Any]:
@@ -61,6 +61,8 @@ def erase(db: Session, project: Project, person: Person) -> None:
     for kept_report in (BuiltReport, SavedReport):  # they name the person
         db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
     person.name = f"Erased {person.role} {person.id}"
+    if linguist := db.get(Linguist, person.linguist_id or 0):
+        linguist.name = person.name
     versioning.rebuild(db, project)
 
 

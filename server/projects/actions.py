@@ -4,10 +4,10 @@ import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from sqlalchemy import exists
 from sqlmodel import col, delete
-from werkzeug.exceptions import Forbidden
 
-from broker.race import Race, RaceSettings
+from broker.race import RaceSettings
 from broker.spec import EngineSpec
 from postedit.errors import InputError
 from postedit.events import Level
@@ -15,18 +15,20 @@ from postedit.files import UserFile
 from postedit.formats import read_job
 from postedit.languages import language_tag
 from postedit.protocol import MAX_LOOK_AHEAD
+from server.clients.roster import client_named
 from server.core import access
 from server.core.actions import Done, Name, Number, Scope, action
-from server.engines.outputs import engines_of, refuse_unfit
-from server.engines.roster import engine_named, enter_engine
+from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
+from server.engines.roster import engine_named
 from server.files import intake
 from server.files.memory import add_memory, best_matches, read_memory
 from server.race.continuation import continuable, has_begun
-from server.race.state import pending_of, race_of, replace_race
-from server.race.tables import RaceState
+from server.race.state import race_of
 from server.segments import versioning
+from server.store import lock_project
 from server.store.columns import now_ms
-from server.store.tables import Manages, Project, Segment
+from server.store.tables import Linguist, Manages, Person, Project, Segment
+from server.trials import membership
 
 
 class ProjectSummary(Struct):
@@ -41,10 +43,11 @@ class ProjectSummary(Struct):
 @action(reads=True, on_project=False)
 def projects(scope: Scope) -> list[ProjectSummary]:
     """List your projects."""
-    return [
-        ProjectSummary(p.id, p.name, p.client, p.source_lang, p.target_lang, p.ended_at is not None)
-        for p in access.projects_of(scope.db, scope.account)
-    ]
+    with scope.view() as db:
+        return [
+            ProjectSummary(p.id, p.name, p.client_name, p.source_lang, p.target_lang, p.ended_at is not None)
+            for p in access.projects_of(db, scope.account)
+        ]
 
 
 @action(on_project=False)
@@ -56,7 +59,9 @@ def create_project(
     source_lang: Annotated[str, Meta(description="Needed if the files do not state it.")] = "",
     target_lang: Annotated[str, Meta(description="Needed if the files do not state it.")] = "",
     memory: Annotated[UserFile | None, Meta(description="A TMX file, for match bands.")] = None,
-    client: Name = "",
+    trial: Annotated[Name, Meta(description="Join the trial of this name, or start it.")] = "",
+    client: Annotated[Name, Meta(description="Made if new.")] = "",
+    domain: Annotated[Name, Meta(description="The content type, such as legal.")] = "",
     effort: Literal["full", "light"] = "full",
     level: Annotated[Level, Meta(description="The most that is logged.")] = "timing",
     no_mt_share: Annotated[float, Meta(description="The fraction of segments that get no MT.")] = 0.15,
@@ -78,7 +83,7 @@ def create_project(
         raise InputError(f"No file states the {unstated} language, so give it (to `trial`, with --from and --to).")
     project = Project(
         name=name.strip(),
-        client=client.strip(),
+        domain=domain.strip(),
         source_lang=language_tag(source_lang),
         target_lang=language_tag(target_lang),
         effort=effort,
@@ -86,24 +91,17 @@ def create_project(
         match_threshold=match_threshold,
         local_only=local_only,
     )
-    race = Race(
-        RaceSettings(risk=risk, margin=margin, time_margin=time_margin, no_mt_share=no_mt_share, measure=measure)
-    )
+    settings = RaceSettings(risk=risk, margin=margin, time_margin=time_margin, no_mt_share=no_mt_share, measure=measure)
     jobs = intake.read_uploads(files or [], project)
     pairs = read_memory(memory, project) if memory else []
     matches = best_matches(pairs, intake.sources_of(jobs))
-    db = scope.db
-    db.add(project)
-    db.flush()
-    db.add_all(
-        [
-            RaceState(project_id=project.id, state=race.dumps()),
-            Manages(account_id=scope.account.id, project_id=project.id),
-        ]
-    )
-    add_memory(db, project, pairs, matches)
-    intake.add_files(db, project, jobs, matches, replace_targets)
-    scope.known = project
+    with scope.transaction() as db:
+        project.client = client_named(db, client)
+        membership.enter(db, project, trial.strip(), settings)
+        db.add(Manages(account_id=scope.account.id, project_id=project.id))
+        add_memory(db, project, pairs, matches)
+        intake.add_files(db, project, jobs, matches, replace_targets)
+    scope.checked = project
     return Done(f"Created project {project.id}, “{project.name}”.", project=project.id)
 
 
@@ -113,37 +111,45 @@ def configure(
     *,
     name: Name | None = None,
     client: Name | None = None,
+    domain: Name | None = None,
     level: Level | None = None,
     idle_seconds: Annotated[int, Meta(ge=5, le=3600, description="The longest gap that counts as work.")] | None = None,
     look_ahead: Annotated[int, Meta(ge=1, le=MAX_LOOK_AHEAD, description="Proposals held in advance.")] | None = None,
     keystroke_days: Annotated[int, Meta(ge=1, le=3650, description="How long keystrokes are kept.")] | None = None,
     local_only: bool | None = None,
-    spending_cap: Annotated[str, Meta(description="An amount, or none.")] | None = None,
+    spending_cap: Annotated[str, Meta(description="An amount for the whole trial, or none.")] | None = None,
     share_text: Annotated[bool, Meta(description="Let vendors see the client's text.")] | None = None,
 ) -> Done:
     """Change a project's settings. Those not given stay."""
-    project = scope.project
     if spending_cap is not None and not re.fullmatch(r"none|[0-9]{1,12}([.,][0-9]{1,2})?", spending_cap):
         raise InputError("The spending cap must be an amount such as 250 or 19.50, or “none”.")
-    retimed = idle_seconds not in (None, project.idle_seconds)
-    given = {
-        "name": name,
-        "client": client,
-        "level": level,
-        "idle_seconds": idle_seconds,
-        "look_ahead": look_ahead,
-        "keystroke_days": keystroke_days,
-        "local_only": local_only,
-        "share_text": share_text,
-    }
-    project.sqlmodel_update({setting: value for setting, value in given.items() if value is not None})
-    if spending_cap is not None:
-        project.spending_cap = None if spending_cap == "none" else spending_cap.replace(",", ".")
-    for engine in engines_of(scope.db, project):
-        refuse_unfit(project, EngineSpec.parse(engine.spec))
-    if retimed:
-        versioning.rebuild(scope.db, project)
-    project.revision += 1
+    with scope.writing() as (db, project):
+        retimed = idle_seconds not in (None, project.idle_seconds)
+        was_local_only = project.local_only
+        given = {
+            "name": name,
+            "domain": domain,
+            "level": level,
+            "idle_seconds": idle_seconds,
+            "look_ahead": look_ahead,
+            "keystroke_days": keystroke_days,
+            "local_only": local_only,
+            "share_text": share_text,
+        }
+        project.sqlmodel_update({setting: value for setting, value in given.items() if value is not None})
+        if spending_cap is not None:
+            project.trial.spending_cap = None if spending_cap == "none" else spending_cap.replace(",", ".")
+        if client is not None:
+            project.client = client_named(db, client)
+        alone = len(membership.projects_in(db, project.trial)) == 1
+        for spec in (EngineSpec.parse(engine.spec) for engine in engines_of(db, project.trial)):
+            refuse_unpriced(project.trial, spec)
+            if alone:  # in a shared trial, a local-only project draws among the local engines
+                refuse_unfit(project, spec)
+        if project.local_only != was_local_only:
+            project.epoch += 1
+        if retimed:
+            versioning.rebuild(db, project)
     return Done("Saved the settings.")
 
 
@@ -151,63 +157,45 @@ def configure(
 def end_trial(
     scope: Scope, *, engine: Annotated[str, Meta(description="The engine to go on with. Without it, no MT.")] = ""
 ) -> Done:
-    """End the trial and let the job go on with one engine or none. Nobody is interrupted."""
-    project = scope.project
-    project.final_engine = engine_named(scope, engine).name if engine else None
-    project.ended_at = project.ended_at or now_ms()
-    project.epoch += 1
-    project.revision += 1
-    return Done(f"The trial has ended. The job goes on with {project.final_engine or 'no MT'}.")
+    """End the trial and let its jobs go on with one engine or none. Nobody is interrupted."""
+    with scope.writing() as (db, project):
+        final_engine = engine_named(db, project.trial, engine).name if engine else None
+        for member in membership.projects_in(db, project.trial):
+            member.final_engine, member.ended_at = final_engine, member.ended_at or now_ms()
+        project.trial.epoch += 1
+    return Done(f"The trial has ended. The job goes on with {final_engine or 'no MT'}.")
 
 
 @action()
 def delete_project(scope: Scope, *, name: Annotated[str, Meta(description="Its name, as a safeguard.")]) -> Done:
     """Delete a project with all its text and measurements, for good."""
-    project = scope.project
-    if name.strip() != project.name:
-        raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
-    scope.db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
-    scope.db.delete(project)
+    with scope.writing() as (db, project):
+        if name.strip() != project.name:
+            raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
+        db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
+        db.delete(project)
+        db.flush()
+        db.exec(delete(Linguist).where(~exists().where(col(Person.linguist_id) == Linguist.id)))
+        membership.after_leaving(db, project.trial)
     return Done(f"Deleted “{name}”.")
 
 
 @action()
 def continue_trial(scope: Scope, *, earlier: Annotated[Number, Meta(description="The earlier project's id.")]) -> Done:
-    """Go on with an earlier project's trial: its engines, evidence and settings. New engines challenge its winner."""
-    db, project = scope.db, scope.project
-    if has_begun(db, project):
-        raise InputError("Proposals have been drawn in this project, so it has a trial of its own. Make a new project.")
-    before = next((found for found in continuable(db, scope.account, project) if found.id == earlier), None)
-    if before is None:
-        raise InputError(f"You have no other project {earlier} with this language pair and kind of post-editing.")
-    added = _add_engines_of(scope, before)
-    race = race_of(db, before)
-    decision = race.carry_over(pending_of(db, before, race.frozen), before.name)
-    for arm in race_of(db, project).standing().arms:
-        race.enter(arm.engine, arm.price)
-    replace_race(db, project, race)
-    project.simulated |= before.simulated
-    lacking = [spec.name for spec in added if spec.kind == "file" and spec.name in race.surviving]
-    warning = f"Upload this job's outputs for {', '.join(lacking)}." if lacking else ""
-    return Done(decision.sentence, warning=warning)
-
-
-def _add_engines_of(scope: Scope, earlier: Project) -> list[EngineSpec]:
-    """Pruned ones too, so that the manager can put them back. Gives those that this project lacked."""
-    own = {engine.name.casefold(): engine for engine in engines_of(scope.db, scope.project)}
-    added = []
-    for engine in engines_of(scope.db, earlier):
-        if namesake := own.get(engine.name.casefold()):
-            same = namesake.fingerprint == engine.fingerprint or (namesake.uploaded and engine.uploaded)
-            if not same or namesake.name != engine.name:
-                raise InputError(
-                    f"{namesake.name} is set up differently in “{earlier.name}”, so its evidence cannot be carried "
-                    "over. A new version needs a name of its own."
-                )
-            continue
-        spec = EngineSpec.parse(f"{engine.name}=file" if engine.uploaded else engine.spec)
-        if spec.needs_administrator and not scope.account.administrator:
-            raise Forbidden(f"{spec.name} has an address, a path or a key. Ask an administrator to add it here first.")
-        enter_engine(scope, spec)
-        added.append(spec)
-    return added
+    """Join an earlier project's trial, with its engines, evidence and settings. New engines challenge its winner."""
+    with scope.writing() as (db, project):
+        before = access.managed_project(db, scope.account, earlier)
+        if before and before.id != project.id and before.trial_id == project.trial_id:
+            return Done(f"This project is in the trial of “{before.name}” already.")
+        if has_begun(db, project):
+            raise InputError(
+                "Proposals have been drawn in this project, so it has a trial of its own. Make a new project."
+            )
+        if before is None or before not in continuable(db, scope.account, project):
+            raise InputError(f"You have no other project {earlier} with this language pair and kind of post-editing.")
+        membership.move(db, project, lock_project(db, before.id).trial)
+        segments = race_of(db, project.trial).standing().segments
+        return Done(
+            f"The trial goes on from “{before.name}”, with the evidence of {segments:,} segments.",
+            warning=membership.outputs_wanted(db, project),
+        )

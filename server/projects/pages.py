@@ -29,16 +29,18 @@ def overview(db: Session, project: Project) -> ResponseReturnValue:
         shares=progress_of(db, project),
         people=db.exec(invited.order_by(col(Person.id))).all(),
         linked=set(db.exec(select(Link.person_id).join(Person).where(Person.project_id == project.id))),
-        engines=engines_of(db, project),
+        engines=engines_of(db, project.trial),
         engine_notices=notices(web.services(), db, project),
         tms=db.get(TmsConnection, project.id),
-        standing=race_of(db, project).standing(),
+        standing=race_of(db, project.trial).standing(),
     )
 
 
 @web.project_page(blueprint, "/settings")
 def settings(db: Session, project: Project) -> ResponseReturnValue:
-    race = race_of(db, project)
+    race = race_of(db, project.trial)
     standing = race.standing()
     suggested = "" if standing.verdict == "mt_does_not_pay" else standing.recommended
-    return render_template("settings.html", engines=engines_of(db, project), race=race.settings, suggested=suggested)
+    return render_template(
+        "settings.html", engines=engines_of(db, project.trial), race=race.settings, suggested=suggested
+    )

@@ -13,7 +13,8 @@ from server.race.state import race_of, words_left
 @action(reads=True)
 def standing(scope: Scope) -> Standing:
     """Show the race: the verdict, each engine's interval and every decision."""
-    return race_of(scope.db, scope.project).standing()
+    with scope.reading() as (db, project):
+        return race_of(db, project.trial).standing()
 
 
 @action(reads=True)
@@ -23,7 +24,8 @@ def plan(
     words: Annotated[int, Meta(ge=0, le=10**9, description="Without it, those left in this job.")] | None = None,
 ) -> Plan:
     """Estimate the words that a verdict still needs, and what so many words can show."""
-    race = race_of(scope.db, scope.project)
-    if not race.engines:
-        raise InputError("Add the engines first: the plan depends on how many there are.")
-    return race.plan(words_left(scope.db, scope.project) if words is None else words)
+    with scope.reading() as (db, project):
+        race = race_of(db, project.trial)
+        if not race.engines:
+            raise InputError("Add the engines first: the plan depends on how many there are.")
+        return race.plan(words_left(db, project.trial) if words is None else words)

@@ -11,11 +11,10 @@ def has_begun(db: Session, project: Project) -> bool:
 
 
 def continuable(db: Session, account: Account, project: Project) -> list[Project]:
-    """The projects whose evidence may be pooled with this one's."""
+    """The manager's projects whose trials this one may join."""
 
     def kind(project: Project) -> tuple[str, str, str]:
         return project.source_lang, project.target_lang, project.effort
 
-    return [
-        other for other in access.projects_of(db, account) if other.id != project.id and kind(other) == kind(project)
-    ]
+    others = (other for other in access.projects_of(db, account) if other.trial_id != project.trial_id)
+    return [other for other in others if kind(other) == kind(project)]

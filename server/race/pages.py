@@ -17,11 +17,11 @@ blueprint = Blueprint("race", __name__, template_folder="templates")
 
 @web.project_page(blueprint, "/race")
 def progress(db: Session, project: Project) -> ResponseReturnValue:
-    race = race_of(db, project)
+    race = race_of(db, project.trial)
     standing, settings = race.standing(), race.settings
-    words_left = state.words_left(db, project)
+    words_left = state.words_left(db, project.trial)
     words = min(max(request.args.get("words", words_left, type=int), 0), 10**9)
-    fresh = not (standing.segments or has_begun(db, project))
+    fresh = not has_begun(db, project)
     return render_template(
         "race.html",
         standing=standing,
@@ -35,5 +35,5 @@ def progress(db: Session, project: Project) -> ResponseReturnValue:
         latest={decision.arm: decision for decision in standing.decisions},
         plan=race.plan(words) if race.engines and not (race.settled or project.ended_at) else None,
         words_left=words_left,
-        earlier=[other for other in continuable(db, g.account, project) if other.opened] if fresh else [],
+        earlier=[other for other in continuable(db, g.account, project) if other.trial.opened] if fresh else [],
     )

@@ -6,7 +6,7 @@ from server.store.columns import moment, owner
 
 
 class RaceState(SQLModel, table=True):
-    project_id: int = owner("project", primary_key=True)
+    trial_id: int = owner("trial", primary_key=True)
     state: bytes
     revision: int = moment(default=0)
-    """The project's revision that the race has seen."""
+    """The trial's revision that the race has seen."""

@@ -30,7 +30,8 @@ def report(
 
     wanted = {"client": client, "job": job, "document": document, "translator": translator, "reviewer": reviewer}
     filters = {facet: name for facet, name in wanted.items() if name}
-    return report_file(scope.db, scope.project, extension, filters, research)
+    with scope.reading() as (db, project):
+        return report_file(db, project, extension, filters, research)
 
 
 @action()
@@ -41,10 +42,11 @@ def schedule_reports(
     extension: Extension = "html",
 ) -> Done:
     """Have the report written now and then at this interval. The newest 30 are kept."""
-    scope.db.exec(delete(ReportSchedule).where(col(ReportSchedule.project_id) == scope.project.id))
-    if not hours:
-        return Done("No more reports will be written.")
-    scope.db.add(ReportSchedule(project_id=scope.project.id, hours=hours, extension=extension))
+    with scope.writing() as (db, project):
+        db.exec(delete(ReportSchedule).where(col(ReportSchedule.project_id) == project.id))
+        if not hours:
+            return Done("No more reports will be written.")
+        db.add(ReportSchedule(project_id=project.id, hours=hours, extension=extension))
     return Done(f"A report will be written within a minute, and then every {hours} h.")
 
 
@@ -53,8 +55,9 @@ def saved_report(
     scope: Scope, *, number: Annotated[Number, Meta(description="Without it, the newest.")] | None = None
 ) -> UserFile:
     """Download a report that the schedule wrote."""
-    query = select(SavedReport).where(SavedReport.project_id == scope.project.id).order_by(col(SavedReport.id).desc())
-    saved = scope.db.exec((query.where(SavedReport.id == number) if number else query).limit(1)).first()
-    if saved is None:
-        raise InputError("There is no such report. Set a schedule, and the first is written within a minute.")
-    return UserFile(saved.name, saved.data)
+    with scope.reading() as (db, project):
+        query = select(SavedReport).where(SavedReport.project_id == project.id).order_by(col(SavedReport.id).desc())
+        saved = db.exec((query.where(SavedReport.id == number) if number else query).limit(1)).first()
+        if saved is None:
+            raise InputError("There is no such report. Set a schedule, and the first is written within a minute.")
+        return UserFile(saved.name, saved.data)

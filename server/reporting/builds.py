@@ -52,12 +52,12 @@ def report_of(db: Session, project: Project, filters: Mapping[str, str] = {}) ->
 
 
 def _report(db: Session, project: Project, observations: list[Observation], filters: Mapping[str, str]) -> Report:
-    race = race_of(db, project)
+    race = race_of(db, project.trial)
     return build_report(
         observations,
         {(project.source_lang, project.target_lang): race.standing()},
         title=project.name,
-        simulated=project.simulated,
+        simulated=project.trial.simulated,
         filters=filters,
         settings=race.settings,
         rates=rates_of(db, project),
@@ -87,7 +87,7 @@ def shown_report(store: Store, db: Session, project: Project, filters: Mapping[s
         pairs = msgspec.json.decode(body, type=list[Pair]) if body else None
     except msgspec.ValidationError:
         pairs = None  # another version of tryandsee built it
-    stale = revision != project.revision
+    stale = revision != project.trial.revision
     if pairs is None or (stale and now_ms() - built_at > _REST_MS):
         _start_build(store, project.id, dict(filters))
     return Shown(pairs, built_at if stale else None)
@@ -155,7 +155,7 @@ def _built_row(database_url: str, project_id: int, filters: dict[str, str]) -> d
     if not filters:
         report.segments.select(*frames.FACETS, "segment").write_parquet(facets)
     pairs = msgspec.json.encode(report.pairs)
-    return {"revision": project.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
+    return {"revision": project.trial.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
 
 
 def _row(project_id: int, filters: Mapping[str, str]) -> tuple[sa.ColumnElement[bool], ...]:

@@ -25,9 +25,10 @@ def sample_for_review(
     from server.review.sample import draw_sample
 
     asked = {"correct": correct, "tag_errors": tag_errors}
-    added = draw_sample(scope.db, scope.project, per_arm, twice_percent / 100, random.SystemRandom(), **asked)
-    if not added:
-        raise InputError("There is nothing to add: the trial has no confirmed segment that is not in the sample.")
+    with scope.writing() as (db, project):
+        added = draw_sample(db, project, per_arm, twice_percent / 100, random.SystemRandom(), **asked)
+        if not added:
+            raise InputError("There is nothing to add: the trial has no confirmed segment that is not in the sample.")
     return Done(f"Segments added to the reviewers' sample: {added:,}.")
 
 
@@ -37,8 +38,9 @@ def quality(scope: Scope) -> list[Any]:
     from reports.quality.appendix import quality_appendix
     from server.review.sample import reviews_of
 
-    appendix = quality_appendix(reviews_of(scope.db, scope.project))
-    return appendix.data if appendix else []
+    with scope.reading() as (db, project):
+        appendix = quality_appendix(reviews_of(db, project))
+        return appendix.data if appendix else []
 
 
 @action(reads=True)
@@ -48,4 +50,5 @@ def export_reviews(scope: Scope) -> UserFile:
     from reports.quality.reviews import review_sheet
     from server.review.sample import reviews_of
 
-    return UserFile("reviews.xlsx", xlsx_bytes([review_sheet(reviews_of(scope.db, scope.project))]))
+    with scope.reading() as (db, project):
+        return UserFile("reviews.xlsx", xlsx_bytes([review_sheet(reviews_of(db, project))]))

@@ -106,7 +106,7 @@ def keep_review(
     review.corrected = corrected if task.sample.correct else None
     review.errors = list(errors) if task.sample.tag_errors else None
     db.add(review)
-    project.revision += 1
+    project.trial.revision += 1
 
 
 def reviews_of(db: Session, project: Project) -> list[Review]:

@@ -9,6 +9,7 @@ from sqlmodel import select
 from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core.actions import Done, Name, Number, Scope, action
+from server.core.names import file_named, named_or_new_person, person_named
 from server.round_trips import packages, returns
 from server.round_trips.listing import Returns, returns_of
 from server.round_trips.tables import ReturnedData, ReturnedFile
@@ -23,9 +24,10 @@ def package(
     spare: Annotated[bool, Meta(description="The one after the one that they are working in.")] = False,
 ) -> UserFile:
     """Get a translator's current file or range, pre-filled with blind proposals."""
-    person = _translator(scope, translator)
+    with scope.reading() as (db, project):
+        person = person_named(db, project, translator)
     ready = packages.top_up(scope.services, person, packages.PATIENCE_SECONDS)
-    with scope.services.store.read() as db:
+    with scope.reading() as (db, _):
         if wanted := packages.open_packages(db, person)[spare:]:
             return packages.contents(db, wanted[0])
     raise InputError(f"{person.name} has no more to translate." if ready else "The engines are not done. Try again.")
@@ -34,8 +36,11 @@ def package(
 @action()
 def review_copy(scope: Scope, *, file: str, reviewer: Name) -> UserFile:
     """Get a file's translation for a review in another tool. What changes meanwhile becomes a conflict."""
-    copy = packages.review_copy(scope.db, _reviewer(scope, reviewer), scope.file(file))
-    return packages.contents(scope.db, copy)
+    with scope.writing() as (db, project):
+        copy = packages.review_copy(
+            db, named_or_new_person(db, project, reviewer, "reviewer"), file_named(db, project, file)
+        )
+        return packages.contents(db, copy)
 
 
 @action()
@@ -47,40 +52,28 @@ def import_files(
     step: returns.Step,
 ) -> Done:
     """Take in XLIFF or PO files from another CAT tool, with any Qualitivity export or MateCat report."""
-    assert scope.known is not None
-    translator = _translator(scope, name) if step == "translation" else None
-    batch = returns.read_batch(scope.services, scope.known, translator, files)
-    outcome = returns.import_batch(scope.db, translator or _reviewer(scope, name), batch, step)
+    with scope.reading() as (db, project):
+        translator = person_named(db, project, name) if step == "translation" else None
+    batch = returns.read_batch(scope.services, project, translator, files)
+    with scope.writing() as (db, project):
+        sender = translator or named_or_new_person(db, project, name, "reviewer")
+        outcome = returns.import_batch(db, sender, batch, step)
     return Done(outcome.message, warning=outcome.warning)
 
 
 @action(reads=True)
 def list_returns(scope: Scope) -> Returns:
     """List returned files with their split, merged and unmatched segments, origins by arm, and who is timed."""
-    return returns_of(scope.db, scope.project)
+    with scope.reading() as (db, project):
+        return returns_of(db, project)
 
 
 @action(reads=True)
 def download_return(scope: Scope, *, number: Annotated[Number, Meta(description="Its id in the list.")]) -> UserFile:
     """Get a returned file as it came."""
     query = select(ReturnedFile.name, ReturnedData.data).select_from(ReturnedFile).join(ReturnedData).join(Person)
-    found = scope.db.exec(query.where(ReturnedFile.id == number, Person.project_id == scope.project.id)).first()
-    if found is None:
-        raise InputError(f"The project has no returned file {number}.")
-    return UserFile(found[0], zlib.decompress(found[1]))
-
-
-def _translator(scope: Scope, name: str) -> Person:
-    """In a transaction of its own, which ends before files are read or engines awaited."""
-    reading = Scope(scope.services, scope.account, reads=True, known=scope.known)
-    with reading.stack:
-        return reading.person(name)
-
-
-def _reviewer(scope: Scope, name: str) -> Person:
-    person = scope.find_person(name, "reviewer") or Person(
-        project_id=scope.project.id, name=name.strip(), role="reviewer"
-    )
-    scope.db.add(person)
-    scope.db.flush()
-    return person
+    with scope.reading() as (db, project):
+        found = db.exec(query.where(ReturnedFile.id == number, Person.project_id == project.id)).first()
+        if found is None:
+            raise InputError(f"The project has no returned file {number}.")
+        return UserFile(found[0], zlib.decompress(found[1]))

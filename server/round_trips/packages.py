@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -14,7 +15,7 @@ from postedit.files import UserFile
 from postedit.formats import is_bilingual, read_job, write_changes
 from postedit.formats.records import LOCK, Change, Status
 from postedit.formats.xliff import as_xliff
-from postedit.protocol import ProposalRequest
+from postedit.protocol import ProposalRequest, Proposals
 from postedit.segments import JobFile, Translation
 from server.core.services import Services
 from server.editing.proposals import proposal_of, proposals_for
@@ -46,18 +47,13 @@ def top_up(services: Services, person: Person, patience_seconds: float = 0) -> b
             segments = _next_range(db, person) if held < OPEN_PACKAGES else []
         if not segments:
             return True
-        wanted = (ProposalRequest(ids) for ids in chunks((segment.id for segment in segments), 500))
-        answers = [proposals_for(services, person, request) for request in wanted]
-        if any(answer.pending for answer in answers):
-            if time.monotonic() < give_up_at:
-                with services.answered:
-                    services.answered.wait(0.2)
-                continue
-            if held or not patience_seconds:
-                return False
+        ask = partial(_proposals, services, person, segments)
+        answers = services.wait_until(ask, _complete, give_up_at - time.monotonic())
+        if not _complete(answers) and (held or not patience_seconds):
+            return False
         draws = {found.segment: found.draw for answer in answers for found in answer.proposals if found.draw}
         with services.store.write() as db:
-            epoch = lock_project(db, person.project_id).epoch
+            epoch = lock_project(db, person.project_id).editor_epoch
             if all(answer.epoch == epoch for answer in answers) and _next_range(db, person) == segments:
                 _issue(db, person, segments, draws)
 
@@ -117,6 +113,14 @@ def contents(db: Session, package: Package) -> UserFile:
         project, job = db.get_one(Project, file.project_id), read_job(original)
         original = as_xliff(file.name, JobFile(job.format, project.source_lang, project.target_lang, job.segments))
     return UserFile(package.name, write_changes(original, changes))
+
+
+def _proposals(services: Services, person: Person, segments: Sequence[Any]) -> list[Proposals]:
+    return [proposals_for(services, person, ProposalRequest(ids)) for ids in chunks((s.id for s in segments), 500)]
+
+
+def _complete(answers: Sequence[Proposals]) -> bool:
+    return not any(answer.pending for answer in answers)
 
 
 def _within(package: Package) -> tuple[Any, ...]:

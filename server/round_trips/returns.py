@@ -110,8 +110,8 @@ def import_batch(db: Session, person: Person, batch: Batch, step: Step, *, timed
     if timed:
         logged_times.apply(db, person)
         warnings += filter(None, (_untimed(db, upload, changed) for upload, changed in worked))
-    with changing_race(db, project) as race:  # now, so that the next package is drawn from the survivors
-        feed(db, project, race)
+    with changing_race(db, project.trial) as race:  # now, so that the next package is drawn from the survivors
+        feed(db, project.trial, race)
     return Outcome(" ".join(messages), " ".join(warnings))
 
 

@@ -4,15 +4,16 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from sqlmodel import select
+from sqlmodel import Session, select
 
 from postedit.errors import InputError
 from postedit.events import Save
 from postedit.tags import labelled
 from postedit.visits import visits
 from server.core.actions import Done, Number, Scope, action
+from server.core.names import file_named, named_or_new_person
 from server.segments import versioning
-from server.store.tables import Draw, Person, Segment
+from server.store.tables import Draw, Person, Project, Segment
 
 _LAST_DATE_MS = 253_402_300_799_000  # the end of 9999; an editor's clock can say anything
 
@@ -39,32 +40,33 @@ class SegmentHistory(Struct):
 @action(reads=True)
 def history(scope: Scope, *, file: str, segment: Number) -> SegmentHistory:
     """Show every version of a segment, newest first: who, when and from which proposal."""
-    db, row = scope.db, _segment(scope, file, segment)
-    log = versioning.logs_of(db, [row.id])[row.id]
-    draws = {draw.id: draw for draw in db.exec(select(Draw).where(Draw.segment_id == row.id))}
-    began_from = {
-        visit.saved.id: draws[visit.draw].engine or "no MT"
-        for events in log.by_person().values()
-        for visit in visits(events, row.words)
-        if visit.saved and visit.draw
-    }
-    states = {row.version: "current"} | {save.id: "conflict" for save in log.history().conflicts}
-    saves = [event for event in log.events.values() if isinstance(event, Save) and event.text is not None]
-    changes = [
-        Change(
-            version=save.id,
-            who=db.get_one(Person, log.authors[save.id]).name,
-            when=datetime.fromtimestamp(min(save.at, _LAST_DATE_MS) // 1000, UTC),
-            text=labelled(save.text or ""),
-            confirmed=save.confirmed,
-            state=states.get(save.id, "earlier"),
-            began_from=began_from.get(save.id),
-        )
-        for save in sorted(saves, key=lambda save: (save.at, save.run, save.seq), reverse=True)
-    ]
-    shown = row.work_draw or row.shown_draw
-    proposal = labelled(draws[shown].text) if shown else None
-    return SegmentHistory(labelled(row.source), labelled(row.original_target), proposal, changes)
+    with scope.reading() as (db, project):
+        row = _segment(db, project, file, segment)
+        log = versioning.logs_of(db, [row.id])[row.id]
+        draws = {draw.id: draw for draw in db.exec(select(Draw).where(Draw.segment_id == row.id))}
+        began_from = {
+            visit.saved.id: draws[visit.draw].engine or "no MT"
+            for events in log.by_person().values()
+            for visit in visits(events, row.words)
+            if visit.saved and visit.draw
+        }
+        states = {row.version: "current"} | {save.id: "conflict" for save in log.history().conflicts}
+        saves = [event for event in log.events.values() if isinstance(event, Save) and event.text is not None]
+        changes = [
+            Change(
+                version=save.id,
+                who=db.get_one(Person, log.authors[save.id]).name,
+                when=datetime.fromtimestamp(min(save.at, _LAST_DATE_MS) // 1000, UTC),
+                text=labelled(save.text or ""),
+                confirmed=save.confirmed,
+                state=states.get(save.id, "earlier"),
+                began_from=began_from.get(save.id),
+            )
+            for save in sorted(saves, key=lambda save: (save.at, save.run, save.seq), reverse=True)
+        ]
+        shown = row.work_draw or row.shown_draw
+        proposal = labelled(draws[shown].text) if shown else None
+        return SegmentHistory(labelled(row.source), labelled(row.original_target), proposal, changes)
 
 
 @action()
@@ -76,25 +78,24 @@ def restore_version(
     version: Annotated[str, Meta(description="From the history. Without it, the current text stays.")] = "",
 ) -> Done:
     """Make one version of a segment the current one. This settles its conflicts, and loses no version."""
-    db, row = scope.db, _segment(scope, file, segment)
-    log, version = versioning.logs_of(db, [row.id])[row.id], version or row.version
-    chosen = log.events.get(version)
-    if isinstance(chosen, Save) and chosen.text is not None:
-        text, confirmed = chosen.text, chosen.confirmed
-    elif version:
-        raise InputError(f"Segment {segment} of {file} has no version {version}.")
-    else:
-        text, confirmed = row.original_target, row.original_confirmed
-    name = scope.account.name
-    manager = scope.find_person(name, "manager") or Person(project_id=row.project_id, name=name, role="manager")
-    db.add(manager)
-    replaces = [row.version, *(save.id for save in log.history().conflicts[:99])]
-    versioning.revise(db, manager, row.id, text, confirmed, base=version, replaces=replaces)
+    with scope.writing() as (db, project):
+        row = _segment(db, project, file, segment)
+        log, version = versioning.logs_of(db, [row.id])[row.id], version or row.version
+        chosen = log.events.get(version)
+        if isinstance(chosen, Save) and chosen.text is not None:
+            text, confirmed = chosen.text, chosen.confirmed
+        elif version:
+            raise InputError(f"Segment {segment} of {file} has no version {version}.")
+        else:
+            text, confirmed = row.original_target, row.original_confirmed
+        manager = named_or_new_person(db, project, scope.account.name, "manager")
+        replaces = [row.version, *(save.id for save in log.history().conflicts[:99])]
+        versioning.revise(db, manager, row.id, text, confirmed, base=version, replaces=replaces)
     return Done(f"Segment {segment} of {file} now has the version that you chose.")
 
 
-def _segment(scope: Scope, file: str, number: int) -> Segment:
-    query = select(Segment).where(Segment.file_id == scope.file(file).id, Segment.position == number - 1)
-    if (segment := scope.db.exec(query).first()) is None:
+def _segment(db: Session, project: Project, file: str, number: int) -> Segment:
+    query = select(Segment).where(Segment.file_id == file_named(db, project, file).id, Segment.position == number - 1)
+    if (segment := db.exec(query).first()) is None:
         raise InputError(f"{file} has no segment {number}.")
     return segment

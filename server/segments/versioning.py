@@ -98,7 +98,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event]) -> Receipt:
     conflicted = _derive(db, project, [row for id_, row in segments.items() if id_ in changed], logs, draws)
     # A batch sent again, because its receipt was lost, hears of the same conflicts.
     conflicted += [id_ for id_, row in segments.items() if row.conflicted and id_ not in changed and logs[id_].events]
-    return Receipt(project.epoch, rejected, sorted(conflicted))
+    return Receipt(project.editor_epoch, rejected, sorted(conflicted))
 
 
 def revise(
@@ -154,7 +154,7 @@ def _derive(
     """Bring the segments' rows in line with their logs, and return those in conflict."""
     if not segments:
         return []
-    project.revision += 1
+    project.trial.revision += 1
     rows, entering = [], []
     for segment in segments:
         log = logs[segment.id]
@@ -164,7 +164,7 @@ def _derive(
         current = versions.current
         row = {
             "segment": segment.id,
-            "revision": project.revision,
+            "revision": project.trial.revision,
             "target": _storable(current.text or "") if current else segment.original_target,
             "version": current.id if current else "",
             "confirmed": current.confirmed if current else segment.original_confirmed,
@@ -178,9 +178,9 @@ def _derive(
         if work and draw and draw.in_race and segment.race_order is None:
             entering.append((work.began_at, segment.id, row))
         rows.append(row)
-    for order, (_, _, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.opened):
+    for order, (_, _, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
         row["race_order"], row["race_draw"] = order, row["work_draw"]
-    project.opened += len(entering)
+    project.trial.opened += len(entering)
     db.connection().execute(sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment")), rows)
     return [row["segment"] for row in rows if row["conflicted"]]
 

@@ -11,15 +11,17 @@ from typing import Any, TypeVar
 import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlmodel import Session, SQLModel
+from sqlmodel import Session, SQLModel, col
 
 from postedit.errors import InputError, missing_extra
-from server.store.tables import Project
+from server.store.tables import Project, Trial
 
 _Item = TypeVar("_Item")
 _MIGRATION_LOCK = 0x7A5EE
 # Parameters hold client text, which must not reach an error message.
 _OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_deserializer": msgspec.json.decode}
+_TRIAL_OF = sa.select(col(Project.trial_id)).where(col(Project.id) == sa.bindparam("project")).scalar_subquery()
+_LOCK_TRIAL_OF = sa.select(col(Trial.id)).where(col(Trial.id) == _TRIAL_OF).with_for_update()
 
 
 class Store:
@@ -60,20 +62,36 @@ class Store:
 
         settings = config.Config()
         settings.set_main_option("script_location", "server.store:migrations")
-        with self.write() as db:
-            if not self._sqlite:
-                db.connection().execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            settings.attributes["connection"] = db.connection()
+        with self.engine.connect() as connection:
+            if self._sqlite:
+                # SQLite alters a table by dropping it, which would cascade: sqlite.org/lang_altertable.html#otheralter
+                connection.detach()
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            settings.attributes["connection"] = connection
             try:
                 command.upgrade(settings, "head")
             except util.CommandError:
                 raise InputError("A newer tryandsee wrote this database. Upgrade to open it.") from None
+            connection.commit()
+
+
+def lock_trial(db: Session, trial_id: int) -> Trial | None:
+    """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
+    db.flush()
+    return db.get(Trial, trial_id, with_for_update=True, populate_existing=True)
 
 
 def lock_project(db: Session, project_id: int) -> Project:
-    """The project as it is now. Servers take turns at it until the transaction ends."""
+    """The project as it is now, with its trial locked."""
     db.flush()
-    return db.get_one(Project, project_id, with_for_update=True, populate_existing=True)
+    while True:
+        locked = db.connection().execute(_LOCK_TRIAL_OF, {"project": project_id}).scalar()
+        project = db.get_one(Project, project_id, populate_existing=True)
+        if project.trial_id == locked:  # or else it joined another trial while we waited
+            return project
 
 
 def insert_new(db: Session, table: type[SQLModel], rows: Sequence[Mapping[str, Any]]) -> None:

@@ -3,7 +3,7 @@
 import secrets
 
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, Relationship, SQLModel
 
 from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
 
@@ -22,13 +22,24 @@ class Manages(SQLModel, table=True):
     project_id: int = owner("project", primary_key=True)
 
 
+class Linguist(SQLModel, table=True):
+    """One translator or reviewer across projects. The race knows them by this id."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = serial()
+    name: str
+
+
 class Person(SQLModel, table=True):
     """A translator, reviewer or vendor in one project. A manager who changes a text gets a row too."""
 
-    __table_args__ = (UniqueConstraint("project_id", "role", "name"),)
+    __table_args__ = (UniqueConstraint("project_id", "role", "name"), NEVER_REUSE_IDS)
 
     id: int = serial()
     project_id: int = owner("project")
+    linguist_id: int | None = Field(default=None, foreign_key="linguist.id", index=True)
+    """None for a vendor or manager."""
     name: str
     role: str
     key: str = Field(default_factory=lambda: secrets.token_hex(16))
@@ -61,14 +72,49 @@ class Share(SQLModel, table=True):
     finished: bool = False
 
 
-class Project(SQLModel, table=True):
-    """One language pair and one kind of post-editing, and so one race."""
+class Trial(SQLModel, table=True):
+    """One question, asked of any number of projects. It owns the engines, the race and the cap."""
+
+    __table_args__ = (UniqueConstraint("name", "source_lang", "target_lang", "effort"), NEVER_REUSE_IDS)
+
+    id: int = serial()
+    name: str | None = None
+    """None for the trial that a project gets when it names none."""
+    source_lang: str
+    target_lang: str
+    effort: str = "full"
+    spending_cap: str | None = None
+    """A decimal, in the currency of the engines' prices."""
+    simulated: bool = False
+    created_at: int = moment()
+    epoch: int = 0
+    """Rises whenever the arms change."""
+    revision: int = moment(default=0)
+    """Rises whenever a report on the trial or one of its projects would change."""
+    opened: int = 0
+    """How many segments have been numbered for the race."""
+
+
+class Client(SQLModel, table=True):
+    """Whose text a project is."""
 
     __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
+    name: str = Field(unique=True)
+
+
+class Project(SQLModel, table=True):
+    """One job in one language pair, in exactly one trial."""
+
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: int = serial()
+    trial_id: int = Field(default=None, foreign_key="trial.id", index=True)
+    client_id: int | None = Field(default=None, foreign_key="client.id", index=True)
     name: str
-    client: str = ""
+    domain: str = ""
+    """The content type, such as legal."""
     source_lang: str
     target_lang: str
     effort: str = "full"
@@ -78,22 +124,35 @@ class Project(SQLModel, table=True):
     idle_seconds: int = 120
     look_ahead: int = 10
     local_only: bool = False
-    spending_cap: str | None = None
-    """A decimal, in the currency of the engines' prices."""
     share_text: bool = False
     """Whether vendors may see the client's text."""
     conditions: list[str] = Field(default_factory=list, sa_type=JSON)
     design: str = "random"
-    simulated: bool = False
     created_at: int = moment()
     ended_at: int | None = moment(default=None)
+    """When its trial was ended. The job stays out of the race even if a later one takes the trial up again."""
     final_engine: str | None = None
     epoch: int = 0
-    """Rises whenever unopened segments must be drawn again."""
-    revision: int = moment(default=0)
-    """Rises whenever a report would change."""
-    opened: int = 0
-    """How many segments have been numbered for the race."""
+    """Rises whenever this project alone must draw its unopened segments again."""
+    reloads: int = 0
+    """Rises whenever editors must fetch the job again, though no draw changes."""
+
+    trial: Trial = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
+    client: Client | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
+
+    @property
+    def client_name(self) -> str:
+        return self.client.name if self.client else ""
+
+    @property
+    def draw_epoch(self) -> int:
+        """An unopened segment's draw holds for as long as this stays the same."""
+        return self.trial.epoch + self.epoch
+
+    @property
+    def editor_epoch(self) -> int:
+        """The protocol's epoch: when it changes, editors ask again for the job and for unopened segments."""
+        return self.draw_epoch + self.reloads
 
 
 class File(SQLModel, table=True):
@@ -145,12 +204,13 @@ class Segment(SQLModel, table=True):
     shown_draw: str | None = None
     """The first draw that reached a translator's eyes or tool. The segment keeps it."""
     race_order: int | None = None
+    """Its place among all of the trial's opened segments."""
     race_draw: str | None = None
     """The draw that the race knows this segment by."""
 
     # The rest follows from the events, and `server.segments.versioning` can rebuild it.
     revision: int = moment(default=0)
-    """The project's revision when they last changed."""
+    """The trial's revision when they last changed."""
     target: str = ""
     version: str = ""
     confirmed: bool = False

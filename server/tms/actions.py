@@ -3,12 +3,15 @@
 from typing import Annotated
 
 from msgspec import Meta
+from sqlmodel import Session
 
 from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.tms import read_snapshot
 from reports.tms.sheet import read_sheet
 from server.core.actions import Done, Scope, action
+from server.core.names import file_named
+from server.store.tables import Project
 from server.tms import snapshots
 from server.tms.edits import team_of
 from server.tms.tables import TmsConnection
@@ -22,82 +25,84 @@ def connect_tms(
     scope: Scope, *, spec: Annotated[str, Meta(max_length=2000, description="KIND[,key=value...]")]
 ) -> Done:
     """Read a TMS now and every few minutes. It takes an administrator, since the server's credentials go to it."""
-    assert scope.known is not None
-    connection = snapshots.connection_for(scope.known, spec)
+    connection = snapshots.connection_for(scope.project, spec)
     if connection.kind == snapshots.SHEET:
         raise InputError("Upload the sheet instead, with upload-tms-sheet.")
     snapshot = read_snapshot(connection)
-    snapshots.keep(scope.db, scope.project, spec.strip(), snapshot)
+    with scope.writing() as (db, project):
+        snapshots.keep(db, project, spec.strip(), snapshot)
     return Done("Connected the TMS.")
 
 
 @action()
 def upload_tms_sheet(scope: Scope, *, sheet: UserFile) -> Done:
     """Take clients, jobs, people and rates from a CSV or xlsx sheet, in place of the last one."""
-    assert scope.known is not None
-    snapshot = read_sheet(sheet, snapshots.connection_for(scope.known, snapshots.SHEET))
+    snapshot = read_sheet(sheet, snapshots.connection_for(scope.project, snapshots.SHEET))
     if not snapshot.tasks:
         raise sheet.error("no row has a file in this project's language pair.")
-    stored = scope.db.get(TmsConnection, scope.project.id)
-    if stored and stored.spec != snapshots.SHEET:
-        raise InputError("This project is connected to a TMS. Remove that connection first.")
-    snapshots.keep(scope.db, scope.project, snapshots.SHEET, snapshot)
+    with scope.writing() as (db, project):
+        stored = db.get(TmsConnection, project.id)
+        if stored and stored.spec != snapshots.SHEET:
+            raise InputError("This project is connected to a TMS. Remove that connection first.")
+        snapshots.keep(db, project, snapshots.SHEET, snapshot)
     return Done(f"Read {sheet.name}.")
 
 
 @action()
 def refresh_tms(scope: Scope) -> Done:
     """Read the TMS again now."""
-    assert scope.known is not None
-    if failure := snapshots.refresh(scope.services, scope.known.id):
+    with scope.reading() as (db, project):
+        if _stored(db, project).spec == snapshots.SHEET:
+            raise InputError("To refresh a sheet, upload it again.")
+    if failure := snapshots.refresh(scope.services, project.id):
         raise InputError(failure)
-    if _stored(scope).spec == snapshots.SHEET:
-        raise InputError("To refresh a sheet, upload it again.")
     return Done("Read the TMS.")
 
 
 @action()
 def remove_tms(scope: Scope) -> Done:
     """Forget the TMS. The job, its text and its measurements stay."""
-    scope.db.delete(_stored(scope))
-    scope.project.revision += 1
+    with scope.writing() as (db, project):
+        db.delete(_stored(db, project))
     return Done("Removed the TMS. The job goes on.")
 
 
 @action(reads=True)
 def tms_status(scope: Scope) -> snapshots.Status:
     """Show the TMS's notices, and how each file and person is linked."""
-    return snapshots.status_of(scope.db, scope.project, _stored(scope))
+    with scope.reading() as (db, project):
+        return snapshots.status_of(db, project, _stored(db, project))
 
 
 @action()
 def link_tms_file(scope: Scope, *, name: str, to: Target) -> Done:
     """Say which of the TMS's files one of ours is."""
-    stored = _stored(scope)
-    ids = {task.id for task in snapshots.snapshot_of(stored).tasks}
-    stored.files = _relinked(scope, stored.files, scope.file(name).name, to, ids)
+    with scope.writing() as (db, project):
+        stored = _stored(db, project)
+        ids = {task.id for task in snapshots.snapshot_of(stored).tasks}
+        stored.files = _relinked(stored.files, file_named(db, project, name).name, to, ids)
     return Done(f"Saved the link of {name}.")
 
 
 @action()
 def link_tms_person(scope: Scope, *, name: str, to: Target) -> Done:
     """Say who in the TMS one of our translators or reviewers is."""
-    stored = _stored(scope)
-    if name not in {person.name for person in team_of(scope.db, scope.project)}:
-        raise InputError(f"The project has no translator or reviewer named “{name}”.")
-    ids = {member.id for member in snapshots.snapshot_of(stored).members}
-    stored.people = _relinked(scope, stored.people, name, to, ids)
+    with scope.writing() as (db, project):
+        stored = _stored(db, project)
+        if name not in {person.name for person in team_of(db, project)}:
+            raise InputError(f"The project has no translator or reviewer named “{name}”.")
+        ids = {member.id for member in snapshots.snapshot_of(stored).members}
+        stored.people = _relinked(stored.people, name, to, ids)
     return Done(f"Saved the link of {name}.")
 
 
-def _stored(scope: Scope) -> TmsConnection:
-    if (stored := scope.db.get(TmsConnection, scope.project.id)) is None:
+def _stored(db: Session, project: Project) -> TmsConnection:
+    if (stored := db.get(TmsConnection, project.id)) is None:
         raise InputError("This project has no TMS. Connect one, or upload a sheet.")
     return stored
 
 
-def _relinked(scope: Scope, chosen: dict[str, str], name: str, to: str, ids: set[str]) -> dict[str, str]:
-    scope.project.revision += 1
+def _relinked(chosen: dict[str, str], name: str, to: str, ids: set[str]) -> dict[str, str]:
     if to in ids or to == _NOT_IN_TMS:
         return chosen | {name: to if to in ids else ""}
     if to != _BY_NAME:

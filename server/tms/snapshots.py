@@ -53,7 +53,8 @@ def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsCon
     team = {person.name for person in team_of(db, project)}
     stored.people = {name: id_ for name, id_ in stored.people.items() if name in team}  # not those who were erased
     encoded = msgspec.json.encode(msgspec.structs.replace(snapshot, edits=[]))
-    project.revision += encoded != stored.snapshot
+    if encoded != stored.snapshot:
+        project.trial.revision += 1
     stored.spec, stored.snapshot, stored.read_at, stored.failure = spec, encoded, now_ms(), None
     stored.notes = snapshot.notes + record_edits(db, project, stored, snapshot)
     db.add(stored)

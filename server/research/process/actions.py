@@ -14,7 +14,8 @@ def process_table(scope: Scope, *, table: Literal["kd", "pu", "au", "st", "tt", 
     from reports.process.study import Study
     from server.research.process.sessions import TIMED_IN_ARM, sessions_of
 
-    sessions = sessions_of(scope.db, scope.project, TIMED_IN_ARM)
-    if not sessions:
-        raise InputError("No segment of the trial has been timed yet.")
-    return UserFile(f"{table}.tsv", tables.tsv_bytes(tables.table(Study(sessions), table)))
+    with scope.reading() as (db, project):
+        sessions = sessions_of(db, project, TIMED_IN_ARM)
+        if not sessions:
+            raise InputError("No segment of the trial has been timed yet.")
+        return UserFile(f"{table}.tsv", tables.tsv_bytes(tables.table(Study(sessions), table)))

@@ -21,7 +21,8 @@ def posteditese(scope: Scope) -> list[Any]:
     require_extra()
     from reports.style.posteditese import compare
 
-    return compare(observations_of(scope.db, scope.project))
+    with scope.reading() as (db, project):
+        return compare(observations_of(db, project))
 
 
 @action()
@@ -34,12 +35,13 @@ def open_survey(
     """
     from server.research.style.survey import choose_texts
 
-    survey = scope.db.get(Survey, scope.project.id) or Survey(project_id=scope.project.id, questions=questions)
-    if 2 * questions > (texts := choose_texts(scope.db, scope.project)):
-        raise InputError(f"The survey has {texts} texts of each kind, which is enough for {texts // 2} questions.")
-    token = secrets.token_hex(24)
-    survey.token_hash, survey.questions = access.token_hash(token), questions
-    scope.db.add(survey)
+    with scope.writing() as (db, project):
+        survey = db.get(Survey, project.id) or Survey(project_id=project.id, questions=questions)
+        if 2 * questions > (texts := choose_texts(db, project)):
+            raise InputError(f"The survey has {texts} texts of each kind, which is enough for {texts // 2} questions.")
+        token = secrets.token_hex(24)
+        survey.token_hash, survey.questions = access.token_hash(token), questions
+        db.add(survey)
     return Done(
         "Send this link to the readers. It is shown only now.",
         link=f"{scope.services.settings.base_url}/survey/enter#{token}",
@@ -50,17 +52,19 @@ def open_survey(
 @action()
 def close_survey(scope: Scope) -> Done:
     """Make the survey's link stop working. The answers stay."""
-    if (survey := scope.db.get(Survey, scope.project.id)) is None:
-        raise InputError("The project has no survey.")
-    survey.token_hash = None
+    with scope.writing() as (db, project):
+        if (survey := db.get(Survey, project.id)) is None:
+            raise InputError("The project has no survey.")
+        survey.token_hash = None
     return Done("The survey’s link no longer works.")
 
 
 @action()
 def delete_survey(scope: Scope) -> Done:
     """Delete the survey with its link, texts and answers. The next one draws its texts afresh."""
-    for table in (SurveyQuestion, SurveyText, Survey):
-        scope.db.exec(delete(table).where(col(table.project_id) == scope.project.id))
+    with scope.writing() as (db, project):
+        for table in (SurveyQuestion, SurveyText, Survey):
+            db.exec(delete(table).where(col(table.project_id) == project.id))
     return Done("The survey and its answers are deleted.")
 
 
@@ -69,7 +73,8 @@ def survey_results(scope: Scope) -> Any:
     """Show how well the survey's readers guessed."""
     from server.research.style.survey import results
 
-    return results(scope.db, scope.project)
+    with scope.reading() as (db, project):
+        return results(db, project)
 
 
 @action(reads=True)
@@ -78,13 +83,14 @@ def export_survey(scope: Scope) -> UserFile:
     from reports.output.sheets import Sheet, xlsx_bytes
     from server.research.style.survey import answered
 
-    texts = {it.id: it for it in scope.db.exec(select(SurveyText).where(SurveyText.project_id == scope.project.id))}
-    questions = answered(scope.db, scope.project)
-    readers = {reader: number for number, reader in enumerate(dict.fromkeys(it.reader for it in questions), 1)}
-    rows = [
-        (readers[it.reader], it.number, texts[text].text, texts[text].post_edited, guess, it.reason)
-        for it in questions
-        for text, guess in ((it.left_id, it.left_guess), (it.right_id, it.right_guess))
-    ]
-    columns = "reader", "question", "text", "post_edited", "guessed_post_edited", "reason"
-    return UserFile("survey.xlsx", xlsx_bytes([Sheet("Guesses", columns, rows)]))
+    with scope.reading() as (db, project):
+        texts = {it.id: it for it in db.exec(select(SurveyText).where(SurveyText.project_id == project.id))}
+        questions = answered(db, project)
+        readers = {reader: number for number, reader in enumerate(dict.fromkeys(it.reader for it in questions), 1)}
+        rows = [
+            (readers[it.reader], it.number, texts[text].text, texts[text].post_edited, guess, it.reason)
+            for it in questions
+            for text, guess in ((it.left_id, it.left_guess), (it.right_id, it.right_guess))
+        ]
+        columns = "reader", "question", "text", "post_edited", "guessed_post_edited", "reason"
+        return UserFile("survey.xlsx", xlsx_bytes([Sheet("Guesses", columns, rows)]))

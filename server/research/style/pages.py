@@ -25,10 +25,10 @@ _tagging = threading.Lock()
 def posteditese(db: Session, project: Project) -> ResponseReturnValue:
     with _tagging:
         state, tables = current_app.extensions.get("posteditese", (None, []))
-        if state != (project.id, project.revision):
+        if state != (project.id, project.trial.revision):
             appendix = posteditese_appendix(observations_of(db, project))
             tables = list(map(table_html, appendix.tables)) if appendix else []
-            current_app.extensions["posteditese"] = (project.id, project.revision), tables
+            current_app.extensions["posteditese"] = (project.id, project.trial.revision), tables
     return render_template("posteditese.html", tables=tables, missing="" if has_extra() else MISSING_EXTRA)
 
 

@@ -1,7 +1,7 @@
 from decimal import Decimal
 
 from reports.pay.rates import Money
-from server.engines.tables import Engine
+from server.engines.tables import Call
 from server.pay.rates import engine_costs
 from server.store.tables import Project
 from tests.harness import Visitor, download, table
@@ -51,5 +51,6 @@ def test_an_engines_cost_is_what_was_spent_over_the_words_opened_or_else_its_pri
     server.do("set-engine-currency", project, currency="usd")
     assert costs() == {"paid": Money(Decimal("0.092"), "USD")}
     with server.services.store.write() as db:
-        db.get_one(Engine, 1).spent = "0.001"
+        usage = {"destination": "", "digests": [], "characters": 48, "tokens": 0, "latency_ms": 1}
+        db.add(Call(engine_id=1, project_id=project, cost="0.001", **usage))
     assert costs() == {"paid": Money(Decimal("0.2"), "USD")}

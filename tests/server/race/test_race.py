@@ -62,7 +62,7 @@ def test_a_new_engine_challenges_the_winner_of_an_earlier_job(server, won):
     work(server, later, 60, rewritten="OLD")
     standing = server.do("standing", later)
     assert (standing["recommended"], standing["segments"]) == ("new", 110)
-    assert server.do("standing", won)["recommended"] == "alpha"
+    assert server.do("standing", won) == standing
 
 
 def test_evidence_is_not_carried_where_it_would_mislead(server, won):

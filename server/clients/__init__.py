@@ -1,0 +1,1 @@
+"""Clients, and what their jobs share."""

@@ -1,0 +1,1 @@
+"""Trials that many projects work in."""
