@@ -65,7 +65,7 @@ class Predictor:
                 return ""
             completion = _rest(whole, words[-1])
             words = (*words[:-1], fold(whole))
-        for _ in range(MAX_SUGGESTED_TOKENS - bool(completion)):
+        for _ in range(MAX_SUGGESTED_TOKENS - 1 if completion else MAX_SUGGESTED_TOKENS):
             after_space = (prefix + completion)[-1:].isspace()
             # After a space, nothing follows that clings to the word before it, as a comma does.
             fitting = (
@@ -76,7 +76,7 @@ class Predictor:
             if word == END or (completion and chance < _GO_ON_CHANCE):
                 break
             runs_on = is_spaced(word) and ends_in_word(prefix + completion)
-            completion += " " * bool(words and not after_space and (spaced or runs_on)) + text
+            completion += f" {text}" if words and not after_space and (spaced or runs_on) else text
             words += (word,)
         return completion
 

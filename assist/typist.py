@@ -115,7 +115,8 @@ def _hits_alone(outputs: list[str], typed: list[str]) -> list[int]:
     paths, costs = [tokens(output) for output in outputs], lattice.start()
     for word in typed:
         for row, place in enumerate(lattice.best_places(costs[0])):
-            hits[row] += paths[row][place : place + 1] == [word]
+            if paths[row][place : place + 1] == [word]:
+                hits[row] += 1
         costs = lattice.advance(costs, fold(word))
     return hits
 

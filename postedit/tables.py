@@ -116,7 +116,7 @@ def read_table(file: UserFile, required: Sequence[str]) -> Table:
                     return _fill(Table(file.name, columns, [], [], number, separator, sheet), rows)
                 fewest = min(fewest, lacking, key=len)
     names = ", ".join(wanted.replace("|", " or ") for wanted in fewest)
-    raise file.error(f"found no header row with the column{'s' * (len(fewest) > 1)} {names}.")
+    raise file.error(f"found no header row with the column{'s' if len(fewest) > 1 else ''} {names}.")
 
 
 @lru_cache(maxsize=1024)

@@ -27,8 +27,13 @@ class Setting:
 
     @property
     def notes(self) -> list[str]:
-        notes = ["required" * self.required, " or ".join(self.choices), self.default and f"default {self.default}"]
-        return [note for note in [*notes, "administrators only" * self.administrator] if note]
+        notes = (
+            "required" if self.required else "",
+            " or ".join(self.choices),
+            f"default {self.default}" if self.default else "",
+            "administrators only" if self.administrator else "",
+        )
+        return [note for note in notes if note]
 
 
 class Limits(NamedTuple):

@@ -12,12 +12,16 @@ _ODD = re.compile(f"{_UNWRITABLE.pattern}|{TAG.pattern}")
 
 def writable(text: str) -> str:
     """Without the characters that XML forbids, none of which shows. Those that part words become spaces."""
-    return _UNWRITABLE.sub(lambda found: " " * found[0].isspace(), text)
+    return _UNWRITABLE.sub(_stand_in, text)
 
 
 def plain(text: str, source: str) -> str:
     """For formats that have no tags. An odd character that the source holds too is the client's own, and stays."""
-    return _ODD.sub(lambda found: found[0] if found[0] in source else " " * found[0].isspace(), text)
+    return _ODD.sub(lambda found: found[0] if found[0] in source else _stand_in(found), text)
+
+
+def _stand_in(odd: re.Match[str]) -> str:
+    return " " if odd[0].isspace() else ""
 
 
 def encode_like(original: UserFile, text: str) -> bytes:

@@ -131,7 +131,8 @@ class Inline:
             elif (code := unused.pop(piece, None)) is not None and not (code.wraps and len(wrapping) == MAX_DEPTH):
                 if tag.kind is Kind.OPEN:
                     awaited[tag.number] = self._codes[Tag(tag.number, Kind.CLOSE).char]
-                    wrapping += [code] * code.wraps
+                    if code.wraps:
+                        wrapping.append(code)
                 yield code
         yield from reversed(awaited.values())
 

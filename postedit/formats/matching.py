@@ -95,7 +95,8 @@ def targets(link: Link, segments: Sequence[Segment]) -> tuple[list[str], int]:
     renamed = dict(zip(in_return, in_job, strict=True)) if len(in_return) == len(in_job) else {}
     text, left_out = "", 0
     for part, record in enumerate(link.records):
-        text += _space_after(text) * bool(record.segment.target)
+        if record.segment.target:
+            text += _space_after(text)
         for place, piece in enumerate(TAG_OR_TEXT.split(record.segment.target)):
             meaning = record.segment.tags.get(piece, "")
             if place % 2 == 0:
@@ -106,8 +107,8 @@ def targets(link: Link, segments: Sequence[Segment]) -> tuple[list[str], int]:
                 text += _space_after(text)
             elif _PHRASE_FORMATTING.fullmatch(meaning):
                 text += meaning
-            else:
-                left_out += "comment" not in meaning
+            elif "comment" not in meaning:
+                left_out += 1
     return [text, *("".join(chars) if text else "" for chars in own[1:])], left_out
 
 

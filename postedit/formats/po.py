@@ -145,7 +145,7 @@ def _texts(entry: polib.POEntry, forms: list[list[int]]) -> list[tuple[str, str,
         (
             entry.msgid if form == singular else entry.msgid_plural,
             entry.msgstr_plural.get(form, ""),
-            f"Plural form {form + 1} of {len(forms)}" + f", as for {', '.join(map(str, counts))}" * bool(counts),
+            f"Plural form {form + 1} of {len(forms)}" + (f", as for {', '.join(map(str, counts))}" if counts else ""),
         )
         for form, counts in enumerate(forms)
     ]

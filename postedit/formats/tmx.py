@@ -43,7 +43,7 @@ def read_tmx(file: UserFile, source_lang: str, target_lang: str) -> list[tuple[s
             pairs.append((unit.texts[source], unit.texts[target]))
     if not pairs:
         held = ", ".join(sorted({tag for languages in chosen for tag in languages})[:20])
-        raise file.error(f"no unit has both {source_lang} and {target_lang}." + f" It holds {held}." * bool(held))
+        raise file.error(f"no unit has both {source_lang} and {target_lang}." + (f" It holds {held}." if held else ""))
     return pairs
 
 

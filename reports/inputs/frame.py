@@ -75,7 +75,7 @@ def spelt(frame: pl.DataFrame, column: str, name: str) -> str:
     names = frame[column].drop_nulls().unique().sort().to_list()
     if found := [known for known in names if known.casefold() == name.strip().casefold()]:
         return str(name if name in found else found[0])
-    known = ", ".join(filter(None, names[:12])) + ", …" * (len(names) > 12)
+    known = ", ".join(filter(None, names[:12])) + (", …" if len(names) > 12 else "")
     raise InputError(
         f"There is no {column} “{name}”. " + (f"These files have: {known}." if known else "These files name none.")
     )

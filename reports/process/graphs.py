@@ -97,7 +97,7 @@ def progression_graph(study: Study, passage: int) -> Markup:
         drawn.append(_box(*span(time, duration_ms), y(token) - 4, 8, _BLUE if window == SOURCE else _GREEN))
     for time, sign, token in _on_source(study.keys.with_columns(source=pl.lit(None, pl.Int64)), study, passage, "sign"):
         name, colour = _DELETED if sign < 0 else _HANDS[Hand.KEY]
-        drawn.append(element("circle", cx=span(time, 0)[0], cy=y(token) + 3 * (sign < 0), r=1.8, fill=colour))
+        drawn.append(element("circle", cx=span(time, 0)[0], cy=y(token) + (3 if sign < 0 else 0), r=1.8, fill=colour))
         legend[f"A character {name}"] = colour
     description = "Progression graph: keys and gaze at each source word (left) and its translation, over seconds"
     return _with_legend(bottom + 40, description, list(dict.fromkeys(drawn)), legend)

@@ -205,7 +205,7 @@ def _replayed(passage: Passage) -> Replay:
             Strokes.of(
                 [change.ms for change in changes],
                 [change.position for change in changes],
-                [bool(change.inserted) - bool(change.deleted) for change in changes],
+                [(1 if change.inserted else 0) - (1 if change.deleted else 0) for change in changes],
                 [(change.inserted or change.deleted).replace(UNKNOWN, "") for change in changes],
                 passage.edited_words or [NOWHERE] * len(changes),
             )

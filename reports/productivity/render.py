@@ -102,7 +102,9 @@ def _paragraphs(report: Report) -> Iterator[str]:
 
 
 def _sheets(report: Report) -> Iterator[Sheet]:
-    summary = [["", "Report", report.title], *[["", "Note", "This report holds simulated work."]] * report.simulated]
+    summary = [["", "Report", report.title]]
+    if report.simulated:
+        summary.append(["", "Note", "This report holds simulated work."])
     summary += [["", f"Only {facet}", value] for facet, value in report.filters.items()]
     by_sheet: dict[str, dict[str, Table]] = {}
     for pair in report.pairs:

@@ -189,7 +189,7 @@ class _PairStudy:
             notes.append(f"No time was recorded for {counted(untimed, 'segment')}, which count in all but speed.")
             times = self.frame.group_by("translator").agg(pl.col("active_seconds").count())
             if names := sorted(filter(None, times.filter(active_seconds=0)["translator"])):
-                notes.append(f"Speeds do not cover {', '.join(names[:10])}{' and others' * (len(names) > 10)}.")
+                notes.append(f"Speeds do not cover {', '.join(names[:10])}{' and others' if len(names) > 10 else ''}.")
         if capped:
             hours = sum((arm.raw_seconds or 0) - (arm.active_seconds or 0) for arm in arms) / 3600
             amount = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"

@@ -111,7 +111,7 @@ def _meaning(found: "Comparison") -> str:
         )
     if found.verdict == NOT_DISTINGUISHABLE:
         return "No difference was found. The intervals show how large one could still be."
-    same = " Pairs from the same two documents count as one." * (found.texts > found.independent_texts)
+    same = " Pairs from the same two documents count as one." if found.texts > found.independent_texts else ""
     return (
         f"This needs {ENOUGH_GROUPS} independent pairs of texts, or about {ENOUGH_GROUPS * TEXT_WORDS:,} words on "
         f"each side, and has {counted(found.independent_texts, 'pair')}.{same}"

@@ -57,7 +57,8 @@ class _Chunk(NamedTuple):
 
 def read_texts(file: UserFile, language: str | None = None, *, labelled: bool) -> dict[str, list[Text]]:
     """By language. One that is given selects its rows, and stands in where the table names none."""
-    table = read_table(file, ["text", *["label"] * labelled, *["lang|language"] * (language is None)])
+    columns = ["text", "label"] if labelled else ["text"]
+    table = read_table(file, [*columns, "lang|language"] if language is None else columns)
     wanted = base_language(language_tag(language)) if language else None
     spellings = table.names("lang" if "lang" in table else "language")
     labels = [_LABELS.get(label.casefold(), label.casefold()) for label in table.names("label")]

@@ -45,8 +45,10 @@ def _from_kinds(table: Table) -> Table:
     keys, texts = list(zip(*map(table.names, names), strict=True)), table.texts("text")
     sources = {key: text for key, kind, text in zip(keys, kinds, texts, strict=True) if kind == "source" and key[3]}
     columns = {
-        "engine": [(name or _ENGINE) * (kind == "pe") for kind, name in zip(kinds, table.names("engine"), strict=True)],
-        "target": [text * (kind in ("ht", "pe")) for kind, text in zip(kinds, texts, strict=True)],
+        "engine": [
+            (name or _ENGINE) if kind == "pe" else "" for kind, name in zip(kinds, table.names("engine"), strict=True)
+        ],
+        "target": [text if kind in ("ht", "pe") else "" for kind, text in zip(kinds, texts, strict=True)],
         "source": [sources.get(key, stated) for key, stated in zip(keys, table.texts("source"), strict=True)],
     }
     return _with(table, columns)

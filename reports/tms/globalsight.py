@@ -27,6 +27,7 @@ _UNESCAPED = re.compile(
     r"|userid|firstName|lastName|title|email|assignees)>(.*?)(</\1>|\Z)",
     re.DOTALL,
 )
+_LOGIN_ADVICE = " Check GLOBALSIGHT_USER, GLOBALSIGHT_PASSWORD and the company's IP filter."
 _BARE_AMPERSAND = re.compile(r"&(?!(amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 
 
@@ -56,7 +57,7 @@ class _Ambassador:
             text = text.replace(secret, "…").replace(escape(secret), "…")
         found = re.search(r"<error>(.*?)</error>", text[:5000], re.DOTALL)
         cause = " ".join((found[1] if found else re.sub(r"\A[\w.]+Exception:?", "", text)).split())[:200].rstrip(".")
-        advice = " Check GLOBALSIGHT_USER, GLOBALSIGHT_PASSWORD and the company's IP filter." * (operation == "login")
+        advice = _LOGIN_ADVICE if operation == "login" else ""
         return InputError(f"GlobalSight refused {operation}: {cause}.{advice}")
 
     def _call(self, operation: str, **arguments: str | list[str]) -> str:

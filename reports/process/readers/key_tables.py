@@ -50,7 +50,7 @@ def read(file: UserFile, aligned: Session | None) -> Session:
     last = len(passage.alignment.target if passage.alignment else ()) - 1
     if max(words) > last + 1:
         raise file.error("it names words that its alignment lacks. Use the files of one session.")
-    passage.edited_words, passage.detail = [word - (word > last) for word in words], Detail.KEYSTROKES
+    passage.edited_words, passage.detail = [min(word, last) for word in words], Detail.KEYSTROKES
     passage.visits = [Visit(last_ms, None if passage.engine else "", passage.final if aligned else None, changes)]
     return tprdb.described(session, *description)
 

@@ -70,7 +70,8 @@ def place_tokens(tokens: Sequence[Token], spelt: str, text: str) -> bool:
     for step in Levenshtein.opcodes(spelt, text, score_hint=64):
         length = step.src_end - step.src_start
         places[step.src_start : step.src_end] = [min(step.dest_start + n, step.dest_end) for n in range(length)]
-        same += length * (step.tag == "equal")
+        if step.tag == "equal":
+            same += length
     for token in tokens:
         token.start = places[token.start]
     return same >= _SAME_TEXT * len(text.strip())
