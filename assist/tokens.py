@@ -6,13 +6,14 @@ from unicodedata import normalize
 
 import regex
 
+from postedit.words import UNSPACED_SCRIPTS
+
 # Scripts that leave no space between words go character by character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = rf"[{_UNSPACED}]\p{{M}}*|[\w--[{_UNSPACED}]]+"
+_WORD = rf"[{UNSPACED_SCRIPTS}]\p{{M}}*|[\w--[{UNSPACED_SCRIPTS}]]+"
 _WORDS = regex.compile(_WORD, regex.V1)
 _ASCII_WORDS = re.compile(r"\w+", re.ASCII)
 _TOKENS = regex.compile(rf"{_WORD}|\S", regex.V1)
-_SPACED_WORD = regex.compile(rf"[\w--[{_UNSPACED}]]", regex.V1)
+_SPACED_WORD = regex.compile(rf"[\w--[{UNSPACED_SCRIPTS}]]", regex.V1)
 
 
 class Span(NamedTuple):

@@ -1,4 +1,6 @@
-"""Word counts, also for scripts that leave no space between words."""
+"""Word counts, the scripts that leave no space between words, and the ways in which two texts can be the same."""
+
+from unicodedata import normalize
 
 import regex
 
@@ -7,12 +9,17 @@ from postedit.tags import without_tags
 # Characters to a word, from GMX-V 2.0 (ETSI GS LIS 004).
 _CHINESE, _JAPANESE, _THAI = 2.8, 3.0, 6.0
 
-_HAN_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+# For use inside a character class of `regex`.
+HAN_AND_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _THAI_LIKE = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_UNSPACED = regex.compile(f"[{_HAN_KANA}{_THAI_LIKE}]+")
+UNSPACED_SCRIPTS = HAN_AND_KANA + _THAI_LIKE
+
+_UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]+")
 _THAI_LETTER = regex.compile(f"[{_THAI_LIKE}]")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
+_NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_TYPEWRITER = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
 
 
 def count_words(text: str) -> int:
@@ -31,3 +38,26 @@ def count_words(text: str) -> int:
 def has_words(text: str) -> bool:
     """False for text of only tags, punctuation and space."""
     return _ALPHANUMERIC.search(text) is not None
+
+
+# Two texts are the same, but for what a function's name says, if it gives one key for both.
+
+
+def ignoring_spacing(text: str) -> str:
+    """A key that ignores Unicode form, and the kind and amount of space between and around words."""
+    return " ".join(normalize("NFC", text).split())
+
+
+def ignoring_typography(text: str) -> str:
+    """As `ignoring_spacing`, and also tags and the forms of quotes, dashes and ellipses that a spreadsheet changes."""
+    return ignoring_spacing(without_tags(text).translate(_TYPEWRITER))
+
+
+def ignoring_spaces_and_tags(text: str) -> str:
+    """A key that stays the same when a CAT tool joins, splits or re-indents segments."""
+    return "".join(normalize("NFC", without_tags(text)).split())
+
+
+def ignoring_punctuation(text: str) -> str:
+    """A key of only the letters, marks and digits."""
+    return _NOT_WORDING.sub("", normalize("NFC", text))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
-from unicodedata import normalize
 
 from broker.engines.base import Engine, Limits, Request, Result, Setting, Unusable
 from broker.faults import Fault, ServiceError
@@ -10,10 +9,8 @@ from broker.markup import Markup, protect
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tables import read_table
-from postedit.tags import coded, without_tags
-from postedit.words import has_words
-
-_TYPEWRITER = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
+from postedit.tags import coded
+from postedit.words import has_words, ignoring_typography
 
 
 def read_outputs(file: UserFile, engine: str) -> dict[str, str]:
@@ -36,13 +33,9 @@ def read_outputs(file: UserFile, engine: str) -> dict[str, str]:
 
 def matched(outputs: Mapping[str, str], sources: Iterable[str]) -> dict[str, str]:
     """Outputs for these sources. A row still counts if its spacing or typography changed, or it lost its tags."""
-    loosely = {_loose(source): output for source, output in reversed(list(outputs.items()))}
-    found = ((source, outputs.get(source) or loosely.get(_loose(source))) for source in sources)
+    loosely = {ignoring_typography(source): output for source, output in reversed(list(outputs.items()))}
+    found = ((source, outputs.get(source) or loosely.get(ignoring_typography(source))) for source in sources)
     return {source: output if source in outputs else _cleaned(source, output) for source, output in found if output}
-
-
-def _loose(source: str) -> str:
-    return " ".join(normalize("NFC", without_tags(source)).translate(_TYPEWRITER).split())
 
 
 def _cleaned(source: str, output: str) -> str:

@@ -12,9 +12,10 @@ from postedit.formats.inline import TAG_OR_TEXT
 from postedit.formats.records import Record
 from postedit.segments import Segment
 from postedit.tags import TAG, without_tags
+from postedit.words import HAN_AND_KANA
 
 _MAX_PARTS = 50
-_NEEDS_NO_SPACE = regex.compile(r"[\s\p{Han}\p{Hiragana}\p{Katakana}。！？、，]")
+_NEEDS_NO_SPACE = regex.compile(rf"[\s{HAN_AND_KANA}。！？、，]")
 _PHRASE_FORMATTING = regex.compile(r"\{[biu_^]+>|<[biu_^]+\}")
 """It needs no markup of the file's, so it can be delivered as it is written."""
 

@@ -5,9 +5,10 @@ from markupsafe import Markup, escape
 from rapidfuzz.distance import Levenshtein
 
 from postedit.tags import labelled
+from postedit.words import UNSPACED_SCRIPTS
 
 # Whole words, but single characters in scripts that leave no spaces.
-_PIECE = regex.compile(r"(?V1)[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]+|\X")
+_PIECE = regex.compile(rf"(?V1)[\w--[{UNSPACED_SCRIPTS}]]+|\X")
 
 
 def marked_differences(before: str, after: str) -> Markup:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from postedit.languages import base_language
 from postedit.scores import tokenise_all
 from postedit.tags import without_tags
+from postedit.words import HAN_AND_KANA
 from reports.style.lexicon import frequencies
 
 Ints = NDArray[np.int64]
@@ -22,7 +23,7 @@ _ELISION = regex.compile(r"'(?<=\b\p{L}{1,6}')(?=\p{L})")
 # English as its taggers expect it; elsewhere, the elided article is a word of its own.
 _CLITICS = {"en": (regex.compile(r"(?:n't|'(?:s|m|d|re|ve|ll))\b(?<=\p{L}(?:n't|'\p{L}+))"), r" \g<0>")}
 _CLITICS |= dict.fromkeys(("fr", "it", "ca"), (_ELISION, "' "))
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー]")
+_UNSPACED = regex.compile(f"[{HAN_AND_KANA}]")
 _SENTENCE_END = regex.compile(r"\p{Sentence_Terminal}")
 _LONGEST_WORD = 6
 _LONGEST_SENTENCE = 200

@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
-from unicodedata import normalize
 
 from postedit.languages import same_language
 from postedit.observations import Observation
+from postedit.words import ignoring_spacing
 from reports.tms.snapshot import Member, Snapshot, Task
 
 _BILINGUAL_SUFFIX = re.compile(r"\.(sdlxliff|mqxliff|mxliff|xliff|xlf|txlf)\Z")
@@ -88,7 +88,7 @@ def _index(entries: Iterable[tuple[str, Iterable[str]]]) -> dict[str, dict[str, 
 
 
 def _key(name: str) -> str:
-    return " ".join(normalize("NFC", name).casefold().split())
+    return ignoring_spacing(name).casefold()
 
 
 def _path(name: str) -> str:
