@@ -16,6 +16,7 @@ from unicodedata import normalize
 
 from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
+from postedit.languages import language_tag
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_TITLE_ROWS = 50
@@ -82,6 +83,16 @@ class Table:
                 raise self.error(index, f"{column} “{self.texts(column)[index][:40]}” {cause}.")
             numbers.append(number)
         return numbers
+
+    def languages(self, column: str, default: str = "") -> list[str]:
+        """Each cell's language tag. A blank cell has `default`."""
+        cells, tags = self.texts(column), dict[str, str]()
+        for cell in dict.fromkeys(cells):
+            try:
+                tags[cell] = language_tag(cell) if cell.strip() else default
+            except InputError as error:
+                raise self.error(cells.index(cell), str(error)) from None
+        return [tags[cell] for cell in cells]
 
     def error(self, index: int, cause: str) -> InputError:
         return InputError(f"{self.name}, row {self.row_numbers[index]}: {cause}")

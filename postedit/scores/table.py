@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from postedit.errors import InputError
 from postedit.events import MAX_TEXT_CHARS
 from postedit.files import UserFile
 from postedit.languages import language_tag
@@ -55,10 +54,8 @@ class ScoredTable:
 def score_table(file: UserFile, default_language: str = "", processes: int = 1) -> ScoredTable:
     table = read_table(file, ["mt", "target"])
     mts, targets = bounded_texts(table, "mt"), bounded_texts(table, "target")
-    source_langs, target_langs = _languages(table, "source_lang"), _languages(table, "target_lang")
-    if default_language:
-        default = language_tag(default_language)
-        target_langs = [language or default for language in target_langs]
+    source_langs = table.languages("source_lang")
+    target_langs = table.languages("target_lang", default_language and language_tag(default_language))
     return ScoredTable(table, source_langs, target_langs, score_pairs(mts, targets, target_langs, processes=processes))
 
 
@@ -69,16 +66,6 @@ def bounded_texts(table: Table, column: str) -> list[str]:
             texts.index(longest), f"{column} has over {MAX_TEXT_CHARS:,} characters. Split it into segments."
         )
     return texts
-
-
-def _languages(table: Table, column: str) -> list[str]:
-    cells, tags = table.texts(column), {}
-    for cell in dict.fromkeys(cells):
-        try:
-            tags[cell] = language_tag(cell) if cell.strip() else ""
-        except InputError as error:
-            raise table.error(cells.index(cell), str(error)) from None
-    return [tags[cell] for cell in cells]
 
 
 def _total(key: tuple[str, ...], scores: Scores) -> Total:

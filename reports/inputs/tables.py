@@ -114,17 +114,12 @@ def _words(table: Table, sources: list[str]) -> list[float]:
 
 
 def _languages(table: Table, column: str, fallback: str | None) -> list[str]:
-    cells = table.names(column)
-    spellings = dict.fromkeys(cells)
-    if "" in spellings and len(spellings) > 1 and not fallback:
-        raise table.error(cells.index(""), f"{column} is empty, though other rows have one. Fill it in.")
-    tags = {}
-    for spelling in spellings:
-        try:
-            tags[spelling] = language_tag(spelling or fallback or UNKNOWN_LANGUAGE)
-        except InputError as error:
-            raise table.error(cells.index(spelling), str(error)) from None
-    return [tags[cell] for cell in cells]
+    tags = table.languages(column, language_tag(fallback) if fallback else "")
+    if not any(tags):
+        return [UNKNOWN_LANGUAGE] * len(tags)
+    if "" in tags:
+        raise table.error(tags.index(""), f"{column} is empty, though other rows have one. Fill it in.")
+    return tags
 
 
 def _efforts(table: Table) -> list[str]:

@@ -8,7 +8,6 @@ from msgspec import structs
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from postedit.languages import language_tag
 from postedit.tables import Table, read_table
 from reports.tms.connection import Connection
 from reports.tms.snapshot import Member, Rate, Snapshot, Task, Unit
@@ -36,7 +35,7 @@ def read_sheet(file: UserFile, connection: Connection) -> Snapshot:
     synonyms = {synonym: name for synonym, name in _SYNONYMS.items() if name not in table}
     table = replace(table, columns=[synonyms.get(name, name) for name in table.columns])
     names = {column: table.names(column) for column in ("client", "project", "job", "file", "translator", "reviewer")}
-    sources, targets = _languages(table, "source_lang"), _languages(table, "target_lang")
+    sources, targets = table.languages("source_lang"), table.languages("target_lang")
     numbers = {column: _amounts(table, column) for column in _RATES} | {"words": _counts(table, "words")}
     currencies = table.names("currency")
     tasks, members, rates = dict[str, Task](), dict[str, Member](), dict[Rate, None]()
@@ -75,16 +74,6 @@ def read_sheet(file: UserFile, connection: Connection) -> Snapshot:
                 )
                 rates[rate] = None
     return Snapshot(list(tasks.values()), list(members.values()), list(rates))
-
-
-def _languages(table: Table, column: str) -> list[str]:
-    tags = []
-    for row, cell in enumerate(table.names(column)):
-        try:
-            tags.append(cell and language_tag(cell))
-        except InputError as error:
-            raise table.error(row, str(error)) from None
-    return tags
 
 
 def _amounts(table: Table, column: str) -> list[float | None]:
