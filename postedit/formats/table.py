@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any
 
+from postedit import formulas
 from postedit.files import UserFile
 from postedit.formats.characters import encode_like, plain, writable
 from postedit.formats.records import Change, Record, Records, Status, stated_language, stated_number
@@ -18,8 +19,6 @@ MAX_MERGED_CELLS = 1_000_000
 
 _MERGED = re.compile(r"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})""")
 _STATE, _DRAFT = "target_state", "needs review"
-# A leading sign alone is common in real text: a list item, dialogue, a telephone number.
-_FORMULA = re.compile(r"\s*(=|[-+@].*(\w\(|\|))", re.DOTALL)
 
 _Cells = dict[tuple[int, int], str]
 """By row and column, both from 1."""
@@ -52,7 +51,11 @@ def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
             continue
         if change.text != target:
             text = plain(change.text, source)
-            put(row, "target", f"'{text}" if table.separator and text != source and _FORMULA.match(text) else text)
+            put(
+                row,
+                "target",
+                formulas.inert(text, formulas.IN_TRANSLATION) if table.separator and text != source else text,
+            )
         draft = bool(change.text) and change.status is not Status.CONFIRMED
         if draft or _STATE in table:
             put(row, _STATE, _DRAFT if draft else "")

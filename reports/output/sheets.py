@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+from postedit import formulas
 from postedit.errors import InputError
 from postedit.formats.characters import writable
 from postedit.tags import labelled
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 Cell = str | int | float | Decimal | bool | None
 
 XLSX_ROWS = 1_048_576
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 class Sheet(NamedTuple):
@@ -32,7 +31,7 @@ def sheet_bytes(sheet: Sheet, extension: str) -> bytes:
 
 
 def csv_bytes(sheet: Sheet) -> bytes:
-    """Text that a spreadsheet would run gets an apostrophe before it, as OWASP advises. None is an empty cell."""
+    """Text that a spreadsheet would run gets an apostrophe before it. None is an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_inert, sheet.columns))
@@ -75,4 +74,4 @@ def _write_text(page: "Worksheet", row: int, column: int, text: str) -> None:
 
 def _inert(text: str) -> str:
     text = text if text.isascii() else labelled(text)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return formulas.inert(text, formulas.IN_REPORT)

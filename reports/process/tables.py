@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from postedit import formulas
 from postedit.errors import InputError
 from postedit.tags import TAG, labelled
 from reports.process import units
@@ -25,7 +26,6 @@ _WORD = (
     *("FixS", "FPDurS", "TrtS", "FixT", "FPDurT", "TrtT", "ParalS", "ParalT", "Edit"),
 )
 _OUR_TEXT = ("STid", "TTid", "STseg", "TTseg", "Type", "Phase")
-_FORMULA = r"^([=+@-].*[\p{L}\p{N}])"
 
 
 def table(study: Study, name: str) -> pl.DataFrame:
@@ -36,8 +36,8 @@ def table(study: Study, name: str) -> pl.DataFrame:
 
 
 def tsv_bytes(made: pl.DataFrame) -> bytes:
-    """Users' text that a spreadsheet would run gets an apostrophe before it. A lone sign is a token, and stays."""
-    inert = pl.col(pl.String).exclude(_OUR_TEXT).str.replace(_FORMULA, "'$1")
+    """Users' text that a spreadsheet would run gets an apostrophe before it."""
+    inert = pl.col(pl.String).exclude(_OUR_TEXT).str.replace(formulas.IN_TOKEN_TABLE, "'$1")
     data = io.BytesIO()
     texts = made.lazy().cast({pl.Categorical: pl.String}).with_columns(inert.replace("", None))
     texts.sink_csv(data, separator="\t", float_precision=4)
