@@ -29,11 +29,17 @@ class Fault(Enum):
 
 
 class ServiceError(Exception):
-    """`detail` is a sentence or two on the cause and the cure. It never holds a key."""
+    """`detail` is a sentence or two on the cause and the cure. It never holds a key.
 
-    def __init__(self, fault: Fault, detail: str = "", retry_after_seconds: float = 0.0) -> None:
+    `status` is the HTTP status of a refusal, and None where no answer came or the engine is not a service.
+    """
+
+    def __init__(
+        self, fault: Fault, detail: str = "", retry_after_seconds: float = 0.0, *, status: int | None = None
+    ) -> None:
         super().__init__(f"{fault.value} {detail}".strip())
-        self.fault, self.retry_after_seconds = fault, retry_after_seconds
+        self.fault, self.detail = fault, detail
+        self.retry_after_seconds, self.status = retry_after_seconds, status
 
 
 def with_retries(call: Callable[[], _T], wait: Callable[[float], object] = time.sleep) -> _T:

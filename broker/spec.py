@@ -4,7 +4,7 @@ import hashlib
 import ipaddress
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -49,6 +49,14 @@ _PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa")
 _MILLION = 1_000_000
 
 
+def split_settings(text: str) -> Iterator[tuple[str, str | None]]:
+    """Each key and value of `key=value,...`. Text that has no `=` comes with None."""
+    # A comma starts a new setting only before "key=", so that instructions and names can hold commas.
+    for item in re.split(r",(?=\s*[\w-]+\s*=)", text) if text.strip(", ") else ():
+        key, equals, value = item.partition("=")
+        yield key.strip().lower().replace("-", "_"), value.strip(", \t\r\n") if equals else None
+
+
 def options_of(kind: str) -> dict[str, Setting]:
     engine = adapter(kind)
     return {**engine.options, **_PRICES[engine.billed_by], **_COMMON}
@@ -84,11 +92,10 @@ class EngineSpec:
                 f"Write an engine as NAME=KIND,key=value, with {MAX_NAME_CHARACTERS} characters of name at most."
             )
         given: dict[str, str] = {}
-        # A comma starts a new setting only before "key=", so that instructions can hold commas.
-        for item in re.split(r",(?=\s*[\w-]+\s*=)", rest) if rest.strip(", ") else ():
-            key, equals, value = item.partition("=")
-            key, value = key.strip().lower().replace("-", "_"), value.strip(", \t\r\n")
-            if cause := _objection(key, value, options, given) if equals else "write each setting as key=value":
+        for key, value in split_settings(rest):
+            if value is None:
+                raise InputError(f"Engine {name}: write each setting as key=value.")
+            if cause := _objection(key, value, options, given):
                 raise InputError(f"Engine {name}: {cause}.")
             given[key] = value
         for key, option in options.items():
@@ -98,7 +105,7 @@ class EngineSpec:
 
     def changed(self, settings: str) -> "EngineSpec":
         """With these settings, written as `key=value,...`, in place of or beside its own."""
-        keys = {key.lower().replace("-", "_") for key in re.findall(r"(?:^|,)\s*([\w-]+)\s*=", settings)}
+        keys = {key for key, _ in split_settings(settings)}
         kept = (f"{key}={value}" for key, value in self.given if key not in keys)
         return self.parse(",".join([f"{self.name}={self.kind}", settings, *kept]))
 

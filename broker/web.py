@@ -66,7 +66,10 @@ class Client:
         session.mount(f"{urlsplit(url).scheme}://", requests.adapters.HTTPAdapter(pool_maxsize=64))
 
     def send(self, method: str, path: str = "", **options: Any) -> Answer:
-        """One attempt, with the options of `requests.request`. Anything but a 2xx raises `ServiceError`."""
+        """One attempt, with the options of `requests.request`.
+
+        Anything but a 2xx or a SOAP fault raises `ServiceError`.
+        """
         url = self._url.rstrip("/") + path if path else self._url
         timeout = (min(CONNECT_SECONDS, self._timeout_seconds), self._timeout_seconds)
         give_up_at = time.monotonic() + self._timeout_seconds
@@ -78,7 +81,7 @@ class Client:
                 body = _read(response, give_up_at)
         except (requests.RequestException, urllib3.exceptions.HTTPError, TimeoutError) as error:
             raise self._broken(error) from None
-        if response.status_code >= 300:
+        if response.status_code >= 300 and not _is_soap_fault(response):
             raise self._refusal(response, body.decode(errors="replace"))
         return Answer(response.headers, body)
 
@@ -106,7 +109,7 @@ class Client:
         status = response.status_code
         if status < 400:
             return ServiceError(
-                Fault.SETUP, f"{self._host} redirects elsewhere (HTTP {status}). Give the final address."
+                Fault.SETUP, f"{self._host} redirects elsewhere (HTTP {status}). Give the final address.", status=status
             )
         by_status = _FAULT_BY_STATUS.get(status, Fault.DOWN if status >= 500 else Fault.REJECTED)
         said = f"{status} {body[:4000]}"
@@ -118,7 +121,13 @@ class Client:
         detail = f"{self._host} answered HTTP {status}" + (f": “{' '.join(message.split())[:300]}”" if message else ".")
         if status in (404, 405):
             detail += " Check the address."
-        return ServiceError(fault, detail, _retry_after_seconds(response.headers))
+        return ServiceError(fault, detail, _retry_after_seconds(response.headers), status=status)
+
+
+def _is_soap_fault(response: requests.Response) -> bool:
+    """SOAP 1.1 sends a fault with status 500. It is a considered answer, for the caller to read and not to retry."""
+    is_xml = "xml" in response.headers.get("Content-Type", "")
+    return response.status_code == 500 and "SOAPAction" in response.request.headers and is_xml
 
 
 def _read(response: requests.Response, give_up_at: float) -> bytes:

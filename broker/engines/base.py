@@ -117,13 +117,15 @@ class Engine(ABC):
         return next((codes[spelling] for spelling in closest if spelling in codes), base)
 
 
-def secret(variable: str, *, required: bool = True) -> str:
-    """A key from the environment."""
+def secret(variable: str, *, required: bool = True, in_header: bool = True) -> str:
+    """A key from the environment. One that travels in an HTTP header must be ASCII."""
     key = os.environ.get(variable, "").strip()
     if required and not key:
         raise ServiceError(Fault.KEY, f"Set the environment variable {variable} where tryandsee runs.")
-    if not (key.isascii() and key.isprintable()):
-        raise ServiceError(Fault.KEY, f"{variable} holds characters that no key has. Copy the key again.")
+    if not key.isprintable() or (in_header and not key.isascii()):
+        raise ServiceError(
+            Fault.KEY, f"{variable} holds a line break or other characters that no key has. Copy it again."
+        )
     return key
 
 

@@ -1,12 +1,14 @@
 """Which TMS to read, and which part of it."""
 
-import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from broker.engines.base import secret
+from broker.faults import ServiceError
+from broker.spec import split_settings
 from postedit.errors import InputError
 from postedit.languages import same_language
 from reports.tms.snapshot import Role
@@ -40,10 +42,11 @@ class Connection:
     @classmethod
     def parse(cls, spec: str, source_lang: str = "", target_lang: str = "", since_ms: int = 0) -> "Connection":
         """Read `KIND[,key=value...]`. Messages never repeat a value, which may be a misplaced secret."""
-        kind, *pairs = re.split(r"\s*,\s*(?=\w+=)", spec.strip())
-        if (kind := kind.lower()) not in OPTIONS:
+        kind, _, rest = spec.partition(",")
+        settings = dict(split_settings(rest))
+        if (kind := kind.strip().lower()) not in OPTIONS or None in settings.values():
             raise InputError(f"A TMS is given as KIND[,key=value...], and the kinds are {', '.join(OPTIONS)}.")
-        options = {key.lower(): value for key, _, value in (pair.partition("=") for pair in pairs)}
+        options = {key: value or "" for key, value in settings.items()}
         if unknown := sorted(options.keys() - OPTIONS[kind]):
             raise InputError(
                 f"{kind} has no option “{unknown[0]}”. It has {', '.join(OPTIONS[kind])}. "
@@ -86,11 +89,11 @@ def unknown_step(step: str) -> str:
 
 
 def credential(variable: str) -> str:
-    if not (value := os.environ.get(variable, "").strip()):
-        raise InputError(f"The environment variable {variable} is not set.")
-    if not value.isprintable() or (variable.endswith("TOKEN") and not value.isascii()):
-        raise InputError(f"{variable} holds a line break or another stray character. Copy it again.")
-    return value
+    """A token, user name or password from the environment."""
+    try:
+        return secret(variable, in_header=variable.endswith("TOKEN"))
+    except ServiceError as error:
+        raise InputError(error.detail) from None
 
 
 def _check_address(url: str, plain_http: bool) -> None:

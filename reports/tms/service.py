@@ -6,7 +6,6 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 import msgspec
-import requests
 
 from broker.faults import Fault, ServiceError, with_retries
 from broker.web import Client
@@ -33,7 +32,6 @@ class Service:
         # OAuth servers refuse a token with 400.
         faults = {r"^400 .*invalid_(grant|token|request)": Fault.KEY}
         self._client = Client(url, timeout_seconds=TIMEOUT_SECONDS, secrets=secrets, faults=faults)
-        self._status = 0
 
     def __enter__(self) -> "Service":
         return self
@@ -65,19 +63,18 @@ class Service:
 
     def send(self, method: str, path: str, **options: Any) -> bytes:
         def attempt() -> bytes:
-            self._status = 0
-            return self._client.send(method, path, headers=self.headers, hooks={"response": self._see}, **options).body
+            return self._client.send(method, path, headers=self.headers, **options).body
 
         try:
             try:
                 return with_retries(attempt)
-            except ServiceError:
-                if self._status != 401 or not self.renew:
+            except ServiceError as error:
+                if error.status != 401 or not self.renew:
                     raise
                 self.renew()
                 return with_retries(attempt)
         except ServiceError as error:
-            if self._status == 403:
+            if error.status == 403:
                 cure = f"Check {self._variable} and the account's rights."
                 raise _Forbidden(f"{self.name} does not let this account read {path} (HTTP 403). {cure}") from None
             cure = f" Check {self._variable}: it may be wrong or expired." if error.fault is Fault.KEY else ""
@@ -93,9 +90,3 @@ class Service:
 
     def unreadable(self, path: str) -> InputError:
         return InputError(f"The reply from {self._url}{path} is not what {self.name} sends. Check the url.")
-
-    def _see(self, response: requests.Response, **_: Any) -> None:
-        self._status = response.status_code
-        # A SOAP fault is a considered answer. Its caller reads it, and it is never tried again.
-        if self._status == 500 and "SOAPAction" in self.headers and "xml" in response.headers.get("Content-Type", ""):
-            response.status_code = 200

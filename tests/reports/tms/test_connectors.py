@@ -82,7 +82,7 @@ def test_a_passing_failure_is_tried_again(tms, status):
 def test_a_missing_or_wrong_credential_is_named_and_not_tried_again(tms, refusal, monkeypatch):
     variable = VARIABLES[type(tms)]
     monkeypatch.delenv(variable)
-    assert f"{variable} is not set" in refusal(tms.spec)
+    assert f"Set the environment variable {variable}" in refusal(tms.spec)
     monkeypatch.setenv(variable, "s3cret\nand more")
     assert "line break" in refusal(tms.spec)
     monkeypatch.setenv(variable, "s3cret-of-last-year")
