@@ -48,18 +48,26 @@ class UserFile(NamedTuple):
     def suffix(self) -> str:
         return Path(self.name).suffix.lower()
 
-    def encoding(self) -> str:
+    def encoding(self, stated: str = "") -> str:
+        """The encoding of the bytes. One that the file states for itself narrows the choice to that and UTF-8."""
         import chardet
 
-        era, size = chardet.EncodingEra.MODERN_WEB, len(self.data)
-        encoding = chardet.detect(self.data, encoding_era=era, max_bytes=size, prefer_superset=True)["encoding"]
-        if encoding is None:
-            raise self.error("this is not a text file.")
-        return encoding
-
-    def text(self) -> str:
+        era = chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB
+        candidates = [stated, "utf-8", "utf-8-sig"] if stated else None
         try:
-            return self.data.decode(self.encoding())
+            found = chardet.detect(
+                self.data, encoding_era=era, include_encodings=candidates, max_bytes=len(self.data),
+                prefer_superset=True, no_match_encoding=stated or "cp1252",
+            )  # fmt: skip
+        except ValueError:
+            raise self.error(f"it states an unknown encoding, {stated}. Save it as UTF-8, and state that.") from None
+        if found["encoding"] is None:
+            raise self.error("this is not a text file.")
+        return found["encoding"]
+
+    def text(self, stated_encoding: str = "") -> str:
+        try:
+            return self.data.decode(self.encoding(stated_encoding))
         except UnicodeError:
             raise self.error("the text is damaged or mixes encodings. Save it as UTF-8.") from None
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol, cast
 
+from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats.records import Change, Record, Records
 from postedit.segments import JobFile, Translation
@@ -22,6 +23,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", ".xlsx"), "table"),
 }
 _PACKAGE_SUFFIXES = (".zip", ".mqxlz", ".mqout", ".sdlppx", ".sdlrpx", ".glp")
+_ROOT_WITHIN_BYTES = 2**16
 _ZIP_PDF_OR_OFFICE = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
 
@@ -78,7 +80,12 @@ def is_bilingual(file: UserFile) -> bool:
 
 
 def _starts_as_xliff(file: UserFile) -> bool:
-    return bool(re.match(rb"[^<\w]*(<[?!][^<]*)*<(\w+:)?(xliff|tmx)\b", file.data[:4096].replace(b"\0", b"")))
+    from postedit.formats.xml import root_name
+
+    try:
+        return root_name(UserFile(file.name, file.data[:_ROOT_WITHIN_BYTES])) in ("xliff", "tmx")
+    except InputError:
+        return False
 
 
 def _format_name(file: UserFile) -> str:

@@ -1,6 +1,5 @@
 """Makes any text fit to be written to a file."""
 
-import codecs
 import re
 
 from postedit.files import UserFile
@@ -26,7 +25,7 @@ def _stand_in(odd: re.Match[str]) -> str:
 
 def encode_like(original: UserFile, text: str) -> bytes:
     """Unicode keeps its form. An older encoding, which seldom holds the target language, becomes UTF-8 with a mark."""
-    for mark, encoding in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
-        if original.data.startswith(mark):
-            return mark + text.encode(encoding)
-    return text.encode("utf-8" if original.text().encode() == original.data else "utf-8-sig")
+    encoding = original.encoding().lower()
+    if not encoding.startswith(("utf-8", "utf-16")):
+        encoding = "utf-8" if original.data.isascii() else "utf-8-sig"
+    return text.encode(encoding)

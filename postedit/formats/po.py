@@ -19,7 +19,9 @@ from postedit.segments import Segment, Translation
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _UNCLOSED = re.compile(r'^(msg\S++)?[ \t]*+"(\\.|[^"\\\n])*+\\?$', re.MULTILINE)
 _ESCAPES = re.compile(r"\\\\|(\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|[a']))+")
-_CHARSET = re.compile(rb"Content-Type:[^\n]{0,100}?charset=([\w-]+)")
+_LEGACY_CHARSET = re.compile(
+    rb"Content-Type:[^\n]{0,100}?charset=((?i:iso|latin|koi8|cp|windows|euc|shift|gb|big5|tis|johab)[\w-]{0,20})"
+)
 
 
 def read(file: UserFile) -> Records:
@@ -79,11 +81,8 @@ def prepare(file: UserFile, target_lang: str) -> bytes:
 
 
 def _parse(file: UserFile) -> polib.POFile:
-    text = None
-    if declared := _CHARSET.search(file.data):
-        with suppress(LookupError, ValueError):
-            text = file.data.decode(declared[1].decode())
-    text = text or file.text()
+    charset = _LEGACY_CHARSET.search(file.data)
+    text = file.text(charset[1].decode() if charset else "")
     if unclosed := _UNCLOSED.search(text):
         raise _damaged(file, text.count("\n", 0, unclosed.start()) + 1)
     # Given a string, polib opens any file of that name, and ends lines at separators that are text here.

@@ -10,14 +10,14 @@ from postedit.tables import column_name, read_table
 
 def read_rows(file: UserFile, required: Sequence[str], optional: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
     """Each row's number and its wanted cells, as TPR-DB writes the table, or else as a spreadsheet saved it."""
-    wanted, header = [*required, *optional], header_of(file)
+    lines = _lines(file)
+    first = lines.readline()
+    wanted, header = [*required, *optional], _columns(first)
     if not set(required) <= set(header):
         table = read_table(file, required)
         yield from zip(table.row_numbers, zip(*map(table.texts, wanted), strict=True), strict=True)
         return
     pick = itemgetter(*(header.index(column) if column in header else -1 for column in wanted))
-    lines = io.TextIOWrapper(io.BytesIO(file.data), file.encoding(), "replace")
-    first = next(lines)
     for number, line in enumerate(lines, 2):
         if line != first and not line.isspace():
             cells = line.rstrip("\n").split("\t")
@@ -26,8 +26,15 @@ def read_rows(file: UserFile, required: Sequence[str], optional: Sequence[str]) 
 
 
 def header_of(file: UserFile) -> list[str]:
-    first = file.data[:10_000].splitlines()[0].decode("utf-8-sig", "replace")
-    return [column_name(cell.strip('"')) for cell in first.split("\t")]
+    return _columns(_lines(file).readline())
+
+
+def _lines(file: UserFile) -> io.StringIO:
+    return io.StringIO(file.text(), newline=None)
+
+
+def _columns(line: str) -> list[str]:
+    return [column_name(cell.strip('"')) for cell in line.rstrip("\n").split("\t")]
 
 
 def _unquoted(cell: str) -> str:
