@@ -24,6 +24,16 @@ class _State(NamedTuple):
     match: str
 
 
+class Keystroke(NamedTuple):
+    """The attributes of a `ks` element."""
+
+    created: str
+    position: str
+    selection: str
+    text: str
+    origin: str
+
+
 class Visit(NamedTuple):
     document: str
     source_lang: str
@@ -34,24 +44,33 @@ class Visit(NamedTuple):
     source: str
     before: _State
     after: _State
-    inserted: str = ""
-    """A suggestion that Trados put in during the visit."""
+    keystrokes: tuple[Keystroke, ...] = ()
+    """Only the XML export has them."""
+
+    @property
+    def inserted(self) -> str:
+        """A suggestion that Trados put in during the visit."""
+        return next((key.text for key in self.keystrokes if origin_named(key.origin)), "")
 
 
 def read(files: Iterable[UserFile]) -> list[Records]:
-    """By document. A visit that several exports hold counts once. An export names nobody, so its own name stands in."""
+    """By document. An export names nobody, so its own name stands in."""
+    return documents_of((file.name, visit) for file in files for visit in visits_in(file))
+
+
+def documents_of(visits: Iterable[tuple[str, Visit]]) -> list[Records]:
+    """From visits, each with its export's name. A visit that several exports hold counts once."""
     documents = defaultdict[tuple[str, ...], dict[str, dict[str, Visit]]](lambda: defaultdict(dict))
     exports: dict[str, str] = {}
-    for file in files:
-        for visit in visits_in(file):
-            documents[visit[:3]][visit.key][visit.started] = visit
-            exports.setdefault(visit.key, file.name)
+    for export, visit in visits:
+        documents[visit[:3]][visit.key][visit.started] = visit
+        exports.setdefault(visit.key, export)
     return [
         Records(
             "Qualitivity",
             stated_language(source_lang),
             stated_language(target_lang),
-            [_record([visit for _, visit in sorted(visits.items())], exports[key]) for key, visits in segments.items()],
+            [_record([visit for _, visit in sorted(own.items())], exports[key]) for key, own in segments.items()],
         )
         for (_, source_lang, target_lang), segments in documents.items()
     ]
@@ -91,12 +110,12 @@ def _from_xml(file: UserFile) -> Iterator[Visit]:
         details = ("" if said is None else said.get(name, "") for name in _STATE_ATTRIBUTES)
         return _State(record.findtext(f"contentText/{text}") or "", *details)
 
+    def keystroke(key: Element) -> Keystroke:
+        return Keystroke._make(key.get(name, "") for name in Keystroke._fields)
+
     for record in stream_xml(file, "Record"):
         if (document := record.getparent()) is None:
             continue
-        suggestions = (
-            key.get("text", "") for key in record.iterfind("keyStrokes/ks") if origin_named(key.get("origin"))
-        )
         yield Visit(
             document.get("name", ""),
             document.get("sourceLang", ""),
@@ -107,7 +126,7 @@ def _from_xml(file: UserFile) -> Iterator[Visit]:
             record.findtext("contentText/source") or "",
             state(record, "targetOriginal", "original"),
             state(record, "targetUpdated", "updated"),
-            next(suggestions, ""),
+            tuple(map(keystroke, record.iterfind("keyStrokes/ks"))),
         )
 
 

@@ -9,30 +9,22 @@ from postedit.formats import qualitivity
 from postedit.formats.dialects import origin_named
 from postedit.formats.inline import coded_log_texts
 from postedit.formats.records import Origin, Record
-from postedit.formats.xml import stream_xml
 from postedit.tags import without_tags
 from reports.process.logs import Change, Detail, Hand, Passage, Session, Visit, whole_number
-
-_Keys = list[dict[str, str]]
 
 
 def read(file: UserFile) -> list[Session]:
     """One for each document. An export names nobody, so its own name stands in."""
-    keys: dict[tuple[str, str], _Keys] = {
-        (f"{record.get('paragraphId')}/{record.get('segmentId')}", record.get("started", "").replace("T", " ")): [
-            {str(name): str(value) for name, value in key.items()} for key in record.iterfind("keyStrokes/ks")
-        ]
-        for record in stream_xml(file, "Record")
-    }
+    logged = qualitivity.visits_in(file)
     visits = defaultdict[tuple[str, str], list[Visit]](list)
-    for visit in sorted(set(qualitivity.visits_in(file)), key=lambda visit: visit.started):
+    for visit in sorted(set(logged), key=lambda visit: visit.started):
         try:
-            visits[visit.document, visit.key].append(_visit(visit, keys[visit.key, visit.started]))
+            visits[visit.document, visit.key].append(_visit(visit))
         except (ValueError, TypeError):
             cause = f"a keystroke of segment {visit.key.rpartition('/')[2]} lacks its time or position."
             raise file.error(f"{cause} Export it again from a newer Qualitivity.") from None
     translator = Path(file.name).stem
-    detail = Detail.KEYSTROKES if any(keys.values()) else Detail.NONE
+    detail = Detail.KEYSTROKES if any(visit.keystrokes for visit in logged) else Detail.NONE
     return [
         Session(
             name=f"{translator}_{document.records[0].document}",
@@ -42,7 +34,7 @@ def read(file: UserFile) -> list[Session]:
             target_lang=document.target_lang or "",
             passages=[_passage(r, visits[r.document, r.segment.key], detail) for r in document.records],
         )
-        for document in qualitivity.read([file])
+        for document in qualitivity.documents_of((file.name, visit) for visit in logged)
     ]
 
 
@@ -57,18 +49,18 @@ def _passage(record: Record, visits: list[Visit], detail: Detail) -> Passage:
     )
 
 
-def _visit(visit: qualitivity.Visit, keys: _Keys) -> Visit:
+def _visit(visit: qualitivity.Visit) -> Visit:
     """Qualitivity counts positions without the tags, so they are left out of every text."""
 
     def plain(text: str) -> str:
         return without_tags(coded_log_texts(visit.source, text)[1]) if "<" in text else text
 
-    started = datetime.fromisoformat(visit.started) if keys else datetime.min
+    started = datetime.fromisoformat(visit.started) if visit.keystrokes else datetime.min
     before = text = plain(visit.before.text)
     changes: list[Change] = []
-    for key in keys:
-        ms = max(0, (datetime.fromisoformat(key.get("created", "")) - started) // timedelta(milliseconds=1))
-        inserted, origin = plain(key.get("text", "")), key.get("origin", "")
+    for key in visit.keystrokes:
+        ms = max(0, (datetime.fromisoformat(key.created) - started) // timedelta(milliseconds=1))
+        inserted, origin = plain(key.text), key.origin
         if origin_named(origin):  # a suggestion, logged as the whole new text
             if not changes and not before:
                 before = text = inserted
@@ -76,8 +68,8 @@ def _visit(visit: qualitivity.Visit, keys: _Keys) -> Visit:
             change = Change(ms, 0, text, inserted)
         else:
             hand = Hand.TAB if origin == "auto-suggest" else Hand.KEY
-            position = whole_number(key.get("position"))
-            change = Change(ms, position, plain(key.get("selection", "")), inserted, hand)
+            position = whole_number(key.position)
+            change = Change(ms, position, plain(key.selection), inserted, hand)
         text = text[: change.position] + inserted + text[change.position + len(change.deleted) :]
         changes.append(change)
     return Visit(visit.ms, before, plain(visit.after.text) or (text if not text.strip() else before), changes)
