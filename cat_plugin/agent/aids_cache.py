@@ -14,14 +14,17 @@ from cat_plugin.agent.upstream import RefusedError, UnreachableError, Upstream
 from postedit.protocol import SegmentState
 
 _REFRESH_SECONDS = 30
-_TABLES = """
+_FORMAT = 1
+"""Raise it with any change to the tables or their JSON. The server has all of it, so another format is fetched anew."""
+_TABLES = f"""
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS examples (n INTEGER PRIMARY KEY AUTOINCREMENT, segment INTEGER UNIQUE, body BLOB);
     CREATE TABLE IF NOT EXISTS state (one INTEGER PRIMARY KEY, stamp TEXT, cursor INTEGER);
     CREATE TABLE IF NOT EXISTS reference (one INTEGER PRIMARY KEY, body BLOB);
     INSERT OR IGNORE INTO state VALUES (1, '', 0);
-    INSERT OR IGNORE INTO reference VALUES (1, '{}');
+    INSERT OR IGNORE INTO reference VALUES (1, '{{}}');
+    PRAGMA user_version = {_FORMAT};
 """
 
 
@@ -31,6 +34,11 @@ class AidsCache:
         self._upstream = upstream
         self._turn = threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
+        # A new file has 0, and so has one of format 1 from before formats were numbered.
+        if (self._rows("PRAGMA user_version")[0][0] or 1) != _FORMAT:
+            self._db.close()
+            path.unlink()
+            self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(_TABLES)
 
     def refresh(self) -> float:
