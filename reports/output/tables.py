@@ -85,18 +85,20 @@ class Table(NamedTuple):
 
 def table_text(table: Table) -> str:
     table = table.trimmed()
-    columns = []
-    for place, column in enumerate(table.columns):
-        cells = [
-            printable(f"{value} ({interval})" if interval else value)
-            for value, interval in (column.parts(row.cells[place]) for row in table.rows)
-        ]
-        columns.append([column.heading, *cells])
-        width = max(map(len, columns[-1]))
-        columns[-1] = [cell.rjust(width) if column.show else cell.ljust(width) for cell in columns[-1]]
-    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    lines = aligned_lines(table.columns, [row.cells for row in table.rows])
     hints = " ".join(f"{column.heading}: {column.hint}." for column in table.columns if column.hint)
     return "\n".join([printable(table.title), *(f"  {line}" for line in [*lines, *wrapped(f"{hints} {table.note}")])])
+
+
+def aligned_lines(columns: Sequence[Column], rows: Sequence[Sequence[Cell | Interval]]) -> list[str]:
+    """The headings and each row for a terminal, with text to the left and numbers to the right."""
+    padded = []
+    for place, column in enumerate(columns):
+        parts = (column.parts(row[place]) for row in rows)
+        cells = [column.heading, *(printable(f"{value} ({span})" if span else value) for value, span in parts)]
+        width = max(map(len, cells))
+        padded.append([cell.rjust(width) if column.show else cell.ljust(width) for cell in cells])
+    return ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
 
 
 def table_sheet(name: str, tables: Mapping[str, Table], key: str) -> Sheet:

@@ -117,8 +117,8 @@ def _loaded(value: Any) -> Any:
 
 def _print_text(result: Any) -> None:
     import msgspec
-    from tabulate import tabulate
 
+    from reports.output.tables import Column, aligned_lines
     from server.core.actions import Done
 
     if isinstance(result, Done):
@@ -129,6 +129,8 @@ def _print_text(result: Any) -> None:
     plain = msgspec.to_builtins(result)
     for name, value in plain.items() if isinstance(plain, dict) else [("", plain)]:
         if isinstance(value, list) and all(isinstance(row, dict) for row in value):
-            click.echo(tabulate(value, headers="keys", disable_numparse=True) or "None.")
+            keys = list(dict.fromkeys(key for row in value for key in row))
+            lines = aligned_lines(list(map(Column, keys)), [list(map(row.get, keys)) for row in value])
+            click.echo("\n".join(lines) or "None.")
         else:
             click.echo(f"{name}: {value}")

@@ -44,17 +44,20 @@ def _csv(scored: "ScoredTable") -> str:
 
 
 def _text(scored: "ScoredTable") -> str:
+    from reports.output.tables import Column, aligned_lines, count, decimal, distance
+
     totals = scored.totals()
     names = [
         " ".join(filter(None, (">".join(filter(None, (total.source_lang, total.target_lang))), total.engine))) or "all"
         for total in totals
     ]
-    width = max(map(len, names), default=0)
-    lines = [f"{'':{width}}  segments     words  distance    HTER   chrF   BLEU"] + [
-        f"{name:{width}}{total.segments:>10,}{total.ter_words:>10,}{total.edit_distance:>10.3f}{total.hter:>8.3f}"
-        f"{total.chrf:>7.1f}{total.bleu:>7.1f}"
+    columns = [Column(""), Column("segments", count), Column("words", count), Column("distance", distance)]
+    columns += [Column("HTER", distance), Column("chrF", decimal), Column("BLEU", decimal)]
+    rows = [
+        (name, total.segments, total.ter_words, total.edit_distance, total.hter, total.chrf, total.bleu)
         for name, total in zip(names, totals, strict=True)
     ]
+    lines = aligned_lines(columns, rows)
     lines += ["", "Distance and HTER: lower is better, 0 is untouched. chrF and BLEU: higher is better, up to 100."]
     if left_out := len(scored.scores) - sum(total.segments for total in totals):
         lines.append(f"Rows left out of the totals for having no MT or no post-edit: {left_out:,}.")

@@ -69,8 +69,9 @@ def command(
 
 
 def _text(summary: "Summary") -> str:
-    verdicts = ", ".join(f"{verdict.replace('_', ' ')} {count:,}" for verdict, count in summary.verdicts.items())
-    width = max(len("Engine"), *(len(engine.engine) for engine in summary.engines))
+    from reports.output.tables import Column, aligned_lines, count, distance
+
+    verdicts = ", ".join(f"{verdict.replace('_', ' ')} {runs:,}" for verdict, runs in summary.verdicts.items())
     lines = [
         f"Simulated trials  {summary.runs:,} ({verdicts})",
         f"Mean segments     {summary.mean_segments:,.0f} ({summary.mean_words:,.0f} words); "
@@ -80,10 +81,9 @@ def _text(summary: "Summary") -> str:
     ]
     if summary.unfinished_rate:
         lines.append(f"Given up          {summary.unfinished_rate:.1%}, at --max-segments")
-    lines += ["", f"{'Engine':<{width}}  Edit distance  Behind best  Recommended  Mean segments"]
-    lines += [
-        f"{engine.engine:<{width}}  {engine.edit_distance:13.3f}  {engine.behind:11.3f}  "
-        f"{engine.recommended_rate:11.1%}  {engine.mean_segments:13,.0f}"
-        for engine in summary.engines
+    columns = [Column("Engine"), Column("Edit distance", distance), Column("Behind best", distance)]
+    columns += [Column("Recommended", "{:.1%}".format), Column("Mean segments", count)]
+    rows = [
+        (row.engine, row.edit_distance, row.behind, row.recommended_rate, row.mean_segments) for row in summary.engines
     ]
-    return "\n".join(lines)
+    return "\n".join([*lines, "", *aligned_lines(columns, rows)])
