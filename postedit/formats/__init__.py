@@ -5,7 +5,6 @@ survives. Each format is imported on first use.
 """
 
 import importlib
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Protocol, cast

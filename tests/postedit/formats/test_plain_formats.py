@@ -64,9 +64,10 @@ def test_po_notes_states_and_obsolete_entries():
     assert translated(drafts, "Otwórz").data.count(b"#, fuzzy") == 1
 
 
-def test_po_in_an_old_encoding_takes_any_text():
+@pytest.mark.parametrize("saved_as", ["koi8-r", "utf-8", "utf-8-sig", "utf-16"])
+def test_po_in_an_old_encoding_takes_any_text(saved_as):
     text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=KOI8-R\\n"\n\nmsgid "Да"\nmsgstr ""\n'
-    segment = read_job(translated(UserFile("a.po", text.encode("koi8-r")), "はい")).segments[0]
+    segment = read_job(translated(UserFile("a.po", text.encode(saved_as)), "はい")).segments[0]
     assert (segment.source, segment.target) == ("Да", "はい")
 
 
