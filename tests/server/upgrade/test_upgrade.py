@@ -98,7 +98,12 @@ def test_deliveries_evidence_and_statements_are_the_same(server):
 def test_every_link_opens_what_it_did(server):
     jobs = {"T1": "Returned", "T2": "Returned", "later T1": "Continued", "T3": "Ended"}
     assert {holder: Translator(link(server, holder)).json("/job")["project"] for holder in jobs} == jobs
-    pages = {"demo manager": "Sample manual", "demo vendor": "t5-base", "demo reviewer": "review", "R1": "Returned"}
+    pages = {
+        "demo manager": "Sample manual",
+        "demo vendor": "t5-base",
+        "demo reviewer": "Sample manual",
+        "R1": "Returned",
+    }
     for holder, words in pages.items():
         landed = Visitor(server.url, link(server, holder)).landed
         assert landed.ok and words in landed.text, holder
