@@ -9,7 +9,7 @@ from assist.messages import Term
 from postedit.files import UserFile
 from postedit.formats.records import stated_language
 from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml
-from postedit.languages import base_language, language_name
+from postedit.languages import base_language, language_name, same_language
 from postedit.tables import column_name, read_table
 
 MAX_TERM_CHARS = 500
@@ -59,7 +59,7 @@ def _from_tbx(file: UserFile, source_lang: str, target_lang: str) -> Iterator[Te
 
 def _terms(sections: list[tuple[str, Element]], wanted: str, other: str) -> list[Element]:
     """Another region's terms serve only where the wanted one has none."""
-    related = [section for tag, section in sections if base_language(tag) == base_language(wanted) and tag != other]
+    related = [section for tag, section in sections if tag not in ("", other) and same_language(tag, wanted)]
     chosen = [section for tag, section in sections if tag == wanted] or related
     return [term for section in chosen for term in section.iter("{*}term")]
 

@@ -1,5 +1,7 @@
-"""Language tags in one spelling."""
+"""Language tags in one spelling, and the two rules for whether two tags mean the same."""
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import langcodes
@@ -8,17 +10,39 @@ from postedit.errors import InputError
 
 _RIGHT_TO_LEFT_SCRIPTS = {"Adlm", "Arab", "Hebr", "Mand", "Nkoo", "Rohg", "Samr", "Syrc", "Thaa"}
 
+# A gettext locale is ll_CC.CODESET@MODIFIER.
+_GETTEXT_LOCALE = re.compile(r"([a-z]{2,3})([_-][a-z]{2})?(?:\.[\w-]+)?(?:@(\w+))?")
+_MODIFIERS = {
+    **dict.fromkeys(("latin", "latn", "iqtelif"), "{language}-Latn{region}"),
+    **dict.fromkeys(("cyrillic", "cyrl"), "{language}-Cyrl{region}"),
+    "devanagari": "{language}-Deva{region}",
+    "valencia": "{language}{region}-valencia",
+    "ijekavian": "{language}{region}-ijekavsk",
+    "ijekavianlatin": "{language}-Latn{region}-ijekavsk",
+}
+_DOT_NET_NAMES = {"zh-chs": "zh-Hans", "zh-cht": "zh-Hant"}
+# Tools write the macrolanguage `no` for Bokmål. CLDR has kept the two apart since version 39.
+_WRITTEN_AS = {"no": "nb"}
+
 
 @lru_cache(maxsize=1024)
 def language_tag(spelling: str) -> str:
-    """The BCP 47 tag for `EN_us`, `deu`, `pt-br` or `German`."""
+    """The BCP 47 tag for `EN_us`, `deu`, `pt-br`, `sr@latin` or `German`."""
     spelling = spelling.strip()
-    if langcodes.tag_is_valid(spelling):
-        return langcodes.standardize_tag(spelling)
+    if langcodes.tag_is_valid(code := _as_bcp_47(spelling)):
+        return langcodes.standardize_tag(code)
     try:
         return langcodes.find(spelling).to_tag()
     except LookupError:
         raise InputError(f"“{spelling}” is not a language. Give a code such as en, de or pt-BR.") from None
+
+
+def _as_bcp_47(spelling: str) -> str:
+    """Respell a locale of gettext or .NET. A modifier that says nothing of the language, as `@euro`, is dropped."""
+    if locale := _GETTEXT_LOCALE.fullmatch(spelling.lower()):
+        language, region, modifier = locale.groups("")
+        return _MODIFIERS.get(modifier, "{language}{region}").format(language=language, region=region)
+    return _DOT_NET_NAMES.get(spelling.lower(), spelling)
 
 
 def base_language(tag: str) -> str:
@@ -35,15 +59,50 @@ def right_to_left(tag: str) -> bool:
 
 
 def tms_language(code: str) -> str:
-    """A TMS may have languages of its own, such as `sr@latin`. They keep their spelling and match nothing."""
-    return language_tag(code) if langcodes.tag_is_valid(code) else code
+    """The tag for a tool's code. A language of its own, such as `de@formal`, keeps its spelling and matches nothing."""
+    modifier = code.lower().partition("@")[2]
+    known = (not modifier or modifier in _MODIFIERS) and langcodes.tag_is_valid(_as_bcp_47(code))
+    return language_tag(code) if known else code
 
 
-@lru_cache(maxsize=4096)
-def same_language(one: str, other: str) -> bool:
-    """`de` fits `de-AT` and `zh-Hans` fits `zh-CN`, but `pt-BR` does not fit `pt-PT`. Unknown fits all."""
-    if not one or not other or one == base_language(other) or other == base_language(one):
-        return True
-    if not (langcodes.tag_is_valid(one) and langcodes.tag_is_valid(other)):
+def same_language(one: str | None, other: str | None) -> bool:
+    """Whether text in one can serve for the other: the language and the script agree, whatever the region.
+
+    `pt-BR` fits `pt-PT` and `no` fits `nb`, but `zh-CN` does not fit `zh-TW`, nor `sr` `sr-Latn`. Unknown fits all.
+    This is the rule for files, memories, glossaries and logs.
+    """
+    return not one or not other or _written_language(one) == _written_language(other)
+
+
+def same_locale(one: str, other: str) -> bool:
+    """As `same_language`, and the regions agree too, unless one tag is a bare language.
+
+    `de` fits `de-AT` and `zh-Hans` fits `zh-CN`, but `pt-BR` does not fit `pt-PT`. This is the rule where a tool holds
+    several regions side by side, each with its own tasks and rates.
+    """
+    if not same_language(one, other):
         return False
-    return bool(langcodes.get(one).maximize() == langcodes.get(other).maximize())
+    return "-" not in one or "-" not in other or _region_and_variants(one) == _region_and_variants(other)
+
+
+def closest_language(wanted: str, available: Iterable[str]) -> str | None:
+    """The wanted tag if it is there, and otherwise the first of the same language."""
+    fitting = [tag for tag in available if wanted and tag and same_language(tag, wanted)]
+    return wanted if wanted in fitting else next(iter(fitting), None)
+
+
+@lru_cache(maxsize=1024)
+def _written_language(tag: str) -> tuple[str | None, str | None]:
+    """The language, and the script that the tag names or implies."""
+    if not langcodes.tag_is_valid(tag):
+        return tag, None
+    full = langcodes.get(tag).maximize().prefer_macrolanguage()
+    return _WRITTEN_AS.get(full.language or "", full.language), full.script
+
+
+@lru_cache(maxsize=1024)
+def _region_and_variants(tag: str) -> tuple[str | None, ...]:
+    if not langcodes.tag_is_valid(tag):
+        return ()
+    full = langcodes.get(tag).maximize()
+    return full.territory, *(full.variants or ()), full.private

@@ -56,13 +56,14 @@ class Relay:
         return self._sender.trouble
 
     def translates_into(self, spelling: str) -> bool:
-        """Whether a CAT tool's code means the job's target language, in any of its regions."""
-        from postedit.languages import base_language, language_tag
+        """Whether a CAT tool's code means the job's target language, in any region or as two letters alone."""
+        from postedit.languages import base_language, language_tag, same_language
 
         try:
-            return base_language(language_tag(spelling)) == base_language(self.sync.job.target_lang)
+            asked, target = language_tag(spelling), self.sync.job.target_lang
         except InputError:
             return False
+        return asked == base_language(target) or same_language(asked, target)
 
     def drain(self, timeout_seconds: float = 60) -> None:
         """Return when the server has every event."""

@@ -14,7 +14,7 @@ from postedit.formats import matecat, qualitivity
 from postedit.formats.inline import coded_log_texts
 from postedit.formats.matching import letters
 from postedit.formats.records import Record, Records, stated_language
-from postedit.languages import base_language
+from postedit.languages import same_language
 
 _HEAD_BYTES = 2**16
 _MATECAT_FIELDS = (b"sid", b"suggestion_source", b"time_to_edit")
@@ -50,13 +50,13 @@ def timings(file: UserFile, target_lang: str) -> list[list[Timing]]:
     documents = defaultdict[str, list[Timing]](list)
     if log_kind(file) == "MateCat":
         for found in matecat.read(file):
-            for record in found.records if _same_language(found.target_lang, target_lang) else ():
+            for record in found.records if same_language(found.target_lang, target_lang) else ():
                 documents[record.document].append(
                     Timing(record.segment.key, letters(record.segment.source), "", record.total_ms or 0)
                 )
     else:
         for visit in qualitivity.visits_in(file):
-            if _same_language(stated_language(visit.target_lang), target_lang):
+            if same_language(stated_language(visit.target_lang), target_lang):
                 source = letters(coded_log_texts(visit.source)[0])
                 documents[visit.document].append(Timing(visit.key, source, visit.started[:40], visit.ms))
     return list(documents.values())
@@ -64,7 +64,7 @@ def timings(file: UserFile, target_lang: str) -> list[list[Timing]]:
 
 def with_log(job: Records, log: Records) -> Records | None:
     """The job file's records with the log's times and origins. None if the log is of another file."""
-    if not _same_language(log.target_lang, job.target_lang):
+    if not same_language(log.target_lang, job.target_lang):
         return None
     # Trados's ids are unique to a document. MateCat has ids of its own, so there the source must tell.
     by_key = log.format == "Qualitivity"
@@ -81,10 +81,6 @@ def with_log(job: Records, log: Records) -> Records | None:
 
 def document_name(record: Record) -> str:
     return PureWindowsPath(record.document).name.removesuffix(".sdlxliff")
-
-
-def _same_language(one: str | None, other: str | None) -> bool:
-    return not (one and other) or base_language(one) == base_language(other)
 
 
 def _identity(record: Record, by_key: bool) -> str:

@@ -1,18 +1,15 @@
 """TMX translation memories."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
-
-import langcodes
 
 from postedit.files import UserFile
 from postedit.formats.characters import writable
 from postedit.formats.inline import Inline, TooMuchMarkup
 from postedit.formats.records import OUR_SYSTEM, stated_language
 from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml
-from postedit.languages import base_language
+from postedit.languages import closest_language
 from postedit.tags import TAG, Kind, Tag, tags_intact
 
 _CODES = ('<bpt i="{0}" x="{0}"/>', '<ept i="{0}"/>', '<ph x="{0}"/>')
@@ -36,8 +33,8 @@ def read_tmx(file: UserFile, source_lang: str, target_lang: str) -> list[tuple[s
     pairs, chosen = [], dict[tuple[str, ...], tuple[str | None, str | None]]()
     for unit in _units(file, source_lang):
         if (languages := tuple(unit.texts)) not in chosen:
-            source = _closest(source_lang, [tag for tag in languages if tag != target_lang])
-            chosen[languages] = source, _closest(target_lang, [tag for tag in languages if tag != source])
+            source = closest_language(source_lang, [tag for tag in languages if tag != target_lang])
+            chosen[languages] = source, closest_language(target_lang, [tag for tag in languages if tag != source])
         source, target = chosen[languages]
         if source and target and unit.texts[source].strip() and unit.texts[target].strip():
             pairs.append((unit.texts[source], unit.texts[target]))
@@ -86,21 +83,8 @@ def _units(file: UserFile, numbering_lang: str | None) -> Iterator[Unit]:
 def _texts(segs: dict[str, Element], numbering_lang: str | None) -> dict[str, str]:
     if not any(len(seg) or TAG.search(seg.text or "") for seg in segs.values()):
         return {language: seg.text or "" for language, seg in segs.items()}
-    first = segs[_closest(numbering_lang or "", list(segs)) or next(iter(segs))]
+    first = segs[closest_language(numbering_lang or "", list(segs)) or next(iter(segs))]
     return {language: Inline(first).target(seg) for language, seg in segs.items()}
-
-
-def _closest(wanted: str, languages: list[str]) -> str | None:
-    if wanted in languages:
-        return wanted
-    # Another script is no use: Traditional Chinese for Simplified, or Cyrillic Serbian for Latin.
-    related = (tag for tag in languages if base_language(tag) == base_language(wanted))
-    return next((tag for tag in related if _script(tag) == _script(wanted)), None)
-
-
-@cache
-def _script(tag: str) -> str | None:
-    return langcodes.get(tag).maximize().script
 
 
 def _seg(text: str) -> str:

@@ -10,7 +10,7 @@ from broker.engines.base import secret
 from broker.faults import ServiceError
 from broker.spec import split_settings
 from postedit.errors import InputError
-from postedit.languages import same_language
+from postedit.languages import same_locale
 from reports.tms.snapshot import Role
 
 _Project = TypeVar("_Project")
@@ -62,7 +62,7 @@ class Connection:
         return url.rstrip("/")
 
     def wants(self, source_lang: str, target_lang: str) -> bool:
-        return same_language(self.source_lang, source_lang) and same_language(self.target_lang, target_lang)
+        return same_locale(self.source_lang, source_lang) and same_locale(self.target_lang, target_lang)
 
     def chosen(self, items: Iterable[_Project], names: Callable[[_Project], Iterable[object]]) -> list[_Project]:
         """Those of the project that the `project` option names; without it, all."""

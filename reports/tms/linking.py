@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from postedit.languages import same_language
+from postedit.languages import same_locale
 from postedit.observations import Observation
 from postedit.words import ignoring_spacing
 from reports.tms.snapshot import Member, Snapshot, Task
@@ -39,8 +39,8 @@ class Directory:
         for spelling in path, _BILINGUAL_SUFFIX.sub("", path):
             # A bare name fits a file in any folder, so one at the top has no better claim to it.
             found = [self.tasks[id_] for id_ in self._paths.get(spelling, {}) | self._files.get(spelling, {})]
-            found = [task for task in found if same_language(source_lang, task.source_lang)]
-            if ids := tuple(task.id for task in found if same_language(target_lang, task.target_lang)):
+            found = [task for task in found if same_locale(source_lang, task.source_lang)]
+            if ids := tuple(task.id for task in found if same_locale(target_lang, task.target_lang)):
                 return Link(ids)
         return Link()
 

@@ -8,7 +8,7 @@ from werkzeug.exceptions import NotFound
 
 from cat_plugin.gateways.placeholders import Found, SourceIndex
 from postedit.events import Offer
-from postedit.languages import same_language, tms_language
+from postedit.languages import base_language, same_locale, tms_language
 from postedit.protocol import ProposalRequest, Proposals
 from server.cat_tools.tables import HeldRequest
 from server.core.services import Services
@@ -59,7 +59,7 @@ class ServerSuggester:
         return held.body
 
     def _find(self, texts: Sequence[str], source_lang: str, target_lang: str) -> list[Found | None]:
-        if not all(map(same_language, self.language_pair(), map(tms_language, (source_lang, target_lang)))):
+        if not all(map(_means, map(tms_language, (source_lang, target_lang)), self.language_pair())):
             return [None] * len(texts)
         own = Segment.translator_id == self.person.id, col(Segment.ineligible).is_(None)
         with self.services.store.read() as db:
@@ -89,3 +89,8 @@ class ServerSuggester:
             versioning.record(db, self.person, dict(enumerate(offers)))
             shown = select(Segment.id, Draw.text).join(Draw, col(Draw.id) == Segment.shown_draw).where(asked)
             return dict(db.exec(shown).all())
+
+
+def _means(code: str, tag: str) -> bool:
+    """Whether a tool's code is for this language. Some know only two letters, and send `zh` for `zh-TW`."""
+    return code == base_language(tag) or same_locale(code, tag)

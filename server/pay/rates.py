@@ -8,7 +8,7 @@ from sqlmodel import Session, col, func, select
 
 from broker.batches import estimated_cost
 from broker.spec import EngineSpec
-from postedit.languages import same_language
+from postedit.languages import same_locale
 from reports.pay.rates import Money, Rate, Rates
 from reports.tms.linking import Directory
 from server.engines.outputs import engines_of
@@ -77,9 +77,7 @@ def _tms_rates(db: Session, project: Project) -> Rates:
     """Only where the TMS has exactly one rate that fits: pay is never guessed."""
     by_member: dict[str, set[Rate]] = {}
     for rate in snapshots.rates_for(db, project):
-        fits = same_language(rate.source_lang, project.source_lang) and same_language(
-            rate.target_lang, project.target_lang
-        )
+        fits = same_locale(rate.source_lang, project.source_lang) and same_locale(rate.target_lang, project.target_lang)
         if fits and rate.role == "translator" and rate.currency and (rate.unit == "word" or rate.unit == "hour"):
             by_member.setdefault(rate.member, set()).add(Rate(rate.amount, rate.currency, rate.unit))
     if not by_member:

@@ -2,7 +2,7 @@ import pytest
 
 from postedit.distance import edit_distance
 from postedit.errors import InputError
-from postedit.languages import language_tag, right_to_left
+from postedit.languages import language_tag, right_to_left, same_language, same_locale, tms_language
 from postedit.tags import Kind, Tag, labelled, tags_intact
 from postedit.words import count_words
 
@@ -70,3 +70,43 @@ def test_what_is_no_language_is_named(spelling):
 
 def test_direction_follows_the_script():
     assert [right_to_left(tag) for tag in ("ar", "he", "az-Arab", "az", "en")] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "tag"),
+    [
+        ("sr@latin", "sr-Latn"),
+        ("sr_RS.UTF-8@latin", "sr-Latn-RS"),
+        ("uz@Cyrl", "uz-Cyrl"),
+        ("ca@valencia", "ca-valencia"),
+        ("de_DE@euro", "de-DE"),
+        ("zh-CHT", "zh-Hant"),
+    ],
+)
+def test_locales_of_gettext_and_dot_net(spelling, tag):
+    assert language_tag(spelling) == tag
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "language", "locale"),
+    [
+        ("de", "de-AT", True, True),
+        ("pt-BR", "pt-PT", True, False),
+        ("zh-Hans", "zh-CN", True, True),
+        ("zh-TW", "zh-HK", True, False),
+        ("zh-CN", "zh-TW", False, False),
+        ("sr", "sr@latin", False, False),
+        ("sr-Latn-RS", "sr@latin", True, True),
+        ("no", "nb", True, True),
+        ("no-NO", "nb-NO", True, True),
+        ("no", "nn", False, False),
+        ("nb", "nn", False, False),
+        ("de", "de@formal", False, False),
+        ("de", "nl", False, False),
+        ("", "de-AT", True, True),
+    ],
+)
+def test_the_two_rules_for_the_same_language(one, other, language, locale):
+    for pair in (one, other), (other, one):
+        tags = list(map(tms_language, pair))
+        assert (same_language(*tags), same_locale(*tags)) == (language, locale)
