@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from msgspec import Struct
 from sqlmodel import Session, col, select
 
+from postedit.eligibility import repetition_key
 from postedit.tags import labelled, tags_intact
-from server.files.intake import repetition_key
 from server.round_trips.tables import Remark, ReturnedFile
 from server.store.tables import Draw, File, Project, Segment
 

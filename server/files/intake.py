@@ -2,17 +2,19 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlmodel import Session, col, select
 
 from postedit import segments
+from postedit.eligibility import Eligibility, repetition_key
 from postedit.files import UserFile
 from postedit.formats import prepare_job, read_records
 from postedit.formats.records import Records
-from postedit.languages import base_language, language_name
+from postedit.languages import base_language, language_name, same_language
 from postedit.observations import Exclusion
-from postedit.words import count_words, has_words
+from postedit.words import count_words
 from server.files.memory import Matches
 from server.store import insert_new
 from server.store.tables import File, Original, Project, Segment
@@ -22,11 +24,6 @@ Jobs = Sequence[tuple[UserFile, Records]]
 
 def digest(source: str) -> str:
     return hashlib.blake2b(source.encode(), digest_size=16).hexdigest()
-
-
-def repetition_key(source_digest: str, note: str, file_format: str) -> tuple[str, str]:
-    # A PO entry's plural forms share a source, need different targets, and differ in their note.
-    return source_digest, note if file_format == "PO" else ""
 
 
 def read_uploads(uploads: Iterable[UserFile], project: Project) -> Jobs:
@@ -47,23 +44,19 @@ def sources_of(jobs: Jobs) -> Iterator[str]:
 def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, replace_targets: bool) -> list[File]:
     earlier = select(Segment.digest, Segment.note, File.format).join(File)
     earlier = earlier.where(Segment.project_id == project.id, ~col(Segment.locked))
-    seen = {repetition_key(*row) for row in db.exec(earlier)}
+    eligibility = Eligibility(project.match_threshold, (repetition_key(*row) for row in db.exec(earlier)))
     files = []
     for upload, job in jobs:
         file = add_file(db, project, upload, job.format)
         rows = []
         for position, record in enumerate(job.records):
             segment = record.segment
+            if (match := matches.get(segment.source, 0)) > (segment.match or 0):
+                segment = replace(segment, match=match)
             row = segment_row(file, position, segment)
             row["original_ms"] = record.total_ms
-            if (match := matches.get(segment.source, 0)) > (segment.match or 0):
-                row["match"] = match
-            reason = _ineligible(segment, (row["match"] or 0) >= project.match_threshold, replace_targets)
             key = repetition_key(row["digest"], segment.note, job.format)
-            if reason is None and key in seen:
-                reason = Exclusion.REPETITION
-            if not segment.locked:
-                seen.add(key)
+            reason = eligibility.settle(segment, key, translated=bool(segment.target.strip()) and not replace_targets)
             if reason is None:
                 row["replaced_target"] = segment.target
                 row["original_target"] = row["target"] = ""
@@ -111,24 +104,13 @@ def segment_row(file: File, position: int, segment: segments.Segment) -> dict[st
     }
 
 
-def _ineligible(segment: segments.Segment, matched: bool, replace_targets: bool) -> Exclusion | None:
-    if segment.locked:
-        return Exclusion.LOCKED
-    if not has_words(segment.source):
-        return Exclusion.TAG_ONLY
-    if matched:
-        return Exclusion.MATCH
-    if segment.target.strip() and not replace_targets:
-        return Exclusion.TRANSLATED
-    return None
-
-
-def check_languages(project: Project, upload: UserFile, job: Records) -> None:
+def check_languages(project: Project, upload: UserFile, job: Records, *, returned: bool = False) -> None:
+    """Refuse a file of another language or script. A project that names no script may hold files of any already."""
     for side, stated, wanted in (
         ("source", job.source_lang, project.source_lang),
         ("target", job.target_lang, project.target_lang),
     ):
-        if stated and base_language(stated) != base_language(wanted):
+        if stated and not same_language(stated, wanted) and not (returned and wanted == base_language(stated)):
             raise upload.error(
                 f"its {side} language is {language_name(stated)}, and the project's is {language_name(wanted)}. "
                 "A project has one language pair."

@@ -47,9 +47,13 @@ def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]], 
     for segment in db.exec(select(Segment).where(Segment.project_id == project.id, ~opened)):
         if (match := matches.get(segment.source, 0)) > (segment.match or 0):
             segment.match = match
-            if match >= project.match_threshold and segment.ineligible is None and segment.id not in drawn:
-                segment.ineligible = segment.excluded = Exclusion.MATCH
+            if match < project.match_threshold or segment.id in drawn:
+                continue
+            if segment.ineligible is None:
                 left += 1
+            # A repeated match is a match, as it would be had the memory come with the files.
+            if segment.ineligible in (None, Exclusion.REPETITION):
+                segment.ineligible = segment.excluded = Exclusion.MATCH
     return left
 
 

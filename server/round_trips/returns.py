@@ -72,7 +72,7 @@ def read_batch(services: Services, project: Project, translator: Person | None, 
         if not is_bilingual(file):
             raise file.error("return XLIFF or PO as your tool saved it, Qualitivity's export or MateCat's report.")
         returned = read_records(file)
-        intake.check_languages(project, file, returned)
+        intake.check_languages(project, file, returned, returned=True)
         with services.store.read() as db:
             job_file = _likeliest_file(db, project, translator, file, returned)
             stored = select(Segment.key, Segment.source).where(Segment.file_id == job_file.id)
