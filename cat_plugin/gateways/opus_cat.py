@@ -15,9 +15,9 @@ from cat_plugin.agent.recorder import Recorder
 from cat_plugin.agent.relay import Relay
 from cat_plugin.wire import body, reply
 from postedit.events import Offer
-from postedit.formats.matching import letters
 from postedit.protocol import ProposalRequest
 from postedit.tags import without_tags
+from postedit.words import ignoring_spaces_and_tags
 
 
 class _Job:
@@ -36,9 +36,9 @@ class _Job:
                     state for file in self.relay.local_job().files for state in self.relay.content(file.id).segments
                 ]
                 eligible = [state for state in reversed(states) if state.editable and state.in_trial]
-                self._segments = {letters(state.source): state.id for state in eligible}
+                self._segments = {ignoring_spaces_and_tags(state.source): state.id for state in eligible}
                 self._revision = revision
-            return self._segments.get(letters(source))
+            return self._segments.get(ignoring_spaces_and_tags(source))
 
     def offer(self, segment: int) -> str:
         self.relay.proposals(ProposalRequest([], segment))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from postedit.formats.matching import letters
 from postedit.tags import without_tags
+from postedit.words import ignoring_spaces_and_tags
 
 # Weblate masks %s, {name} and markup before it asks. The number is the placeholder's place in the source.
 _MASK = re.compile(r"\[X(\d{1,6})X\]")
@@ -42,8 +42,10 @@ class SourceIndex:
             for source, segment in self._exact.items():
                 if longest in source and (masks := _unmask(parts, source)):
                     return Found(segment, masks)
-        self._loose = self._loose or {letters(source): id_ for source, id_ in reversed(self._exact.items())}
-        keys = letters(text), letters(_MARKUP.sub("", text))
+        self._loose = self._loose or {
+            ignoring_spaces_and_tags(source): id_ for source, id_ in reversed(self._exact.items())
+        }
+        keys = ignoring_spaces_and_tags(text), ignoring_spaces_and_tags(_MARKUP.sub("", text))
         return next((Found(self._loose[key]) for key in keys if key in self._loose), None)
 
 

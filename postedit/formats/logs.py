@@ -12,9 +12,9 @@ from typing import NamedTuple
 from postedit.files import ZIP_ERRORS, UserFile
 from postedit.formats import matecat, qualitivity
 from postedit.formats.inline import coded_log_texts
-from postedit.formats.matching import letters
 from postedit.formats.records import Record, Records, stated_language
 from postedit.languages import same_language
+from postedit.words import ignoring_spaces_and_tags
 
 _HEAD_BYTES = 2**16
 _MATECAT_FIELDS = (b"sid", b"suggestion_source", b"time_to_edit")
@@ -52,12 +52,14 @@ def timings(file: UserFile, target_lang: str) -> list[list[Timing]]:
         for found in matecat.read(file):
             for record in found.records if same_language(found.target_lang, target_lang) else ():
                 documents[record.document].append(
-                    Timing(record.segment.key, letters(record.segment.source), "", record.total_ms or 0)
+                    Timing(
+                        record.segment.key, ignoring_spaces_and_tags(record.segment.source), "", record.total_ms or 0
+                    )
                 )
     else:
         for visit in qualitivity.visits_in(file):
             if same_language(stated_language(visit.target_lang), target_lang):
-                source = letters(coded_log_texts(visit.source)[0])
+                source = ignoring_spaces_and_tags(coded_log_texts(visit.source)[0])
                 documents[visit.document].append(Timing(visit.key, source, visit.started[:40], visit.ms))
     return list(documents.values())
 
@@ -84,7 +86,7 @@ def document_name(record: Record) -> str:
 
 
 def _identity(record: Record, by_key: bool) -> str:
-    return record.segment.key.replace("_x0020_", " ") if by_key else letters(record.segment.source)
+    return record.segment.key.replace("_x0020_", " ") if by_key else ignoring_spaces_and_tags(record.segment.source)
 
 
 def _completed(record: Record, logged: Record) -> Record:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
-from unicodedata import normalize
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -11,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from postedit.formats.inline import TAG_OR_TEXT
 from postedit.formats.records import Record
 from postedit.segments import Segment
-from postedit.tags import TAG, without_tags
-from postedit.words import HAN_AND_KANA
+from postedit.tags import TAG
+from postedit.words import HAN_AND_KANA, ignoring_spaces_and_tags
 
 _MAX_PARTS = 50
 _NEEDS_NO_SPACE = regex.compile(rf"[\s{HAN_AND_KANA}。！？、，]")
@@ -28,11 +27,6 @@ class Link(NamedTuple):
     kind: Literal["same", "split", "merged", "source changed", "not in the job"]
 
 
-def letters(text: str) -> str:
-    """What stays the same when a tool joins, splits or re-indents segments."""
-    return "".join(normalize("NFC", without_tags(text)).split())
-
-
 def align(segments: Sequence[Segment], records: Sequence[Record]) -> list[Link]:
     """Each record is in exactly one link, and each segment in at most one."""
     by_key = {segment.key: position for position, segment in enumerate(segments)}
@@ -40,7 +34,8 @@ def align(segments: Sequence[Segment], records: Sequence[Record]) -> list[Link]:
     for record in records:
         position, source = by_key.get(record.segment.key), record.segment.source
         if position is not None and (
-            segments[position].source == source or letters(segments[position].source) == letters(source)
+            segments[position].source == source
+            or ignoring_spaces_and_tags(segments[position].source) == ignoring_spaces_and_tags(source)
         ):
             links.append(Link([by_key.pop(record.segment.key)], [record], "same"))
         else:
@@ -118,8 +113,8 @@ def _space_after(text: str) -> str:
 
 
 def _by_text(segments: Sequence[Segment], positions: list[int], records: list[Record]) -> Iterator[Link]:
-    ours = [letters(segments[position].source) for position in positions]
-    theirs = [letters(record.segment.source) for record in records]
+    ours = [ignoring_spaces_and_tags(segments[position].source) for position in positions]
+    theirs = [ignoring_spaces_and_tags(record.segment.source) for record in records]
     for our, their in _runs(ours, theirs):
         parts, returned = positions[our], records[their]
         if parts[-1] - parts[0] == len(parts) - 1:

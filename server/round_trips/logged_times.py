@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete, func, select
 
 from postedit.events import Return
 from postedit.formats.logs import Timing
-from postedit.formats.matching import letters
+from postedit.words import ignoring_spaces_and_tags
 from server.round_trips.return_events import own_returns
 from server.round_trips.tables import LoggedVisit
 from server.segments import versioning
@@ -21,7 +21,9 @@ def keep(db: Session, person: Person, documents: Sequence[Sequence[Timing]]) -> 
     query = select(Segment.id, Segment.key, Segment.source, Segment.ineligible).where(
         Segment.translator_id == person.id
     )
-    segments = [(id_, key, letters(source), ineligible) for id_, key, source, ineligible in db.exec(query)]
+    segments = [
+        (id_, key, ignoring_spaces_and_tags(source), ineligible) for id_, key, source, ineligible in db.exec(query)
+    ]
     by_key = {(key, source): id_ for id_, key, source, _ in segments}
     # A tool that converted the file has keys of its own. No two segments in the trial have one source.
     by_source = {source: id_ for id_, _, source, ineligible in segments if not ineligible}

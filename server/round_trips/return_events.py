@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from postedit.events import Event, Return, Revise, Save
-from postedit.formats.matching import Link, letters, targets
+from postedit.formats.matching import Link, targets
 from postedit.formats.records import OUR_SYSTEM, Origin
 from postedit.segments import Segment, Translation
 from postedit.tags import TAG
+from postedit.words import ignoring_spaces_and_tags
 from server.segments.versioning import Log
 from server.store.columns import now_ms
 
@@ -110,7 +111,9 @@ class Importer:
         """Whether the segment came back as it went out, or as it stands already."""
         segment = self.segments[position]
         # A proposal that was only passed through is nobody's work, and an empty draft must erase none.
-        passed = not returned.text.strip() or (segment.proposal and letters(returned.text) == letters(segment.proposal))
+        passed = not returned.text.strip() or (
+            segment.proposal and ignoring_spaces_and_tags(returned.text) == ignoring_spaces_and_tags(segment.proposal)
+        )
         if passed and not returned.confirmed:
             return True
         known = [(save.text, save.confirmed) for save in held if isinstance(save, Save) and save.text is not None]
@@ -141,7 +144,11 @@ class Importer:
         if _OUR_NAMES.search(record.system):
             return None
         # Phrase gives an engine only a number, but keeps its output.
-        other = letters(record.mt) != letters(segment.proposal) if record.mt else record.system.strip("0123456789")
+        other = (
+            ignoring_spaces_and_tags(record.mt) != ignoring_spaces_and_tags(segment.proposal)
+            if record.mt
+            else record.system.strip("0123456789")
+        )
         return USED_OTHER_MT if other else None
 
 
