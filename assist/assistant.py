@@ -9,7 +9,7 @@ from assist.agreement import doubts
 from assist.experience import Experience
 from assist.lexicon import Lexicon
 from assist.memory import Memory
-from assist.messages import Example, Help, Hint, Hit, Match, Question, Reference
+from assist.messages import Example, Help, Hint, Hit, MemoryMatch, Question, Reference
 from assist.options import Options
 from assist.prediction import Predictor, is_short
 
@@ -81,7 +81,7 @@ class Assistant:
                 hint.column = aids.options.column_at(question.text[: question.cursor])
         return hint
 
-    def matches(self, source: str) -> list[Match]:
+    def matches(self, source: str) -> list[MemoryMatch]:
         found = [match for shelf in self._shelves for match in shelf.memory.matches(source, most=MAX_MATCHES)]
         return sorted(dict.fromkeys(found), key=lambda match: -match.percent)[:MAX_MATCHES]
 

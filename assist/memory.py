@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from assist.messages import Match
+from assist.messages import MemoryMatch
 from assist.tokens import folded_words
 
 _CODE_POINTS = sys.maxunicode + 1
@@ -45,7 +45,7 @@ class Memory:
         """In per cent, or None if nothing reaches `at_least`."""
         return next((match.percent for match in self.matches(source, at_least, most=1)), None)
 
-    def matches(self, source: str, at_least: int = 50, most: int = 3) -> list[Match]:
+    def matches(self, source: str, at_least: int = 50, most: int = 3) -> list[MemoryMatch]:
         found = dict.fromkeys(self._identical.get(source, ()), 100)
         query = "".join(self._codes.get(word, "\0") for word in folded_words(source))
         if query and len(found) < most and at_least < 100:
@@ -59,7 +59,7 @@ class Memory:
             )
             for _, similarity, index in scored:
                 found.setdefault(int(places[index]), min(99, int(100 * similarity + 0.001)))
-        return [Match(percent, *self.pairs[place]) for place, percent in found.items()][:most]
+        return [MemoryMatch(percent, *self.pairs[place]) for place, percent in found.items()][:most]
 
     def _candidates(self, query: str, at_least: int) -> np.ndarray:
         """Every pair that could reach `at_least`, found from the query's rarer words alone."""

@@ -92,7 +92,7 @@ class Column(Struct):
     options: list[Option]
 
 
-class Match(Struct, frozen=True):
+class MemoryMatch(Struct, frozen=True):
     percent: int
     source: str
     target: str
@@ -101,7 +101,7 @@ class Match(Struct, frozen=True):
 class Help(Struct):
     """For a segment that has just been opened."""
 
-    matches: list[Match]
+    matches: list[MemoryMatch]
     terms: list[FoundTerm]
     columns: list[Column] = []
     doubts: list[tuple[int, int]] = []

@@ -10,7 +10,7 @@ from assist.agreement import consensus
 from assist.evidence import Evidence
 from assist.experience import Experience, Spelling
 from assist.lattice import END, Lattice
-from assist.messages import Match
+from assist.messages import MemoryMatch
 from assist.ranking import chances
 from assist.tokens import ends_in_word, fold, is_spaced, is_word, tokens
 
@@ -32,7 +32,11 @@ class Predictor:
     """For one segment, with at least one output or match. `names` are more words to complete, best first."""
 
     def __init__(
-        self, outputs: Sequence[str], experience: Experience, matches: Sequence[Match] = (), names: Sequence[str] = ()
+        self,
+        outputs: Sequence[str],
+        experience: Experience,
+        matches: Sequence[MemoryMatch] = (),
+        names: Sequence[str] = (),
     ) -> None:
         texts = [*map(experience.corrected, outputs), *(match.target for match in matches)]
         # An exact match outvotes all the engines together; a poor one hardly counts.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 _Method = TypeVar("_Method", bound=Callable[..., object])
 
 
-class Call(NamedTuple):
+class ProtocolCall(NamedTuple):
     method: str
     """The name of the method that answers."""
     verb: str
@@ -21,7 +21,7 @@ class Call(NamedTuple):
     gives: Any
 
 
-_CALLS: dict[object, Call] = {}
+_CALLS: dict[object, ProtocolCall] = {}
 
 
 def call(verb: str, path: str, *, endpoint: str = "") -> Callable[[_Method], _Method]:
@@ -31,12 +31,12 @@ def call(verb: str, path: str, *, endpoint: str = "") -> Callable[[_Method], _Me
         name, types = method.__name__, get_type_hints(method)
         gives = types.pop("return")
         takes = next((kind for kind in types.values() if kind is not int), None)
-        _CALLS[method] = Call(name, verb, path, endpoint or name, getdoc(method) or "", takes, gives)
+        _CALLS[method] = ProtocolCall(name, verb, path, endpoint or name, getdoc(method) or "", takes, gives)
         return method
 
     return mark
 
 
-def calls_of(api: type) -> list[Call]:
+def calls_of(api: type) -> list[ProtocolCall]:
     """The calls that a class marks, in its order."""
     return [_CALLS[member] for member in vars(api).values() if callable(member) and member in _CALLS]

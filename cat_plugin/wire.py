@@ -9,7 +9,7 @@ import msgspec
 from flask import Blueprint, Response, request, send_file
 from werkzeug.exceptions import HTTPException, Unauthorized
 
-from cat_plugin.calls import Call, call, calls_of
+from cat_plugin.calls import ProtocolCall, call, calls_of
 from postedit import protocol
 from postedit.errors import InputError
 from postedit.events import EditorEvent
@@ -75,7 +75,7 @@ def routes_of(api: type, name: str, api_for_token: Callable[[str], object]) -> B
     return routes
 
 
-def _answer(served: Call, api_for_token: Callable[[str], object], **path_numbers: int) -> Response:
+def _answer(served: ProtocolCall, api_for_token: Callable[[str], object], **path_numbers: int) -> Response:
     method = getattr(api_for_token(bearer_token()), served.method)
     bodies = [body(served.takes)] if served.takes else []
     result = method(*path_numbers.values(), *bodies)

@@ -15,7 +15,7 @@ from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES
 from server.app import create_app
 from server.core.logs import start_logging
-from server.core.scheduler import scheduled_jobs
+from server.core.scheduler import scheduled_tasks
 from server.core.services import Services
 from server.core.settings import Settings
 from server.store.tables import ServerValue
@@ -36,7 +36,7 @@ def running_server(settings: Settings, log_requests: bool = False) -> Iterator[S
         scheme = urlsplit(services.settings.base_url).scheme  # behind a TLS proxy, redirects must stay on https
         limits = {"connection_limit": MAX_CONNECTIONS, "max_request_body_size": MAX_FILE_BYTES}
         app = create_app(services)  # before any thread starts: in Python 3.11, compiling routes is not thread-safe
-        with scheduled_jobs(services), listening(app, listener, threads=8, url_scheme=scheme, **limits):
+        with scheduled_tasks(services), listening(app, listener, threads=8, url_scheme=scheme, **limits):
             yield services
 
 

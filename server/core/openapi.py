@@ -1,13 +1,17 @@
 """The OpenAPI description, made from the protocol's types and the actions' signatures."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
+from types import NoneType
 from typing import Annotated, Any, NamedTuple, get_type_hints
 
 import msgspec
 from flask import Blueprint, Response
 
 from cat_plugin import wire
+from cat_plugin.calls import ProtocolCall, calls_of
+from cat_plugin.editor.assistance import AssistanceApi
 from postedit import protocol
 from postedit.events import EditorEvent
 from postedit.files import UserFile
@@ -33,19 +37,6 @@ class _Call(NamedTuple):
     uploads: bool = False
 
 
-_TRANSLATOR_CALLS = [
-    _Call("get", "/job", "The translator's job and files.", None, protocol.Job),
-    _Call("get", "/files/{id}", "A file's segments with their current targets.", None, protocol.FileContent),
-    _Call("get", "/files/{id}/original", "The file as it was uploaded.", None, UserFile),
-    _Call("get", "/files/{id}/translation", "The file with the translations so far.", None, UserFile),
-    _Call("post", "/proposals", "Blind proposals for segments.", protocol.ProposalRequest, protocol.Proposals),
-    _Call("post", "/events", "Store events, each once.", Batch, protocol.Receipt),
-    _Call("post", "/files/{id}/finish", "Make a file read-only.", protocol.FinishRequest, protocol.Finished),
-    _Call("post", "/files/{id}/unlock", "Undo finishing a file.", None, protocol.Finished),
-    _Call("post", "/finish", "Lock the translator's whole share.", protocol.FinishRequest, protocol.Finished),
-]
-
-
 @token_routes.get("/openapi.json")
 def description() -> Response:
     return wire.reply(_description())
@@ -53,7 +44,10 @@ def description() -> Response:
 
 @cache
 def _description() -> dict[str, Any]:
-    calls = [*_TRANSLATOR_CALLS, *map(_action_call, all_actions().values())]
+    calls = [
+        *map(_translator_call, calls_of(wire.TranslatorApi) + calls_of(AssistanceApi)),
+        *map(_action_call, all_actions().values()),
+    ]
     types = list({kind: None for call in calls for kind in (call.takes, call.gives, protocol.Problem)})
     types = [kind for kind in types if kind not in (None, UserFile)]
     found, components = msgspec.json.schema_components(types, ref_template="#/components/schemas/{name}")
@@ -72,8 +66,9 @@ def _description() -> dict[str, Any]:
                 "default": {"description": "Refused, with the cause.", "content": content(protocol.Problem)},
             },
         }
-        if "{id}" in call.path:
-            operation["parameters"] = [{"name": "id", "in": "path", "required": True, "schema": {"type": "integer"}}]
+        if names := re.findall(r"{(\w+)}", call.path):
+            number = {"in": "path", "required": True, "schema": {"type": "integer"}}
+            operation["parameters"] = [{"name": name, **number} for name in names]
         if call.takes:
             media = "multipart/form-data" if call.uploads else "application/json"
             operation["requestBody"] = {"content": content(call.takes, media)}
@@ -85,6 +80,11 @@ def _description() -> dict[str, Any]:
         "paths": paths,
         "components": {"schemas": components, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     }
+
+
+def _translator_call(call: ProtocolCall) -> _Call:
+    takes = Batch if call.takes is protocol.Batch else call.takes
+    return _Call(call.verb, call.path, call.summary, takes, dict if call.gives is NoneType else call.gives)
 
 
 def _action_call(action: Action) -> _Call:

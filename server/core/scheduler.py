@@ -17,42 +17,42 @@ _Task = Callable[[Services], None]
 _LONGEST_TICK_SECONDS = 30
 
 
-class Job(NamedTuple):
-    task: _Task
+class ScheduledTask(NamedTuple):
+    run: _Task
     seconds: int
     leased: bool
 
 
-_JOBS: list[Job] = []
+_SCHEDULE: list[ScheduledTask] = []
 
 
 def every(seconds: int, *, leased: bool = True) -> Callable[[_Task], _Task]:
-    """A leased job runs once a period, however many servers share the database and however often they restart."""
+    """Schedule a task. A leased one runs once a period, however many servers share the database or restart."""
 
     def register(task: _Task) -> _Task:
-        _JOBS.append(Job(task, seconds, leased))
+        _SCHEDULE.append(ScheduledTask(task, seconds, leased))
         return task
 
     return register
 
 
-def run_if_due(services: Services, job: Job) -> None:
-    if job.leased:
-        name, now = job.task.__name__, now_ms()
+def run_if_due(services: Services, task: ScheduledTask) -> None:
+    if task.leased:
+        name, now = task.run.__name__, now_ms()
         with services.store.write() as db:
             insert_new(db, JobLease, [{"name": name}])
             due = update(JobLease).where(col(JobLease.name) == name, col(JobLease.due_at) <= now)
-            if not db.exec(due.values(due_at=now + 1000 * job.seconds)).rowcount:
+            if not db.exec(due.values(due_at=now + 1000 * task.seconds)).rowcount:
                 return
-    job.task(services)
+    task.run(services)
 
 
 @contextmanager
-def scheduled_jobs(services: Services) -> Iterator[None]:
+def scheduled_tasks(services: Services) -> Iterator[None]:
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    for job in _JOBS:
-        tick = min(job.seconds / 2, _LONGEST_TICK_SECONDS) if job.leased else job.seconds
-        scheduler.add_job(run_if_due, "interval", (services, job), name=job.task.__name__, seconds=tick)
+    for task in _SCHEDULE:
+        tick = min(task.seconds / 2, _LONGEST_TICK_SECONDS) if task.leased else task.seconds
+        scheduler.add_job(run_if_due, "interval", (services, task), name=task.run.__name__, seconds=tick)
     scheduler.start()
     try:
         yield

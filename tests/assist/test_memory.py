@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
 from assist.memory import Memory
-from assist.messages import Match
+from assist.messages import MemoryMatch
 from postedit.tags import Kind, Tag
 
 PAIRS = [("Open the red valve.", "Abra la válvula roja."), ("***", "* * *"), ("打开红色阀门", "Open the red valve")]
@@ -33,7 +33,7 @@ def test_an_empty_memory_matches_nothing():
 
 def test_the_later_translation_comes_first():
     memory = Memory([("a b c", "old"), ("a b c", "new"), ("a b c", "new")])
-    assert memory.matches("a b c") == [Match(100, "a b c", "new"), Match(100, "a b c", "old")]
+    assert memory.matches("a b c") == [MemoryMatch(100, "a b c", "new"), MemoryMatch(100, "a b c", "old")]
     assert [match.target for match in memory.matches("a b d")] == ["new", "old"]
 
 

@@ -78,7 +78,7 @@ def test_servers_that_share_a_database_draw_once_and_run_a_job_once(server, tmp_
         ids = [segment["id"] for segment in first.segments()]
         editors = [Translator(first.link, url) for url in (server.url, second.url) * 4]
         runs = []
-        job = scheduler.Job(lambda services: runs.append(services), seconds=3600, leased=True)
+        job = scheduler.ScheduledTask(lambda services: runs.append(services), seconds=3600, leased=True)
         with ThreadPoolExecutor(8) as pool:
             replies = list(pool.map(lambda editor: editor.json("/proposals", {"segments": ids}), editors))
             list(pool.map(lambda services: scheduler.run_if_due(services, job), [server.services, second.services] * 4))
@@ -160,6 +160,9 @@ def test_the_openapi_description_is_true(server):
     bodies = {
         "/events": {"events": events},
         "/proposals": {"segments": [1, 2]},
+        "/help": {"source": "The pump works."},
+        "/hint": {"source": "The pump works.", "text": "Die"},
+        "/concordance": {"query": "pump"},
         "/history": {"file": "job.csv", "segment": 1},
     }
     answered = 0
@@ -167,12 +170,13 @@ def test_the_openapi_description_is_true(server):
     def check(value, content):
         jsonschema.validate(value, content["application/json"]["schema"] | {"components": spec["components"]})
 
-    served = {rule.rule for rule in server.routes() if rule.endpoint.startswith("protocol.")}
+    served = {rule.rule for rule in server.routes() if rule.endpoint.startswith(("protocol.", "assistance."))}
     assert len(served) == sum("/manage/" not in path for path in spec["paths"])
     for path, methods in spec["paths"].items():
         [(method, operation)] = methods.items()
         managing = "/manage/" in path
         url = server.url + path.replace("{id}", str(project if managing else translator.file_id))
+        url = url.replace("{cursor}", "0")
         if body := bodies.get(path[path.rindex("/") :], {}):
             check(body, operation["requestBody"]["content"])
         reply = requests.request(
