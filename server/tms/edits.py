@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sqlmodel import Session, col, select
 
 from postedit.events import MAX_TEXT_CHARS, Event, Return, Revise
+from postedit.words import ignoring_punctuation
 from reports.tms import Snapshot
 from reports.tms.linking import Directory
 from reports.tms.snapshot import Edit
@@ -101,9 +102,6 @@ def _event(segment: Segment, draw: Draw | None, steps: Sequence[_Step], place: i
     first = next(step for step in steps if step.edit.member == edit.member)
     if draw is None or draw.created_at > first.edit.at:
         return Return(**saved)
-    return Return(**saved, draw=draw.id, other_origin=_wording(first.before) not in ("", _wording(draw.text)))
-
-
-def _wording(text: str) -> str:
-    """Weblate mends the spaces and punctuation of a suggestion as it saves it."""
-    return "".join(filter(str.isalnum, text))
+    # Weblate mends the spaces and punctuation of a suggestion as it saves it.
+    other_origin = ignoring_punctuation(first.before) not in ("", ignoring_punctuation(draw.text))
+    return Return(**saved, draw=draw.id, other_origin=other_origin)
