@@ -125,9 +125,15 @@ class Revise(Save, kw_only=True, frozen=True):
     """A reviewer or manager changed the text. It is delivered, but it is not the translator's post-edit."""
 
 
+class Undo(Event, kw_only=True, frozen=True):
+    """Events of this segment were taken back. They stay on record, and count for nothing: see `postedit.undo`."""
+
+    undone: tuple[VersionId, ...]
+
+
 EditorEvent = Open | Edit | Key | Mouse | Focus | Aid | Discard | Pause | Offer | Close
 """What a translator's editor may send."""
-AnyEvent = EditorEvent | Return | Revise
+AnyEvent = EditorEvent | Return | Revise | Undo
 
 
 def at_level(event: Event, level: Level) -> Event:

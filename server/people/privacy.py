@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 from sqlmodel import Session, SQLModel, col, select
 
-from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, at_level
+from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
 from server.reporting.tables import BuiltReport, SavedReport
 from server.segments import versioning
 from server.store import chunks
@@ -46,7 +46,8 @@ def erase(db: Session, project: Project, person: Person) -> None:
     conflicted = set(db.exec(select(Segment.id).where(Segment.project_id == project.id, Segment.conflicted)))
 
     def bare(event: Event) -> Event | None:
-        if not isinstance(event, Open | Offer | Save) and not (isinstance(event, Aid) and event.name == "other_mt"):
+        other_mt = isinstance(event, Aid) and event.name == "other_mt"
+        if not (other_mt or isinstance(event, Open | Offer | Save | Undo)):
             return None
         # Between conflicting versions, the time decides which is delivered.
         at = event.at if event.segment in conflicted else event.at - event.at % DAY_MS

@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
@@ -12,9 +12,10 @@ from sqlmodel import Session, col
 
 from postedit.distance import edit_distance
 from postedit.errors import InputError
-from postedit.events import AnyEvent, Event, Level, Offer, Open, Return, Revise, at_level
+from postedit.events import AnyEvent, Event, Level, Offer, Open, Return, Revise, Undo, at_level
 from postedit.observations import Exclusion
 from postedit.protocol import Receipt, Rejection
+from postedit.undo import standing
 from postedit.versions import History, history
 from postedit.work import Work, work_on
 from server.store import append_rows, chunks, lock_project
@@ -30,13 +31,24 @@ _Row = sa.Row[Any]
 class Log:
     """Everything that happened in one segment."""
 
-    events: dict[str, Event] = field(default_factory=dict)
+    stored: dict[str, Event] = field(default_factory=dict)
+    """As they came, with those that were undone."""
     authors: dict[str, int] = field(default_factory=dict)
     late: set[str] = field(default_factory=set)
+    _has_undo: bool = False
+    _standing: dict[str, Event] | None = None
+
+    @property
+    def events(self) -> dict[str, Event]:
+        """Those that count."""
+        if self._standing is None:
+            self._standing = standing(self.stored) if self._has_undo else self.stored
+        return self._standing
 
     def add(self, event: Event, person_id: int, late: bool) -> None:
         event_id = event.id
-        self.events[event_id], self.authors[event_id] = event, person_id
+        self.stored[event_id], self.authors[event_id] = event, person_id
+        self._has_undo, self._standing = self._has_undo or isinstance(event, Undo), None
         if late:
             self.late.add(event_id)
 
@@ -61,11 +73,11 @@ def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     return logs
 
 
-def record(db: Session, person: Person, events: Mapping[int, Event]) -> Receipt:
+def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: Container[int] = ()) -> Receipt:
     """Store each event once. They are keyed by their place in the batch, which rejections cite.
 
-    An event for a segment that is locked, finished or no longer this translator's is kept, as a conflict.
-    A `Revise` is the caller's to permit, and passes those locks.
+    An event for a segment that is locked, finished or no longer this translator's is kept, as a conflict,
+    and so is one whose place is in `set_aside`. A `Revise` or `Undo` is the caller's to permit, and passes the locks.
     """
     project = lock_project(db, person.project_id)
     segments = _segments(db, project, {event.segment for event in events.values()})
@@ -75,18 +87,19 @@ def record(db: Session, person: Person, events: Mapping[int, Event]) -> Receipt:
     person_id, level, received_at = person.id, cast(Level, project.level), now_ms()
     rows, rejected = [], []
     for index, event in events.items():
-        segment, revising = segments.get(event.segment), isinstance(event, Revise)
+        segment, revising = segments.get(event.segment), isinstance(event, Revise | Undo)
         if segment is None or not (revising or segment.file_id in finished):
             rejected.append(Rejection(index, f"Segment {event.segment} is not part of your work."))
             continue
         log, cited = logs[event.segment], _cited_draw(event)
-        if (known := log.events.get(event.id)) is not None:
+        if (known := log.stored.get(event.id)) is not None:
             if known != event and at_level(known, "text") != at_level(event, "text"):
                 rejected.append(Rejection(index, f"Another event has the id {event.id}."))
         elif cited is not None and (cited not in draws or draws[cited].segment_id != event.segment):
             rejected.append(Rejection(index, f"Draw {cited} was not made for segment {event.segment}."))
         else:
             late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
+            late = late or index in set_aside
             event = at_level(event, level)
             log.add(event, person_id, late)
             keystrokes = level == "keystrokes" and at_level(event, "timing") is not event
@@ -119,6 +132,16 @@ def revise(
     if rejected := record(db, person, {0: revision}).rejected:
         raise InputError(rejected[0].reason)
     return revision.id
+
+
+def undo(db: Session, person: Person, undone: Mapping[int, Sequence[str]]) -> None:
+    """Take back the events with these ids, given by segment."""
+    run, at = secrets.token_hex(12), now_ms()
+    undos = {
+        seq: Undo(device="server", run=run, seq=seq, segment=segment_id, at=at, undone=tuple(ids))
+        for seq, (segment_id, ids) in enumerate(undone.items())
+    }
+    record(db, person, undos)
 
 
 def rebuild(db: Session, project: Project) -> None:
