@@ -1,5 +1,6 @@
 """What every source of post-edits ends as, and every report starts from."""
 
+import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -61,6 +62,10 @@ class Observation(NamedTuple):
     condition: str = "postedit"
     segment_id: int | None = None
     """The segment's id in the server's store. None for work that was read from a file."""
+    date: datetime.date | None = None
+    """The day on which the work began."""
+    domain: str = ""
+    """The content type, such as legal or marketing."""
 
 
 NO_MT = ""

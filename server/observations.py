@@ -1,5 +1,7 @@
 """The store's segments as observations, for the reports."""
 
+import datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -24,7 +26,7 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
     columns: tuple[Any, ...] = (
         File.name, Segment.position, Person.name, Segment.source, Segment.words, Segment.match, Segment.post_edit,
         Segment.edit_distance, Segment.raw_ms, Segment.active_ms, Segment.discarded, Segment.discard_ms,
-        Segment.excluded, Segment.race_order, Draw.engine, Draw.text, Draw.record, Draw.condition,
+        Segment.excluded, Segment.race_order, Draw.engine, Draw.text, Draw.record, Draw.condition, Segment.began_at,
     )  # fmt: skip
     query: sa.Select[*tuple[Any, ...]] = (
         sa.select(*map(col, columns))
@@ -35,9 +37,10 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
         .where(col(Segment.project_id) == project.id, *conditions)
         .order_by(col(Segment.id))
     )
-    name, client, effort, pair = (
+    name, client, domain, effort, pair = (
         project.name,
         project.client_name,
+        project.domain,
         project.effort,
         (project.source_lang, project.target_lang),
     )
@@ -65,14 +68,22 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
             match=match,
             effort=effort,
             client=client,
+            domain=domain,
+            date=_date(began_at // 86_400_000) if began_at else None,
             condition=condition or "postedit",
         )
         for (
             document, position, translator, source, words, match, post_edit, distance, raw_ms, active_ms,
-            discarded, discard_ms, excluded, order, engine, mt, record, condition,
+            discarded, discard_ms, excluded, order, engine, mt, record, condition, began_at,
         ) in db.connection().execute(query)
     ]  # fmt: skip
     return snapshots.annotated(db, project, observations)
+
+
+@lru_cache(maxsize=4096)
+def _date(days: int) -> datetime.date | None:
+    """The day in UTC that lies so many days after 1970 began. None if the editor's clock was absurd."""
+    return datetime.date(1970, 1, 1) + datetime.timedelta(days) if 0 < days < 100_000 else None
 
 
 def _seconds(ms: int | None) -> float | None:

@@ -76,7 +76,7 @@ def cat_observations(
                 count_words(segment.source),
                 edit_distance(mt, segment.target) if mt else None,
                 excluded=excluded,
-                order=len(observations),
+                order=number,  # files do not say which of them was done first
                 match=None if tm_as_mt else segment.match,
             )
             observations.append(_timed(observation, record.total_ms))
@@ -126,7 +126,7 @@ def _unmeasured(record: Record, tm_as_mt: bool) -> Exclusion | None:
 
 
 def _timed(observation: Observation, total_ms: int | None) -> Observation:
-    if total_ms is None:
+    if not total_ms:  # a tool that did not time a segment writes 0
         return observation
     raw = total_ms / 1000
     active = capped_seconds(raw, observation.source_words)

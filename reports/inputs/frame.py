@@ -1,5 +1,6 @@
 """Observations as a data frame, with the columns that a report is filtered and grouped by."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import TypeVar
@@ -9,9 +10,9 @@ import polars as pl
 from postedit.errors import InputError
 from postedit.observations import NO_MT, Observation
 
-FILTERS = ("client", "project", "job", "document", "translator", "reviewer")
-"""What a whole report can be narrowed to."""
-FACETS = (*FILTERS, "pair", "arm", "length", "match_band", "stage", "excluded", "capped", "discard")
+FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
+"""What a whole report can be narrowed to, besides the dates `since` and `until`."""
+FACETS = (*FILTERS, "pair", "arm", "period", "length", "match_band", "stage", "excluded", "capped", "discard")
 """What the segments behind a figure are selected by. Each is a column of text."""
 Selection = Mapping[str, str]
 
@@ -30,6 +31,7 @@ _TYPES = {
     **dict.fromkeys(("source_words", "edit_distance", "raw_seconds", "active_seconds", "discard_seconds"), pl.Float64),
     **dict.fromkeys(("capped", "discarded"), pl.Boolean),
     **dict.fromkeys(("order", "match", "segment_id"), pl.Int64),
+    "date": pl.Date,
 }
 
 
@@ -53,6 +55,7 @@ def frame_of(observations: Sequence[Observation]) -> pl.DataFrame:
         pl.col("capped").cast(pl.String),
         arm=pl.when(pl.col("excluded").is_null()).then(pl.col("engine").fill_null(NO_MT)),
         pair=pl.col("source_lang") + ">" + pl.col("target_lang") + light,
+        period=pl.col("date").dt.to_string("%Y-%m"),
         length=_band(pl.col("source_words"), LENGTHS),
         match_band=_band(pl.col("match"), MATCH_BANDS),
         discard=pl.when("discarded").then(pl.when(instant).then(pl.lit("instant")).otherwise(pl.lit("considered"))),
@@ -62,12 +65,20 @@ def frame_of(observations: Sequence[Observation]) -> pl.DataFrame:
 
 def select(frame: _Frame, selection: Selection) -> _Frame:
     """The rows with these values. A value of `*` in `arm` or `discard` stands for any engine or any discard."""
-    anything = {"arm": WITH_MT, "discard": pl.col("discard").is_not_null()}
-    conditions = [
-        anything[facet] if value == "*" and facet in anything else pl.col(facet) == value
-        for facet, value in selection.items()
-    ]
-    return frame.filter(conditions) if conditions else frame
+    return frame.filter(_condition(*wanted) for wanted in selection.items()) if selection else frame
+
+
+def _condition(facet: str, value: str) -> pl.Expr:
+    match facet, value:
+        case "arm", "*":
+            return WITH_MT
+        case "discard", "*":
+            return pl.col("discard").is_not_null()
+        case "since", _:
+            return pl.col("date") >= datetime.date.fromisoformat(value)
+        case "until", _:
+            return pl.col("date") <= datetime.date.fromisoformat(value)
+    return pl.col(facet) == value
 
 
 def spelt(frame: pl.DataFrame, column: str, name: str) -> str:

@@ -1,17 +1,22 @@
 """Observations from a table of post-edits."""
 
+import datetime
 import math
 from collections.abc import Iterable
 from itertools import repeat
 from operator import ne
+from typing import Annotated
+
+import msgspec
 
 from postedit.distance import edit_distance
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.languages import language_tag
-from postedit.observations import Exclusion, Observation, capped_seconds
+from postedit.observations import NO_MT, Exclusion, Observation, capped_seconds
 from postedit.tables import Table, column_name, read_table
 from postedit.words import count_words
+from reports.inputs.dates import moments
 
 UNKNOWN_LANGUAGE = "und"
 COLUMNS = ("engine", "source|source_words")
@@ -19,7 +24,8 @@ COLUMNS = ("engine", "source|source_words")
 _EXPORTED = ("raw_seconds", "active_seconds", "discard_seconds", "edit_distance", "excluded")
 _NO_MT_NAMES = {"no_mt", "nomt", "none", "null", "na", "n/a", "_", "–", "scratch", "from_scratch", "ht", "human"}
 """What people write instead of leaving `engine` empty. It counts only if none of those rows has a proposal."""
-_NAMES = ("project", "document", "segment", "translator", "client", "job", "reviewer")
+_NAMES = ("project", "document", "segment", "translator", "client", "domain", "job", "reviewer")
+_read_chances = msgspec.json.Decoder(dict[str, Annotated[float, msgspec.Meta(ge=0, le=1)]]).decode
 
 
 def read_observations(
@@ -36,7 +42,8 @@ def table_observations(
     if not (exported or "seconds" in table or ("mt" in table and "target" in table)):
         raise InputError(f"{table.name}: nothing to measure. Add the column seconds, or the columns mt and target.")
     sources, mts, targets = map(table.texts, ("source", "mt", "target"))
-    engines, words, seconds = _engines(table, mts), _words(table, sources), _amounts(table, "seconds")
+    engines, words, seconds = _engines(table, mts), _words(table, sources), _seconds(table, "seconds")
+    dates = moments(table, "date")
     *others, last = seconds
     if last and len(others) > 4 and math.isclose(last, sum(filter(None, others)), rel_tol=1e-3) and not engines[-1]:
         raise table.error(len(others), "this row holds the total of the seconds above it. Remove it.")
@@ -60,10 +67,11 @@ def table_observations(
         "raw_seconds": seconds,
         "active_seconds": active,
         "capped": map(ne, active, seconds),
-        "order": _order(table),
+        "order": _order(table, dates),
+        "date": [moment and moment.date() for moment in dates],
         "effort": _efforts(table),
     }
-    columns |= _exported(table) if exported else {}
+    columns |= _exported(table, engines) if exported else {}
     fields = [
         columns[name] if name in columns else repeat(Observation._field_defaults[name]) for name in Observation._fields
     ]
@@ -77,19 +85,42 @@ def _engines(table: Table, mts: list[str]) -> list[str | None]:
     return [name if name and name not in no_mt else None for name in names]
 
 
-def _exported(table: Table) -> dict[str, Iterable[object]]:
-    """A report's own export knows more than its texts: what was excluded, and how long each pause was."""
+def _exported(table: Table, engines: list[str | None]) -> dict[str, Iterable[object]]:
+    """A report's own export knows more than its texts: what was excluded, each pause, and each draw's chances."""
     reasons = {"": None} | {reason.value: reason for reason in Exclusion}
     cells = table.names("excluded")
     if unknown := set(cells) - reasons.keys():
         raise table.error(cells.index(min(unknown)), f"“{min(unknown)[:40]}” is no reason to exclude a segment.")
-    measures: dict[str, Iterable[object]] = {name: _amounts(table, name) for name in _EXPORTED if name != "excluded"}
+    measures: dict[str, Iterable[object]] = {
+        **{name: _seconds(table, name) for name in ("raw_seconds", "active_seconds")},
+        **{name: _amounts(table, name) for name in ("discard_seconds", "edit_distance")},
+    }
     return measures | {
         "excluded": map(reasons.get, cells),
+        "probabilities": _probabilities(table, engines),
         "capped": map(ne, measures["raw_seconds"], measures["active_seconds"]),
         "discarded": [{"true": True, "false": False}.get(cell.lower()) for cell in table.names("discarded")],
         "match": [None if match is None else round(match) for match in _amounts(table, "match")],
     }
+
+
+def _probabilities(table: Table, engines: list[str | None]) -> list[dict[str, float] | None]:
+    """None for a row whose engine had no chance by its own record: it was renamed or edited, not drawn."""
+    spelling = {engine.casefold(): engine for engine in set(engines) if engine}
+    draws: list[dict[str, float] | None] = []
+    for index, (cell, engine) in enumerate(zip(table.texts("probabilities"), engines, strict=True)):
+        try:
+            stated = _read_chances(cell) if cell.strip() else {}
+        except msgspec.DecodeError:
+            raise table.error(index, "probabilities is not as it was exported. Restore it, or empty it.") from None
+        chances = {spelling.get(arm.casefold(), arm): chance for arm, chance in stated.items()}
+        draws.append({NO_MT: 0.0} | chances if chances.get(engine or NO_MT) else None)
+    return draws
+
+
+def _seconds(table: Table, column: str) -> list[float | None]:
+    """Nobody translates in no time: 0 is what a tool writes for a segment that it did not time."""
+    return [seconds or None for seconds in _amounts(table, column)]
 
 
 def _amounts(table: Table, column: str) -> list[float | None]:
@@ -127,6 +158,8 @@ def _efforts(table: Table) -> list[str]:
     return ["light" if "light" in cell.casefold() else "full" for cell in table.names("effort")]
 
 
-def _order(table: Table) -> list[int]:
-    """0 where the table does not say: the order of its rows need not be the order of the work."""
-    return [round(place or 0) for place in _amounts(table, "order")]
+def _order(table: Table, dates: list[datetime.datetime | None]) -> list[int]:
+    """From `order`, or else the dates. 0 without them: the order of the rows need not be the order of the work."""
+    if "order" in table or None in dates:
+        return [round(place or 0) for place in _amounts(table, "order")]
+    return [round(moment.replace(tzinfo=datetime.UTC).timestamp()) for moment in dates if moment]

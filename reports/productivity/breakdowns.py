@@ -49,7 +49,7 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
 def breakdowns(frame: pl.DataFrame) -> dict[str, list[Group]]:
     """By each column that tells the segments apart."""
     frame = frame.filter(IN_ARM)
-    return {facet: groups(frame, facet) for facet in (*FILTERS, *_SCALES) if frame[facet].n_unique() > 1}
+    return {facet: groups(frame, facet) for facet in (*FILTERS, "period", *_SCALES) if frame[facet].n_unique() > 1}
 
 
 def groups(frame: pl.DataFrame, facet: str) -> list[Group]:
@@ -63,7 +63,7 @@ def groups(frame: pl.DataFrame, facet: str) -> list[Group]:
     compared = [group for group in found[:MOST_GAINS] if group.with_mt.segments and group.without_mt.segments]
     for group, gain in zip(compared, mt_gains(frame, facet, [group.name for group in compared]), strict=True):
         group.speed_gain = gain
-    return found
+    return sorted(found, key=lambda group: group.name) if facet == "period" else found
 
 
 def discard_runs(frame: pl.DataFrame) -> list[DiscardRun]:

@@ -44,6 +44,8 @@ def describe(selection: Selection) -> str:
             return {"*": "with MT", NO_MT: "without MT"}.get(value, f"with {value}")
         if facet == "discard":
             return "discarded at once" if value == "instant" else "discarded"
+        if facet in ("since", "until"):
+            return f"work {facet} {value}"
         if facet in sections.FACET_NAMES:
             return f"{sections.FACET_NAMES[facet]}: {value or '(not named)'}"
         return "with a break cut out" if facet == "capped" else value.replace("_", " ").replace(">", " to ")

@@ -19,7 +19,8 @@ FORMATS = {".txt": "text", ".json": "json", ".html": "html", ".xlsx": "xlsx", ".
 SEGMENT_COLUMNS = (
     "project", "document", "segment", "translator", "source_lang", "target_lang", "engine", "source", "mt", "target",
     "source_words", "raw_seconds", "active_seconds", "capped", "edit_distance", "discarded", "discard_seconds",
-    "excluded", "probability", "order", "match", "effort", "client", "job", "reviewer",
+    "excluded", "probability", "order", "match", "effort", "client", "job", "reviewer", "date", "domain",
+    "probabilities",
 )  # fmt: skip
 
 
@@ -59,20 +60,25 @@ def render(report: Report, format: str) -> bytes:
 
 
 def segment_sheet(segments: pl.DataFrame) -> Sheet:
-    return Sheet("Segments", SEGMENT_COLUMNS, _export(segments).iter_rows())
+    rows = _export(segments)
+    if isinstance(rows.schema["probabilities"], pl.Struct):
+        chances = pl.col("probabilities")
+        rows = rows.with_columns(pl.when(chances.is_not_null()).then(chances.struct.json_encode()))
+    return Sheet("Segments", SEGMENT_COLUMNS, rows.iter_rows())
 
 
 def _export(segments: pl.DataFrame) -> pl.DataFrame:
-    chances = [
-        pl.when(pl.col("arm") == column.removeprefix("chance:")).then(segments[column])
-        for column in segments.columns
-        if column.startswith("chance:")
-    ]
+    """`probability` is that of the arm that was drawn, and `probabilities` has every arm's."""
+    arms = sorted(column.removeprefix("chance:") for column in segments.columns if column.startswith("chance:"))
+    chances = pl.DataFrame({arm: segments[f"chance:{arm}"] for arm in arms})
+    drawn = [pl.when(pl.col("arm") == arm).then(chances[arm]) for arm in arms]
     return segments.with_columns(
         engine=pl.col("arm").replace("", None),
         capped=pl.col("capped") == "true",
         excluded=pl.col("excluded").replace("", None),
-        probability=pl.coalesce(*chances, pl.lit(None, pl.Float64)),
+        probability=pl.coalesce(*drawn, pl.lit(None, pl.Float64)),
+        probabilities=pl.when("randomised").then(chances.to_struct()) if arms else None,
+        date=pl.col("date").cast(pl.String),
     ).select(SEGMENT_COLUMNS)
 
 

@@ -23,10 +23,12 @@ VERDICTS = {
 FACET_NAMES = {
     "translator": "translator",
     "client": "client",
+    "domain": "content type",
     "project": "project",
     "job": "job",
     "document": "file",
     "reviewer": "reviewer",
+    "period": "month",
     "length": "segment length",
     "match_band": "match band",
     "stage": "stage of the work",

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from postedit.observations import Observation
     from reports.quality.reviews import Review
 
-_FILTERS = ("client", "project", "job", "document", "translator", "reviewer")
+_FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
 
 
 def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -34,6 +34,8 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
     "--tms", metavar="SPEC", help="Take clients, jobs and reviewers from a TMS, such as sheet,file=jobs.xlsx."
 )
 @_filter_options
+@click.option("--since", metavar="DATE", default="", help="Only work from this day or month on, such as 2026-03.")
+@click.option("--until", metavar="DATE", default="", help="Only work up to and including this day or month.")
 @click.option("--word-rate", metavar="AMOUNT", help="What translators are paid for a word without MT.")
 @click.option("--hourly-rate", metavar="AMOUNT", help="What translators are paid for an hour.")
 @click.option("--mt-discount", metavar="PERCENT", default="0", help="The cut in the word rate for words with MT.")
@@ -50,6 +52,8 @@ def command(
     engines: Path | None,
     tm_as_mt: bool,
     tms: str | None,
+    since: str,
+    until: str,
     word_rate: str | None,
     hourly_rate: str | None,
     mt_discount: str,
@@ -62,14 +66,15 @@ def command(
     """Report on post-editing that is already done, from tables and CAT-tool files.
 
     A table is CSV, TSV or xlsx. It needs the columns engine (empty for no MT) and source or source_words, with
-    seconds, or mt and target, or all three. Give translator, document, segment, source_lang and target_lang too if
-    you have them.
+    seconds, or mt and target, or all three. Give translator, document, segment, source_lang, target_lang, order, date,
+    client and domain too if you have them.
     """
     # Millions of rows hold no cycles, but the collector would walk them again and again.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     from postedit.files import write_whole
     from reports.appendices import add_appendices
+    from reports.inputs.dates import date_range
     from reports.inputs.frame import frame_of, spelt
     from reports.output.sheets import sheet_bytes
     from reports.pay import statements
@@ -86,7 +91,7 @@ def command(
         raise click.UsageError("--statement needs a name that ends in .csv or .xlsx, and --word-rate or --hourly-rate.")
     if output_format == "xlsx" and sys.stdout.isatty():
         raise click.UsageError("A workbook cannot be shown here. Use --report FILE.xlsx.")
-    rate = word_rate or hourly_rate
+    rate, dates = word_rate or hourly_rate, date_range(since, until)
     rates = Rates(
         Rate.parse(rate, currency, "word" if word_rate else "hour") if rate else None,
         grid={MT_BAND: 100 - parse_amount(mt_discount.removesuffix("%"), "the MT discount", 100)},
@@ -98,7 +103,9 @@ def command(
         spelt(frame, "engine", engine): Money(parse_amount(amount, "a cost"), parse_currency(currency))
         for engine, _, amount in (cost.rpartition("=") for cost in costs)
     }
-    filters = {facet: spelt(frame, facet, name) for facet, name in wanted.items() if name is not None}
+    filters = {facet: spelt(frame, facet, name) for facet, name in wanted.items() if name is not None} | dates
+    if dates and frame["date"].is_null().all():
+        raise InputError("--since and --until need a table with a date column, and these files have no dates.")
     title = ", ".join(file.name for file in files[:3]) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
     report = build_report(frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs)
     if not report.pairs:

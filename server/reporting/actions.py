@@ -19,17 +19,22 @@ def report(
     *,
     extension: Extension = "json",
     client: str = "",
+    domain: str = "",
     job: str = "",
     document: str = "",
     translator: str = "",
     reviewer: str = "",
+    since: Annotated[str, Meta(description="The first day or month of the work, as 2026-03-31 or 2026-03.")] = "",
+    until: Annotated[str, Meta(description="The last day or month.")] = "",
     research: Annotated[bool, Meta(description="Add the research questions and post-editese. Slower.")] = False,
 ) -> UserFile:
     """Download the report, or only its part on some work. csv and jsonl hold the segments that it adds up from."""
+    from reports.inputs.dates import date_range
     from server.reporting.builds import report_file
 
-    wanted = {"client": client, "job": job, "document": document, "translator": translator, "reviewer": reviewer}
-    filters = {facet: name for facet, name in wanted.items() if name}
+    wanted = {"client": client, "domain": domain, "job": job, "document": document}
+    wanted |= {"translator": translator, "reviewer": reviewer}
+    filters = {facet: name for facet, name in wanted.items() if name} | date_range(since, until)
     with scope.reading() as (db, project):
         return report_file(db, project, extension, filters, research)
 

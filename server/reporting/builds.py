@@ -153,7 +153,7 @@ def _built_row(database_url: str, project_id: int, filters: dict[str, str]) -> d
             return {}
         began_at, report, facets = now_ms(), report_of(db, project, filters), io.BytesIO()
     if not filters:
-        report.segments.select(*frames.FACETS, "segment").write_parquet(facets)
+        report.segments.select(*frames.FACETS, "segment", "date").write_parquet(facets)
     pairs = msgspec.json.encode(report.pairs)
     return {"revision": project.trial.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
 

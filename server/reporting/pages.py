@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlmodel import Session, col, select
 
+from reports.inputs.dates import date_range
 from reports.inputs.frame import FACETS
 from reports.productivity.html import describe, report_html, segments_html
 from reports.productivity.sections import FACET_NAMES
@@ -17,12 +18,16 @@ from server.reporting.tables import ReportSchedule, SavedReport
 from server.store.tables import Project
 
 blueprint = Blueprint("reports", __name__, template_folder="templates")
-_FILTERS = ("client", "job", "document", "translator", "reviewer")
+_FILTERS = ("client", "domain", "job", "document", "translator", "reviewer")
+
+
+def _dates() -> dict[str, str]:
+    return date_range(**asked_for(("since", "until")))
 
 
 @web.project_page(blueprint, "/report")
 def report(db: Session, project: Project) -> ResponseReturnValue:
-    filters = {facet: name for facet, name in asked_for(_FILTERS).items() if name}
+    filters = {facet: name for facet, name in asked_for(_FILTERS).items() if name} | _dates()
     pairs, built_at = shown_report(web.services().store, db, project, filters)
     choices = {facet: {name} for facet, name in filters.items()}
     for pair in pairs or []:
@@ -53,7 +58,7 @@ def report(db: Session, project: Project) -> ResponseReturnValue:
 
 @web.project_page(blueprint, "/report/segments")
 def segments(db: Session, project: Project) -> ResponseReturnValue:
-    selection, page = asked_for(FACETS), page_number()
+    selection, page = asked_for(FACETS) | _dates(), page_number()
     found = segments_behind(web.services().store, db, project, selection, page)
     return render_template(
         "report_segments.html",

@@ -13,6 +13,8 @@ from lxml import html
 
 from reports.output.differences import marked_differences
 from reports.productivity.findings import Arm, Pair
+from reports.productivity.render import render
+from reports.productivity.report import build_report
 
 HOSTILE = ["=1+1", "+SUM(A1)", "@x", "-2+3", "<r><t>x</t></r>", "<script>alert(1)</script>", "{=A1}"]
 
@@ -66,6 +68,60 @@ def test_an_export_can_be_analysed_again(rows, saved, analyse, tmp_path):
     exported[0]["excluded"] = "locked"
     [pair] = analyse(saved(exported))["pairs"]
     assert (pair["excluded"], pair["arms"][1]["segments"]) == ({"locked": 1}, 39)
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+def test_a_trials_export_is_still_randomised(work, analyse, tmp_path, extension):
+    rows = [
+        work(n, engine, raw_seconds=seconds, active_seconds=seconds, probabilities=chances, order=n)
+        for n in range(1, 91)
+        for chances in [{"": 0.25, "a": 0.25, "b": 0.5} if n < 60 else {"": 0.2, "a": 0.8}]
+        for engine in [(None, "a", "b" if n < 60 else "a")[n % 3]]
+        for seconds in [(20 if engine else 40) + n % 7]
+    ]
+    report = build_report(rows)
+    (tmp_path / f"out.{extension}").write_bytes(render(report, extension))
+    [pair] = analyse(tmp_path / f"out.{extension}")["pairs"]
+    assert pair["randomised"]
+    assert pair["speed_gain"] == json.loads(render(report, "json"))["pairs"][0]["speed_gain"]
+    assert json.loads(render(report, "jsonl").splitlines()[-1])["probabilities"] == {"": 0.2, "a": 0.8, "b": 0}
+
+
+def test_dates_and_content_types_filter_group_and_are_exported(rows, saved, analyse, tmp_path):
+    table = saved(
+        [
+            row | {"date": f"2026-0{1 + n // 40}-{28 - n % 2}", "domain": ("legal", "web")[n % 4 > 0]}
+            for n, row in enumerate(rows)
+        ]
+    )
+    [pair] = analyse(table, "--report", tmp_path / "out.csv")["pairs"]
+    assert [group["name"] for group in pair["breakdowns"]["period"]] == ["2026-01", "2026-02", "2026-03"]
+    for source in (table, tmp_path / "out.csv"):
+        for options, segments in (
+            (["--since", "2026-02"], 80),
+            (["--until", "2026-02"], 80),
+            (["--since", "2026-02-28", "--until", "2026-03-27"], 40),
+            (["--domain", "Legal", "--until", "2026"], 30),
+        ):
+            assert analyse(source, *options)["pairs"][0]["segments"] == segments
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2026-03-04", "2026-03-31T23:30:00-05:00"),
+        ("4/3/2026", "31/03/2026 14:05"),
+        ("3/4/26", "3/31/26 2:05 PM"),
+        ("04.03.2026", "31.3.26"),
+        ("4 March 2026", "Mar 31st, 2026"),
+        ("04-Mar-26", "2026/03/31"),
+        ("46085", "46112,5"),
+    ],
+)
+def test_dates_as_people_write_them(saved, tryandsee, cells):
+    table = saved([{"engine": "a", "source_words": 5, "seconds": 9, "date": cell} for cell in (*cells, "")])
+    exported = read_csv(tryandsee("analyse", table, "--format", "csv").stdout_bytes)
+    assert [row["date"] for row in exported] == ["2026-03-04", "2026-03-31", ""]
 
 
 def test_users_text_stays_text(rows, saved, analyse, tmp_path):
@@ -166,6 +222,11 @@ def test_the_least_table(saved, analyse):
         ({"seconds": -1}, [], "table.csv, row 2: seconds is negative"),
         ({"seconds": "1:05"}, [], "table.csv, row 2: seconds “1:05” is not a number"),
         ({"target_lang": ""}, [], "table.csv, row 2: target_lang is empty"),
+        ({"date": "03/04/2026"}, [], "row 2: date “03/04/2026” may have the day or the month first"),
+        ({"date": "2026-02-30"}, [], "row 2: date “2026-02-30” is not a date"),
+        ({}, ["--since", "2026-03"], "these files have no dates"),
+        ({}, ["--until", "31/3/26"], "cannot be the date for until"),
+        ({}, ["--since", "2026-04", "--until", "2026-03"], "the wrong way round"),
         ({}, ["--client", "Nobody"], "These files have: Acme, Zeta."),
         ({}, ["--client", "Acme", "--job", "J3"], "No segment passes"),
         ({}, ["--cost", "other=1"], "There is no engine “other”"),
@@ -175,6 +236,7 @@ def test_the_least_table(saved, analyse):
     ],
 )
 def test_mistakes_are_named_and_nothing_is_written(rows, saved, tryandsee, tmp_path, change, options, message):
+    rows = [dict.fromkeys(change, "") | row for row in rows]
     rows[0].update(change)
     result = tryandsee("analyse", saved(rows), "--report", tmp_path / "out.json", *options)
     assert result.exit_code == 1

@@ -62,6 +62,18 @@ def test_a_live_report_is_filtered_by_the_tms_client(server):
     assert server.call("report", project, client="Nobody").status_code == 400
 
 
+def test_a_live_report_is_filtered_by_date(server, trial):
+    project, _, _ = trial
+    segments = list(csv.DictReader(io.StringIO(download(server, "report", project, extension="csv"))))
+    day = segments[0]["date"]
+    assert json.loads(download(server, "report", project, since=day[:4]))["pairs"][0]["segments"] == 20
+    assert server.call("report", project, until="1999").status_code == 400
+    manager = Visitor(server.url, server.manager_link)
+    assert_counts_open_their_segments(manager, parsed(manager, f"/projects/{project}/report?since={day}&until="))
+    assert "no segments" in manager.get(f"/projects/{project}/report?until=1999-12-31").text
+    assert manager.get(f"/projects/{project}/report/segments?since=soon").status_code == 400
+
+
 def test_a_translator_sees_only_their_own_work_and_no_engine_until_the_end(server, trial):
     project, ana, with_mt = trial
     own = Visitor(server.url, ana.link)
