@@ -4,18 +4,17 @@ import json
 import random
 import statistics
 import tempfile
-import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.figures import Figures
 from cat_plugin.agent.process import troubles
 from postedit.protocol import PREFIX
+from tests.broker.engines.stand_ins import StandIn
 from tests.cat_plugin.agent.desk import AgentProcess, Desk, joined, stored_segments, until
 from tests.cat_plugin.omegat.desktop import Desktop, unpack_package
 from tests.cat_plugin.omegat.imitation import OmegaT
@@ -23,20 +22,6 @@ from tests.harness import Server, Translator, bearer, sentences
 
 ENGINE_SECONDS = 5
 TYPED = "Die Pumpe wird vor jeder Wartung abgeschaltet und gesichert. " * 5
-
-
-class SlowEngine(BaseHTTPRequestHandler):
-    """A stand-in that speaks LibreTranslate's protocol."""
-
-    def do_POST(self):
-        sources = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["q"]
-        time.sleep(ENGINE_SECONDS)
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps({"translatedText": [source.upper() for source in sources]}).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 def timed_calls(url, link, calls, gap_seconds):
@@ -133,11 +118,11 @@ def measure_plugin(figures, folder):
 
 
 def main():
-    engine = ThreadingHTTPServer(("127.0.0.1", 0), SlowEngine)
-    threading.Thread(target=engine.serve_forever, daemon=True).start()
-    with Figures() as figures, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    engine = StandIn("libretranslate")
+    engine.before = lambda texts: time.sleep(ENGINE_SECONDS)
+    with closing(engine), Figures() as figures, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for size in (1000, 10_000):
-            measure_agent(figures, Path(folder, str(size)), f"http://127.0.0.1:{engine.server_port}", size)
+            measure_agent(figures, Path(folder, str(size)), engine.url, size)
         measure_plugin(figures, Path(folder))
 
 

@@ -4,7 +4,6 @@ import heapq
 import http.client
 import json
 import random
-import subprocess
 import sys
 import tempfile
 import threading
@@ -37,13 +36,9 @@ class Served(NamedTuple):
 def served(setup: Server) -> Iterator[Served]:
     """The same database and port, served by `tryandsee serve` in a process of its own."""
     setup.stop()
-    port = setup.settings.port
-    command = [sys.executable, "-m", "server", "serve", "--database", setup.settings.database_url, "--port", str(port)]
-    with subprocess.Popen([*command, "--format", "json"], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with setup.start_process() as process:
         try:
-            assert process.stdout
-            process.stdout.readline()
-            yield Served(port, psutil.Process(process.pid))
+            yield Served(setup.settings.port, psutil.Process(process.pid))
         finally:
             process.terminate()
 

@@ -33,18 +33,28 @@ def sentences(count):
     return [f"Sentence {number} tells how the pump works." for number in range(1, count + 1)]
 
 
+def started(*args, program=(sys.executable, "-m", "server"), **options):
+    """Starts a command that serves. Gives its process, and the address and links that it printed."""
+    command = [*program, *map(str, args), "--format", "json"]
+    process, printed = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options), ""
+    try:
+        while not printed.endswith("\n}\n"):
+            line = process.stdout.readline()
+            assert line, "the command ended"
+            printed += line
+    except BaseException:
+        process.kill()
+        raise
+    return process, json.loads(printed)
+
+
 @contextmanager
-def serving(*args, program=(sys.executable, "-m", "server"), **options):
-    """Runs a command that serves, and gives the address and links that it prints."""
-    command = [*program, *map(str, args), "--port", "0", "--format", "json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+def serving(*args, **options):
+    """As `started`, on a free port, and it must end cleanly. Gives what it printed."""
+    process, printed = started(*args, "--port", "0", **options)
+    with process:
         try:
-            printed = ""
-            while not printed.endswith("\n}\n"):
-                line = process.stdout.readline()
-                assert line, "the command ended"
-                printed += line
-            yield json.loads(printed)
+            yield printed
         finally:
             process.terminate()
     assert process.returncode == 0
@@ -66,6 +76,11 @@ class Server:
 
     def stop(self):
         self._running.close()
+
+    def start_process(self):
+        """After `stop`: `tryandsee serve` on the same database and port. Gives its process."""
+        options = "--database", self.settings.database_url, "--port", self.settings.port
+        return started("serve", *options, stderr=subprocess.DEVNULL)[0]
 
     def call(self, action, project=None, /, link=None, **fields):
         """A manager's action through the API; gives the response."""

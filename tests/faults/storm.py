@@ -3,8 +3,6 @@
 import json
 import random
 import resource
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
@@ -190,12 +188,7 @@ class Storm(ExitStack):
         return computer.unsent or computer.editor.send([])["unsent"]
 
     def start_server(self):
-        settings = self.server.settings
-        options = ["--database", settings.database_url, "--port", str(settings.port), "--format", "json"]
-        self.process = subprocess.Popen(
-            [sys.executable, "-m", "server", "serve", *options], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-        assert self.process.stdout.readline()
+        self.process = self.server.start_process()
 
     def kill_server(self):
         with self.process:

@@ -1,45 +1,29 @@
 import json
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from sqlmodel import select
 
 from cat_plugin.agent import running_agent
 from server.store.tables import Draw
+from tests.broker.engines.stand_ins import Canned
 from tests.harness import Translator, Visitor, sentences
 
 pytestmark = pytest.mark.both_databases
 
 
 @pytest.fixture
-def engine():
-    """A stand-in LibreTranslate. Under /slow it answers only when released, and under /dead it fails."""
-    asked, release = Counter(), threading.Event()
+def engine(stand_in):
+    """engine(name) is a stand-in that puts its name before each source. `slow` never answers, and `dead` refuses."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["q"]
-            name = self.path.split("/")[1]
-            asked.update((name, text) for text in texts)
-            if name == "slow":
-                release.wait(30)
-            self.send_response(403 if name == "dead" else 200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"translatedText": [f"{name} {text}" for text in texts]}).encode())
+    def start(name):
+        started = stand_in("libretranslate")
+        started.translate = lambda text, marked: f"{name} {text}"
+        started.before = {"slow": started.hang, "dead": lambda texts: Canned(403)}.get(name, started.before)
+        return started
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        threading.Thread(target=httpd.serve_forever, args=[0.01]).start()
-        httpd.asked, httpd.release = asked, release
-        httpd.spec = lambda name: f"{name}=libretranslate,url=http://127.0.0.1:{httpd.server_port}/{name}"
-        yield httpd
-        release.set()
-        httpd.shutdown()
+    return start
 
 
 def look_ahead(translator, ids):
@@ -61,8 +45,9 @@ def test_arms_are_drawn_in_their_shares(server):
 
 def test_requests_at_one_time_get_one_draw_and_engines_are_asked_once(server, engine):
     project = server.project(engines=())
-    for name in ("one", "two"):
-        server.do("add-engine", project, spec=engine.spec(name))
+    engines = {name: engine(name) for name in ("one", "two")}
+    for name, started in engines.items():
+        server.do("add-engine", project, spec=started.spec(name=name))
     translator = server.translator(project)
     segment = ids_of(translator)[0]
 
@@ -70,13 +55,13 @@ def test_requests_at_one_time_get_one_draw_and_engines_are_asked_once(server, en
         draws = {proposal["draw"] for proposal in pool.map(translator.proposal, [segment] * 6)}
 
     assert len(draws) == 1
-    assert engine.asked == {("one", sentences(1)[0]): 1, ("two", sentences(1)[0]): 1}
+    assert [started.received for started in engines.values()] == [sentences(1), sentences(1)]
 
 
 def test_a_slow_and_a_dead_engine_hold_nobody_up(server, engine):
     project = server.project(engines=(), no_mt_share=0)
     for name in ("quick", "slow", "dead"):
-        server.do("add-engine", project, spec=engine.spec(name))
+        server.do("add-engine", project, spec=engine(name).spec(name=name))
     translator = server.translator(project)
 
     assert translator.proposal(ids_of(translator)[0])["text"].startswith("quick ")
@@ -86,7 +71,7 @@ def test_a_slow_and_a_dead_engine_hold_nobody_up(server, engine):
 
 def test_with_every_engine_dead_the_segment_is_in_no_arm(server, engine):
     project = server.project(engines=(), no_mt_share=0.5)
-    server.do("add-engine", project, spec=engine.spec("dead"))
+    server.do("add-engine", project, spec=engine("dead").spec(name="dead"))
     translator = server.translator(project)
 
     assert {translator.proposal(segment)["kind"] for segment in ids_of(translator)} == {"none"}
