@@ -1,18 +1,16 @@
+"""The run's rules, and the programs and databases that tests need. Fixtures on one subject are in `fixtures/`."""
+
 import os
 import shutil
-from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from broker import faults
-from broker.fanout import FanOut
-from postedit.files import UserFile
 from server.commands import main
-from tests.broker.engines.stand_ins import KEY, StandIn
-from tests.reports.tms.stand_ins import SECRET, serving
+
+pytest_plugins = ["tests.fixtures.job_files", "tests.fixtures.stand_ins"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -97,83 +95,9 @@ def server(tmp_path, database):
     server.stop()
 
 
-_DIALECTS = {
-    "": "",
-    "sdl": 'xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"',
-    "mq": 'xmlns:mq="MQXliff"',
-    "m": 'xmlns:m="http://www.memsource.com/mxlf/2.0"',
-}
-
-
-@pytest.fixture(scope="session")
-def xliff():
-    """xliff(units) is an English-German XLIFF 1.2 file. `unit` elements make it 2.0, and a prefix a dialect."""
-
-    def build(units, name="job.xlf"):
-        if "<unit" in units:
-            text = (
-                '<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en" trgLang="de">'
-                f'<file id="f">{units}</file></xliff>'
-            )
-        else:
-            dialect = next(prefix for prefix in ("sdl", "mq", "m", "") if not prefix or f"{prefix}:" in units)
-            text = (
-                f'<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" {_DIALECTS[dialect]} version="1.2">'
-                '<file original="manual.docx" datatype="xml" source-language="en" target-language="de">'
-                f"<body>{units}</body></file></xliff>"
-            )
-        return UserFile(name, text.encode())
-
-    return build
-
-
 @pytest.fixture
 def no_tagger(monkeypatch, tmp_path):
     """As on a computer with no spaCy model."""
     tagging = pytest.importorskip("reports.style.tagging")
     monkeypatch.setenv(tagging.MODELS_VARIABLE, str(tmp_path))
     monkeypatch.setattr("spacy.util.get_installed_models", list)
-
-
-@pytest.fixture
-def start_tms(monkeypatch):
-    """start_tms(Weblate) gives a running stand-in, whose credentials are in the environment."""
-    monkeypatch.setattr("broker.faults.FIRST_WAIT_SECONDS", 0)
-    monkeypatch.setenv("GLOBALSIGHT_USER", "reader")
-    for variable in "GLOBALSIGHT_PASSWORD", "PHRASE_TOKEN", "CROWDIN_TOKEN", "WEBLATE_TOKEN":
-        monkeypatch.setenv(variable, SECRET)
-    with ExitStack() as stack:
-        yield lambda kind: stack.enter_context(serving(kind()))
-
-
-class Clock:
-    now = 0.0
-
-    def __call__(self):
-        return self.now
-
-
-@pytest.fixture
-def keys_and_short_waits(monkeypatch):
-    monkeypatch.setattr(faults, "FIRST_WAIT_SECONDS", 0.001)
-    monkeypatch.setenv("STAND_IN_KEY", KEY)
-    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "TESTKEYID")
-    monkeypatch.delenv("AWS_SESSION_TOKEN", raising=False)
-
-
-@pytest.fixture
-def clock():
-    return Clock()
-
-
-@pytest.fixture
-def fan_out(clock, keys_and_short_waits):
-    with closing(FanOut(clock)) as fan_out:
-        yield fan_out
-
-
-@pytest.fixture
-def stand_in(fan_out):
-    """stand_in("deepl") starts one. It stops before the fan-out does, which would wait for hanging calls."""
-    with ExitStack() as stack:
-        yield lambda kind="http": stack.enter_context(closing(StandIn(kind)))
