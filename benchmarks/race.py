@@ -18,7 +18,6 @@ import msgspec
 import numpy as np
 
 from benchmarks.figures import SHARED, Figures
-from benchmarks.race_cases import CASES, Case, MadeUpWorld, errors
 from broker.race import Context, Draw, Opened, Outcome, Race, RaceSettings
 from broker.race.race import LAG_SEGMENTS, PATIENCE_SEGMENTS
 from broker.simulation import Summary, play, run, summarise
@@ -26,6 +25,7 @@ from broker.simulation.recorded import TableWorld
 from postedit.files import UserFile
 from postedit.observations import Observation
 from reports.inputs.tables import read_observations
+from tests.broker.race.cases import CASES, Case, MadeUpWorld, errors
 
 RUNS, TRIALS = 200, 1000
 TABLES = {name: SHARED / "data" / name / "segments.csv.gz" for name in ("iwslt_en_de", "taraxu_en_de", "zouhar_en_cs")}

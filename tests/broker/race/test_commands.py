@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.race_cases import MadeUpWorld
 from broker.race import RaceSettings
 from broker.simulation import run, summarise
+from tests.broker.race.cases import MadeUpWorld
 from tests.harness import table
 
 COLUMNS = ["segment", "target_lang", "engine", "source", "mt", "target", "seconds"]

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.race_cases import CASES, MadeUpWorld, errors
 from broker.race import RaceSettings
 from broker.race.comparison import Bets, Comparison, Scale
 from broker.simulation import play
+from tests.broker.race.cases import CASES, MadeUpWorld, errors
 
 
 @pytest.mark.parametrize("name", CASES)
