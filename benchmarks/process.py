@@ -13,13 +13,13 @@ from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
 from benchmarks.figures import Figures
-from benchmarks.process_studies import BML12, CREAMT, DATA, LECONTRA, agreement, creamt_agreement, study
 from postedit.files import UserFile
 from postedit.tables import read_table
 from reports.process.aligning import automatic_alignments
 from reports.process.literality import variation_by_task
 from reports.process.logs import Alignment, Passage
 from reports.process.states import held_out
+from tests.reports.process.studies import BML12, CREAMT, DATA, LECONTRA, agreement, creamt_agreement, study
 
 EVENTS = 1_000_000
 _HF12 = "tprdb2013/HF12/logs/*"

@@ -6,11 +6,11 @@ import shutil
 
 import pytest
 
-from benchmarks.process_studies import BML12, CREAMT, LECONTRA, agreement, creamt_agreement, published, study
 from reports.process.literality import variation_by_task
 from reports.process.states import held_out
 from reports.process.tables import TABLES, table
 from tests.reports.process.logs import rows
+from tests.reports.process.studies import BML12, CREAMT, LECONTRA, agreement, creamt_agreement, published, study
 
 pytestmark = pytest.mark.usefixtures("shared")
 HF12, SAMPLES = "tprdb2013/HF12/logs/*", "format_samples/*.gz"

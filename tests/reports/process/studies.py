@@ -8,10 +8,10 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.figures import SHARED
 from reports.process.readers import read_logs
 from reports.process.study import Study
 from reports.process.tables import table
+from tests import SHARED
 
 DATA = SHARED / "data"
 LECONTRA, BML12, CREAMT = "lecontra/tables/*.kd.gz", "tprdb2013/BML12/logs/*", "creamt/per/*"
