@@ -2,17 +2,16 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
 from server.commands import main
+from tests import SHARED
 
 pytest_plugins = ["tests.fixtures.job_files", "tests.fixtures.stand_ins"]
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
