@@ -27,6 +27,7 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
         File.name, Segment.position, Person.name, Segment.source, Segment.words, Segment.match, Segment.post_edit,
         Segment.edit_distance, Segment.raw_ms, Segment.active_ms, Segment.discarded, Segment.discard_ms,
         Segment.excluded, Segment.race_order, Draw.engine, Draw.text, Draw.record, Draw.condition, Segment.began_at,
+        Segment.id,
     )  # fmt: skip
     query: sa.Select[*tuple[Any, ...]] = (
         sa.select(*map(col, columns))
@@ -71,10 +72,11 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
             domain=domain,
             date=_date(began_at // 86_400_000) if began_at else None,
             condition=condition or "postedit",
+            segment_id=segment_id,
         )
         for (
             document, position, translator, source, words, match, post_edit, distance, raw_ms, active_ms,
-            discarded, discard_ms, excluded, order, engine, mt, record, condition, began_at,
+            discarded, discard_ms, excluded, order, engine, mt, record, condition, began_at, segment_id,
         ) in db.connection().execute(query)
     ]  # fmt: skip
     return snapshots.annotated(db, project, observations)

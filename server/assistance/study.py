@@ -46,17 +46,18 @@ def _cases(db: Session, project: Project, study: Study) -> list[Case]:
     )
     query = select(Segment, Draw).join(Draw, col(Draw.id) == Segment.work_draw).where(Segment.project_id == project.id)
     rows = db.exec(query.where(*within).order_by(col(Segment.id))).all()
+    observations = {work.segment_id: work for work in observations_of(db, project, *within)}
     verdicts = defaultdict[int, list[bool]](list)
     for review in db.exec(select(StoredReview).join(Person).where(Person.project_id == project.id)):
         verdicts[review.segment_id].append(review.acceptable)
     cases = []
-    for chunk in chunks(zip(rows, observations_of(db, project, *within), strict=True), _LOGS_AT_ONCE):
-        logs = logs_of(db, [segment.id for (segment, _), _ in chunk])
-        for (segment, draw), work in chunk:
+    for chunk in chunks(rows, _LOGS_AT_ONCE):
+        logs = logs_of(db, [segment.id for segment, _ in chunk])
+        for segment, draw in chunk:
             condition, events = cast(Condition, draw.condition), logs[segment.id].by_person()[segment.worker_id or 0]
             shown = proposal_of(draw).text
             origins = character_origins(shown, visits(events, segment.words))
             used = any(isinstance(event, Aid) and event.name in ("option", "prediction") for event in events)
-            case = Case(work, condition, Counter(origins) or None, used, verdicts[segment.id])
+            case = Case(observations[segment.id], condition, Counter(origins) or None, used, verdicts[segment.id])
             cases.append((segment.began_at or 0, case))
     return [case for _, case in sorted(cases, key=lambda begun: begun[0])]

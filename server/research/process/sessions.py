@@ -21,11 +21,12 @@ def sessions_of(db: Session, project: Project, *conditions: Any) -> list[logs.Se
     """One for each translator and file. Conditions narrow the `Segment`s, which must be timed."""
     query = select(Segment.id, Segment.worker_id).where(Segment.project_id == project.id, *conditions)
     workers = db.exec(query.order_by(col(Segment.id))).all()
+    observations = {work.segment_id: work for work in observations_of(db, project, *conditions)}
     passages = defaultdict[tuple[str, str], list[logs.Passage]](list)
-    for some in chunks(zip(workers, observations_of(db, project, *conditions), strict=True), _SEGMENTS_AT_ONCE):
-        found = logs_of(db, [segment_id for (segment_id, _), _ in some])
-        for (segment_id, worker_id), work in some:
-            log = found[segment_id]
+    for some in chunks(workers, _SEGMENTS_AT_ONCE):
+        found = logs_of(db, [segment_id for segment_id, _ in some])
+        for segment_id, worker_id in some:
+            work, log = observations[segment_id], found[segment_id]
             passage = passage_of(work, log.by_person()[worker_id or 0], log.events)
             passages[work.translator, work.document].append(passage)
     return [
