@@ -32,3 +32,4 @@ import server.segments.actions
 import server.tms.actions
 import server.tms.tables
 import server.tms.tasks
+import server.trials.actions

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from postedit.errors import InputError
 from postedit.events import LEVELS
 from postedit.files import UserFile
 from server.commands._options import INPUT_FILE, format_option
@@ -53,9 +54,11 @@ def command(
     uploads, tmx = [UserFile.open(path) for path in files], UserFile.open(memory) if memory else None
     with running_server(settings) as services:
         with Scope.of_administrator(services) as (scope, db):
-            create_project(
+            created = create_project(
                 scope, name=name or Path(uploads[0].name).stem, files=uploads, memory=tmx, **project_settings
             )
+            if len(created.projects) > 1:
+                raise InputError("`trial` takes one target language. For several, use `manage create-project`.")
             project = scope.project
             warnings = [add_engine(scope, spec=spec).warning for spec in specs]
             links = {"manager": access.new_link(db, scope.account, services.settings)}

@@ -32,6 +32,8 @@ Number = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 class Done(msgspec.Struct, omit_defaults=True):
     message: str
     project: int | None = None
+    projects: list[int] = []
+    """All that were created. `project` is the first."""
     link: str | None = None
     """Shown this once."""
     warning: str = ""

@@ -13,6 +13,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tags import labelled, tags_intact
 from server.core.actions import Done, Scope, action
+from server.core.steering import count_projects, must_steer
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import engine_named, enter_engine, find_engine, set_spec
 from server.engines.tables import Output
@@ -37,6 +38,10 @@ def add_engine(
         outputs = UserFile.open(parsed.settings["path"])
     if outputs is None:
         with scope.writing() as (db, project):
+            known = find_engine(db, project.trial, parsed.name)
+            if known and known.spec == str(parsed) and (project.trial.name or count_projects(db, project.trial) > 1):
+                return Done(f"The trial has {known.name} already.")
+            must_steer(db, scope.account, project.trial)
             return Done(f"Added {enter_engine(db, project, parsed).name}.")
     if parsed.kind != "file":
         raise InputError(f"Uploaded outputs need the kind file, as in {parsed.name}=file.")
@@ -53,6 +58,7 @@ def add_engine(
         if engine and engine.uploaded:
             project.epoch += 1  # segments that were drawn without it get their chance
         else:
+            must_steer(db, scope.account, project.trial)
             engine = enter_engine(db, project, parsed)
         keep_uploaded(db, project, engine, by_digest, damaged)
     missing = len(wanted) - len(found)
@@ -66,6 +72,7 @@ def change_engine(
 ) -> Done:
     """Change an engine's prices or time limits. Until its first translation, any setting can be corrected."""
     with scope.writing() as (db, project):
+        must_steer(db, scope.account, project.trial)
         stored = engine_named(db, project.trial, engine)
         before = EngineSpec.parse(stored.spec)
         after = before.changed(settings)
@@ -156,4 +163,5 @@ def _check_rights(scope: Scope, spec: EngineSpec) -> None:
 
 def _overrule(scope: Scope, name: str, pruned: bool) -> Done:
     with scope.writing() as (db, project), changing_race(db, project.trial) as race:
+        must_steer(db, scope.account, project.trial)
         return Done(race.overrule(engine_named(db, project.trial, name).name, pruned).sentence)

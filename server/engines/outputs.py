@@ -181,6 +181,7 @@ def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[
         engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, sources))
         project = db.get(Project, project_id)
         if project and usage.characters:
+            project.spent = str(Decimal(project.spent) + usage.cost)
             db.add(
                 Call(
                     **own,

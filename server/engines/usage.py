@@ -124,7 +124,9 @@ def sendings(db: Session, project: Project) -> Iterator[Sending]:
     query = select(Segment.digest, File.name, Segment.position, Segment.source).join(File)
     rows = db.exec(query.where(Segment.project_id == project.id).order_by(col(Segment.id).desc()))
     places = {digest: (file, position + 1, source) for digest, file, position, source in rows}
-    for engine in engines_of(db, project.trial):
+    called = col(Engine.id).in_(select(Call.engine_id).where(Call.project_id == project.id))  # in an earlier trial too
+    engines = select(Engine).where(called | (Engine.trial_id == project.trial_id)).order_by(col(Engine.id))
+    for engine in db.exec(engines).all():
         own = {"engine_id": engine.id, "project_id": project.id}
         calls = db.exec(select(Call).filter_by(**own).order_by(col(Call.id)))
         sent = [(call.at, call.destination, digest) for call in calls for digest in call.digests]

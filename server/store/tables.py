@@ -83,6 +83,8 @@ class Trial(SQLModel, table=True):
     source_lang: str
     target_lang: str
     effort: str = "full"
+    starter_id: int | None = Field(default=None, foreign_key="account.id", ondelete="SET NULL")
+    """The manager who may go on steering it when others' projects have joined."""
     spending_cap: str | None = None
     """A decimal, in the currency of the engines' prices."""
     simulated: bool = False
@@ -115,6 +117,10 @@ class Project(SQLModel, table=True):
     name: str
     domain: str = ""
     """The content type, such as legal."""
+    batch: int | None = None
+    """The same number in all projects that one upload made for several languages."""
+    spent: str = "0"
+    """A decimal: what its calls to engines have cost."""
     source_lang: str
     target_lang: str
     effort: str = "full"
@@ -176,6 +182,13 @@ class Segment(SQLModel, table=True):
         UniqueConstraint("file_id", "position"),
         Index(None, "project_id", "race_order"),
         Index(None, "project_id", "revision"),
+        Index(None, "project_id", "excluded", "words"),
+        Index(
+            "ix_segment_conflicted",
+            "project_id",
+            sqlite_where=text("conflicted = 1"),
+            postgresql_where=text("conflicted"),
+        ),
     )
 
     id: int = serial()

@@ -1,6 +1,6 @@
 """Projects entering, changing and leaving a trial."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,14 +9,17 @@ from sqlmodel import Session, col, delete, select, update
 from broker.race import Race, RaceSettings
 from broker.spec import EngineSpec
 from postedit.errors import InputError
+from server.core.steering import count_projects, may_steer, must_steer
 from server.engines.outputs import engines_of, refuse_unpriced
 from server.engines.roster import find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
+from server.race.continuation import has_begun
 from server.race.state import close_gaps, has_ended, race_of
 from server.race.tables import RaceState
 from server.store import insert_new, lock_trial
 from server.store.columns import now_ms
-from server.store.tables import Project, Trial
+from server.store.tables import Account, Project, Trial
+from server.trials import briefing, names
 
 
 def projects_in(db: Session, trial: Trial) -> Sequence[Project]:
@@ -24,92 +27,128 @@ def projects_in(db: Session, trial: Trial) -> Sequence[Project]:
     return db.exec(select(Project).where(Project.trial_id == trial.id).order_by(col(Project.id))).all()
 
 
-def enter(db: Session, project: Project, trial_name: str, settings: RaceSettings) -> None:
-    """Store a new project in the trial of this name, or in one of its own. The settings serve only a new trial."""
-    kind: dict[str, Any] = {
-        "source_lang": project.source_lang,
-        "target_lang": project.target_lang,
-        "effort": project.effort,
-    }
-    trial = _named(db, trial_name, kind) if trial_name else Trial(**kind)
-    db.add(trial)
+def trial_for(db: Session, account: Account, project: Project, name: str, settings: RaceSettings) -> Trial:
+    """The locked trial of this name for the project's pair and editing, started if need be. With no name, a new one."""
+    kind, trial = names.kind_of(project), None
+    if not name:
+        db.add(trial := Trial(starter_id=account.id, **kind))
+    while trial is None:  # other servers may be starting or deleting it too
+        if found := names.find(db, account, name, kind):
+            trial = lock_trial(db, found.id)
+        else:
+            insert_new(db, Trial, [{"name": name, "starter_id": account.id, **kind}])
     db.flush()
-    lock_trial(db, trial.id)
     insert_new(db, RaceState, [{"trial_id": trial.id, "state": Race(settings).dumps()}])
-    if has_ended(db, trial):
-        project.ended_at, project.final_engine = now_ms(), projects_in(db, trial)[-1].final_engine
+    if name and trial.name is None and may_steer(db, account, trial):
+        names.give_name(db, trial, name)
+    return trial
+
+
+def enter(db: Session, account: Account, project: Project, trial_name: str, asked: Mapping[str, Any]) -> None:
+    """Store a new project in a trial. Race settings that were asked for must be those of a trial that exists."""
+    trial = trial_for(db, account, project, trial_name, RaceSettings(**asked))
+    if differences := briefing.differences(race_of(db, trial).settings, asked):
+        raise InputError(
+            f"The trial “{trial_name}” has {differences}. A trial's settings are fixed, so that its guarantee holds: "
+            "leave these out, or start a trial with another name."
+        )
+    project.ended_at, project.final_engine = _ending(db, trial)
     trial.revision += 1
     project.trial = trial
     db.add(project)
     db.flush()
 
 
-def move(db: Session, project: Project, trial: Trial) -> None:
-    """Put a project that has no draws into another trial. If it leaves a trial of its own, its engines come along."""
-    left = project.trial
-    if left.name is None and len(projects_in(db, left)) == 1:
-        _carry_engines(db, left, trial)
-    else:
-        db.exec(delete(Output).where(col(Output.project_id) == project.id))
+def move(db: Session, account: Account, project: Project, trial: Trial) -> None:
+    """Put a project that has no draws into a locked trial. If that has ended, one who may steer it takes it up again.
+
+    A trial that the project would leave empty and unused hands over its engines and its cap.
+    """
+    refuse_begun(db, project)
+    left, steering = project.trial, may_steer(db, account, trial)
+    ending = (None, None) if steering else _ending(db, trial)
+    if left.id != trial.id:
+        if count_projects(db, left) == 1 and not has_evidence(db, left):
+            _hand_over(db, account, left, trial)
+        elif count_projects(db, left) == 1 and left.name is None:
+            raise InputError("This project's trial has evidence that would be lost. Give that trial a name first.")
+        _refile_outputs(db, project, trial)
     project.epoch += left.epoch + 1  # so that its epochs and revisions only ever rise
     trial.revision = max(trial.revision, left.revision) + 1
-    project.trial, project.ended_at, project.final_engine = trial, None, None
+    project.trial, (project.ended_at, project.final_engine) = trial, ending
     db.flush()
-    after_leaving(db, left)
+    if left.id != trial.id:
+        after_leaving(db, left)
 
 
-def after_leaving(db: Session, trial: Trial) -> None:
-    """A trial without a name goes with its last project."""
-    if trial.name is None and not projects_in(db, trial):
-        db.delete(trial)
-    else:
-        close_gaps(db, trial)
+def refuse_begun(db: Session, project: Project) -> None:
+    if not has_begun(db, project):
+        return
+    if count_projects(db, project.trial) == 1:
+        raise InputError(
+            "Proposals have been drawn in this project, so it has a trial of its own, and two races cannot be added "
+            "up. Make a new project, or give this trial a name so that later jobs can join it."
+        )
+    raise InputError(
+        "Proposals have been drawn in this project, so its work so far stays in its trial. "
+        "To keep the rest out, end the trial for this project only."
+    )
 
 
-def outputs_wanted(db: Session, project: Project) -> str:
-    """A warning, if engines whose outputs are uploaded are in the race and have none for this project."""
-    surviving = race_of(db, project.trial).surviving
-    lacking = [
-        engine.name
-        for engine in engines_of(db, project.trial)
-        if engine.uploaded
-        and engine.name in surviving
-        and not db.exec(select(Output.digest).filter_by(engine_id=engine.id, project_id=project.id).limit(1)).first()
-    ]
-    return f"Upload this job's outputs for {', '.join(lacking)}." if lacking else ""
+def has_evidence(db: Session, trial: Trial) -> bool:
+    return bool(trial.opened or race_of(db, trial).standing().segments)
 
 
-def _named(db: Session, name: str, kind: dict[str, str]) -> Trial:
-    for trial in db.exec(select(Trial).filter_by(**kind).where(col(Trial.name).is_not(None))):
-        if (trial.name or "").casefold() == name.casefold():
-            return trial
-    insert_new(db, Trial, [{"name": name, **kind}])  # another server may be starting it too
-    return db.exec(select(Trial).filter_by(name=name, **kind)).one()
+def after_leaving(db: Session, trial: Trial) -> bool:
+    """Whether the trial stays. It goes with its last project, unless it has evidence and a name to add to it by."""
+    close_gaps(db, trial)
+    if count_projects(db, trial) or (trial.name and has_evidence(db, trial)):
+        return True
+    db.delete(trial)
+    return False
 
 
-def _carry_engines(db: Session, left: Trial, trial: Trial) -> None:
-    """A cap comes along too where there is none, on top of what has been spent."""
+def _ending(db: Session, trial: Trial) -> tuple[int | None, str | None]:
+    """`ended_at` and `final_engine` for a project that joins now."""
+    if not has_ended(db, trial):
+        return None, None
+    last_ended = max(projects_in(db, trial), key=lambda project: (project.ended_at, project.id))
+    return now_ms(), last_ended.final_engine
+
+
+def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None:
+    """Carry engines into the trial, and a cap where it has none, on top of what it has spent."""
     if left.spending_cap is not None and trial.spending_cap is None:
+        must_steer(db, account, trial, "bring a spending cap into it")
         spent = sum(Decimal(engine.spent) for engine in engines_of(db, trial))
         trial.spending_cap = f"{Decimal(left.spending_cap) + spent:.2f}"
     for engine in engines_of(db, left):
-        if namesake := find_engine(db, trial, engine.name):
-            _merge(db, engine, namesake)
-        else:
+        if (namesake := find_engine(db, trial, engine.name)) is None:
+            must_steer(db, account, trial, f"bring {engine.name} into it")
             engine.trial_id = trial.id
             set_spec(db, trial, engine, EngineSpec.parse(engine.spec))
+        elif _alike(engine, namesake):
+            namesake.spent = str(Decimal(namesake.spent) + Decimal(engine.spent))
+        else:
+            raise InputError(
+                f"{engine.name} is set up differently in that trial, so its evidence cannot be pooled. "
+                "A new version needs a name of its own."
+            )
     for engine in engines_of(db, trial):
         refuse_unpriced(trial, EngineSpec.parse(engine.spec))
 
 
-def _merge(db: Session, engine: Engine, namesake: Engine) -> None:
-    same = namesake.fingerprint == engine.fingerprint or (namesake.uploaded and engine.uploaded)
-    if not same or namesake.name != engine.name:
-        raise InputError(
-            f"{engine.name} is set up differently in that trial, so its evidence cannot be pooled. "
-            "A new version needs a name of its own."
-        )
-    answered = col(Output.engine_id) == engine.id, col(Output.answered_at).is_not(None)
-    db.exec(update(Output).where(*answered).values(engine_id=namesake.id))
-    db.exec(update(Call).where(col(Call.engine_id) == engine.id).values(engine_id=namesake.id))
-    namesake.spent = str(Decimal(namesake.spent) + Decimal(engine.spent))
+def _refile_outputs(db: Session, project: Project, trial: Trial) -> None:
+    """Keep what the project has from engines that the new trial has too, so that nothing is billed twice."""
+    for engine in engines_of(db, project.trial):
+        outputs = col(Output.engine_id) == engine.id, col(Output.project_id) == project.id
+        if (namesake := find_engine(db, trial, engine.name)) and _alike(engine, namesake):
+            db.exec(update(Output).where(*outputs, col(Output.answered_at).is_not(None)).values(engine_id=namesake.id))
+            db.exec(update(Call).filter_by(engine_id=engine.id, project_id=project.id).values(engine_id=namesake.id))
+        db.exec(delete(Output).where(*outputs))
+
+
+def _alike(engine: Engine, other: Engine) -> bool:
+    return engine.name == other.name and (
+        engine.fingerprint == other.fingerprint or (engine.uploaded and other.uploaded)
+    )

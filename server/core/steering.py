@@ -1,0 +1,37 @@
+"""Who may see a trial, and who may make the changes that reach all of its projects."""
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, func, select
+from werkzeug.exceptions import Forbidden
+
+from server.store.tables import Account, Manages, Project, Trial
+
+
+def managed_by(account: Account) -> sa.ColumnElement[bool]:
+    """A condition on `Project`."""
+    if account.administrator:
+        return sa.true()
+    return col(Project.id).in_(select(Manages.project_id).where(Manages.account_id == account.id))
+
+
+def seen_by(account: Account) -> sa.ColumnElement[bool]:
+    """A condition on `Trial`. A manager sees the trials that they have a project in."""
+    if account.administrator:
+        return sa.true()
+    return col(Trial.id).in_(select(Project.trial_id).where(managed_by(account)))
+
+
+def count_projects(db: Session, trial: Trial, *conditions: sa.ColumnElement[bool]) -> int:
+    return db.exec(select(func.count()).where(Project.trial_id == trial.id, *conditions)).one()
+
+
+def may_steer(db: Session, account: Account, trial: Trial) -> bool:
+    """Whoever joins another's trial takes it as it is: they must not send the others' text to an engine of theirs."""
+    return account.id == trial.starter_id or not count_projects(db, trial, ~managed_by(account))
+
+
+def must_steer(db: Session, account: Account, trial: Trial, deed: str = "change its engines or its race") -> None:
+    if not may_steer(db, account, trial):
+        raise Forbidden(
+            f"This trial has other managers' jobs, so only the manager who started it or an administrator can {deed}."
+        )

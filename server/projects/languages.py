@@ -1,0 +1,70 @@
+"""One upload for several target languages: which files each language's project gets."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from postedit.errors import InputError
+from postedit.files import UserFile
+from postedit.formats import read_records
+from postedit.formats.records import Records
+from postedit.formats.templates import as_template
+from postedit.languages import language_name, language_tag, same_locale
+
+MAX_LANGUAGES = 60
+
+
+class Upload(NamedTuple):
+    """Job files in one source language. Anything that can be sorted into this, such as a package, makes projects."""
+
+    source_lang: str
+    files: dict[str, list[UserFile]]
+    """By target language."""
+
+
+def sorted_upload(files: Sequence[UserFile], source_lang: str, target_langs: str) -> Upload:
+    """Settle the languages, taking from the files those that are not given, and give each target language its files."""
+    spellings = filter(str.strip, re.split(r"[,;]| and ", target_langs))
+    targets = list(dict.fromkeys(map(language_tag, spellings)))
+    if len(targets) > MAX_LANGUAGES:
+        raise InputError(f"One upload can have at most {MAX_LANGUAGES} target languages.")
+    jobs = [] if source_lang and len(targets) == 1 else [(file, read_records(file)) for file in files]
+    source_lang = source_lang or next((job.source_lang for _, job in jobs if job.source_lang), "")
+    targets = targets or [language_tag(job.target_lang) for _, job in jobs if job.target_lang][:1]
+    if not (source_lang and targets):
+        unstated = " and ".join(side for side, lang in (("source", source_lang), ("target", targets)) if not lang)
+        raise InputError(f"No file states the {unstated} language, so give it (to `trial`, with --from and --to).")
+    by_language = {targets[0]: list(files)} if len(targets) == 1 else _share_out(jobs, targets)
+    return Upload(language_tag(source_lang), by_language)
+
+
+def _share_out(jobs: Sequence[tuple[UserFile, Records]], targets: Sequence[str]) -> dict[str, list[UserFile]]:
+    """Files that state several languages go each to its own. Any other file serves all languages."""
+    sorted_already = len({job.target_lang for _, job in jobs if job.target_lang}) > 1
+    shares: dict[str, list[UserFile]] = {target: [] for target in targets}
+    own = [_own_language(file, job.target_lang, targets) if sorted_already else None for file, job in jobs]
+    if sorted_already and (lacking := [language_name(target) for target in targets if target not in own]):
+        raise InputError(f"The files are each for one language, and none is for {', '.join(lacking)}.")
+    for (file, job), language in zip(jobs, own, strict=True):
+        if language:
+            shares[language].append(file)
+        elif template := as_template(file, job):
+            for share in shares.values():
+                share.append(template)
+        else:
+            tie = f"it is for {language_name(job.target_lang)}" if job.target_lang else "it holds translations"
+            raise file.error(
+                f"{tie}, so it cannot serve {len(targets)} languages. "
+                "Upload a file for each language, or one with only the source text."
+            )
+    return shares
+
+
+def _own_language(file: UserFile, stated: str | None, targets: Sequence[str]) -> str | None:
+    if not stated or stated in targets:
+        return stated
+    fitting = [target for target in targets if same_locale(stated, target)]
+    if len(fitting) != 1:
+        how_many = "several" if fitting else "none"
+        raise file.error(f"its target language, {language_name(stated)}, fits {how_many} of {', '.join(targets)}.")
+    return fitting[0]

@@ -1,0 +1,73 @@
+"""Trials by name. One with a name is the agency's, and one without is shown under the name of a project in it."""
+
+import unicodedata
+from collections.abc import Mapping
+from difflib import get_close_matches
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, func, select
+
+from postedit.errors import InputError
+from postedit.languages import same_language
+from server.core.steering import managed_by
+from server.store.tables import Account, Project, Trial
+
+
+def kind_of(subject: Project | Trial) -> dict[str, str]:
+    """What a project and its trial must have in common."""
+    return {"source_lang": subject.source_lang, "target_lang": subject.target_lang, "effort": subject.effort}
+
+
+def borrowed_names(db: Session, account: Account, *conditions: sa.ColumnElement[bool]) -> dict[int, str]:
+    """For the trials without a name, by id: that of the first of the manager's projects in each."""
+    firsts = select(func.min(Project.id)).join(Trial).where(managed_by(account), col(Trial.name).is_(None), *conditions)
+    firsts = firsts.group_by(col(Project.trial_id))
+    return dict(db.exec(select(Project.trial_id, Project.name).where(col(Project.id).in_(firsts))).all())
+
+
+def shown_name(db: Session, account: Account, trial: Trial) -> str:
+    return trial.name or borrowed_names(db, account, col(Trial.id) == trial.id).get(trial.id, "")
+
+
+def find(db: Session, account: Account, name: str, kind: Mapping[str, str]) -> Trial | None:
+    """The trial of this name in any letter case, or else the one that this manager sees under it."""
+    if trial := _named(db, name, kind):
+        return trial
+    borrowed = borrowed_names(db, account, *(getattr(Trial, key) == value for key, value in kind.items()))
+    ids = [trial_id for trial_id, shown in borrowed.items() if _key(shown) == _key(name)]
+    if len(ids) > 1:
+        raise InputError(
+            f"{len(ids)} projects named “{name}” have trials of their own. "
+            "Give the trial that you mean a name first, or choose another name."
+        )
+    return db.get(Trial, ids[0]) if ids else None
+
+
+def give_name(db: Session, trial: Trial, name: str) -> None:
+    if (namesake := _named(db, name, kind_of(trial))) and namesake.id != trial.id:
+        raise InputError(
+            f"There is a trial “{namesake.name}” for this language pair already, and two races cannot be added up. "
+            "Choose another name. A project that has not begun can join that trial instead."
+        )
+    trial.name = name
+
+
+def lookalike(db: Session, trial: Trial) -> Trial | None:
+    """Another trial that may have been meant: its name is nearly the same, or it differs only in region or editing."""
+    others = db.exec(select(Trial).where(col(Trial.name).is_not(None), Trial.id != trial.id))
+    by_name = {
+        _key(other.name or ""): other
+        for other in others
+        if same_language(other.source_lang, trial.source_lang) and same_language(other.target_lang, trial.target_lang)
+    }
+    closest = get_close_matches(_key(trial.name or ""), by_name, n=1, cutoff=0.8)
+    return by_name[closest[0]] if closest else None
+
+
+def _named(db: Session, name: str, kind: Mapping[str, str]) -> Trial | None:
+    named = db.exec(select(Trial).filter_by(**kind).where(col(Trial.name).is_not(None)).order_by(col(Trial.id)))
+    return next((trial for trial in named.all() if _key(trial.name or "") == _key(name)), None)
+
+
+def _key(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
