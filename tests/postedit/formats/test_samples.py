@@ -1,6 +1,7 @@
-"""Files that real tools wrote."""
+"""Files that real tools wrote, and in `own/` one small job that we wrote in each of their dialects."""
 
 import subprocess
+from pathlib import Path
 
 import polib
 import pytest
@@ -40,17 +41,31 @@ JOBS = {
     "xliff2/mtc-match.xlf": ("XLIFF", 1, 1),
     "xliff2/plurals-2.2.xlf": ("XLIFF", 12, 0),
 }
+OWN_XLIFF = {
+    "own/pump-1.2.xlf": ("XLIFF", 3, 2),
+    "own/pump-2.0.xlf": ("XLIFF", 3, 2),
+    "own/pump-trados-export.xliff": ("XLIFF", 3, 2),
+    "own/pump.mqxliff": ("MQXLIFF", 3, 2),
+    "own/pump.mxliff": ("MXLIFF", 3, 2),
+    "own/pump.sdlxliff": ("SDLXLIFF", 3, 2),
+    "own/pump.txlf": ("TXLF", 3, 2),
+}
+ALL_JOBS = JOBS | OWN_XLIFF | {"own/pump.po": ("PO", 4, 1)}
 MEMORIES = {"tmx/okapi-utf16.tmx": 4, "tmx/trados-utf16.tmx": 6}
 STATE_ATTRIBUTES = {
     *("state", "subState", "approved", "status", "confirmed", "trans-origin"),
     *("conf", "origin", "origin-system", "percent", "text-match", "struct-match"),
 }
-every_job = pytest.mark.parametrize("name", JOBS)
+every_job = pytest.mark.parametrize("name", ALL_JOBS)
 
 
 @pytest.fixture
-def sample(shared):
-    return lambda name: UserFile.open(shared / "samples" / name)
+def sample(request):
+    def opened(name):
+        folder = Path(__file__).parent if name.startswith("own/") else request.getfixturevalue("shared") / "samples"
+        return UserFile.open(folder / name)
+
+    return opened
 
 
 def canonical(file):
@@ -82,7 +97,7 @@ def test_no_sample_is_left_out(shared):
 @every_job
 def test_is_read(sample, name):
     found = read_records(sample(name))
-    assert (found.format, len(found.records), sum(record.confirmed for record in found.records)) == JOBS[name]
+    assert (found.format, len(found.records), sum(record.confirmed for record in found.records)) == ALL_JOBS[name]
     assert len({record.segment.key for record in found.records}) == len(found.records)
 
 
@@ -134,6 +149,20 @@ def test_gettext_accepts_what_we_write(sample, program, name):
     )
     compiled = subprocess.run([program("msgfmt"), "-o", "-", "-"], input=written, capture_output=True, check=True)
     assert 'Ж "\\ '.encode() in compiled.stdout
+
+
+@pytest.mark.parametrize("name", OWN_XLIFF)
+def test_every_dialect_tells_the_same_story(sample, name):
+    found = read_records(sample(name))
+    edited, fuzzy, locked = found.records
+
+    assert (found.source_lang, found.target_lang) == ("en-GB", "de-DE")
+    assert labelled(edited.segment.source) == "Open the ⟦1⟧valve⟦/1⟧."
+    assert labelled(edited.segment.target) == "Öffnen Sie das ⟦1⟧Ventil⟦/1⟧."
+    assert (edited.confirmed, edited.origin, edited.segment.match) == (True, Origin.MT, None)
+    assert edited.total_ms == (4200 if found.format in ("MQXLIFF", "MXLIFF") else None)
+    assert (fuzzy.confirmed, fuzzy.segment.match) == (False, 85)
+    assert [record.segment.locked for record in (edited, fuzzy, locked)] == [False, False, True]
 
 
 def test_trados_states(sample):
