@@ -64,11 +64,13 @@ def test_commands_survive_damaged_files(shared, tryandsee, tmp_path, path, short
 
 @pytest.mark.parametrize("sample", [TBX_2008, TBX_3], ids=["TBX 2008", "TBX 3"])
 def test_a_damaged_glossary_gives_whole_terms_or_a_message(sample):
-    rng = random.Random(0)
+    rng, read = random.Random(0), []
     for _ in range(10 * ROUNDS):
         with suppress(InputError):
             terms = read_glossary(UserFile("a.tbx", damage.damaged(sample.encode(), damage.XML, rng)), "en", "de")
             assert all(term.source and term.target for term in terms)
+            read += terms
+    assert read, "some damage leaves terms to read"
 
 
 def test_a_damaged_workbook_gives_its_own_rows_or_a_message():
@@ -76,8 +78,11 @@ def test_a_damaged_workbook_gives_its_own_rows_or_a_message():
     for row in (["source"], ["Open the door."]):
         book.active.append(row)
     book.save(data)
+    tables = []
     for _ in range(10 * ROUNDS):
         broken = bytearray(data.getvalue())
         broken[rng.randrange(len(broken))] = rng.randrange(256)
         with suppress(InputError):
-            assert read_table(UserFile("a.xlsx", bytes(broken)), ["source"]).rows == [["Open the door."]]
+            tables.append(read_table(UserFile("a.xlsx", bytes(broken)), ["source"]))
+    assert tables, "damage to the archive's dates and the like does no harm"
+    assert all(table.rows == [["Open the door."]] for table in tables)

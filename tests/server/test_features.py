@@ -1,6 +1,9 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+import grimp
 
 import server
 
@@ -16,3 +19,22 @@ def test_every_table_action_and_task_is_listed():
 
     assert len(wanted) > 30
     assert wanted <= set(imported)
+
+
+def test_a_features_actions_pages_and_tasks_are_its_own():
+    """What two features need belongs in a module of logic. import-linter cannot say “any other feature”."""
+    graph = grimp.build_graph("server", cache_dir=None)
+    entries = [
+        module
+        for module in graph.modules
+        if re.fullmatch(r"server\.(?!core\.|commands\.)[\w.]+\.(actions|tasks|\w*pages)", module)
+    ]
+    strangers = [
+        (importer, entry)
+        for entry in entries
+        for importer in graph.find_modules_that_directly_import(entry)
+        if importer.split(".")[1] not in (entry.split(".")[1], "features", "app", "commands", "demo")
+    ]
+
+    assert len(entries) > 30
+    assert strangers == []

@@ -69,6 +69,7 @@ def test_a_stuck_or_dead_apertium_is_a_failure(program, ask, tmp_path, mode, fau
     assert ask(spec, "The dog", pair=SPANISH)[0].failure.startswith(fault.value)
 
 
+@pytest.mark.optin
 def test_t5_from_the_hub(ask, fan_out):
     pytest.importorskip("ctranslate2")
     plain, tagged, long = ask(T5, "The house is wonderful.", coded("Press the ⟦1⟧green⟦/1⟧ button."), "a " * 600)
@@ -84,6 +85,7 @@ def test_t5_from_the_hub(ask, fan_out):
     assert continuations("Dieses Gebäude ", 1) == ["Dieses Gebäude ist wunderbar."]
 
 
+@pytest.mark.optin
 def test_a_converted_model_in_a_folder(ask, tmp_path):
     pytest.importorskip("ctranslate2")
     from broker.engines.models import prepared

@@ -141,7 +141,7 @@ def test_exclusions(shared):
         return [o.excluded and o.excluded.value for o in cat_observations([UserFile.open(shared / "samples" / name)])]
 
     assert reasons("sdlxliff/tiny.sdlxliff") == [None, None, "tm_match", "locked", "tm_match"]
-    assert reasons("sdlxliff/repetitions.sdlxliff").count("repetition") == 3
+    assert reasons("sdlxliff/repetitions.sdlxliff") == [None, None, "repetition", None, "repetition", "tm_match"]
     assert reasons("mxliff/mt-three-sentences.mxliff") == ["unconfirmed"] * 3
     assert reasons("mqxliff/locked.mqxliff") == ["locked", "not_started", "not_started"]
 

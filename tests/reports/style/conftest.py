@@ -3,17 +3,16 @@ import random
 import pytest
 
 from postedit.observations import Observation
-from reports.style import tagging
-from reports.style.lexicon import UnavailableError
 from tests.harness import table
 
 
 @pytest.fixture
 def tagger():
+    tagging = pytest.importorskip("reports.style.tagging")
     try:
         for language in ("en", "de"):
             tagging.model_for(language)
-    except UnavailableError as error:
+    except tagging.UnavailableError as error:
         pytest.skip(str(error))
 
 

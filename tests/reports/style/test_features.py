@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+pytest.importorskip("wordfreq", reason="needs the style extra")
+
 from postedit.tags import Kind, Tag
 from reports.style import tagging
 from reports.style.chunks import Chunks

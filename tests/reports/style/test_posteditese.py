@@ -4,6 +4,8 @@ import random
 import numpy as np
 import pytest
 
+pytest.importorskip("wordfreq", reason="needs the style extra")
+
 from reports.stats.permutation import sign_flips
 from reports.style import contrast
 from reports.style.matching import matches

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from lxml import etree
 
+pytest.importorskip("wordfreq", reason="needs the style extra")
+pytest.importorskip("sklearn", reason="needs the style extra")
+
 from postedit.formats.tmx import write_tmx
 from reports.style import svm
 from reports.style.features import extract
