@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -78,31 +79,39 @@ def corpus_scores(sums: Counts | Floats) -> CorpusScores:
 
 
 def score_pairs(
-    mts: Sequence[str], post_edits: Sequence[str], language: str | Sequence[str] = "", *, processes: int = 1
+    mts: Sequence[str],
+    post_edits: Sequence[str],
+    language: str | Sequence[str] = "",
+    *,
+    processes: int = 1,
+    tokenize: str = "",
 ) -> Scores:
-    """`language` is the post-edits' tag, or one for each. Up to `processes` are used where the input repays them."""
+    """`language` is the post-edits' tag, or one for each. Up to `processes` are used where the input repays them.
+
+    `tokenize` names one of sacreBLEU's tokenisers, for BLEU.
+    """
     languages = [language] * len(mts) if isinstance(language, str) else language
     pairs = list(zip(languages, mts, post_edits, strict=True))
     distinct = sorted(dict.fromkeys(pairs), key=lambda pair: pair[0])
     if not distinct:
         return Scores(np.empty(0), np.empty((0, _BLEU.stop), np.int64))
-    batches = list(_batches(distinct))
+    batches, score = list(_batches(distinct)), partial(_score_batch, tokenize=tokenize)
     processes = min(processes, len(batches) // _MIN_BATCHES_PER_PROCESS)
     if processes > 1:
         from concurrent.futures import ProcessPoolExecutor
 
         with ProcessPoolExecutor(processes) as pool:
-            parts = list(pool.map(_score_batch, batches))
+            parts = list(pool.map(score, batches))
     else:
-        parts = list(map(_score_batch, batches))
+        parts = list(map(score, batches))
     scores = Scores(np.concatenate([part.edit_distance for part in parts]), np.vstack([part.counts for part in parts]))
     rows = {pair: row for row, pair in enumerate(distinct)}
     return scores[[rows[pair] for pair in pairs]]
 
 
-def signature(language: str = "") -> str:
+def signature(language: str = "", tokenize: str = "") -> str:
     """The settings, in sacreBLEU's notation."""
-    ter, bleu = ter_tokeniser(language), bleu_tokeniser(language)
+    ter, bleu = ter_tokeniser(language), bleu_tokeniser(language, tokenize)
     return (
         f"TER|nrefs:1|case:mixed|tok:{ter.name}|norm:yes|punct:yes|asian:yes "
         f"chrF2|nrefs:1|case:mixed|eff:yes|nc:{CHRF_ORDER}|nw:0|space:no "
@@ -127,11 +136,11 @@ def _batches(pairs: list[tuple[str, str, str]]) -> Iterator[list[tuple[str, str,
     yield pairs[start:]
 
 
-def _score_batch(pairs: list[tuple[str, str, str]]) -> Scores:
+def _score_batch(pairs: list[tuple[str, str, str]], tokenize: str) -> Scores:
     languages, mts, post_edits = zip(*pairs, strict=True)
     distances = np.fromiter(map(edit_distance, mts, post_edits), np.float64, len(pairs))
     sides = list(map(prepared, mts)), list(map(prepared, post_edits))
-    counts = ter_counts(*sides, languages[0]), _chrf_counts(*sides), _bleu_counts(*sides, languages[0])
+    counts = ter_counts(*sides, languages[0]), _chrf_counts(*sides), _bleu_counts(*sides, languages[0], tokenize)
     return Scores(distances, np.hstack(counts))
 
 
@@ -151,6 +160,6 @@ def _chrf_counts(mts: Sequence[str], post_edits: Sequence[str]) -> Counts:
     return counts
 
 
-def _bleu_counts(mts: Sequence[str], post_edits: Sequence[str], language: str) -> Counts:
-    spaced, vocabulary = bleu_tokeniser(language).spaced, Vocabulary()
+def _bleu_counts(mts: Sequence[str], post_edits: Sequence[str], language: str, tokenize: str) -> Counts:
+    spaced, vocabulary = bleu_tokeniser(language, tokenize).spaced, Vocabulary()
     return ngram_counts(vocabulary.encode(spaced(mts)), vocabulary.encode(spaced(post_edits)), BLEU_ORDER)

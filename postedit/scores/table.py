@@ -31,6 +31,7 @@ class ScoredTable:
     source_langs: list[str]
     target_langs: list[str]
     scores: Scores
+    tokenize: str
 
     def columns(self) -> dict[str, list[float] | list[int]]:
         return {"row": self.table.row_numbers} | {
@@ -39,7 +40,7 @@ class ScoredTable:
         }
 
     def signatures(self) -> list[str]:
-        return list(dict.fromkeys(map(signature, dict.fromkeys(self.target_langs))))
+        return list(dict.fromkeys(signature(tag, self.tokenize) for tag in dict.fromkeys(self.target_langs)))
 
     def totals(self) -> list[Total]:
         """By language pair and engine. Rows with a blank side were not post-edited, and count in none."""
@@ -51,12 +52,13 @@ class ScoredTable:
         return [_total(key, self.scores[rows]) for key, rows in sorted(groups.items())]
 
 
-def score_table(file: UserFile, default_language: str = "", processes: int = 1) -> ScoredTable:
+def score_table(file: UserFile, default_language: str = "", processes: int = 1, tokenize: str = "") -> ScoredTable:
     table = read_table(file, ["mt", "target"])
     mts, targets = bounded_texts(table, "mt"), bounded_texts(table, "target")
     source_langs = table.languages("source_lang")
     target_langs = table.languages("target_lang", default_language and language_tag(default_language))
-    return ScoredTable(table, source_langs, target_langs, score_pairs(mts, targets, target_langs, processes=processes))
+    scores = score_pairs(mts, targets, target_langs, processes=processes, tokenize=tokenize)
+    return ScoredTable(table, source_langs, target_langs, scores, tokenize)
 
 
 def bounded_texts(table: Table, column: str) -> list[str]:

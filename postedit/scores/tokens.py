@@ -8,8 +8,10 @@ search through a long string costs far less than one through each.
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from postedit.errors import InputError, missing_extra
 from postedit.languages import base_language
 from postedit.tags import TAG
 
@@ -77,10 +79,24 @@ def ter_tokeniser(language: str) -> Tokeniser:
     return Tokeniser("tercom", _tercom)
 
 
-def bleu_tokeniser(language: str) -> Tokeniser:
+def bleu_tokeniser(language: str, chosen: str = "") -> Tokeniser:
+    """The one of sacreBLEU's that was chosen by name, or else ours for the language."""
+    if chosen:
+        return _from_sacrebleu(chosen)
     if base_language(language) in _UNSPACED_LANGUAGES:
         return Tokeniser("char", lambda texts: list(map(" ".join, texts)))
     return Tokeniser("zh", _chinese) if base_language(language) in _CHINESE_LANGUAGES else Tokeniser("13a", _mteval)
+
+
+@cache
+def _from_sacrebleu(name: str) -> Tokeniser:
+    from sacrebleu.metrics.bleu import BLEU
+
+    try:
+        tokeniser = BLEU(tokenize=name).tokenizer
+    except RuntimeError:  # MeCab or its dictionary is not installed
+        raise InputError(missing_extra("mecab")) from None
+    return Tokeniser(tokeniser.signature(), lambda texts: [tokeniser(text.rstrip()) for text in texts])
 
 
 def as_ter_references(spaced: Iterable[str]) -> list[str]:

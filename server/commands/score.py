@@ -15,9 +15,14 @@ if TYPE_CHECKING:
 @click.command("score")
 @click.argument("table", type=INPUT_FILE)
 @click.option("--to", "language", metavar="LANGUAGE", help="The language of rows that have no target_lang.")
+@click.option(
+    "--tokenize",
+    type=click.Choice(["13a", "intl", "zh", "char", "ja-mecab", "ko-mecab", "none"]),
+    help="Use this tokeniser of sacreBLEU's for BLEU, to compare with published scores.  [default: by language]",
+)
 @click.option("--processes", type=click.IntRange(min=1), help="The most processes to use.  [default: one a core]")
 @format_option("text", "csv", "json")
-def command(table: Path, language: str | None, processes: int | None, output_format: str) -> None:
+def command(table: Path, language: str | None, tokenize: str | None, processes: int | None, output_format: str) -> None:
     """Score MT against its post-edits: edit distance, HTER, chrF and BLEU.
 
     TABLE needs the columns mt and target. Text gives the totals of each engine, csv every row, and json both.
@@ -26,7 +31,7 @@ def command(table: Path, language: str | None, processes: int | None, output_for
     from postedit.scores.table import score_table
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    scored = score_table(UserFile.open(table), language or "", processes or cores)
+    scored = score_table(UserFile.open(table), language or "", processes or cores, tokenize or "")
     if output_format == "json":
         columns = scored.columns()
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

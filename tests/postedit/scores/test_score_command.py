@@ -3,6 +3,7 @@ import io
 import json
 
 import pytest
+from sacrebleu import BLEU
 
 TABLE = """engine,target_lang,mt,target
 a,de,das Haus ist klein,das Haus ist klein
@@ -35,6 +36,26 @@ def test_totals_keep_languages_apart_and_leave_out_rows_without_mt(tryandsee, ta
     found = [(total["target_lang"], total["engine"], total["segments"], total["hter"]) for total in totals]
     assert found == [("de", "a", 2, 1 / 8), ("ja", "b", 1, 1 / 2)]
     assert "no MT or no post-edit: 1." in tryandsee("score", table()).stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "needs", "mt", "target"),
+    [
+        ("intl", "sacrebleu", "Öffnen Sie „das Ventil“ – jetzt sofort.", "Öffnen Sie „das Ventil“ – bitte."),
+        ("ja-mecab", "MeCab", "毎週フィルターを掃除してください。", "毎月フィルターを掃除してください。"),
+        ("ko-mecab", "mecab_ko", "매주 필터를 깨끗이 청소하십시오.", "매달 필터를 깨끗이 청소하십시오."),
+    ],
+)
+def test_bleu_with_a_tokeniser_of_sacrebleus(tryandsee, table, name, needs, mt, target):
+    pytest.importorskip(needs, reason="needs the mecab extra")
+    file, theirs = table(f"mt,target\n{mt},{target}\n"), BLEU(tokenize=name)
+    usual, chosen = (
+        json.loads(tryandsee("score", file, "--format", "json", *more).stdout) for more in ([], ["--tokenize", name])
+    )
+
+    assert chosen["totals"][0]["bleu"] == pytest.approx(theirs.corpus_score([mt], [[target]]).score)
+    assert chosen["totals"][0]["bleu"] != pytest.approx(usual["totals"][0]["bleu"])
+    assert f"tok:{theirs.get_signature().info['tok']}|smooth" in chosen["signatures"][0]
 
 
 def test_the_language_can_be_given(tryandsee, table):
