@@ -122,6 +122,7 @@ def test_an_edit_leaves_the_targets_own_markup(sample, name):
             [
                 [t.text, *((c.tag, c.items(), c.text, c.tail) for c in t.iterdescendants())]
                 for t in root.iter("{*}target")
+                if etree.QName(t.getparent()).localname != "insertedmatch"  # which an edit removes
             ]
             for root in (before, after)
         ]
