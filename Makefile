@@ -23,5 +23,5 @@ lint: .venv/installed-dev
 	touch $@
 
 .venv/installed-dev: setup.cfg .venv/pyvenv.cfg
-	$(BIN)/pip install --quiet --editable '.[test,lint,postgres,amazon,ctranslate2,process,style,sdks]'
+	$(BIN)/pip install --quiet --editable '.[test,lint,postgres,amazon,ctranslate2,mecab,process,style,sdks]'
 	touch $@
