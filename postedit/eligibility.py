@@ -8,6 +8,8 @@ from postedit.words import has_words
 
 MATCH_THRESHOLD = 75
 """Per cent, unless the manager sets another."""
+MATCH_BANDS = {"no match": 0, "50–74%": 50, "75–84%": 75, "85–94%": 85, "95–99%": 95, "100%": 100}
+"""Each from its lowest match."""
 
 RepetitionKey = tuple[str, str]
 

@@ -66,6 +66,8 @@ class Observation(NamedTuple):
     """The day on which the work began."""
     domain: str = ""
     """The content type, such as legal or marketing."""
+    confirmed: bool = True
+    """False where a CAT tool's file says so, whatever else keeps the segment out of the trial."""
 
 
 NO_MT = ""

@@ -78,6 +78,7 @@ def cat_observations(
                 excluded=excluded,
                 order=number,  # files do not say which of them was done first
                 match=None if tm_as_mt else segment.match,
+                confirmed=record.confirmed,
             )
             observations.append(_timed(observation, record.total_ms))
     if side_table:

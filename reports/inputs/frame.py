@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import polars as pl
 
+from postedit.eligibility import MATCH_BANDS
 from postedit.errors import InputError
 from postedit.observations import NO_MT, Observation
 
@@ -19,7 +20,6 @@ Selection = Mapping[str, str]
 INSTANT_DISCARD_SECONDS = 2
 """Too soon to have read the proposal."""
 LENGTHS = {"1–5 words": 0, "6–10 words": 6, "11–20 words": 11, "21–40 words": 21, "over 40 words": 41}
-MATCH_BANDS = {"no match": 0, "50–74%": 50, "75–84%": 75, "85–94%": 85, "95–99%": 95, "100%": 100}
 STAGES = ("first fifth", "second fifth", "third fifth", "fourth fifth", "last fifth")
 
 IN_ARM = pl.col("excluded") == ""
@@ -29,7 +29,7 @@ WITHOUT_MT = IN_ARM & (pl.col("arm") == NO_MT)
 _Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
 _TYPES = {
     **dict.fromkeys(("source_words", "edit_distance", "raw_seconds", "active_seconds", "discard_seconds"), pl.Float64),
-    **dict.fromkeys(("capped", "discarded"), pl.Boolean),
+    **dict.fromkeys(("capped", "discarded", "confirmed"), pl.Boolean),
     **dict.fromkeys(("order", "match", "segment_id"), pl.Int64),
     "date": pl.Date,
 }
