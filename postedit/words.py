@@ -4,7 +4,7 @@ from unicodedata import normalize
 
 import regex
 
-from postedit.tags import without_tags
+from postedit.tags import TAG, Kind, Tag, without_tags
 
 # Characters to a word, from GMX-V 2.0 (ETSI GS LIS 004).
 _CHINESE, _JAPANESE, _THAI = 2.8, 3.0, 6.0
@@ -26,13 +26,24 @@ def count_words(text: str) -> int:
     """Runs between white space. Tags are not words, and unspaced scripts are counted by their characters."""
     if text.isascii():
         return len(text.split())
-    text = without_tags(text)
+    text = " ".join(word for run in text.split() for word in _parted(run)) if TAG.search(text) else text
     unspaced = "".join(_UNSPACED.findall(text))
     if not unspaced:
         return len(text.split())
     thai = len(_THAI_LETTER.findall(unspaced))
     words = thai / _THAI + (len(unspaced) - thai) / (_JAPANESE if _KANA.search(unspaced) else _CHINESE)
     return max(1, round(words)) + sum(has_words(run) for run in _UNSPACED.sub(" ", text).split())
+
+
+def _parted(run: str) -> list[str]:
+    """A run without its tags. One that stands alone, such as a line break, parts the words on its two sides."""
+    words: list[str] = []
+    for piece in TAG.sub(lambda tag: " " if Tag.of(tag[0]).kind is Kind.ALONE else "", run).split():
+        if words and not (has_words(words[-1]) and has_words(piece)):
+            words[-1] += piece
+        else:
+            words.append(piece)
+    return words
 
 
 def has_words(text: str) -> bool:
