@@ -33,6 +33,10 @@ class TranslatorApi(Protocol):
     def file(self, file_id: int) -> protocol.FileContent:
         """A file's segments with their current targets."""
 
+    @call("post", "/changes")
+    def changes(self, since: protocol.Since) -> protocol.Changes:
+        """What has changed in the job and its files since a cursor."""
+
     @call("get", "/files/{id}/original")
     def original(self, file_id: int) -> UserFile:
         """The file as it was uploaded."""

@@ -29,6 +29,8 @@ class Event(Struct, tag_field="kind", tag=str.lower, kw_only=True, frozen=True, 
     """The computer's clock, since 1970. It may jump, so it dates events but never times them."""
     ms: Millis | None = None
     """Monotonic time within the run. None at the `text` level and while paused."""
+    check: Name = ""
+    """The segment's own `check`. After a restored backup its id may be another text's. This is not stored."""
 
     @property
     def id(self) -> str:

@@ -6,13 +6,15 @@ Both answer the calls of `cat_plugin.wire.TranslatorApi` under `PREFIX`, with th
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Raw, Struct
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
-from postedit.events import Level, Serial
+from postedit.events import Level, Name, Serial
 
 PREFIX = "/api/v1"
 MAX_BATCH_EVENTS = 5000
 MAX_LOOK_AHEAD = 50
+KEEP_SENT_DAYS = 30
+"""How long an editor keeps acknowledged events, for a server that is restored from a backup."""
 
 Condition = Literal["unassisted", "postedit", "marked", "options", "prediction", "both"]
 """The kind of help that a segment gets in a study of assistance."""
@@ -85,6 +87,8 @@ class SegmentState(Struct, omit_defaults=True):
     conflicts: list[Version] = []
     note: str = ""
     tags: dict[str, str] = {}
+    check: str = ""
+    """Follows from the source. Events repeat it."""
 
 
 class FileContent(Struct):
@@ -92,6 +96,29 @@ class FileContent(Struct):
     name: str
     finished: bool
     segments: list[SegmentState]
+
+
+class Since(Struct):
+    cursor: Name = ""
+    """From the last `Changes`. Empty at the start."""
+    mark: Name = ""
+    """From the last `Receipt`."""
+
+
+class Changes(Struct):
+    cursor: str
+    epoch: int
+    segments: list[SegmentState] = []
+    """Those of the translator's files that have changed, as they stand now."""
+    reread: bool = False
+    """The changes cannot be listed: read the files again."""
+    forgotten: bool = False
+    """As in a `Receipt`."""
+    job: Job | None = None
+    """Only if more has changed in it than the counts of confirmed segments."""
+    unsent: int = 0
+    trouble: str = ""
+    """From the agent: why it cannot keep the server up to date."""
 
 
 class ProposalRequest(Struct):
@@ -111,6 +138,8 @@ class Proposals(Struct):
 class Batch(Struct):
     events: Annotated[list[Raw], Meta(max_length=MAX_BATCH_EVENTS)]
     """Each an `EditorEvent`, read one by one so that a bad one does not block the others."""
+    mark: Name | None = None
+    """From the last receipt, or empty at first. Without it, the receipt has no `mark` and no `forgotten`."""
 
 
 class Rejection(Struct):
@@ -127,6 +156,10 @@ class Receipt(Struct):
     """Segments of this batch that now have conflicting versions."""
     unsent: int = 0
     """From the agent: events that it holds and the server does not."""
+    mark: str | UnsetType = UNSET
+    """Stands for every event acknowledged so far. Keep it with them."""
+    forgotten: bool | UnsetType = UNSET
+    """The server has lost events that it acknowledged, as after a restored backup: send all of them again."""
 
 
 class FinishRequest(Struct):
@@ -141,6 +174,7 @@ class Finished(Struct):
     """Unless `leave_unconfirmed` is set, these stop the finish."""
     unsynchronised: list[int] = []
     conflicts: list[int] = []
+    """These stop the finish, until a version names the others in `replaces`."""
 
 
 class Problem(Struct):

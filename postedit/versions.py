@@ -1,10 +1,14 @@
-"""Which version of a segment's target is current, whatever order the versions arrived in."""
+"""Which version of a segment's target is current, whatever order the versions arrived in.
 
-from collections import Counter
-from collections.abc import Container, Iterable
+Every version is current, is a conflict, has the current text, or was replaced by someone who had seen it.
+"""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
-from postedit.events import Event, Save
+from postedit.events import Close, Event, Save
 
 
 class History(NamedTuple):
@@ -21,49 +25,70 @@ class History(NamedTuple):
 def history(events: Iterable[Event], late: Container[str] = ()) -> History:
     """Sort out one segment's versions. Those with ids in `late` met a lock, and stay conflicts until built on.
 
-    Of two edits of one version, the newer is current and the other is a conflict.
+    Of two versions whose authors had not seen each other's, the newer is current and the other is a conflict.
+    So a wrong clock can choose between them, but cannot hide either.
     """
     saves = {event.id: event for event in events if isinstance(event, Save) and event.text is not None}
     if len(saves) == 1 and next(iter(saves)) not in late:
         return History(list(saves.values()), [])
-    timely = [save for id_, save in saves.items() if id_ not in late]
-    superseded = _ancestors(timely, saves)
-    tips = [save for save in timely if save.id not in superseded] or timely
-    roots = _roots(saves)
-    # A version whose base is still on its way is newer than those we have, and not known to clash with them.
-    tips.sort(key=lambda tip: (roots[tip.id] != "", tip.at, tip.run, tip.seq), reverse=True)
-    branches = Counter(roots[tip.id] for tip in tips)
-    rivals = [tip for tip in tips[1:] if branches[roots[tip.id]] > 1]
-    built_on = _ancestors(saves.values(), saves)
-    rivals += [save for id_, save in saves.items() if id_ in late and id_ not in built_on]
+    replaced = _replaced_by_each(saves)
+    newest_first = sorted(saves, key=lambda id_: (saves[id_].at, saves[id_].run, saves[id_].seq), reverse=True)
+    timely = _heads([id_ for id_ in newest_first if id_ not in late], replaced)
+    rivals = {*timely[1:], *(id_ for id_ in _heads(newest_first, replaced) if id_ in late)}
     lineage: dict[str, Save] = {}
-    step = tips[0].id if tips else ""
+    step = timely[0] if timely else ""
     while step in saves and step not in lineage:
         lineage[step] = saves[step]
         step = saves[step].base
-    conflicts = [rival for rival in rivals if not tips or rival.text != tips[0].text]
-    return History(list(lineage.values()), sorted(conflicts, key=lambda save: (save.at, save.id), reverse=True))
+    current_text = saves[timely[0]].text if timely else None
+    conflicts = [saves[id_] for id_ in newest_first if id_ in rivals and saves[id_].text != current_text]
+    return History(list(lineage.values()), conflicts)
 
 
-def _ancestors(descendants: Iterable[Save], saves: dict[str, Save]) -> set[str]:
+def _replaced_by_each(saves: Mapping[str, Save]) -> dict[str, set[str]]:
+    """For each version, those that it directly takes the place of."""
+    runs: dict[str, list[Save]] = defaultdict(list)
+    # Two computers that make the same change have made one version, and whoever sees either has seen both.
+    alike: dict[object, list[str]] = defaultdict(list)
+    for save in sorted(saves.values(), key=attrgetter("seq")):
+        runs[save.run].append(save)
+        alike[_change(save)].append(save.id)
+
+    def last_before(run: str, seq: int) -> list[str]:
+        return [save.id for save in runs.get(run, []) if save.seq < seq][-1:]
+
+    replaced = {}
+    for id_, save in saves.items():
+        parents = [save.base, *save.replaces]
+        if save.base and save.base not in saves:
+            # The base is on its way, or lost. All that is sure is that each editor had seen its own earlier text.
+            run, _, seq = save.base.rpartition(":")
+            parents += last_before(run, int(seq)) + last_before(save.run, save.seq)
+        replaced[id_] = {twin for parent in parents if parent in saves for twin in alike[_change(saves[parent])]}
+    return replaced
+
+
+def _change(save: Save) -> object:
+    return (save.text, save.base, save.replaces) if isinstance(save, Close) else save.id
+
+
+def _heads(ids: list[str], replaced: Mapping[str, set[str]]) -> list[str]:
+    """Those that none of the others has replaced, in order. Of versions that cite each other, the first is one."""
+    superseded = _ancestors(ids, replaced)
+    heads = {id_ for id_ in ids if id_ not in superseded}
+    accounted_for = heads | _ancestors(heads, replaced)
+    for id_ in ids:
+        if id_ not in accounted_for:
+            heads.add(id_)
+            accounted_for |= _ancestors([id_], replaced)
+    return [id_ for id_ in ids if id_ in heads]
+
+
+def _ancestors(ids: Iterable[str], replaced: Mapping[str, set[str]]) -> set[str]:
     found: set[str] = set()
-    waiting = list(descendants)
+    waiting = list(ids)
     while waiting:
-        save = waiting.pop()
-        for parent in {save.base, *save.replaces} - found:
-            found.add(parent)
-            if parent in saves:
-                waiting.append(saves[parent])
+        parents = replaced[waiting.pop()] - found
+        found |= parents
+        waiting += parents
     return found
-
-
-def _roots(saves: dict[str, Save]) -> dict[str, str]:
-    """For each version, where its chain of bases ends: "" at the file, or the id of a version that has not arrived."""
-    roots: dict[str, str] = {}
-    for step in sorted(saves):
-        path: set[str] = set()
-        while step in saves and step not in roots and step not in path:
-            path.add(step)
-            step = saves[step].base
-        roots.update(dict.fromkeys(path, roots.get(step, step)))
-    return roots

@@ -15,13 +15,14 @@ from postedit.files import UserFile
 from postedit.languages import right_to_left
 from server.core import access
 from server.core.services import Services
-from server.editing.proposals import proposal_of, proposals_for
+from server.editing import following
+from server.editing.proposals import proposals_for
 from server.files.export import original_of, translation_of
 from server.pay.rates import rates_of
 from server.race.state import race_of
 from server.segments import versioning
 from server.store import lock_project
-from server.store.tables import Draw, File, Person, Project, Segment, Share
+from server.store.tables import File, Person, Project, Segment, Share
 
 
 @dataclass(eq=False)
@@ -64,33 +65,15 @@ class ServerTranslatorApi:
             rows = db.connection().execute(
                 sa.select(Segment).where(col(Segment.file_id) == file_id).order_by(col(Segment.position))
             )
-            segments = rows.all()
-            own = col(Segment.file_id) == file_id, col(Segment.translator_id) == self.person.id
-            draws: Any = db.connection().execute(
-                sa.select(Draw).join(Segment, col(Segment.shown_draw) == Draw.id).where(*own)
-            )
-            shown = {draw.segment_id: proposal_of(draw) for draw in draws}
-            logs = versioning.logs_of(
-                db, [s.id for s in segments if s.conflicted and s.translator_id == self.person.id]
-            )
-        states = [
-            protocol.SegmentState(
-                id=segment.id,
-                position=segment.position,
-                source=segment.source,
-                target=segment.target,
-                version=segment.version,
-                confirmed=segment.confirmed,
-                editable=segment.translator_id == self.person.id and not segment.locked,
-                in_trial=segment.ineligible is None,
-                shown=shown.get(segment.id),
-                conflicts=_conflicts(logs[segment.id]) if segment.id in logs else [],
-                note=segment.note,
-                tags=segment.tags,
-            )
-            for segment in segments
-        ]
+            states = following.states_of(db, self.person, rows.all())
         return protocol.FileContent(file.id, file.name, share.finished or self.person.finished, states)
+
+    def changes(self, since: protocol.Since) -> protocol.Changes:
+        with self.services.store.read() as db:
+            changes, job_changed = following.changes_for(db, self.person, since)
+        if job_changed:
+            changes.job = self.job()
+        return changes
 
     def original(self, file_id: int) -> UserFile:
         with self.services.store.read() as db:
@@ -107,6 +90,11 @@ class ServerTranslatorApi:
         events, unreadable = read_events(batch)
         with self.services.store.write() as db:
             receipt = versioning.record(db, self.person, events)
+            if batch.mark is not None:
+                refused = {rejection.index for rejection in receipt.rejected}
+                taken = {event.segment for index, event in events.items() if index not in refused}
+                receipt.forgotten = following.is_forgotten(db, batch.mark)
+                receipt.mark = following.mark_of(db, taken, "" if receipt.forgotten else batch.mark)
         receipt.rejected = sorted(unreadable + receipt.rejected, key=lambda rejection: rejection.index)
         return receipt
 
@@ -137,8 +125,7 @@ class ServerTranslatorApi:
 
     def _share(self, db: Session, file_id: int) -> tuple[File, Share]:
         share = db.get(Share, (self.person.id, file_id))
-        own = select(Segment.id).where(Segment.file_id == file_id, Segment.translator_id == self.person.id)
-        if share is None or db.exec(own.limit(1)).first() is None:
+        if share is None or not following.has_work_in(db, self.person, file_id):
             raise NotFound("This file is not part of your work.")
         return db.get_one(File, file_id), share
 
@@ -148,10 +135,11 @@ class ServerTranslatorApi:
         segments: Sequence[Any] = db.exec(query.order_by(col(Segment.id))).all()
         differing = [s.id for s in segments if claim.versions.get(s.id, "") not in ("", s.version)]
         logs = versioning.logs_of(db, differing)
-        unsynchronised = [id_ for id_ in differing if claim.versions[id_] not in logs[id_].events]
+        unsynchronised = [id_ for id_ in differing if claim.versions[id_] not in logs[id_].stored]
         unconfirmed = [s.id for s in segments if not s.confirmed]
-        ready = not unsynchronised and (claim.leave_unconfirmed or not unconfirmed)
-        return protocol.Finished(ready, unconfirmed, unsynchronised, [s.id for s in segments if s.conflicted])
+        conflicts = [s.id for s in segments if s.conflicted]
+        ready = not (unsynchronised or conflicts) and (claim.leave_unconfirmed or not unconfirmed)
+        return protocol.Finished(ready, unconfirmed, unsynchronised, conflicts)
 
 
 def file_summaries(db: Session, person: Person) -> list[protocol.FileSummary]:
@@ -164,7 +152,3 @@ def file_summaries(db: Session, person: Person) -> list[protocol.FileSummary]:
         protocol.FileSummary(file_id, files[file_id][0], segments, round(words), done, files[file_id][1])
         for file_id, segments, words, done in sorted(db.connection().execute(counts.group_by(col(Segment.file_id))))
     ]
-
-
-def _conflicts(log: versioning.Log) -> list[protocol.Version]:
-    return [protocol.Version(save.id, save.text or "", save.confirmed) for save in log.history().conflicts]

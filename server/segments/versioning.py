@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import msgspec
 import sqlalchemy as sa
+from msgspec.structs import replace
 from sqlmodel import Session, col
 
 from postedit.distance import edit_distance
@@ -21,6 +22,9 @@ from postedit.work import Work, work_on
 from server.store import append_rows, chunks, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
+
+CHECK_CHARS = 8
+"""How much of a source's digest is the segment's `check`."""
 
 _DECODER = msgspec.json.Decoder(AnyEvent)
 _ENCODER = msgspec.json.Encoder()
@@ -88,10 +92,21 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     rows, rejected = [], []
     for index, event in events.items():
         segment, revising = segments.get(event.segment), isinstance(event, Revise | Undo)
-        if segment is None or not (revising or segment.file_id in finished):
+        if (
+            segment is None
+            or not (revising or segment.file_id in finished)
+            or not segment.digest.startswith(event.check)
+        ):
             rejected.append(Rejection(index, f"Segment {event.segment} is not part of your work."))
             continue
         log, cited = logs[event.segment], _cited_draw(event)
+        if event.check:
+            event = replace(event, check="")
+        if cited is not None and cited not in draws and db.get(Draw, cited) is None:
+            # A restored backup lacks the draw. The work is delivered and paid all the same, in no arm.
+            if isinstance(event, Offer):
+                continue
+            event, cited = replace(event, draw=None), None
         if (known := log.stored.get(event.id)) is not None:
             if known != event and at_level(known, "text") != at_level(event, "text"):
                 rejected.append(Rejection(index, f"Another event has the id {event.id}."))
