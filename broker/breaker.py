@@ -29,7 +29,7 @@ class Breaker:
             self._failures, self._pause_seconds = 0, 0.0
 
     def failed(self, error: ServiceError) -> None:
-        """After a pause one more failure opens it again, for twice as long."""
+        """Count a failure towards a pause. After a pause one more failure opens it again, for twice as long."""
         with self._lock:
             if self.trouble():
                 return  # a call that was under way when it opened

@@ -62,7 +62,10 @@ class FanOut:
         target_lang: str,
         on_reply: Callable[[Reply], None],
     ) -> None:
-        """Returns at once. A worker thread calls `on_reply` for each batch; each distinct source is in exactly one."""
+        """Queue the sources for the engine, and return at once.
+
+        A worker thread calls `on_reply` for each batch; each distinct source is in exactly one.
+        """
         tasks = [
             (batch, (source_lang, target_lang), on_reply) for batch in batches(spec.adapter, dict.fromkeys(sources))
         ]

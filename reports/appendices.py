@@ -14,7 +14,7 @@ _place = attrgetter("project", "document", "segment", "translator", "target_lang
 def add_appendices(
     report: Report, observations: Sequence[Observation], reviews: Sequence[Review], research: bool
 ) -> None:
-    """The observations are those that the report was built from, and its filters apply to them and to the reviews."""
+    """Add quality and research to a report that was built from these observations, under its filters."""
     found = {}
     if reviews:
         kept = {_place(observations[row]) for row in report.segments["row"]}

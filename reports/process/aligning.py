@@ -21,7 +21,7 @@ _Block = tuple[range, range]
 
 
 def number_sentences(tokens: Sequence[Token], text: str) -> None:
-    """A sentence ends at a line break, or at a stop that no small letter follows."""
+    """Give each token its sentence, which ends at a line break, or at a stop that no small letter follows."""
     sentence, stopped, end = 1, False, 0
     for place, token in enumerate(tokens):
         between = text[end : token.start]

@@ -90,7 +90,7 @@ def _times(study: Study) -> pl.DataFrame:
         .agg(
             Nedit=entering.sum(),
             Dur=gap.sum(),
-            FDur=(gap * (gap <= LONG_BREAK_MS)).sum(),
+            FDur=pl.when(gap <= LONG_BREAK_MS).then(gap).sum(),
             PreGap=(gap * entering).sum(),
             TG1000=(gap * (between & pause)).sum(),
             TD1000=(gap * (between & ~pause)).sum(),

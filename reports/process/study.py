@@ -123,8 +123,8 @@ class Study:
             keys.with_columns(Char=pl.Series(chars, dtype=pl.String), row=pl.int_range(pl.len()))
             .with_columns(
                 Pause=pl.col("t") - pl.when(starts_visit).then("start").otherwise(pl.col("t").shift()),
-                Ins=pl.when(pl.col("sign") != 0).then(strokes * (pl.col("sign") > 0)),
-                Del=pl.when(pl.col("sign") != 0).then(strokes * (pl.col("sign") < 0)),
+                Ins=pl.when(pl.col("sign") > 0).then(strokes).when(pl.col("sign") < 0).then(0),
+                Del=pl.when(pl.col("sign") < 0).then(strokes).when(pl.col("sign") > 0).then(0),
             )
             .with_columns(unit=(starts_visit | (pl.col("Pause") > PAUSE_MS)).cum_sum().cast(pl.Int64))
             .drop("start")

@@ -121,7 +121,8 @@ def costliest_words(study: Study, most: int) -> pl.DataFrame:
     A key costs the gap before it, save the first of a visit. A deletion counts for the word typed in its place.
     """
     sound = study.passages.filter(pl.col("detail") == Detail.KEYSTROKES, pl.col("Rebuilt").ne_missing(False))
-    target, gap = pl.col("target"), pl.col("Pause").clip(0, IDLE_LIMIT_MS) * (pl.col("visit").diff() == 0)
+    target = pl.col("target")
+    gap = pl.when(pl.col("visit").diff() == 0).then(pl.col("Pause").clip(0, IDLE_LIMIT_MS)).otherwise(0)
     replacement = pl.when(pl.col("sign") > 0).then(target).backward_fill()
     same_unit = pl.when(pl.col("sign") > 0).then("unit").backward_fill() == pl.col("unit")
     costs = (

@@ -70,7 +70,7 @@ def held_out_accuracies(scratch: Floats, edited: Floats, groups: Ints, flips: Fl
         spread = np.sqrt((gaps[~tested] ** 2).sum(axis=0))
         strength = ratio(signs[:, ~tested] @ gaps[~tested], spread)
         weakest = np.sort(np.abs(strength), axis=1)[:, -min(SELECTED_FEATURES, gaps.shape[1])]
-        weights = ratio(strength * (np.abs(strength) >= weakest[:, None]), spread)
+        weights = ratio(np.where(np.abs(strength) >= weakest[:, None], strength, 0), spread)
         pairs_right += _right(weights @ gaps[tested].T * signs[:, tested]).sum(axis=1)
         middle = (scratch[~tested] + edited[~tested]).mean(axis=0) / 2
         texts_right += _right(np.vstack([edited[tested] - middle, middle - scratch[tested]]) @ weights[0]).sum()

@@ -82,7 +82,7 @@ def command(
 
 
 def _share_equally(scope: "Scope", db: "Session", translators: tuple[str, ...]) -> None:
-    """Each gets one unbroken stretch of the job's segments."""
+    """Assign each translator one unbroken stretch of the job's segments."""
     from server.files.progress import progress_of
     from server.people.actions import assign
 

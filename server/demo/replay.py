@@ -46,7 +46,7 @@ def recordings_by_pair(observations: Iterable[Observation]) -> list[list[Recordi
 
 
 def replay(services: Services, job: Sequence[Recordings], folder: Path, on_segment: Callable[[], object]) -> int:
-    """Returns the project's id. The server must be running; the agent keeps its journal in the folder."""
+    """Play the job through a running server and an agent with its journal in the folder. Gives the project's id."""
     project, link, ids = _set_up(services, job)
     # A table has only totals, so its log must not claim to show discards.
     script = Script(level="text")

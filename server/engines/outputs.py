@@ -115,7 +115,7 @@ def answers_to(
 
 
 def _keep_within(left: Decimal, answers: Mapping[str, Answers], sources: Mapping[str, str]) -> None:
-    """A text goes to all paid engines or to none, so that the cap favours no engine. Free ones carry on."""
+    """Cut the work to the cap. A text goes to all paid engines or none, to favour none; free ones carry on."""
     for digest, answer in answers.items():
         costs = [estimated_cost(_parsed(engine.spec), [sources[digest]]) for engine in answer.unasked]
         if sum(costs) <= left:

@@ -37,7 +37,10 @@ def best_matches(pairs: Iterable[tuple[str, str]], sources: Iterable[str]) -> Ma
 
 
 def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]], matches: Matches) -> int:
-    """Returns how many segments leave the trial. Those drawn for already stay: eligibility comes before the draw."""
+    """Store the pairs and apply their matches. Returns how many segments leave the trial.
+
+    Those drawn for already stay: eligibility comes before the draw.
+    """
     known = set(memory_pairs(db, project))
     rows = [(project.id, *pair) for pair in dict.fromkeys(pairs) if pair not in known]
     append_rows(db, MemoryEntry, ("project_id", "source", "target"), rows)

@@ -102,7 +102,7 @@ def insert_new(db: Session, table: type[SQLModel], rows: Sequence[Mapping[str, A
 
 
 def append_rows(db: Session, table: type[SQLModel], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
-    """The drivers' bulk paths, for rows that are new, complete and of plain types."""
+    """Insert by the drivers' bulk paths. The rows must be new, complete and of plain types."""
     connection, target = db.connection(), f"{table.__tablename__} ({', '.join(columns)})"
     if rows and connection.dialect.name == "sqlite":
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", list(rows))

@@ -114,7 +114,7 @@ def _with_alignment(session: Session, aligned: Session | None, file: UserFile) -
 
 
 def _refuse_repeats(sessions: Sequence[Session]) -> None:
-    """They would count twice in every entropy."""
+    """Refuse a session that two files hold: it would count twice in every entropy."""
     seen = set()
     for session in sessions:
         if session.passages[0].alignment and (session.study, session.name) in seen:
