@@ -5,6 +5,8 @@ import io
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,8 +68,18 @@ class UserFile(NamedTuple):
         return found["encoding"]
 
     def text(self, stated_encoding: str = "") -> str:
-        try:
+        with self._decoding():
             return self.data.decode(self.encoding(stated_encoding))
+
+    def lines(self) -> Iterator[str]:
+        """The text a line at a time, each ending in `\\n`, for files too large to hold twice."""
+        with self._decoding():
+            yield from io.TextIOWrapper(io.BytesIO(self.data), self.encoding())
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
         except UnicodeError:
             raise self.error("the text is damaged or mixes encodings. Save it as UTF-8.") from None
 

@@ -1,6 +1,5 @@
 """The rows of TPR-DB's tables. Their quotation marks are not escaped, so a CSV reader would run rows together."""
 
-import io
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
@@ -10,8 +9,8 @@ from postedit.tables import column_name, read_table
 
 def read_rows(file: UserFile, required: Sequence[str], optional: Sequence[str]) -> Iterator[tuple[int, Sequence[str]]]:
     """Each row's number and its wanted cells, as TPR-DB writes the table, or else as a spreadsheet saved it."""
-    lines = _lines(file)
-    first = lines.readline()
+    lines = file.lines()
+    first = next(lines, "")
     wanted, header = [*required, *optional], _columns(first)
     if not set(required) <= set(header):
         table = read_table(file, required)
@@ -26,11 +25,7 @@ def read_rows(file: UserFile, required: Sequence[str], optional: Sequence[str]) 
 
 
 def header_of(file: UserFile) -> list[str]:
-    return _columns(_lines(file).readline())
-
-
-def _lines(file: UserFile) -> io.StringIO:
-    return io.StringIO(file.text(), newline=None)
+    return _columns(next(file.lines(), ""))
 
 
 def _columns(line: str) -> list[str]:
