@@ -198,10 +198,13 @@ class Session:
         elif command in ("pause", *LEVELS):
             if visit and command in ("pause", "text"):
                 visit.add(Pause, self._now)
+            was_timing = project.recorder.timing
             if command == "pause":
                 project.recorder.paused ^= True
             else:
                 project.recorder.choose(command)
+            if visit and project.recorder.timing and not was_timing:
+                visit.add(Focus, self._now, gained=True)  # paid time runs again from here
         elif command.startswith("goto "):
             self._commands.append(list(command.split()))
         elif command in finishing.COMMANDS and self._agreed:

@@ -142,8 +142,9 @@ class Visit:
             return self._close(now, self.text, confirmed=bool(self.text))
         glance_ms = min(_GLANCE_MS + _GLANCE_MS_PER_CHAR * len(self.text), _MOST_GLANCE_MS)
         undecided = not self.state.confirmed or self.state.conflicts
-        accepted = moved_on and undecided and self.text and now.ms - self._shown_ms >= glance_ms
-        return self._close(now, self.text if accepted else None, confirmed=bool(accepted))
+        accepted = moved_on and self.text and now.ms - self._shown_ms >= glance_ms
+        # A text that is confirmed already needs no new version, but reading it is paid.
+        return self._close(now, self.text if accepted and undecided else None, confirmed=bool(accepted))
 
     def end(self, close: Close) -> None:
         self._open(self.state.shown)
