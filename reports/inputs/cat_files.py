@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ def cat_observations(
             engine, mt = _engine(record, tm_as_mt)
             segment = record.segment
             key = repetition_key(segment.source, segment.note, found.format)
-            excluded = eligibility.settle(segment, key) or _unmeasured(record, tm_as_mt)
+            # The 100% that a tool gives to a propagated segment is no match from a memory.
+            unworked = replace(segment, match=None) if record.origin is Origin.PROPAGATED else segment
+            excluded = eligibility.settle(unworked, key) or _unmeasured(record, tm_as_mt)
             if row:
                 engine, mt = row.engine or None, mt if row.engine else ""
             elif side_table and not row and (engine or side_table.names_segments):
