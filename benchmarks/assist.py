@@ -17,7 +17,7 @@ from benchmarks.figures import SHARED, Figures
 from postedit.files import UserFile
 from postedit.protocol import PREFIX
 from postedit.tables import read_table
-from server.core import access
+from server.core import access, links
 from server.core.settings import Settings
 from server.files.tables import MemoryEntry
 from server.running import running_server
@@ -108,7 +108,7 @@ def main() -> None:
             db.add(project := Project(name="Benchmark", trial=Trial(**pair), **pair))
             db.flush()
             db.add(person := Person(project_id=project.id, name="Typist", role="translator"))
-            session.headers["Authorization"] = f"Bearer {access.new_token(db, person)}"
+            session.headers["Authorization"] = f"Bearer {links.new_token(db, person, access.first_administrator(db))}"
             pairs = zip(sources, targets, strict=True)
             insert_new(db, MemoryEntry, [{"project_id": project.id, "source": s, "target": t} for s, t in pairs])
         session.trust_env = False

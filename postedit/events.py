@@ -138,6 +138,17 @@ EditorEvent = Open | Edit | Key | Mouse | Focus | Aid | Discard | Pause | Offer 
 AnyEvent = EditorEvent | Return | Revise | Undo
 
 
+def lowest_level(level: Level, *others: Level | None) -> Level:
+    return min((level, *filter(None, others)), key=LEVELS.index)
+
+
+def recorded_at(event: Event, level: Level) -> bool:
+    """Whether the level records this kind of event at all. Even an empty one would tell when a key was pressed."""
+    if isinstance(event, Key | Mouse):
+        return level == "keystrokes"
+    return level != "text" or not isinstance(event, Edit | Focus)
+
+
 def at_level(event: Event, level: Level) -> Event:
     """The event with no more than the level records. It is the same object if nothing had to go."""
     if level == "keystrokes":

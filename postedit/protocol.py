@@ -41,7 +41,7 @@ class Job(Struct):
     source_rtl: bool
     target_rtl: bool
     level: Level
-    """The most that may be logged. The translator can choose less."""
+    """The most that may be logged: the lower of `project_level` and the translator's own choice."""
     no_mt_share: float
     look_ahead: int
     """How many unopened proposals to hold. More would blunt the pruning."""
@@ -51,6 +51,8 @@ class Job(Struct):
     """What the translator is paid, in words, if the manager has set it."""
     conditions: list[Condition] = []
     """Empty unless the project studies assistance."""
+    project_level: Level | None = None
+    """The most that the translator can choose."""
 
 
 class Version(Struct):

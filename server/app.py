@@ -12,6 +12,7 @@ from werkzeug.exceptions import HTTPException
 
 import server.features  # noqa: F401 - for its tables, actions and tasks
 from cat_plugin import editor, wire
+from cat_plugin.linguist_api import linguist_routes
 from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES
 from postedit.languages import language_name
@@ -27,6 +28,7 @@ from server.editing.protocol import ServerTranslatorApi
 from server.engines import pages as engines_pages
 from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
+from server.people.protocol import ServerLinguistApi
 from server.projects import pages as projects_pages
 from server.race import pages as race_pages
 from server.reporting import pages as reporting_pages
@@ -126,7 +128,8 @@ def create_app(services: Services) -> Flask:
     app.jinja_env.globals.update(tabs=_TABS, research_tabs=_RESEARCH_TABS, action_url=_action_url)
 
     csrf = CSRFProtect(app)
-    for blueprint in (wire.protocol_routes(partial(ServerTranslatorApi.for_token, services)), *_WITH_TOKENS):
+    protocol = wire.protocol_routes(partial(ServerTranslatorApi.for_token, services))
+    for blueprint in (protocol, linguist_routes(partial(ServerLinguistApi, services)), *_WITH_TOKENS):
         app.register_blueprint(csrf.exempt(blueprint))
     for blueprint in (*_WITH_COOKIES, editor.blueprint):
         app.register_blueprint(blueprint)

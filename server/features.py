@@ -11,6 +11,7 @@ import server.files.actions
 import server.files.tables
 import server.pay.actions
 import server.pay.tables
+import server.people.accounts.actions
 import server.people.actions
 import server.people.tasks
 import server.projects.actions

@@ -1,10 +1,11 @@
 """The gateways for Weblate and Phrase, and the page that tells a translator how to set them up."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, g, render_template
 from flask.typing import ResponseReturnValue
 
 from cat_plugin.gateways import libretranslate, phrase
 from cat_plugin.wire import json_routes
+from postedit.linguists import Credential
 from server.cat_tools.gateways import ServerSuggester
 from server.core import web
 from server.store.tables import Person, Project
@@ -22,5 +23,7 @@ phrase.add_routes(token_routes, _suggester)
 
 @web.person_page(blueprint, "/tools/gateways", "translator")
 def setup(person: Person, project: Project) -> ResponseReturnValue:
-    base = web.services().settings.base_url
-    return render_template("gateways.html", weblate=f"{base}{libretranslate.PREFIX}/", phrase=base + phrase.PREFIX)
+    base, key = web.services().settings.base_url, Credential(g.token, person.key)
+    return render_template(
+        "gateways.html", key=key, weblate=f"{base}{libretranslate.PREFIX}/", phrase=base + phrase.PREFIX
+    )

@@ -29,8 +29,8 @@ class ServerSuggester:
 
     @classmethod
     def for_key(cls, services: Services, key: str) -> "ServerSuggester":
-        """The key is a translator's token, or their whole link."""
-        return cls(services, ServerTranslatorApi.for_token(services, key.strip().rpartition("#")[2]).person)
+        """The key is a translator's credential, or their whole link."""
+        return cls(services, ServerTranslatorApi.for_token(services, key).person)
 
     def language_pair(self) -> tuple[str, str]:
         with self.services.store.read() as db:

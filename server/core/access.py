@@ -1,8 +1,10 @@
-"""Links, passwords and what they open."""
+"""Managers' links, passwords and sign-ins, and the projects that they open."""
 
 import hashlib
 import secrets
+from typing import Any
 
+from sqlalchemy import ColumnElement, true
 from sqlmodel import Session, col, delete, func, select
 from werkzeug.exceptions import TooManyRequests
 from werkzeug.security import check_password_hash, generate_password_hash
@@ -11,13 +13,13 @@ from postedit.errors import InputError
 from server.core.settings import Settings
 from server.store import Store, insert_new
 from server.store.columns import now_ms
-from server.store.tables import Account, Link, Manages, Person, Project, ServerValue, SignInAttempt
+from server.store.tables import Account, Link, Manages, Project, ServerValue, SignInAttempt
 
 MIN_PASSWORD_CHARS = 12
 MAX_SIGN_IN_ATTEMPTS = 10
 SIGN_IN_WINDOW_MS = 15 * 60_000
 SIGN_IN_LASTS_MS = 14 * 24 * 3_600_000
-DEAD_LINK = "This link does not work, or no longer does. Ask your project manager for a new one."
+COMMANDS_ACCOUNT = "admin"
 
 
 def token_hash(token: str) -> str:
@@ -25,38 +27,58 @@ def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def new_token(db: Session, holder: Person | Account, signing_in: bool = False) -> str:
-    """The token cannot be shown again: only its hash is kept."""
-    db.flush()
-    token = secrets.token_hex(24)
-    expires_at = now_ms() + SIGN_IN_LASTS_MS if signing_in else None
-    holder_id = {"person_id" if isinstance(holder, Person) else "account_id": holder.id}
-    db.add(Link(token_hash=token_hash(token), expires_at=expires_at, **holder_id))
-    return token
+def random_token() -> str:
+    return secrets.token_hex(24)
 
 
-def new_link(db: Session, holder: Person | Account, settings: Settings) -> str:
+def link_to(token: object, settings: Settings) -> str:
     # Browsers send no fragment, so the token stays out of proxies' logs and Referer headers.
-    return f"{settings.base_url}/enter#{new_token(db, holder)}"
+    return f"{settings.base_url}/enter#{token}"
 
 
-def revoke_links(db: Session, holder: Person | Account) -> None:
-    column = Link.person_id if isinstance(holder, Person) else Link.account_id
-    db.exec(delete(Link).where(col(column) == holder.id))
+def new_link(db: Session, account: Account, settings: Settings) -> str:
+    """Make a manager's link. It cannot be shown again: only its token's hash is kept."""
+    db.flush()
+    token = random_token()
+    db.add(Link(token_hash=token_hash(token), account_id=account.id))
+    return link_to(token, settings)
 
 
-def holder_of(db: Session, hashed_token: str) -> Person | Account | None:
-    link = db.get(Link, hashed_token)
-    if link is None or (link.expires_at is not None and link.expires_at < now_ms()):
-        return None
-    return db.get(Person, link.person_id) if link.person_id else db.get(Account, link.account_id)
+def new_sign_in(db: Session, account: Account) -> str:
+    """Let one browser in for a while. Returns what its cookie is to hold."""
+    db.exec(delete(Link).where(col(Link.expires_at) < now_ms()))
+    db.add(link := Link(token_hash=random_token(), account_id=account.id, expires_at=now_ms() + SIGN_IN_LASTS_MS))
+    return link.token_hash
+
+
+def end_access(db: Session, account: Account) -> None:
+    """End the account's links and sign-ins, and its password, which any holder of a link could have set."""
+    account.password_hash = None
+    db.exec(delete(Link).where(col(Link.account_id) == account.id))
+
+
+def link_holder(db: Session, token: str) -> Account | None:
+    link = db.get(Link, token_hash(token))
+    return db.get(Account, link.account_id) if link and link.expires_at is None else None
+
+
+def signed_in(db: Session, sign_in: str) -> Account | None:
+    link = db.get(Link, sign_in)
+    return db.get(Account, link.account_id) if link and (link.expires_at or 0) >= now_ms() else None
+
+
+def manages(account: Account, project_id: Any) -> ColumnElement[bool]:
+    """The condition that a column holds the id of a project that the account manages."""
+    own = select(Manages.project_id).where(Manages.account_id == account.id)
+    return true() if account.administrator else col(project_id).in_(own)
 
 
 def projects_of(db: Session, account: Account) -> list[Project]:
-    query = select(Project).order_by(col(Project.id).desc())
-    if not account.administrator:
-        query = query.join(Manages).where(Manages.account_id == account.id)
-    return list(db.exec(query))
+    return list(db.exec(select(Project).where(manages(account, Project.id)).order_by(col(Project.id).desc())))
+
+
+def managers_of(db: Session, project: Project) -> list[Account]:
+    return list(db.exec(select(Account).join(Manages).where(Manages.project_id == project.id).order_by(Account.name)))
 
 
 def managed_project(db: Session, account: Account, project_id: int) -> Project | None:
@@ -66,12 +88,12 @@ def managed_project(db: Session, account: Account, project_id: int) -> Project |
 
 def first_administrator(db: Session) -> Account:
     """The account that commands act as. It has no password until its holder sets one."""
-    insert_new(db, Account, [{"name": "admin", "administrator": True}])
-    return db.exec(select(Account).where(Account.name == "admin")).one()
+    insert_new(db, Account, [{"name": COMMANDS_ACCOUNT, "administrator": True}])
+    return db.exec(select(Account).where(Account.name == COMMANDS_ACCOUNT)).one()
 
 
 def set_password(db: Session, account: Account, password: str) -> None:
-    """Every sign-in with the old password ends."""
+    """Set a password, and sign every browser out."""
     if len(password) < MIN_PASSWORD_CHARS:
         raise InputError(f"A password needs at least {MIN_PASSWORD_CHARS} characters.")
     account.password_hash = generate_password_hash(password)
@@ -79,8 +101,8 @@ def set_password(db: Session, account: Account, password: str) -> None:
     db.exec(delete(Link).where(col(Link.account_id) == account.id, col(Link.expires_at).is_not(None)))
 
 
-def sign_in(store: Store, name: str, password: str) -> str | None:
-    """A token that expires, or None if the name or password is wrong."""
+def check_password(store: Store, name: str, password: str) -> Account | None:
+    """The account, or None if the name or password is wrong. Each wrong guess counts towards the limit."""
     name = name.strip().casefold()
     with store.write() as db:
         db.exec(delete(SignInAttempt).where(col(SignInAttempt.at) < now_ms() - SIGN_IN_WINDOW_MS))
@@ -95,7 +117,7 @@ def sign_in(store: Store, name: str, password: str) -> str | None:
         return None
     with store.write() as db:
         db.exec(delete(SignInAttempt).where(col(SignInAttempt.name) == name))
-        return new_token(db, account, signing_in=True)
+    return account
 
 
 def cookie_key(store: Store) -> str:

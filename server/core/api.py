@@ -28,8 +28,8 @@ def call(name: str, project_id: int | None = None) -> Response:
 
 def calling_manager() -> Account:
     with services().store.read() as db:
-        account = access.holder_of(db, access.token_hash(wire.bearer_token()))
-    if not isinstance(account, Account):
+        account = access.link_holder(db, wire.bearer_token())
+    if account is None:
         raise Unauthorized("This token is not a manager's, or has been revoked.")
     return account
 

@@ -1,5 +1,7 @@
 """A project's files and people, by the names that a manager gives."""
 
+import unicodedata
+
 from sqlmodel import Session, select
 
 from postedit.errors import InputError
@@ -14,24 +16,32 @@ def file_named(db: Session, project: Project, name: str) -> File:
 
 
 def person_named(db: Session, project: Project, name: str, role: str = "translator") -> Person:
-    if (person := _find_person(db, project, name, role)) is None:
+    if (person := find_person(db, project, name, role)) is None:
         raise InputError(f"The project has no {role} named “{name}”. Invite them first.")
     return person
 
 
 def named_or_new_person(db: Session, project: Project, name: str, role: str) -> Person:
-    if person := _find_person(db, project, name, role):
-        return person
-    person = Person(project_id=project.id, name=name.strip(), role=role)
-    if role in ("translator", "reviewer"):
-        db.add(linguist := Linguist(name=person.name))
+    return find_person(db, project, name, role) or new_person(db, project, name, role)
+
+
+def new_person(db: Session, project: Project, name: str, role: str, linguist: Linguist | None = None) -> Person:
+    """A translator or reviewer is a new linguist, unless one is given."""
+    if linguist is None and role in ("translator", "reviewer"):
+        db.add(linguist := Linguist(name=name.strip()))
         db.flush()
-        person.linguist_id = linguist.id
+    person = Person(project_id=project.id, name=name.strip(), role=role, linguist_id=linguist.id if linguist else None)
     db.add(person)
     db.flush()
     return person
 
 
-def _find_person(db: Session, project: Project, name: str, role: str) -> Person | None:
+def find_person(db: Session, project: Project, name: str, role: str) -> Person | None:
     people = db.exec(select(Person).where(Person.project_id == project.id, Person.role == role))
-    return next((person for person in people if person.name.casefold() == name.strip().casefold()), None)
+    return next((person for person in people if same_name(person.name, name)), None)
+
+
+def same_name(one: str, other: str, *, case: bool = False) -> bool:
+    """Whether two names differ at most in the space around them, in how accents are encoded, and by default in case."""
+    one, other = (unicodedata.normalize("NFD", name.strip()) for name in (one, other))
+    return one == other if case else one.casefold() == other.casefold()

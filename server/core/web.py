@@ -1,19 +1,23 @@
 """What pages share: the services, and who is asking."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, current_app, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
+from werkzeug.exceptions import HTTPException, NotFound
 
-from server.core import access
+from postedit.linguists import Credential
+from server.core import access, links
 from server.core.services import Services
 from server.store.tables import Account, Person, Project
 
 _View = Callable[..., ResponseReturnValue]
 PROJECT_PATH = "/projects/<int(max=2147483647):project_id>"
+_HELD_LINKS = 12  # a cookie holds 4 kB
 
 
 def services() -> Services:
@@ -21,14 +25,9 @@ def services() -> Services:
     return found
 
 
-def holder(db: Session, role: str) -> Person | Account | None:
-    """A browser can hold one link of each role. Each is checked anew, so revoking takes effect at once."""
-    return access.holder_of(db, session[role]) if role in session else None
-
-
 def manager(db: Session) -> Account:
-    account = holder(db, "manager")
-    if not isinstance(account, Account):
+    account = access.signed_in(db, session.get("manager", ""))
+    if account is None:
         abort(redirect(url_for("entry.sign_in")))
     g.account = account
     return account
@@ -52,24 +51,73 @@ def project_page(blueprint: Blueprint, path: str) -> Callable[[_View], _View]:
     return register
 
 
-def person_page(blueprint: Blueprint, path: str, role: str, *, method: str = "GET") -> Callable[[_View], _View]:
-    """A page for a translator, reviewer or vendor. The view gets the person and the project, and opens the store."""
+def person_page(blueprint: Blueprint, path: str, *roles: str, method: str = "GET") -> Callable[[_View], _View]:
+    """A page for a translator, reviewer or vendor. The view gets the person and the project, and opens the store.
+
+    The address names the job, as `?job=ID`, and `url_for` passes that on. The cookie only holds the browser's links.
+    """
 
     def register(view: _View) -> _View:
         @blueprint.route(path, methods=[method])
         @wraps(view)
         def checked(**values: Any) -> ResponseReturnValue:
             with services().store.read() as db:
-                person = holder(db, role)
-                if not isinstance(person, Person):
-                    abort(403, f"Open your {role}'s link first. If it no longer works, ask your project manager.")
+                g.token, person = _named_job(db, roles) if request.args.get("job") else _implied_job(db, roles)
                 project = db.get_one(Project, person.project_id)
             g.person, g.own_project = person, project
             return view(person, project, **values)
 
+        @blueprint.url_defaults
+        def name_the_job(endpoint: str, values: dict[str, Any]) -> None:
+            if "person" in g and endpoint == f"{blueprint.name}.{checked.__name__}":
+                values.setdefault("job", g.person.key)
+
         return checked
 
     return register
+
+
+def hold_link(db: Session, credential: Credential) -> None:
+    """Add a link to those that this browser holds. Each is checked anew, so revoking takes effect at once."""
+    others = [held for held in _held_links() if held.token != credential.token and links.jobs_of(db, held.token)]
+    session["links"] = [str(held) for held in (credential, *others)][:_HELD_LINKS]
+
+
+def _held_links() -> list[Credential]:
+    """The last opened comes first."""
+    return [Credential.parse(held) for held in session.get("links", ())]
+
+
+def _named_job(db: Session, roles: Sequence[str]) -> tuple[str, Person]:
+    for token, _ in _held_links():
+        person = links.person_for(db, Credential(token, request.args["job"]))
+        if person and person.role in roles:
+            return token, person
+    _jobs_by_link(db, roles)
+    raise NotFound("No link opened in this browser leads to this job. Open its link, or ask your project manager.")
+
+
+def _implied_job(db: Session, roles: Sequence[str]) -> tuple[str, Person]:
+    """An address without a job leads on to that of the last link opened. A form is never taken on such a guess."""
+    by_link = _jobs_by_link(db, roles)
+    credential, people = next(iter(by_link.items()))
+    if request.method == "POST":
+        if len({person.id for held in by_link.values() for person in held}) > 1:
+            abort(409, "Nothing was saved, as the form does not say which job it is for. Open the job again.")
+        return credential.token, people[0]
+    meant = [person for person in people if person.key == credential.job] or people
+    path = url_for("own.jobs") if len(meant) > 1 else request.script_root + request.path
+    raise HTTPException(response=redirect(f"{path}?{urlencode({**request.args, 'job': meant[0].key})}"))
+
+
+def _jobs_by_link(db: Session, roles: Sequence[str]) -> dict[Credential, list[Person]]:
+    """Refuses a browser that has no job in these roles."""
+    found = {
+        credential: people
+        for credential in _held_links()
+        if (people := [job.person for job in links.jobs_of(db, credential.token) if job.person.role in roles])
+    }
+    return found or abort(403, f"Open your {roles[0]}'s link first. If it no longer works, ask your project manager.")
 
 
 def back(fallback: str = "/") -> ResponseReturnValue:

@@ -6,14 +6,16 @@ from typing import Any, cast
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
-from werkzeug.exceptions import Conflict, NotFound, Unauthorized
+from werkzeug.exceptions import Conflict, NotFound
 
 from cat_plugin.wire import read_events
 from postedit import protocol
 from postedit.events import Level
 from postedit.files import UserFile
 from postedit.languages import right_to_left
-from server.core import access
+from postedit.linguists import Credential
+from server.core import links
+from server.core.levels import level_of
 from server.core.services import Services
 from server.editing import following
 from server.editing.proposals import proposals_for
@@ -33,10 +35,7 @@ class ServerTranslatorApi:
     @classmethod
     def for_token(cls, services: Services, token: str) -> "ServerTranslatorApi":
         with services.store.read() as db:
-            holder = access.holder_of(db, access.token_hash(token))
-        if not isinstance(holder, Person) or holder.role != "translator":
-            raise Unauthorized(access.DEAD_LINK)
-        return cls(services, holder)
+            return cls(services, links.translator_for(db, Credential.parse(token)))
 
     def job(self) -> protocol.Job:
         person = self.person
@@ -50,7 +49,8 @@ class ServerTranslatorApi:
                 target_lang=project.target_lang,
                 source_rtl=right_to_left(project.source_lang),
                 target_rtl=right_to_left(project.target_lang),
-                level=cast(Level, project.level),
+                level=level_of(db, person),
+                project_level=cast(Level, project.level),
                 no_mt_share=race_of(db, project.trial).no_mt_share if project.ended_at is None else 0.0,
                 look_ahead=project.look_ahead,
                 finished=person.finished,

@@ -1,5 +1,6 @@
 """Inviting people, giving them work, taking access away, and their rights to their data."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,43 +9,112 @@ from sqlmodel import Session, col, func, select, update
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from server.core import access
+from server.core import access, links
 from server.core.actions import Done, Name, Number, Scope, action
-from server.core.names import file_named, named_or_new_person, person_named
-from server.core.settings import Settings
+from server.core.names import file_named, new_person, person_named
 from server.engines.roster import engine_named
-from server.people import privacy
-from server.store import insert_new
-from server.store.tables import Account, Manages, Person, Segment, Share
+from server.people import invitations, privacy, roster
+from server.store import lock_project
+from server.store.tables import Linguist, Person, Project, Segment, Share
 
 Role = Literal["translator", "reviewer", "vendor"]
+LinguistId = Annotated[Number, Meta(description="An id from the action linguists.")]
 
 
 @action()
 def invite(
     scope: Scope,
     *,
-    name: Name,
+    name: Annotated[Name, Meta(description="Needed unless a linguist is given.")] = "",
     role: Role = "translator",
     engine: Annotated[str, Meta(description="A vendor's own engine.")] = "",
+    linguist: LinguistId | None = None,
+    replace: Annotated[bool, Meta(description="Whether a name that is here already gets a new link.")] = True,
 ) -> Done:
-    """Make a person's link. Inviting them again replaces it, and their work stays."""
+    """Make a person's link. Inviting them again replaces it in all your projects, and their work stays.
+
+    A name always means a person of this project. Give a linguist to add the job to the link that they already hold.
+    """
     with scope.writing() as (db, project):
-        person = named_or_new_person(db, project, name, role)
+        if linguist is not None:
+            person = invitations.by_linguist(db, scope.account, project, linguist, name, role)
+            if links.let_in(db, person, scope.account):
+                return Done(f"{person.name} finds this job under the link that they already hold.")
+            return _with_new_link(db, scope, person)
+        known = invitations.by_name(db, project, name, role, replace)
+        person = known or new_person(db, project, name, role)
         if role == "vendor":
             if not (engine or person.engine):
                 raise InputError("Say which engine is this vendor's.")
             person.engine = engine_named(db, project.trial, engine or person.engine or "").name
-        return _with_new_link(db, scope.services.settings, person)
+        warning = "" if known else invitations.namesake_warning(db, scope.account, person)
+        return _with_new_link(db, scope, person, warning, replacing=True)
+
+
+def _with_new_link(db: Session, scope: Scope, person: Person, warning: str = "", *, replacing: bool = False) -> Done:
+    settings, token = scope.services.settings, links.new_token(db, person, scope.account, replacing=replacing)
+    jobs = len(links.jobs_of(db, token))
+    reach = f" It opens their {jobs} jobs with you." if jobs > 1 else ""
+    return Done(
+        f"Send {person.name} this link. It is shown only now.{reach}",
+        link=access.link_to(token, settings),
+        warning=f"{warning} {settings.loopback_warning}".strip(),
+    )
 
 
 @action()
 def revoke(scope: Scope, *, name: str, role: Role = "translator") -> Done:
-    """Make a person's link stop working. Their work stays."""
+    """Close this job to a person, by whichever link. Their work stays, and so do their other jobs."""
+    with scope.writing() as (db, project):
+        links.close(db, person := person_named(db, project, name, role))
+    return Done(f"The link of {person.name} no longer works for this project.")
+
+
+@action(reads=True, on_project=False)
+def linguists(scope: Scope) -> list[roster.KnownLinguist]:
+    """List the translators and reviewers of your projects."""
+    with scope.view() as db:
+        return roster.known_linguists(db, scope.account)
+
+
+@action(on_project=False)
+def join_linguists(scope: Scope, *, linguist: LinguistId, into: LinguistId) -> Done:
+    """Say that two linguists are one person, with one link, logging level and erasure."""
+    if linguist == into:
+        raise InputError("Give two different linguists.")
+    with scope.transaction() as db:
+        _lock(db, db.exec(select(Person).where(col(Person.linguist_id).in_((linguist, into)))).all())
+        both = {id_: roster.known_linguist(db, scope.account, id_) for id_ in sorted((linguist, into))}
+        parts = roster.join(db, scope.account, both[linguist], both[into])
+        message = f"{both[into].name} is now one linguist with {len(parts)} jobs."
+        if (newest := links.lacking_one_link(db, parts)) is None:
+            return Done(f"{message} One link that they hold opens all that are open to them.")
+        done = _with_new_link(db, scope, newest)
+    done.message = f"{message} Their links still work, but none opens all. {done.message}"
+    return done
+
+
+@action()
+def separate_linguist(scope: Scope, *, name: str, role: Literal["translator", "reviewer"] = "translator") -> Done:
+    """Undo a wrong choice of linguist, or a wrong join: this job is another person's than the other jobs."""
     with scope.writing() as (db, project):
         person = person_named(db, project, name, role)
-        access.revoke_links(db, person)
-    return Done(f"The link of {person.name} no longer works.")
+        was_open = [part for part in links.parts_of(db, person, scope.account) if links.is_open(db, part)]
+        if len(links.parts_of(db, person)) == 1:
+            return Done(f"{person.name} has no other job, so there is nothing to separate.")
+        if links.opens_beyond(db, person, scope.account):
+            raise InputError("Their link for this job also opens projects that are not yours. Ask an administrator.")
+        links.part_company(db, person)
+        roster.part(db, [person], person.name)
+        shut_out = [part for part in was_open if not links.is_open(db, part)]
+        others = ", ".join(str(part.project_id) for part in shut_out if part is not person)
+        warning = f"The other {person.name} came in by this job's link, and needs a new one for project {others}."
+        if person in shut_out:
+            done = _with_new_link(db, scope, person, warning if others else "")
+        else:
+            done = Done("Their link opens only this job now.", warning=warning if others else "")
+    done.message = f"{person.name} is a linguist of their own. {done.message}"
+    return done
 
 
 @action()
@@ -83,65 +153,44 @@ def unlock(scope: Scope, *, translator: str) -> Done:
     return Done(f"{person.name} can edit again.")
 
 
-@action(on_project=False, administrator=True)
-def add_manager(scope: Scope, *, name: Name, administrator: bool = False) -> Done:
-    """Make a manager's link, which replaces any earlier one. It lets them set a password; its token opens the API."""
-    with scope.transaction() as db:
-        account = _account(db, name) or Account(name=name.strip().casefold())
-        account.administrator |= administrator
-        db.add(account)
-        return _with_new_link(db, scope.services.settings, account)
-
-
-@action(on_project=False, administrator=True)
-def remove_manager(scope: Scope, *, name: str) -> Done:
-    """Delete a manager's account and links. Their projects stay."""
-    with scope.transaction() as db:
-        account = _known_account(db, name)
-        if account.id == scope.account.id:
-            raise InputError("You cannot remove your own account.")
-        db.delete(account)
-    return Done(f"Removed {account.name}.")
-
-
-@action()
-def share_project(scope: Scope, *, manager: str) -> Done:
-    """Let another manager work on this project."""
-    with scope.writing() as (db, project):
-        account = _known_account(db, manager)
-        insert_new(db, Manages, [{"account_id": account.id, "project_id": project.id}])
-        return Done(f"{account.name} now manages this project too.")
-
-
-def _account(db: Session, name: str) -> Account | None:
-    return db.exec(select(Account).where(Account.name == name.strip().casefold())).first()
-
-
-def _known_account(db: Session, name: str) -> Account:
-    if (account := _account(db, name)) is None:
-        raise InputError(f"There is no manager named “{name}”.")
-    return account
-
-
-def _with_new_link(db: Session, settings: Settings, holder: Person | Account) -> Done:
-    db.flush()
-    access.revoke_links(db, holder)
-    link = access.new_link(db, holder, settings)
-    return Done(f"Send {holder.name} this link. It is shown only now.", link=link, warning=settings.loopback_warning)
-
-
 @action(reads=True)
 def export_person(scope: Scope, *, name: str, role: Role = "translator") -> UserFile:
-    """Get everything that this project stores about a person, as JSON."""
+    """Get everything that your projects store about a person, as JSON. `other_jobs` holds those beside this one."""
     with scope.reading() as (db, project):
-        return UserFile(
-            "personal-data.json", msgspec.json.encode(privacy.data_of(db, person_named(db, project, name, role)))
-        )
+        person = person_named(db, project, name, role)
+        own = links.parts_of(db, person, scope.account)
+        data = privacy.data_of(db, person)
+        data["other_jobs"] = [privacy.data_of(db, part) for part in own if part is not person]
+        data["jobs_of_other_managers"] = len(links.parts_of(db, person)) - len(own)
+    return UserFile("personal-data.json", msgspec.json.encode(data))
 
 
 @action()
 def erase_person(scope: Scope, *, name: str, role: Role = "translator") -> Done:
-    """Erase a person's name, times and logs from this project, for good. Their translations stay."""
-    with scope.writing() as (db, project):
-        privacy.erase(db, project, person := person_named(db, project, name, role))
-    return Done(f"Erased. The translations now stand under “{person.name}”.")
+    """Erase a person's name, times and logs from all your projects, for good. Their translations stay."""
+    with scope.transaction() as db:
+        person = person_named(db, scope.project, name, role)
+        projects = _lock(db, people := list(links.parts_of(db, person, scope.account)))
+        remaining = len(links.parts_of(db, person)) - len(people)
+        if remaining:  # or their other jobs would tell whose the erased work was
+            roster.part(db, people, "")
+        warnings = []
+        for part in people:
+            project = projects[part.project_id]
+            if freed := privacy.erase(db, project, part):
+                warnings.append(f"In “{project.name}”, {freed:,} unconfirmed segments have no translator now.")
+        if person.linguist_id:
+            db.get_one(Linguist, person.linguist_id).sqlmodel_update({"name": person.name, "level": None})
+    if remaining:
+        warnings.append(f"Other managers hold {remaining} more of their jobs. An administrator can erase those.")
+    where = f" from {len(projects)} projects" if len(projects) > 1 else ""
+    return Done(f"Erased{where}. The translations now stand under “{person.name}”.", warning=" ".join(warnings))
+
+
+def _lock(db: Session, people: Sequence[Person]) -> dict[int, Project]:
+    """Lock the trials of these people's projects, in one order for all writers, and mark their reports as stale."""
+    theirs = select(Project.id).where(col(Project.id).in_({person.project_id for person in people}))
+    projects = {id_: lock_project(db, id_) for id_ in db.exec(theirs.order_by(col(Project.trial_id))).all()}
+    for project in projects.values():
+        project.trial.revision += 1
+    return projects

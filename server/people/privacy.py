@@ -1,5 +1,6 @@
 """Expiry of keystrokes, and the export and erasure of one person's data."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,16 +11,17 @@ from sqlmodel import Session, SQLModel, col, select
 
 from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
 from server.reporting.tables import BuiltReport, SavedReport
+from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks
-from server.store.tables import Draw, Linguist, Link, Person, Project, Segment, Share, StoredEvent
+from server.store.tables import Draw, JobLink, Linguist, Person, Project, Segment, Share, StoredEvent
 
 DAY_MS = 86_400_000
 
 # The translation rests on these, so erasure redacts them instead.
-_KEPT = {table.__tablename__ for table in (Draw, Segment, Share, StoredEvent)}
+_KEPT = {table.__tablename__ for table in (Draw, ReturnedFile, Segment, Share, StoredEvent)}
 # Draws would unblind, segments are the client's text, and a link's hash is a secret.
-_NOT_EXPORTED = {table.__tablename__ for table in (Draw, Link, Segment, StoredEvent)}
+_NOT_EXPORTED = {table.__tablename__ for table in (Draw, JobLink, Segment, StoredEvent)}
 
 
 def expire_keystrokes(db: Session, project: Project, now_ms: int) -> None:
@@ -31,9 +33,15 @@ def expire_keystrokes(db: Session, project: Project, now_ms: int) -> None:
 
 
 def data_of(db: Session, person: Person) -> dict[str, Any]:
-    """Everything stored about the person, by table. It names no engine."""
+    """Everything stored about the person in their project, by table. It names no engine."""
     events = db.exec(select(StoredEvent.body).where(StoredEvent.person_id == person.id))
-    data: dict[str, Any] = {"name": person.name, "role": person.role, "events": list(map(msgspec.Raw, events))}
+    data: dict[str, Any] = {
+        "name": person.name,
+        "role": person.role,
+        "project": db.get_one(Project, person.project_id).name,
+        "chosen_level": db.exec(select(Linguist.level).where(Linguist.id == person.linguist_id)).first(),
+        "events": list(map(msgspec.Raw, events)),
+    }
     for table, column in _references_to_people():
         if table.name not in _NOT_EXPORTED:
             rows = db.connection().execute(sa.select(table).where(column == person.id))
@@ -41,8 +49,11 @@ def data_of(db: Session, person: Person) -> dict[str, Any]:
     return data
 
 
-def erase(db: Session, project: Project, person: Person) -> None:
-    """The name, links, times and logs go. The texts stay, dated to the day, with the proposals they began from."""
+def erase(db: Session, project: Project, person: Person) -> int:
+    """Erase a person from one project, and return how many unconfirmed segments this leaves without a translator.
+
+    The name, links, times and logs go. The texts stay, dated to the day, with the proposals they began from.
+    """
     conflicted = set(db.exec(select(Segment.id).where(Segment.project_id == project.id, Segment.conflicted)))
 
     def bare(event: Event) -> Event | None:
@@ -56,15 +67,26 @@ def erase(db: Session, project: Project, person: Person) -> None:
     _redact(db, col(StoredEvent.person_id) == person.id, bare)
     for table, moment in ((StoredEvent, col(StoredEvent.received_at)), (Draw, col(Draw.created_at))):
         db.exec(sa.update(table).where(col(table.person_id) == person.id).values({moment: moment - moment % DAY_MS}))
+    _erase_returned_files(db, person)
     for other, column in _references_to_people():
         if other.name not in _KEPT:
             db.connection().execute(sa.delete(other).where(column == person.id))
     for kept_report in (BuiltReport, SavedReport):  # they name the person
         db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
-    person.name = f"Erased {person.role} {person.id}"
-    if linguist := db.get(Linguist, person.linguist_id or 0):
-        linguist.name = person.name
+    # With a new key, no editor's store can send the erased events again.
+    person.name, person.erased, person.key = f"Erased {person.role} {person.id}", True, secrets.token_hex(16)
     versioning.rebuild(db, project)
+    to_do = col(Segment.translator_id) == person.id, ~col(Segment.confirmed), ~col(Segment.locked)
+    return db.connection().execute(sa.update(Segment).where(*to_do).values(translator_id=None)).rowcount
+
+
+def _erase_returned_files(db: Session, person: Person) -> None:
+    """A remark may hold the only copy of a translation, so it stays, under a file that has lost its name and data."""
+    own = col(ReturnedFile.person_id) == person.id
+    db.exec(sa.delete(ReturnedFile).where(own, ~sa.exists().where(col(Remark.returnedfile_id) == ReturnedFile.id)))
+    db.exec(sa.delete(ReturnedData).where(col(ReturnedData.returnedfile_id).in_(select(ReturnedFile.id).where(own))))
+    day = ReturnedFile.received_at - ReturnedFile.received_at % DAY_MS
+    db.exec(sa.update(ReturnedFile).where(own).values(name="Erased file", digest="", last_change="", received_at=day))
 
 
 def _references_to_people() -> Iterator[tuple[sa.Table, sa.Column[Any]]]:

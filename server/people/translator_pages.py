@@ -1,23 +1,29 @@
-"""The translator's own figures, and all that is stored about them. Engines are named only after the trial."""
+"""A linguist's jobs, their own figures, and all that is stored about them. Engines are named only after the trial."""
+
+from typing import Any
 
 import msgspec
-from flask import Blueprint, render_template, url_for
+from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlmodel import func, select
+from sqlmodel import Session, col, func, select
 
 from cat_plugin import wire
+from postedit.errors import InputError
+from postedit.events import LEVELS
 from postedit.files import UserFile
+from postedit.linguists import LevelChoice
 from reports.inputs import frame as frames
 from reports.inputs.frame import Selection
 from reports.output.html import table_html
 from reports.pay.statements import pay_lines, statement_table
 from reports.productivity.html import describe, figures_html, segments_html
 from reports.productivity.personal import own_figures, own_tables
-from server.core import web
+from server.core import levels, links, web
 from server.core.web import asked_for, page_number
 from server.observations import observations_of
 from server.pay.rates import confirmed_work, rates_of
 from server.people import privacy
+from server.race.state import has_ended
 from server.reporting.builds import PAGE_SEGMENTS, page_of
 from server.store.tables import Person, Project, Segment, StoredEvent
 
@@ -28,11 +34,22 @@ _BLIND_COLUMNS = (
 )  # fmt: skip
 
 
+@web.person_page(blueprint, "/jobs/", "translator", "reviewer")
+def jobs(person: Person, project: Project) -> ResponseReturnValue:
+    with web.services().store.read() as db:
+        found = links.jobs_of(db, g.token)
+        own = col(Segment.translator_id).in_([job.person.id for job in found]), ~col(Segment.locked)
+        counts = select(Segment.translator_id, func.count().filter(col(Segment.confirmed)), func.count()).where(*own)
+        progress = {id_: counted for id_, *counted in db.exec(counts.group_by(col(Segment.translator_id)))}
+    return render_template("jobs.html", jobs=sorted(found, key=lambda job: job.person.finished), progress=progress)
+
+
 @web.person_page(blueprint, "/me/", "translator")
 def figures(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
         work, rates = confirmed_work(db, project, Segment.worker_id == person.id), rates_of(db, project)
         events = db.exec(select(func.count()).where(StoredEvent.person_id == person.id)).one()
+        level, ended = levels.level_of(db, person), has_ended(db, project.trial)
 
     def link(selection: Selection) -> str:
         return url_for(".segments", **selection)  # type: ignore[arg-type]
@@ -47,7 +64,21 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
         figures=figures_html(own_figures(work, rates), link),
         tables=[table_html(table, link) for table in tables],
         events=events,
+        level=level,
+        ended=ended,
+        levels=LEVELS[: LEVELS.index(project.level) + 1],
     )
+
+
+@web.person_page(blueprint, "/me/level", "translator", method="POST")
+def choose_level(person: Person, project: Project) -> ResponseReturnValue:
+    level = next((level for level in LEVELS if level == request.form.get("level")), None)
+    if level is None:
+        raise InputError(f"Choose one of the levels: {', '.join(LEVELS)}.")
+    with web.services().store.write() as db:
+        levels.choose_level(db, person, LevelChoice(level))
+    flash("Saved. It holds from now on, in all your jobs and tools.", "success")
+    return redirect(url_for(".figures"), 303)
 
 
 @web.person_page(blueprint, "/me/segments", "translator")
@@ -57,20 +88,27 @@ def segments(person: Person, project: Project) -> ResponseReturnValue:
         selection["arm"] = "*"  # or a guessed name would pick out its engine's segments
     with web.services().store.read() as db:
         work = frames.frame_of(observations_of(db, project, Segment.worker_id == person.id))
+        ended = has_ended(db, project.trial)
     rows, total = page_of(frames.select(work, selection), page)
     return render_template(
         "own_segments.html",
         which=describe(selection),
-        body=segments_html(rows, name_engines=project.ended_at is not None),
+        body=segments_html(rows, name_engines=ended),
         paging={"page": page, "size": PAGE_SEGMENTS, "total": total, "selection": selection},
     )
 
 
-@web.person_page(blueprint, "/me/data.json", "translator")
+@web.person_page(blueprint, "/me/data.json", "translator", "reviewer")
 def data(person: Person, project: Project) -> ResponseReturnValue:
-    columns = (*_BLIND_COLUMNS, "engine") if project.ended_at else _BLIND_COLUMNS
+    """Only the jobs that this link opens, as a manager may hold it."""
     with web.services().store.read() as db:
-        work = observations_of(db, project, Segment.worker_id == person.id)
-        stored = privacy.data_of(db, person)
-    stored["segments"] = [{column: getattr(segment, column) for column in columns} for segment in work]
+        stored, jobs = _stored_in(db, person, project), links.jobs_of(db, g.token)
+        stored["other_jobs"] = [_stored_in(db, job.person, job.project) for job in jobs if job.person.id != person.id]
     return wire.download(UserFile("my-data.json", msgspec.json.format(msgspec.json.encode(stored))))
+
+
+def _stored_in(db: Session, person: Person, project: Project) -> dict[str, Any]:
+    columns = (*_BLIND_COLUMNS, "engine") if has_ended(db, project.trial) else _BLIND_COLUMNS
+    work = observations_of(db, project, Segment.worker_id == person.id)
+    segments = [{column: getattr(segment, column) for column in columns} for segment in work]
+    return {**privacy.data_of(db, person), "segments": segments}

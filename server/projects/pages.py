@@ -1,15 +1,16 @@
 """The list of projects, and one project's files, people and settings."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint, g, render_template
 from flask.typing import ResponseReturnValue
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from server.core import access, web
 from server.engines.outputs import engines_of
 from server.engines.usage import notices
 from server.files.progress import progress_of
+from server.people.team import team_of
 from server.race.state import race_of
-from server.store.tables import Link, Person, Project
+from server.store.tables import Project
 from server.tms.tables import TmsConnection
 
 blueprint = Blueprint("projects", __name__, template_folder="templates")
@@ -23,12 +24,10 @@ def index() -> ResponseReturnValue:
 
 @web.project_page(blueprint, "")
 def overview(db: Session, project: Project) -> ResponseReturnValue:
-    invited = select(Person).where(Person.project_id == project.id, Person.role != "manager")
     return render_template(
         "overview.html",
         shares=progress_of(db, project),
-        people=db.exec(invited.order_by(col(Person.id))).all(),
-        linked=set(db.exec(select(Link.person_id).join(Person).where(Person.project_id == project.id))),
+        team=team_of(db, g.account, project),
         engines=engines_of(db, project.trial),
         engine_notices=notices(web.services(), db, project),
         tms=db.get(TmsConnection, project.id),
@@ -42,5 +41,9 @@ def settings(db: Session, project: Project) -> ResponseReturnValue:
     standing = race.standing()
     suggested = "" if standing.verdict == "mt_does_not_pay" else standing.recommended
     return render_template(
-        "settings.html", engines=engines_of(db, project.trial), race=race.settings, suggested=suggested
+        "settings.html",
+        managers=access.managers_of(db, project),
+        engines=engines_of(db, project.trial),
+        race=race.settings,
+        suggested=suggested,
     )

@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
@@ -13,12 +13,13 @@ from sqlmodel import Session, col
 
 from postedit.distance import edit_distance
 from postedit.errors import InputError
-from postedit.events import AnyEvent, Event, Level, Offer, Open, Return, Revise, Undo, at_level
+from postedit.events import AnyEvent, Event, Offer, Open, Return, Revise, Undo, at_level, recorded_at
 from postedit.observations import Exclusion
 from postedit.protocol import Receipt, Rejection
 from postedit.undo import standing
 from postedit.versions import History, history
 from postedit.work import Work, work_on
+from server.core.levels import level_of
 from server.store import append_rows, chunks, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
@@ -88,7 +89,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     logs, draws = logs_of(db, segments), _draws(db, segments)
     shares = sa.select(col(Share.file_id), col(Share.finished) | col(Person.finished)).join(Person)
     finished = dict(db.connection().execute(shares.where(col(Person.id) == person.id)).all())
-    person_id, level, received_at = person.id, cast(Level, project.level), now_ms()
+    person_id, level, received_at = person.id, level_of(db, person), now_ms()
     rows, rejected = [], []
     for index, event in events.items():
         segment, revising = segments.get(event.segment), isinstance(event, Revise | Undo)
@@ -112,7 +113,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
                 rejected.append(Rejection(index, f"Another event has the id {event.id}."))
         elif cited is not None and (cited not in draws or draws[cited].segment_id != event.segment):
             rejected.append(Rejection(index, f"Draw {cited} was not made for segment {event.segment}."))
-        else:
+        elif recorded_at(event, level):
             late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
             late = late or index in set_aside
             event = at_level(event, level)

@@ -29,6 +29,8 @@ class Linguist(SQLModel, table=True):
 
     id: int = serial()
     name: str
+    level: str | None = None
+    """The most that they let any project log. None until they choose."""
 
 
 class Person(SQLModel, table=True):
@@ -46,16 +48,28 @@ class Person(SQLModel, table=True):
     finished: bool = False
     engine: str | None = None
     """The name of a vendor's own engine."""
+    erased: bool = False
 
 
 class Link(SQLModel, table=True):
-    """A token for a person or an account. Signing in makes one too. To revoke it is to delete it."""
+    """A manager's token, or with an expiry, one browser's sign-in. To revoke it is to delete it."""
 
     token_hash: str = Field(primary_key=True)
-    person_id: int | None = owner("person", default=None)
-    account_id: int | None = owner("account", default=None)
+    account_id: int = owner("account")
     created_at: int = moment()
     expires_at: int | None = moment(default=None)
+
+
+class JobLink(SQLModel, table=True):
+    """One job that the link of a translator, reviewer or vendor opens. `server.core.links` has the rules."""
+
+    token_hash: str = Field(primary_key=True)
+    person_id: int = Field(foreign_key="person.id", ondelete="CASCADE", primary_key=True, index=True)
+    made_for: int
+    """The id of the person whom the link was made for. The link outlives their project."""
+    maker_id: int | None = Field(default=None, foreign_key="account.id", ondelete="SET NULL", index=True)
+    """The manager who saw the token. None if they are unknown or removed."""
+    opened_at: int = moment()
 
 
 class SignInAttempt(SQLModel, table=True):

@@ -1,4 +1,4 @@
 const form = document.querySelector("form");
 form.token.value = location.hash.slice(1);
-history.replaceState(null, "", location.pathname);
+history.replaceState(null, "", location.pathname + location.search);
 if (form.token.value) form.submit();

@@ -46,6 +46,8 @@ def walk(server, visitor, link, project, file, methods=("GET", "POST")):
         if method in methods and path != "/sign-out":
             query = {"file": "job.csv", "segment": 1} if path.endswith("history") else {}
             reply = visitor.request(method, path, params=query, headers=bearer(link), allow_redirects=False)
+            if reply.headers.get("Location", "").startswith(f"{path}?"):  # to the same page, with its job named
+                reply = visitor.get(reply.headers["Location"], allow_redirects=False)
             assert reply.status_code < 500, (method, path)
             yield (method, path), reply
 
@@ -136,7 +138,7 @@ def test_passwords_sign_in_until_guessed_at_too_often(server):
 def test_a_new_link_replaces_the_old_and_neither_is_stored(server):
     project = server.project()
     old = server.translator(project)
-    new = Translator(server.do("invite", project, name="t1")["link"])
+    new = Translator(server.do("invite", project, name="T1")["link"])
 
     assert (old.call("/job").status_code, new.json("/job")["translator"]) == (401, "T1")
     assert new.link.partition("#")[2] not in repr(dump(server))

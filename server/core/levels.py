@@ -1,0 +1,22 @@
+"""How much is logged about a person: the lower of the project's level and their own choice."""
+
+from typing import cast
+
+from sqlmodel import Session, select
+
+from postedit.events import Level, lowest_level
+from postedit.linguists import LevelChoice
+from server.store.tables import Linguist, Person, Project
+
+
+def level_of(db: Session, person: Person) -> Level:
+    levels = select(Project.level, Linguist.level).select_from(Person).join(Project).outerjoin(Linguist)
+    return lowest_level(*cast(tuple[Level, Level | None], db.exec(levels.where(Person.id == person.id)).one()))
+
+
+def choose_level(db: Session, person: Person, choice: LevelChoice) -> Level:
+    """Store a choice for all the person's jobs, and return the level that now holds in this one."""
+    linguist = db.get_one(Linguist, person.linguist_id, with_for_update=True)
+    overtaken = choice.was not in (None, level_of(db, person))
+    linguist.level = lowest_level(choice.level, cast(Level | None, linguist.level)) if overtaken else choice.level
+    return level_of(db, person)

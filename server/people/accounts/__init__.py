@@ -1,0 +1,1 @@
+"""Managers, and the projects that they share."""

@@ -1,0 +1,127 @@
+"""Adding and removing managers, and sharing projects with them."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from sqlmodel import Session, col, delete, select
+
+from postedit.errors import InputError
+from server.core import access, links
+from server.core.actions import Done, Name, Scope, action
+from server.store import insert_new
+from server.store.tables import Account, Manages, Person, Project
+
+
+class ManagerSummary(Struct):
+    name: str
+    administrator: bool
+
+
+@action(on_project=False, administrator=True)
+def add_manager(
+    scope: Scope,
+    *,
+    name: Name,
+    administrator: Annotated[bool, Meta(description="Without it, a known manager keeps their role.")] | None = None,
+) -> Done:
+    """Make a manager's link. It lets them set a password, and its token opens the API.
+
+    It replaces their earlier link, and ends their password and sign-ins.
+    """
+    settings = scope.services.settings
+    with scope.transaction() as db:
+        db.add(account := _account(db, name) or Account(name=name.strip().casefold()))
+        db.flush()
+        warning = "" if administrator is None else _set_role(db, scope, account, administrator)
+        access.end_access(db, account)
+        link = access.new_link(db, account, settings)
+    return Done(
+        f"Send {account.name} this link. It is shown only now.", link=link, warning=warning or settings.loopback_warning
+    )
+
+
+@action(on_project=False, administrator=True)
+def set_administrator(scope: Scope, *, name: str, administrator: bool) -> Done:
+    """Make a manager an administrator, or take that away. Their link and password stay."""
+    with scope.transaction() as db:
+        warning = _set_role(db, scope, account := _known_account(db, name), administrator)
+    role = "is an administrator" if administrator else "sees only the projects that they made or that were shared"
+    return Done(f"{account.name} {role}.", warning=warning)
+
+
+@action(on_project=False, administrator=True)
+def remove_manager(scope: Scope, *, name: str) -> Done:
+    """Delete a manager's account and links. Their projects stay."""
+    with scope.transaction() as db:
+        account = _known_account(db, name)
+        if account.id == scope.account.id:
+            raise InputError("You cannot remove your own account.")
+        warning = _withdraw_links(db, account, leaving=True)
+        db.delete(account)
+    return Done(f"Removed {account.name}.", warning=warning)
+
+
+@action(reads=True)
+def managers(scope: Scope) -> list[ManagerSummary]:
+    """List who made this project or shares it. Administrators see it too."""
+    with scope.reading() as (db, project):
+        return [ManagerSummary(account.name, account.administrator) for account in access.managers_of(db, project)]
+
+
+@action()
+def share_project(scope: Scope, *, manager: str) -> Done:
+    """Let another manager work on this project."""
+    with scope.writing() as (db, project):
+        account = _known_account(db, manager)
+        insert_new(db, Manages, [{"account_id": account.id, "project_id": project.id}])
+        return Done(f"{account.name} now manages this project too.")
+
+
+@action()
+def unshare_project(scope: Scope, *, manager: str) -> Done:
+    """Take this project from another manager."""
+    with scope.writing() as (db, project):
+        account = _known_account(db, manager)
+        if account.id == scope.account.id:
+            raise InputError("You cannot take a project from yourself. Ask another of its managers.")
+        db.exec(delete(Manages).where(col(Manages.account_id) == account.id, col(Manages.project_id) == project.id))
+        if account.administrator:
+            return Done(f"{account.name} is an administrator, and so still sees every project.")
+        warning = _withdraw_links(db, account, named_only_in=project)
+    return Done(f"{account.name} does not manage this project any more.", warning=warning)
+
+
+def _account(db: Session, name: str) -> Account | None:
+    return db.exec(select(Account).where(Account.name == name.strip().casefold())).first()
+
+
+def _known_account(db: Session, name: str) -> Account:
+    if (account := _account(db, name)) is None:
+        raise InputError(f"There is no manager named “{name}”.")
+    return account
+
+
+def _set_role(db: Session, scope: Scope, account: Account, administrator: bool) -> str:
+    demoted = account.administrator and not administrator
+    if demoted and account.id == scope.account.id:
+        raise InputError("You cannot take the administrator's role from yourself.")
+    if demoted and account.name == access.COMMANDS_ACCOUNT:
+        raise InputError(f"Commands act as {account.name}, who must stay an administrator. Replace their link instead.")
+    account.administrator = administrator
+    return _withdraw_links(db, account) if demoted else ""
+
+
+def _withdraw_links(db: Session, maker: Account, *, leaving: bool = False, named_only_in: Project | None = None) -> str:
+    """Returns a warning that names those who now need a new link."""
+
+    def listed(people: list[Person]) -> str:
+        shown = (person for person in people if named_only_in is None or person.project_id == named_only_in.id)
+        return ", ".join(f"{person.name} (project {person.project_id})" for person in shown)
+
+    shut_out, exposed = map(listed, links.withdraw(db, maker, leaving=leaving))
+    warnings = []
+    if shut_out:
+        warnings.append(f"Make new links for {shut_out}: theirs were made by {maker.name}, for another job.")
+    if exposed:
+        warnings.append(f"{maker.name} has seen the links of {exposed}, which work until you replace them.")
+    return " ".join(warnings)
