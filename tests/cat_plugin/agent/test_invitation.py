@@ -51,6 +51,7 @@ def test_the_wheel_needs_exactly_what_its_code_imports():
     imported = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     outside = {name.partition(".")[0] for name in imported} - {"assist", "cat_plugin", "postedit"}
+    outside.remove("sacrebleu")  # only for `score --tokenize`, which the agent lacks
     providers = metadata.packages_distributions() | {"werkzeug": ["flask"], "Levenshtein": ["python-levenshtein"]}
     needed = {providers[name][0].lower().replace("_", "-") for name in outside - sys.stdlib_module_names}
     assert needed == LIBRARIES
