@@ -123,7 +123,7 @@ def secret(variable: str, *, required: bool = True, in_header: bool = True) -> s
     if required and not key:
         raise ServiceError(Fault.KEY, f"Set the environment variable {variable} where tryandsee runs.")
     if not key.isprintable() or (in_header and not key.isascii()):
-        raise ServiceError(Fault.KEY, f"{variable} holds a line break or another stray character. Copy it again.")
+        raise ServiceError(Fault.KEY, f"{variable} holds a line break or stray character. Copy the key again.")
     return key
 
 
