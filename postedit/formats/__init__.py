@@ -34,6 +34,10 @@ class _Format(Protocol):
     def prepare(self, file: UserFile, target_lang: str) -> bytes: ...
 
 
+class _Bilingual(Protocol):
+    def write(self, file: UserFile, changes: Mapping[int, Change], stamp: str) -> bytes: ...
+
+
 def read_job(file: UserFile) -> JobFile:
     found = read_records(file)
     return JobFile(found.format, found.source_lang, found.target_lang, [record.segment for record in found.records])
@@ -51,12 +55,13 @@ def read_records(file: UserFile) -> Records:
 
 def write_job(file: UserFile, translations: Mapping[int, Translation]) -> bytes:
     """The file with these targets, keyed by position among its segments."""
-    return write_changes(file, {position: Change.of(translation) for position, translation in translations.items()})
-
-
-def write_changes(file: UserFile, changes: Mapping[int, Change]) -> bytes:
-    """As `write_job`, but a change may also be a proposal or a lock."""
+    changes = {position: Change.of(translation) for position, translation in translations.items()}
     return _format(file).write(file, changes) if changes else file.data
+
+
+def write_changes(file: UserFile, changes: Mapping[int, Change], stamp: str = "") -> bytes:
+    """An XLIFF or PO file for a CAT tool, with a stamp to know it by. A change may also be a proposal or a lock."""
+    return cast(_Bilingual, _format(file)).write(file, changes, stamp)
 
 
 def prepare_job(file: UserFile, target_lang: str) -> UserFile:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lxml import etree
@@ -15,6 +16,9 @@ _SDL_EXPORT = "{http://schemas.sdl.com/xliff}"
 _MQ = "{MQXliff}"
 _PHRASE = "{http://www.memsource.com/mxlf/2.0}"
 _WORDFAST = "{http://www.gs4tr.org/schema/xliff-ext}"
+_OURS = "urn:tryandsee"
+_STAMP, _TRADOS_STAMP = f"{{{_OURS}}}package", f"{OUR_SYSTEM}:package"
+etree.register_namespace(OUR_SYSTEM, _OURS)
 
 _MACHINE = re.compile(r"\bn?mt\b|machine|automatic-translation", re.IGNORECASE)
 _TRUE = ("true", "True", "yes", "1", "locked")
@@ -133,6 +137,20 @@ class Standard:
         """Names for the ids that `State.translator` holds."""
         return {}
 
+    def stamp(self, file: Element, stamp: str) -> None:
+        """XLIFF 1.2 (section 2.5.2) and 2.x both allow attributes of other namespaces on `file`."""
+        file.set(_STAMP, stamp)
+
+    def stamp_of(self, file: Element) -> str:
+        return file.get(_STAMP, "")
+
+    def file_comments(self, file: Element) -> tuple[str, ...]:
+        """Called once before a file's units."""
+        return ()
+
+    def comments(self, slot: Slot) -> tuple[str, ...]:
+        return ()
+
 
 class Trados(Standard):
     name = "SDLXLIFF"
@@ -181,6 +199,35 @@ class Trados(Standard):
     def lock(self, slot: Slot) -> None:
         if slot.name and (seg := self._definition(slot, create=True)) is not None:
             seg.set("locked", "true")
+
+    def stamp(self, file: Element, stamp: str) -> None:
+        """Trados writes a file anew when it saves, but `file-info` is where its filters keep values of any name."""
+        super().stamp(file, stamp)
+        if (info := file.find(f"{{*}}header/{_SDL}file-info")) is not None:
+            if (value := info.find(f"{_SDL}value[@key='{_TRADOS_STAMP}']")) is None:
+                info.insert(0, value := info.makeelement(f"{_SDL}value", key=_TRADOS_STAMP))
+            value.text = stamp
+
+    def stamp_of(self, file: Element) -> str:
+        kept = file.findtext(f"{{*}}header/{_SDL}file-info/{_SDL}value[@key='{_TRADOS_STAMP}']")
+        return kept or super().stamp_of(file)
+
+    def file_comments(self, file: Element) -> tuple[str, ...]:
+        definitions = file.getroottree().iterfind(f"{_SDL}doc-info/{_SDL}cmt-defs/*")
+        self._comments = {found.get("id"): _texts(found.iter("{*}Comment")) for found in definitions}
+        return self._cited(cited.get("id") for cited in file.iterfind(f"{{*}}header/{_SDL}cmt"))
+
+    def comments(self, slot: Slot) -> tuple[str, ...]:
+        if not self._comments:
+            return ()
+        sides = (side for side in (slot.source, slot.target) if side is not None)
+        ids = [mark.get(f"{_SDL}cid") for side in sides for mark in side.iter("{*}mrk")]
+        if self._definition(slot) is next(iter(self._definitions.values()), None):  # a paragraph's go with its first
+            ids += (cited.get("id") for cited in slot.unit.iterchildren(f"{_SDL}cmt"))
+        return self._cited(ids)
+
+    def _cited(self, ids: Iterable[str | None]) -> tuple[str, ...]:
+        return tuple(text for id_ in dict.fromkeys(ids) for text in self._comments.get(id_, ()))
 
     def _definition(self, slot: Slot, *, create: bool = False) -> Element | None:
         # A segment split in two is `5_x0020_a` in its mark and `5 a` in its definition.
@@ -251,6 +298,10 @@ class MemoQ(Standard):
     def lock(self, slot: Slot) -> None:
         _set(slot.unit, {"translate": "no", f"{_MQ}locked": "locked"})
 
+    def comments(self, slot: Slot) -> tuple[str, ...]:
+        comments = slot.unit.iterfind(f"{_MQ}comments/{_MQ}comment")
+        return _texts(comment for comment in comments if comment.get("deleted") not in _TRUE)
+
 
 class Phrase(Standard):
     name = "MXLIFF"
@@ -289,6 +340,9 @@ class Phrase(Standard):
 
     def lock(self, slot: Slot) -> None:
         slot.unit.set(f"{_PHRASE}locked", "true")
+
+    def comments(self, slot: Slot) -> tuple[str, ...]:
+        return _texts(slot.unit.iterchildren(f"{_PHRASE}comment"))
 
     def people(self, root: Element) -> dict[str, str]:
         users = root.iterfind(f"{_PHRASE}extra/{_PHRASE}users/*")
@@ -332,6 +386,10 @@ def _trados_state(namespace: str, status: Status, empty: bool, rewritten: bool) 
 def _marks(slot: Slot) -> list[str | None]:
     """The ids by which a match can point at the segment."""
     return [slot.name, *(mark.get("id") for mark in slot.source.iter("{*}mrk", "{*}sm"))]
+
+
+def _texts(elements: Iterable[Element]) -> tuple[str, ...]:
+    return tuple(filter(None, ("".join(map(str, element.itertext())).strip() for element in elements)))
 
 
 def _set(element: Element, attributes: dict[str, str | None]) -> None:

@@ -16,6 +16,7 @@ from postedit.formats.characters import plain
 from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language
 from postedit.segments import Segment, Translation
 
+_STAMP = "X-Tryandsee-Package"
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 _UNCLOSED = re.compile(r'^(msg\S++)?[ \t]*+"(\\.|[^"\\\n])*+\\?$', re.MULTILINE)
 _ESCAPES = re.compile(r"\\\\|(\\(?:[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|[a']))+")
@@ -35,10 +36,11 @@ def read(file: UserFile) -> Records:
             records.append(Record(Segment(key, source, target, note=note), bool(target) and not entry.fuzzy))
     revised = catalogue.metadata.get("PO-Revision-Date", "")
     languages = (stated_language(catalogue.metadata.get(name)) for name in ("X-Source-Language", "Language"))
-    return Records("PO", next(languages), next(languages), records, revised if revised[:4].isdigit() else "")
+    last_change, stamp = revised if revised[:4].isdigit() else "", catalogue.metadata.get(_STAMP, "")
+    return Records("PO", next(languages), next(languages), records, last_change, stamp)
 
 
-def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
+def write(file: UserFile, changes: Mapping[int, Change], stamp: str = "") -> bytes:
     catalogue, position, locked = _parse(file), 0, set()
     forms = _plural_forms(catalogue)
     for entry in _entries(catalogue):
@@ -59,6 +61,8 @@ def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
         if changed:
             _translate(entry, targets, fuzzy=drafts)
     catalogue[:] = [entry for entry in catalogue if id(entry) not in locked]
+    if stamp:
+        catalogue.metadata[_STAMP] = stamp
     return _serialise(catalogue, file)
 
 

@@ -34,6 +34,8 @@ class Record(NamedTuple):
     total_ms: int | None = None
     translator: str = ""
     document: str = ""
+    comments: tuple[str, ...] = ()
+    """Made in a CAT tool, which keeps them apart from the notes."""
 
 
 class Records(NamedTuple):
@@ -43,6 +45,10 @@ class Records(NamedTuple):
     records: list[Record]
     last_change: str = ""
     """When the tool last changed a segment. It sorts by time among copies of one file, and is empty if unknown."""
+    stamp: str = ""
+    """What `write_changes` wrote into the file, if the tool has kept it."""
+    comments: tuple[str, ...] = ()
+    """On the file as a whole."""
 
 
 class Status(Enum):

@@ -35,7 +35,8 @@ class _Reader:
         self.file, self.dialect = file, Standard()
         self.languages: list[str | None] = [None, None]
         self.root: Element | None = None
-        self.last_change = ""
+        self.last_change = self.stamp = ""
+        self.comments: list[str] = []
         self._part: Element | None = None
         self._originals: dict[str, str] = {}
         self._keys = Keys()
@@ -54,6 +55,8 @@ class _Reader:
         if self.root is None:
             self.root, self.dialect = part.getroottree().getroot(), dialect_of(unit, part)
         self._part, self._originals = part, self.dialect.originals(part)
+        self.stamp = self.stamp or self.dialect.stamp_of(part)
+        self.comments += self.dialect.file_comments(part)
         for side, (old, new) in enumerate((("source-language", "srcLang"), ("target-language", "trgLang"))):
             known, stated = self.languages[side], stated_language(part.get(old) or self.root.get(new))
             if known and stated and known != stated:
@@ -79,7 +82,7 @@ class _Reader:
             segment = Segment(key, inline.source, target, closed or state.locked, state.match, note, inline.meanings())
             mt, tm = self._offer(slot, state.mt, originals), self._offer(slot, state.tm, originals)
             details = state.origin, state.system, mt, tm, state.total_ms, state.translator, part.get("original", "")
-            yield _Found(slot, inline, Record(segment, state.confirmed, *details))
+            yield _Found(slot, inline, Record(segment, state.confirmed, *details, self.dialect.comments(slot)))
 
     def _offer(self, slot: Slot, offer: Element | None, originals: dict[str, str]) -> str:
         """Coded apart, so that its tags do not replace the target's."""
@@ -91,10 +94,12 @@ def read(file: UserFile) -> Records:
     records = [found.record for unit in reader.units(stream_xml(file, *_UNITS, "group")) for found in unit]
     if reader.root is not None and (people := reader.dialect.people(reader.root)):
         records = [record._replace(translator=people.get(record.translator, record.translator)) for record in records]
-    return Records(reader.dialect.name, reader.languages[0], reader.languages[1], records, reader.last_change)
+    source_lang, target_lang = reader.languages
+    details = reader.last_change, reader.stamp, tuple(reader.comments)
+    return Records(reader.dialect.name, source_lang, target_lang, records, *details)
 
 
-def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
+def write(file: UserFile, changes: Mapping[int, Change], stamp: str = "") -> bytes:
     reader, root, first = _Reader(file), parse_xml(file), 0
     ends = etree.iterwalk(root, tag=[f"{{*}}{name}" for name in _UNITS])
     for unit in reader.units([element for _, element in ends]):
@@ -102,6 +107,9 @@ def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
         first += len(unit)
         if any(wanted):
             _write_unit(unit, wanted, reader.dialect)
+    if stamp:
+        for part in root.iterchildren("{*}file"):
+            reader.dialect.stamp(part, stamp)
     return serialise(root, file)
 
 

@@ -1,6 +1,9 @@
 """A job file as it was uploaded, or with its translations merged in."""
 
-from sqlmodel import Session, select
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col
 
 from postedit.files import UserFile
 from postedit.formats import write_job
@@ -12,9 +15,22 @@ def original_of(db: Session, file: File) -> UserFile:
     return UserFile(file.name, db.get_one(Original, file.id).data)
 
 
+def delivered(segment: Any) -> Translation:
+    """What the delivery holds for a segment's row. A target that is to be replaced stays until then, as a draft."""
+    if not segment.version and segment.replaced_target:
+        return Translation(segment.replaced_target, confirmed=False)
+    return Translation(segment.target, segment.confirmed)
+
+
 def translation_of(db: Session, file: File) -> UserFile:
     """Everyone's current text. A proposal that was only passed through is not in it."""
-    query = select(Segment.position, Segment.target, Segment.confirmed)
-    saved = db.exec(query.where(Segment.file_id == file.id, Segment.version != ""))
-    translations = {position: Translation(text, confirmed) for position, text, confirmed in saved}
-    return UserFile(file.name, write_job(original_of(db, file), translations))
+    columns: tuple[Any, ...] = (
+        Segment.position,
+        Segment.version,
+        Segment.target,
+        Segment.confirmed,
+        Segment.replaced_target,
+    )
+    changed = (col(Segment.version) != "") | (col(Segment.replaced_target) != "")
+    segments = db.execute(sa.select(*columns).where(col(Segment.file_id) == file.id, changed))
+    return UserFile(file.name, write_job(original_of(db, file), {row.position: delivered(row) for row in segments}))

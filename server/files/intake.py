@@ -57,11 +57,12 @@ def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, repla
             row["original_ms"] = record.total_ms
             key = repetition_key(row["digest"], segment.note, job.format)
             reason = eligibility.settle(segment, key, translated=bool(segment.target.strip()) and not replace_targets)
-            if reason is None:
+            if reason is not None:
+                row["ineligible"] = row["excluded"] = reason
+            if reason is None or (reason is Exclusion.REPETITION and replace_targets):
                 row["replaced_target"] = segment.target
                 row["original_target"] = row["target"] = ""
             else:
-                row["ineligible"] = row["excluded"] = reason
                 row["original_confirmed"] = row["confirmed"] = bool(record.confirmed and segment.target.strip())
             rows.append(row)
         insert_new(db, Segment, rows)

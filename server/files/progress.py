@@ -10,7 +10,7 @@ from server.store.tables import File, Person, Project, Segment, Share
 
 
 class FileProgress(Struct):
-    """One translator's share of a file. Locked segments are not counted."""
+    """An unbroken range of a file that one translator has. Locked segments are not counted."""
 
     file: str
     translator: str | None
@@ -25,24 +25,30 @@ class FileProgress(Struct):
 
 
 def progress_of(db: Session, project: Project) -> list[FileProgress]:
-    count, unlocked = sa.func.count, ~col(Segment.locked)
     share = col(Segment.file_id), col(Segment.translator_id)
+    # Along an unbroken range, a segment's place in the file and its place in the share rise together.
+    offset = Segment.position - sa.func.row_number().over(partition_by=share, order_by=col(Segment.position))
+    counted = Segment.position, Segment.locked, Segment.words, Segment.ineligible, Segment.confirmed, Segment.conflicted
+    ranged = sa.select(*share, *map(col, counted), offset.label("offset")).where(col(Segment.project_id) == project.id)
+    segment = ranged.subquery().c
+    count, unlocked = sa.func.count, ~segment.locked
     query = sa.select(
-        *share,
-        sa.func.min(Segment.position) + 1,
-        sa.func.max(Segment.position) + 1,
+        segment.file_id,
+        segment.translator_id,
+        sa.func.min(segment.position) + 1,
+        sa.func.max(segment.position) + 1,
         count().filter(unlocked),
-        sa.cast(sa.func.coalesce(sa.func.sum(Segment.words).filter(unlocked), 0), sa.Integer),
-        count().filter(col(Segment.ineligible).is_(None)),
-        count().filter(unlocked, col(Segment.confirmed)),
-        count().filter(col(Segment.conflicted)),
+        sa.cast(sa.func.coalesce(sa.func.sum(segment.words).filter(unlocked), 0), sa.Integer),
+        count().filter(segment.ineligible.is_(None)),
+        count().filter(unlocked, segment.confirmed),
+        count().filter(segment.conflicted),
     )
-    query = query.where(col(Segment.project_id) == project.id).group_by(*share)
+    query = query.group_by(segment.file_id, segment.translator_id, segment.offset)
     files = {file.id: file.name for file in db.exec(select(File).where(File.project_id == project.id))}
     shares = db.exec(select(Share, Person).join(Person).where(Person.project_id == project.id))
     people = {(s.file_id, person.id): (person.name, s.finished or person.finished) for s, person in shares}
     found = []
-    rows: Any = db.connection().execute(query.order_by(share[0], sa.func.min(Segment.position)))
+    rows: Any = db.connection().execute(query.order_by(segment.file_id, sa.func.min(segment.position)))
     for file_id, person_id, *counts in rows:
         name, finished = people.get((file_id, person_id), (None, False))
         found.append(FileProgress(files[file_id], name, *counts, finished=finished))  # type: ignore[misc]

@@ -9,7 +9,7 @@ from sqlmodel import Session, func, select
 from postedit.errors import InputError
 from postedit.events import MAX_TEXT_CHARS
 from postedit.formats.characters import writable
-from postedit.tags import TAG, labelled, tags_intact, without_tags
+from postedit.tags import TAG, coded, labelled, tags_intact, without_tags
 from reports.quality.reviews import CATEGORIES, SEVERITY_POINTS, Error
 from server.core import web
 from server.review.sample import Task, context_of, keep_review, task_of, waiting_for
@@ -93,6 +93,9 @@ def _correction(typed: str, task: Task) -> str:
     text = typed.replace("\n", "\r\n") if "\r\n" in task.text else typed
     for tag in set(TAG.findall(task.segment.source + task.text)):
         text = text.replace(labelled(tag), tag)
+    literal = task.segment.source + task.text
+    if unknown := [tag for tag in TAG.findall(coded(text)) if tag not in text and labelled(tag) not in literal]:
+        raise InputError(f"The source has no tag {labelled(unknown[0])}. Take it out.")
     if not without_tags(text).strip():
         raise InputError("The correction is empty. To leave the text as it is, reload the page.")
     if not tags_intact(task.segment.source, text) and TAG.findall(text) != TAG.findall(task.text):

@@ -48,7 +48,8 @@ def draw_sample(
     chosen = [segment_id for ids in arms.values() for segment_id in rng.sample(ids, min(per_arm, len(ids)))]
     twice = set(rng.sample(chosen, round(twice_share * len(chosen))))
     rows = [
-        {"segment_id": id_, "shuffle": rng.randrange(_PRIME), "reviews_wanted": 1 + (id_ in twice)} for id_ in chosen
+        {"segment_id": id_, "shuffle": rng.randrange(_PRIME), "reviews_wanted": 2 if id_ in twice else 1}
+        for id_ in chosen
     ]
     insert_new(db, SampledSegment, [{"project_id": project.id, **row, **asked} for row in rows])
     return len(rows)
@@ -98,15 +99,32 @@ def keep_review(
         segment_id=task.segment.id, person_id=reviewer.id, judged=task.text, acceptable=acceptable
     )
     if task.sample.correct and corrected != (review.corrected if review.revision else task.text):
-        earlier = [review.revision] if review.revision else []
-        review.revision = versioning.revise(
-            db, reviewer, task.segment.id, corrected, confirmed=True, base=task.version, replaces=earlier
-        )
+        review.revision = _correct(db, reviewer, task, corrected, review.revision)
     review.judged, review.acceptable, review.at = task.text, acceptable, now_ms()
     review.corrected = corrected if task.sample.correct else None
     review.errors = list(errors) if task.sample.tag_errors else None
     db.add(review)
     project.trial.revision += 1
+
+
+def _correct(db: Session, reviewer: Person, task: Task, corrected: str, earlier: str) -> str:
+    """Put a correction in the place of the reviewer's earlier one, and return its version if it makes one."""
+    if corrected != task.text:
+        replaces = [earlier] if earlier else []
+        return versioning.revise(db, reviewer, task.segment.id, corrected, True, base=task.version, replaces=replaces)
+    # Putting the translator's text back withdraws the correction. A new version would displace a colleague's.
+    log, withdrawn = versioning.logs_of(db, [task.segment.id])[task.segment.id], [earlier]
+    for version in withdrawn:
+        if isinstance(correction := log.stored.get(version), Save):
+            withdrawn += correction.replaces
+    versioning.undo(db, reviewer, {task.segment.id: withdrawn})
+    return ""
+
+
+def found_unfit(db: Session, project: Project) -> set[int]:
+    """The segments that still hold a text which a reviewer marked as not fit to deliver."""
+    query = select(Segment.id).join(StoredReview).where(Segment.project_id == project.id)
+    return set(db.exec(query.where(~col(StoredReview.acceptable), StoredReview.judged == Segment.target)))
 
 
 def reviews_of(db: Session, project: Project) -> list[Review]:
@@ -120,8 +138,7 @@ def reviews_of(db: Session, project: Project) -> list[Review]:
     if not stored:
         return []
     reviewed = select(StoredReview.segment_id).join(Person).where(Person.project_id == project.id)
-    ids = dict.fromkeys(review.segment_id for review, _ in stored)
-    work = dict(zip(ids, observations_of(db, project, col(Segment.id).in_(reviewed)), strict=True))
+    work = {found.segment_id: found for found in observations_of(db, project, col(Segment.id).in_(reviewed))}
     return [
         Review(
             work[review.segment_id]._replace(target=review.judged, reviewer=name),
@@ -136,9 +153,10 @@ def reviews_of(db: Session, project: Project) -> list[Review]:
 def _open_to(db: Session, reviewer: Person) -> list[Any]:
     """Sampled segments that are still in an arm. Someone who also translates here does not get their own."""
     people = db.exec(select(Person).where(Person.project_id == reviewer.project_id))
-    namesakes = [person.id for person in people if person.name.casefold() == reviewer.name.casefold()]
+    name, linguist = reviewer.name.casefold(), reviewer.linguist_id
+    same_person = [person.id for person in people if person.name.casefold() == name or person.linguist_id == linguist]
     return [
         SampledSegment.project_id == reviewer.project_id,
         _REVIEWABLE,
-        col(Segment.worker_id).not_in(namesakes),
+        col(Segment.worker_id).not_in(same_person),
     ]

@@ -4,16 +4,20 @@ import zlib
 from typing import Annotated
 
 from msgspec import Meta
-from sqlmodel import select
+from sqlmodel import Session
 
 from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core.actions import Done, Name, Number, Scope, action
 from server.core.names import file_named, named_or_new_person, person_named
-from server.round_trips import packages, returns
+from server.round_trips import packages, questions, returns, undoing
 from server.round_trips.listing import Returns, returns_of
+from server.round_trips.recognition import read_batch
+from server.round_trips.replies import Imported, segments
 from server.round_trips.tables import ReturnedData, ReturnedFile
-from server.store.tables import Person
+from server.store.tables import Person, Project
+
+_ReturnNumber = Annotated[Number, Meta(description="Its id in the list.")]
 
 
 @action()
@@ -22,25 +26,34 @@ def package(
     *,
     translator: str,
     spare: Annotated[bool, Meta(description="The one after the one that they are working in.")] = False,
+    name: Annotated[str, Meta(description="An earlier package, to get it again with the text so far.")] = "",
 ) -> UserFile:
     """Get a translator's current file or range, pre-filled with blind proposals."""
     with scope.reading() as (db, project):
         person = person_named(db, project, translator)
-    ready = packages.top_up(scope.services, person, packages.PATIENCE_SECONDS)
+    ready = bool(name) or packages.top_up(scope.services, person, packages.PATIENCE_SECONDS)
     with scope.reading() as (db, _):
-        if wanted := packages.open_packages(db, person)[spare:]:
-            return packages.contents(db, wanted[0])
-    raise InputError(f"{person.name} has no more to translate." if ready else "The engines are not done. Try again.")
+        held = packages.packages_of(db, person)
+    wanted = [one for one in held if (one.package.name == name if name else one.is_open)]
+    if wanted := wanted[1:] if spare and not name else wanted:
+        return packages.fetch(scope.services, person, wanted[0].package)
+    if name:
+        raise InputError(f"{person.name} has no package named “{name}”.")
+    if not ready:
+        raise InputError("The engines are not done. Try again.")
+    if left := [f"{segments(one.remaining)} in “{one.package.name}”" for one in held if one.remaining]:
+        raise InputError(
+            f"{person.name} has yet to confirm {', '.join(left)}. Beyond that there is no more to translate."
+        )
+    raise InputError(f"{person.name} has no more to translate.")
 
 
 @action()
 def review_copy(scope: Scope, *, file: str, reviewer: Name) -> UserFile:
     """Get a file's translation for a review in another tool. What changes meanwhile becomes a conflict."""
     with scope.writing() as (db, project):
-        copy = packages.review_copy(
-            db, named_or_new_person(db, project, reviewer, "reviewer"), file_named(db, project, file)
-        )
-        return packages.contents(db, copy)
+        person = named_or_new_person(db, project, reviewer, "reviewer")
+        return packages.review_copy(db, person, file_named(db, project, file))
 
 
 @action()
@@ -50,30 +63,57 @@ def import_files(
     files: list[UserFile],
     name: Annotated[Name, Meta(description="The translator or reviewer who worked in them.")],
     step: returns.Step,
-) -> Done:
+) -> Imported:
     """Take in XLIFF or PO files from another CAT tool, with any Qualitivity export or MateCat report."""
     with scope.reading() as (db, project):
         translator = person_named(db, project, name) if step == "translation" else None
-    batch = returns.read_batch(scope.services, project, translator, files)
+    batch = read_batch(scope.services, project, translator, files)
     with scope.writing() as (db, project):
         sender = translator or named_or_new_person(db, project, name, "reviewer")
-        outcome = returns.import_batch(db, sender, batch, step)
-    return Done(outcome.message, warning=outcome.warning)
+        return returns.Importer(db, sender, manager=scope.account).take(batch)
+
+
+@action()
+def answer_return(
+    scope: Scope,
+    *,
+    number: _ReturnNumber,
+    use: Annotated[questions.Side, Meta(description="The file's text, or the text that it clashes with.")],
+) -> Done:
+    """Answer a returned file's question: say which text to deliver where it clashes with another."""
+    with scope.writing() as (db, project):
+        returned = _returned(db, project, number)
+        message = questions.answer(db, returns.acting(db, project, scope.account), returned, use)
+        returns.update_race(db, project)
+    return Done(message)
+
+
+@action()
+def undo_return(scope: Scope, *, number: _ReturnNumber) -> undoing.Undone:
+    """Take back a returned file's texts and times. What others have done since stays."""
+    with scope.writing() as (db, project):
+        returned = _returned(db, project, number)
+        undone = undoing.undo(db, returns.acting(db, project, scope.account), returned)
+        returns.update_race(db, project)
+    return undone
 
 
 @action(reads=True)
 def list_returns(scope: Scope) -> Returns:
-    """List returned files with their split, merged and unmatched segments, origins by arm, and who is timed."""
+    """List returned files with their remarks and questions, origins by arm, who is timed, and packages still out."""
     with scope.reading() as (db, project):
         return returns_of(db, project)
 
 
 @action(reads=True)
-def download_return(scope: Scope, *, number: Annotated[Number, Meta(description="Its id in the list.")]) -> UserFile:
+def download_return(scope: Scope, *, number: _ReturnNumber) -> UserFile:
     """Get a returned file as it came."""
-    query = select(ReturnedFile.name, ReturnedData.data).select_from(ReturnedFile).join(ReturnedData).join(Person)
     with scope.reading() as (db, project):
-        found = db.exec(query.where(ReturnedFile.id == number, Person.project_id == project.id)).first()
-        if found is None:
-            raise InputError(f"The project has no returned file {number}.")
-        return UserFile(found[0], zlib.decompress(found[1]))
+        returned = _returned(db, project, number)
+        if (kept := db.get(ReturnedData, returned.id)) is None:
+            raise InputError("This file is not kept: its sender was erased, or it held times that may not be stored.")
+        return UserFile(returned.name, zlib.decompress(kept.data))
+
+
+def _returned(db: Session, project: Project, number: int) -> ReturnedFile:
+    return returns.returned_file(db, number, Person.project_id == project.id)

@@ -9,6 +9,8 @@ from msgspec import Struct
 from sqlmodel import Session, col, select
 
 from postedit.tags import labelled
+from server.round_trips.packages import packages_of
+from server.round_trips.questions import Choice, question_of
 from server.round_trips.return_events import USED_OTHER_MT, USED_TM
 from server.round_trips.tables import Remark, ReturnedFile
 from server.store.tables import Draw, Person, Project, Segment
@@ -20,6 +22,8 @@ class RemarkedSegment(Struct):
     problem: str
     source: str
     target: str
+    detail: str
+    """Why it was not used, or what a comment says."""
 
 
 class Returned(Struct):
@@ -29,7 +33,10 @@ class Returned(Struct):
     step: str
     received: datetime
     segments: int
+    """How many it gave a new text to deliver."""
     remarks: list[RemarkedSegment]
+    question: list[Choice]
+    undone: datetime | None
 
 
 class ArmOrigins(Struct):
@@ -45,10 +52,21 @@ class Coverage(Struct):
     timed: int
 
 
+class Outstanding(Struct):
+    """A package with segments yet to be confirmed."""
+
+    translator: str
+    name: str
+    remaining: int
+    without_proposal: int
+    """No engine has answered for these. The next download has them, once one has."""
+
+
 class Returns(Struct):
     files: list[Returned]
     arms: list[ArmOrigins]
     translators: list[Coverage]
+    packages: list[Outstanding]
 
 
 def returned_files(db: Session, *conditions: Any) -> list[Returned]:
@@ -59,7 +77,7 @@ def returned_files(db: Session, *conditions: Any) -> list[Returned]:
     for remark, position in db.exec(query.order_by(col(Segment.position).nulls_first(), col(Remark.id))):
         number = None if remark.segment_id is None else position + 1
         remarks[remark.returnedfile_id].append(
-            RemarkedSegment(number, remark.problem, labelled(remark.source), labelled(remark.target))
+            RemarkedSegment(number, remark.problem, labelled(remark.source), labelled(remark.target), remark.detail)
         )
     files = select(ReturnedFile, Person.name).join(Person).where(*conditions).order_by(col(ReturnedFile.id).desc())
     return [
@@ -68,22 +86,26 @@ def returned_files(db: Session, *conditions: Any) -> list[Returned]:
             file.name,
             sender,
             file.step,
-            datetime.fromtimestamp(file.received_at // 1000, UTC),
+            _date(file.received_at),
             file.changed,
             remarks[file.id],
+            question_of(db, file),
+            _date(file.undone_at) if file.undone_at else None,
         )
-        for file, sender in db.exec(files)
+        for file, sender in db.exec(files).all()
     ]
 
 
 def returns_of(db: Session, project: Project) -> Returns:
     """Arms and times cover the trial's segments of those who have returned a translation."""
-    senders = select(ReturnedFile.person_id).where(ReturnedFile.step == "translation")
+    standing = col(ReturnedFile.undone_at).is_(None)
+    senders = select(ReturnedFile.person_id).where(ReturnedFile.step == "translation", standing)
     columns: tuple[Any, ...] = Segment.id, Draw.engine, Person.name, Segment.raw_ms, Segment.excluded
     query = sa.select(*columns).select_from(Segment).join(Draw, col(Draw.id) == Segment.work_draw)
     query = query.join(Person, col(Person.id) == Segment.worker_id)
     segments = db.execute(query.where(col(Segment.project_id) == project.id, col(Person.id).in_(senders))).all()
-    remarks = select(Remark.segment_id, Remark.problem).join(Segment).where(Segment.project_id == project.id)
+    remarks = select(Remark.segment_id, Remark.problem).join(Segment).join(ReturnedFile)
+    remarks = remarks.where(Segment.project_id == project.id, standing)
     remarked = {(id_, problem) for id_, problem in db.exec(remarks)}
     drawn = Counter(segment.engine for segment in segments)
     tm, other_mt = (
@@ -95,4 +117,19 @@ def returns_of(db: Session, project: Project) -> Returns:
         returned_files(db, Person.project_id == project.id),
         [ArmOrigins(arm, drawn[arm], tm[arm], other_mt[arm]) for arm in sorted(drawn, key=lambda arm: (not arm, arm))],
         [Coverage(name, count, timed[name]) for name, count in sorted(counted.items())],
+        _outstanding(db, project),
     )
+
+
+def _outstanding(db: Session, project: Project) -> list[Outstanding]:
+    translators = select(Person).where(Person.project_id == project.id, Person.role == "translator")
+    return [
+        Outstanding(person.name, held.package.name, held.remaining, held.unproposed)
+        for person in db.exec(translators.order_by(Person.name)).all()
+        for held in packages_of(db, person)
+        if held.remaining
+    ]
+
+
+def _date(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms // 1000, UTC)

@@ -55,8 +55,8 @@ def apply(db: Session, person: Person) -> None:
     totals = dict(db.exec(query.group_by(col(LoggedVisit.segment_id))).all())
     run, events = secrets.token_hex(12), dict[int, Return]()
     for id_, log in versioning.logs_of(db, totals).items():
-        own = own_returns(log, person.id, Return)
-        if own and isinstance(last := own[-1], Return) and last.total_ms != totals[id_]:
+        own = own_returns(log, person.id)
+        if own and (last := own[-1]).total_ms != totals[id_]:
             at, seq = max(now_ms(), last.at + 1), len(events)
             events[seq] = Return(
                 device="server", run=run, seq=seq, segment=id_, at=at, draw=last.draw, total_ms=totals[id_]

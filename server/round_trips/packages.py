@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
@@ -20,7 +20,8 @@ from postedit.segments import JobFile, Translation
 from server.core.services import Services
 from server.editing.proposals import proposal_of, proposals_for
 from server.files.export import original_of
-from server.round_trips.tables import Package
+from server.round_trips.stamps import stamp_for
+from server.round_trips.tables import Download, Package
 from server.segments import versioning
 from server.store import chunks, lock_project
 from server.store.columns import now_ms
@@ -33,6 +34,19 @@ PACKAGE_WORDS = 1500
 MOST_PACKAGES_A_FILE = 20
 """Each is the whole file with one range open, so a very large file gets larger ranges."""
 PATIENCE_SECONDS = 30
+_LATE_PROPOSAL_SECONDS = 10
+
+
+class Held(NamedTuple):
+    """A package in which a translator still has segments."""
+
+    package: Package
+    is_open: bool
+    """Most of it is yet to come back."""
+    remaining: int
+    """Its unconfirmed segments."""
+    unproposed: int
+    """Those of them that still wait for an engine."""
 
 
 def top_up(services: Services, person: Person, patience_seconds: float = 0) -> bool:
@@ -51,31 +65,47 @@ def top_up(services: Services, person: Person, patience_seconds: float = 0) -> b
         answers = services.wait_until(ask, _complete, give_up_at - time.monotonic())
         if not _complete(answers) and (held or not patience_seconds):
             return False
-        draws = {found.segment: found.draw for answer in answers for found in answer.proposals if found.draw}
         with services.store.write() as db:
             epoch = lock_project(db, person.project_id).editor_epoch
             if all(answer.epoch == epoch for answer in answers) and _next_range(db, person) == segments:
-                _issue(db, person, segments, draws)
+                _issue(db, person, segments)
+                _offer(db, person, answers)
 
 
-def packages_of(db: Session, person: Person) -> list[tuple[Package, bool]]:
-    """Those in which the translator still has segments, oldest first, and whether most of each is yet to come back."""
-    packages = []
+def packages_of(db: Session, person: Person) -> list[Held]:
+    """Oldest first."""
+    project, held = db.get_one(Project, person.project_id), []
+    proposing = project.ended_at is None or project.final_engine is not None
     for package in db.exec(select(Package).where(Package.person_id == person.id).order_by(col(Package.id))).all():
-        query = select(Segment.position, Segment.version, Segment.confirmed)
-        own = db.exec(query.where(*_within(package), Segment.translator_id == person.id, ~col(Segment.locked))).all()
-        left = sum(not done and version == package.versions.get(str(place), "") for place, version, done in own)
-        if own:
-            packages.append((package, 2 * left > package.to_do))
-    return packages
+        if own := _own_segments(db, package):
+            remaining = [segment for segment in own if not segment.confirmed]
+            untouched = sum(s.version == package.versions.get(str(s.position), "") for s in remaining)
+            unproposed = sum(map(_is_unproposed, own)) if proposing else 0
+            held.append(Held(package, 2 * untouched > package.to_do, len(remaining), unproposed))
+    return held
 
 
 def open_packages(db: Session, person: Person) -> list[Package]:
-    return [package for package, is_open in packages_of(db, person) if is_open]
+    return [held.package for held in packages_of(db, person) if held.is_open]
 
 
-def review_copy(db: Session, reviewer: Person, file: File) -> Package:
-    """Notes the versions that go out, so that a review of text which has changed since shows as a conflict."""
+def fetch(services: Services, person: Person, package: Package) -> UserFile:
+    """A translator's package as it stands now: with the text so far, and any proposal that was missing before."""
+    with services.store.read() as db:
+        waiting = list(filter(_is_unproposed, _own_segments(db, package)))
+    answers = services.wait_until(partial(_proposals, services, person, waiting), _complete, _LATE_PROPOSAL_SECONDS)
+    with services.store.write() as db:
+        epoch = lock_project(db, person.project_id).editor_epoch
+        _offer(db, person, [answer for answer in answers if answer.epoch == epoch])
+        own = _own_segments(db, package)
+        versions = {str(segment.position): segment.version for segment in own if segment.version}
+        download = _noted(db, package, versions, [segment.position for segment in own if _is_unproposed(segment)])
+    with services.store.read() as db:
+        return _contents(db, package, download)
+
+
+def review_copy(db: Session, reviewer: Person, file: File) -> UserFile:
+    """The file's translation. The versions are noted, so that a review of text which has changed since is known."""
     segments = db.exec(select(Segment.position, Segment.version).where(Segment.file_id == file.id)).all()
     versions = {str(position): version for position, version in segments if version}
     package = Package(
@@ -88,31 +118,55 @@ def review_copy(db: Session, reviewer: Person, file: File) -> Package:
         to_do=len(segments),
     )
     db.add(package)
-    return package
+    db.flush()
+    return _contents(db, package, _noted(db, package, versions, []))
 
 
-def contents(db: Session, package: Package) -> UserFile:
-    """The same text however often it is fetched. Plain text and tables go out as XLIFF."""
+def _own_segments(db: Session, package: Package) -> Sequence[Any]:
+    columns: tuple[Any, ...] = (
+        Segment.id, Segment.position, Segment.version, Segment.confirmed, Segment.ineligible, Segment.shown_draw,
+    )  # fmt: skip
+    own = *_within(package), Segment.translator_id == package.person_id, ~col(Segment.locked)
+    return db.execute(sa.select(*columns).where(*own).order_by(col(Segment.position))).all()
+
+
+def _is_unproposed(segment: Any) -> bool:
+    return not (segment.ineligible or segment.version or segment.shown_draw)
+
+
+def _noted(db: Session, package: Package, versions: dict[str, str], unproposed: list[int]) -> Download:
+    project = db.get_one(Project, db.get_one(File, package.file_id).project_id)
+    stamp = stamp_for(project, package, versions, unproposed)
+    if (download := db.get(Download, (package.id, stamp))) is None:
+        db.add(download := Download(package_id=package.id, stamp=stamp, versions=versions, unproposed=unproposed))
+    return download
+
+
+def _contents(db: Session, package: Package, download: Download) -> UserFile:
+    """Plain text and tables go out as XLIFF."""
     file, person = db.get_one(File, package.file_id), db.get_one(Person, package.person_id)
     columns: tuple[Any, ...] = Segment.id, Segment.position, Segment.translator_id, Segment.ineligible
-    segments: Sequence[Any] = db.execute(sa.select(*columns).where(col(Segment.file_id) == file.id)).all()
+    query = sa.select(*columns, col(Segment.replaced_target) != "").where(col(Segment.file_id) == file.id)
+    segments: Sequence[Any] = db.execute(query).all()
     shown = select(Draw).join(Segment, col(Segment.shown_draw) == Draw.id).where(*_within(package))
     proposals = {draw.segment_id: proposal_of(draw).text for draw in db.exec(shown)}
-    logs = versioning.logs_of(db, (id_ for id_, position, _, _ in segments if str(position) in package.versions))
+    logs = versioning.logs_of(db, (segment.id for segment in segments if str(segment.position) in download.versions))
     changes, translating = {}, person.role == "translator"
-    for id_, position, translator_id, ineligible in segments:
-        given = logs[id_].events.get(package.versions[str(position)]) if id_ in logs else None
+    for id_, position, translator_id, ineligible, replaced in segments:
+        given = logs[id_].stored.get(download.versions[str(position)]) if id_ in logs else None
         if translating and not (translator_id == person.id and package.first <= position <= package.last):
             changes[position] = LOCK
         elif isinstance(given, Save):
             changes[position] = Change.of(Translation(given.text or "", given.confirmed))
         elif translating and not ineligible:
             changes[position] = Change(proposals.get(id_, ""), Status.PROPOSAL)
+        elif replaced:
+            changes[position] = Change("", Status.DRAFT)
     original = original_of(db, file)
     if not is_bilingual(original):
         project, job = db.get_one(Project, file.project_id), read_job(original)
         original = as_xliff(file.name, JobFile(job.format, project.source_lang, project.target_lang, job.segments))
-    return UserFile(package.name, write_changes(original, changes))
+    return UserFile(package.name, write_changes(original, changes, download.stamp))
 
 
 def _proposals(services: Services, person: Person, segments: Sequence[Any]) -> list[Proposals]:
@@ -155,13 +209,13 @@ def _next_range(db: Session, person: Person) -> Sequence[Any]:
             run.clear()
             del words_so_far[1:]
         run.append(segment)
-        words_so_far.append(words_so_far[-1] + segment.words * (not segment.done))
+        words_so_far.append(words_so_far[-1] + (0 if segment.done else segment.words))
         if words_so_far[-1] > 1.3 * most_words:  # or a few words would be left over for a package of their own
             return run[: next(count for count, words in enumerate(words_so_far) if words >= most_words)]
     return run
 
 
-def _issue(db: Session, person: Person, segments: Sequence[Any], draws: dict[int, str]) -> None:
+def _issue(db: Session, person: Person, segments: Sequence[Any]) -> None:
     file, first, last = db.get_one(File, segments[0].file_id), segments[0].position, segments[-1].position
     size = db.exec(select(func.count()).where(Segment.file_id == file.id)).one()
     db.add(
@@ -175,6 +229,10 @@ def _issue(db: Session, person: Person, segments: Sequence[Any], draws: dict[int
             to_do=sum(not segment.done for segment in segments),
         )
     )
+
+
+def _offer(db: Session, person: Person, answers: Sequence[Proposals]) -> None:
+    draws = {found.segment: found.draw for answer in answers for found in answer.proposals if found.draw}
     run, at = secrets.token_hex(12), now_ms()
     offers = {
         seq: Offer(device="server", run=run, seq=seq, segment=segment, at=at, draw=draw)

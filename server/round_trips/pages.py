@@ -10,15 +10,22 @@ from postedit.files import UserFile
 from reports.output.sheets import Sheet, csv_bytes
 from server.assistance.resources import glossary_of
 from server.core import web
-from server.core.actions import all_actions
+from server.core.actions import Done, all_actions
 from server.core.api import form_fields
+from server.core.levels import level_of
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
-from server.round_trips import packages
+from server.round_trips import packages, questions, undoing
+from server.round_trips.cases import REASONS
 from server.round_trips.listing import returned_files, returns_of
-from server.round_trips.returns import import_batch, read_batch
+from server.round_trips.recognition import read_batch
+from server.round_trips.replies import segments
+from server.round_trips.returns import Importer, returned_file, update_race
+from server.store import lock_project
 from server.store.tables import File, Person, Project
 
 blueprint = Blueprint("round_trips", __name__, template_folder="templates")
+blueprint.add_app_template_global(REASONS.get, "reason_in_words")
+_RETURN_PATH = "/tools/files/returned/<int(max=2147483647):number>"
 
 
 @web.person_page(blueprint, "/tools/files/", "translator")
@@ -29,7 +36,7 @@ def files(person: Person, project: Project) -> ResponseReturnValue:
             packages=packages.packages_of(db, person),
             returned=returned_files(db, Person.id == person.id),
             has_glossary=bool(glossary_of(db, project.id)),
-            timed=project.level != "text",
+            timed=level_of(db, person) != "text",
         )
 
 
@@ -37,7 +44,11 @@ def files(person: Person, project: Project) -> ResponseReturnValue:
 def issue(person: Person, project: Project) -> ResponseReturnValue:
     ready = packages.top_up(web.services(), person, packages.PATIENCE_SECONDS)
     with web.services().store.read() as db:
-        if ready and not packages.open_packages(db, person):
+        held = packages.packages_of(db, person)
+    if ready and not any(one.is_open for one in held):
+        if remaining := sum(one.remaining for one in held):
+            flash(f"There is no further file, but you have yet to confirm {segments(remaining)}.", "warning")
+        else:
             flash("You have nothing more to translate.", "success")
     return _to_the_page(ready)
 
@@ -45,10 +56,10 @@ def issue(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/tools/files/<int(max=2147483647):package_id>", "translator")
 def download(person: Person, project: Project, package_id: int) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        own = {package.id: package for package, _ in packages.packages_of(db, person)}
-        if package_id not in own:
-            abort(404, "This file is not part of your work.")
-        return wire.download(packages.contents(db, own[package_id]))
+        own = {held.package.id: held.package for held in packages.packages_of(db, person)}
+    if package_id not in own:
+        abort(404, "This file is not part of your work.")
+    return wire.download(packages.fetch(web.services(), person, own[package_id]))
 
 
 @web.person_page(blueprint, "/tools/files/return", "translator", method="POST")
@@ -58,12 +69,30 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
         raise InputError("Choose the files to return.")
     batch = read_batch(services, project, person, uploads)
     with services.store.write() as db:
-        outcome = import_batch(db, person, batch, "translation", timed="untimed" not in request.form)
+        imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
         by_packages = bool(packages.packages_of(db, person))
-    for text, category in zip(outcome, ("success", "warning"), strict=True):
-        if text:
-            flash(text[:1000], category)
+    _tell(imported)
     return _to_the_page(not by_packages or packages.top_up(services, person))
+
+
+@web.person_page(blueprint, f"{_RETURN_PATH}/<any(returned, earlier):use>", "translator", method="POST")
+def answer(person: Person, project: Project, number: int, use: questions.Side) -> ResponseReturnValue:
+    with web.services().store.write() as db:
+        project = lock_project(db, project.id)
+        message = questions.answer(db, person, returned_file(db, number, Person.id == person.id), use)
+        update_race(db, project)
+    _tell(Done(message))
+    return _to_the_page(ready=True)
+
+
+@web.person_page(blueprint, f"{_RETURN_PATH}/undo", "translator", method="POST")
+def undo(person: Person, project: Project, number: int) -> ResponseReturnValue:
+    with web.services().store.write() as db:
+        project = lock_project(db, project.id)
+        undone = undoing.undo(db, person, returned_file(db, number, Person.id == person.id))
+        update_race(db, project)
+    _tell(undone)
+    return _to_the_page(ready=True)
 
 
 @web.person_page(blueprint, "/tools/files/memory.tmx", "translator")
@@ -91,6 +120,12 @@ def returns(db: Session, project: Project) -> ResponseReturnValue:
         translators=db.exec(translators.order_by(Person.name)).all(),
         files=db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all(),
     )
+
+
+def _tell(done: Done) -> None:
+    for text, category in ((done.message, "success"), (done.warning, "warning")):
+        if text:
+            flash(text[:1000], category)  # it travels in the cookie, which holds 4 kB
 
 
 def _to_the_page(ready: bool) -> ResponseReturnValue:

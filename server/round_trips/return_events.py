@@ -1,158 +1,190 @@
-"""Turns the segments of a returned file into events."""
+"""Turns the segments of a returned file into events, remarks and questions, as their cases say."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
-from postedit.events import Event, Return, Revise, Save
-from postedit.formats.matching import Link, targets
+from postedit.events import Return, Revise, Save
+from postedit.formats.matching import Link
 from postedit.formats.records import OUR_SYSTEM, Origin
-from postedit.segments import Segment, Translation
-from postedit.tags import TAG
 from postedit.words import ignoring_spaces_and_tags
+from server.round_trips.arrivals import Arrivals, Entry
+from server.round_trips.cases import AS_DELIVERED, NOT_IN_JOB, Access, Case, Fate, Order, case_of
+from server.round_trips.tables import Clash
 from server.segments.versioning import Log
 from server.store.columns import now_ms
 
-USED_TM, USED_OTHER_MT = "TM used instead", "other MT used instead"
+USED_TM, USED_OTHER_MT, COMMENT = "TM used instead", "other MT used instead", "comment"
 _OUR_NAMES = re.compile(f"{OUR_SYSTEM}|opus", re.IGNORECASE)  # our gateway goes by the name of OPUS-CAT's plugins
+_LAST_MS = 2**47 - 1
 
 
-@dataclass
-class Importer:
-    run: str
-    person_id: int
-    review: bool
-    later_runs: Container[str]
-    """Of the sender's earlier imports, those whose files were saved after this one."""
-    timed: bool
-    job: Sequence[Segment]
-    segments: Mapping[int, Any]
-    """By position, the stored segments of the links to be taken, each with the `proposal` that it was shown with."""
-    logs: Mapping[int, Log]
-    given: Mapping[int, str]
-    """By position, the version that the sender's package held."""
-    events: list[Save] = field(default_factory=list)
-    changed: dict[int, Link] = field(default_factory=dict)
-    """The segments that get a new version."""
-    remarks: list[tuple[int | None, str, Link]] = field(default_factory=list)
+class Noted(NamedTuple):
+    """A remark, not yet stored."""
 
-    def take(self, link: Link) -> None:
-        if not link.positions:
-            if link.records[0].segment.target.strip():
-                self.remarks.append((None, link.kind, link))
+    segment_id: int | None
+    problem: str
+    link: Link | None
+    detail: str = ""
+
+
+class Plan:
+    """What taking a file in would do. Nothing is stored yet."""
+
+    def __init__(self, arrivals: Arrivals, run: str, *, timed: bool) -> None:
+        self._arrivals, self._run, self._timed, self._now = arrivals, run, timed, now_ms()
+        self._sender = arrivals.sender
+        self.events: dict[int, Save] = {}
+        """By position, as is `set_aside`."""
+        self.set_aside: set[int] = set()
+        self.used: list[Entry] = []
+        self.unchanged = 0
+        self.not_used = Counter[str]()
+        self.clashes: list[Clash] = []
+        self.repeated: list[str] = []
+        self.remarks: list[Noted] = []
+        self.open_segments = {entry.segment.id for entry in arrivals.entries if not entry.closed}
+        for entry in arrivals.entries:
+            self._take(entry, case_of(entry.arrival))
+        for link in arrivals.upload.links:
+            if not link.positions and link.records[0].segment.target.strip():
+                self.not_used[NOT_IN_JOB] += 1
+                self.remarks.append(Noted(None, link.kind, link))
+        ids = {entry.segment.position: entry.segment.id for entry in arrivals.entries}
+        for link, text in arrivals.upload.comments:
+            self.remarks.append(Noted(ids[link.positions[0]] if link and link.positions else None, COMMENT, link, text))
+
+    def lacked_proposal(self, entry: Entry) -> bool:
+        """Whether a segment of the trial was first translated in a package that had no proposal for it."""
+        return entry.segment.position in self._arrivals.copy.unproposed and entry.arrival.history.current is None
+
+    def _take(self, entry: Entry, case: Case) -> None:
+        arrival, version = entry.arrival, None
+        if case.fate is Fate.UNCHANGED:
+            self.unchanged += 0 if entry.closed else 1
+            self._note_repetition(entry)
+            self._note_visit(entry, case)
             return
-        texts, tags_left_out = targets(link, self.job)
-        confirmed = all(record.confirmed for record in link.records)
-        saves = [
-            self._save(link, place, Translation(text, confirmed))
-            for place, text in zip(link.positions, texts, strict=True)
+        if case.fate in (Fate.USED, Fate.USED_BESIDE):
+            self.used.append(entry)
+            version = self._deliver(entry, beside=case.fate is Fate.USED_BESIDE)
+        else:
+            self.not_used[case.name] += 1
+            if case.fate is Fate.SET_ASIDE:
+                self._note_repetition(entry)
+                version = arrival.among(arrival.sent) or self._set_aside(entry)
+        if case.why:
+            is_conflict = version is not None and (version.run == self._run or version in arrival.history.conflicts)
+            self.remarks.append(
+                Noted(entry.segment.id, "conflict" if is_conflict else "not used", entry.link, case.why)
+            )
+        if case.asks and version is not None:
+            current = arrival.history.current
+            self.clashes.append(Clash(entry.segment.id, version.id, current.id if current else "", case.name))
+
+    def _deliver(self, entry: Entry, *, beside: bool) -> Save:
+        """Make the returned text the current version: on top of the last, or beside it."""
+        arrival = entry.arrival
+        current, conflicts, sent = arrival.history.current, arrival.history.conflicts, {s.id for s in arrival.sent}
+        settled = [
+            conflict.id
+            for conflict in conflicts
+            if conflict.id in sent
+            and (conflict.text == arrival.returned.text or self._arrivals.order_against(conflict) is Order.LATER)
         ]
-        self.events += filter(None, saves)
-        if any(save and save.text is not None for save in saves):
-            first = self.segments[link.positions[0]]
-            problems = [
-                link.kind != "same" and link.kind,
-                tags_left_out and "added tags left out",
-                self._origin(link, first),
+        base = "" if current is None else current.base if beside else current.id
+        # Of two edits of one version the later is delivered, and an editor's clock may be ahead of ours.
+        rivals = [*conflicts, current] if beside and current else conflicts
+        return self._add_version(entry, base, tuple(settled[:100]), after=max((r.at for r in rivals), default=0))
+
+    def _set_aside(self, entry: Entry) -> Save:
+        self.set_aside.add(entry.segment.position)
+        return self._add_version(entry, entry.arrival.start.id if entry.arrival.start else "", ())
+
+    def _add_version(self, entry: Entry, base: str, replaces: tuple[str, ...], after: int = 0) -> Save:
+        link, (text, confirmed) = entry.link, entry.arrival.returned
+        if entry.segment.position == link.positions[0]:
+            problems = link.kind != "same" and link.kind, entry.tags_left_out and "added tags left out"
+            self.remarks += [Noted(entry.segment.id, p, link) for p in (*problems, self._origin(entry)) if p]
+        return self._add(entry, after, text=text, confirmed=confirmed, base=base, replaces=replaces)
+
+    def _note_visit(self, entry: Entry, case: Case) -> None:
+        """A segment with no new text may still bring more time, or the sender's first confirmation, which is paid."""
+        if self._sender.role == "reviewer" or entry.closed or entry.arrival.access is Access.NEVER_THEIRS:
+            return
+        log, own = entry.log, own_returns(entry.log, self._sender.id)
+        confirms = case is AS_DELIVERED and entry.arrival.returned.confirmed and entry.arrival.access is Access.OPEN
+        if confirms and not any(
+            isinstance(event, Save) and event.confirmed and log.authors[id_] == self._sender.id
+            for id_, event in log.events.items()
+        ):
+            self._add(entry, confirmed=True)
+        elif own and self._total_ms(entry, own) != own[-1].total_ms:
+            self._add(entry)
+
+    def _note_repetition(self, entry: Entry) -> None:
+        """What an earlier file brought, and this one says again, must outlast the undoing of that one."""
+        arrival = entry.arrival
+        if not (entry.closed or arrival.passed_over):
+            self.repeated += [
+                id_
+                for id_, save in entry.log.events.items()
+                if isinstance(save, Return | Revise)
+                and (arrival.holds(save.text, save.confirmed) or (save.text is None and save.confirmed))
             ]
-            self.remarks += [(first.id, problem, link) for problem in problems if problem]
-            self.changed |= {save.segment: link for save in saves if save and save.text is not None}
 
-    def _save(self, link: Link, position: int, returned: Translation) -> Save | None:
-        segment = self.segments[position]
-        log = self.logs[segment.id]
-        own = own_returns(log, self.person_id, Revise if self.review else Return)
-        sent = next((save for save in reversed(own) if save.text is not None), None)
-        outdated = sent is not None and sent.run in self.later_runs
-        base = sent.base if sent and outdated else self._base(position, log, sent)
-        # An outdated copy, or one that we have no note of, may hold any earlier version.
-        unknown = outdated or (self.review and position not in self.given)
-        held = log.events.values() if unknown else map(log.events.get, (base, segment.version))
-        locked = link.records[0].segment.locked
-        untouched = unknown or locked or not base or not returned.confirmed
-        text = (
-            None
-            if self._is_known(position, returned, held, locked=locked, may_be_original=untouched)
-            else returned.text
-        )
-        at = max([now_ms(), *(save.at + 1 for save in own)])
-        if text is not None and segment.version not in ("", base):
-            at = max(0, log.events[segment.version].at - 1)  # of two edits of one version, the older is the conflict
-        fields: dict[str, Any] = {"device": "server", "run": self.run, "seq": position, "segment": segment.id}
-        fields |= {"at": at, "text": text, "confirmed": returned.confirmed and text is not None, "base": base}
-        if self.review:
-            return None if text is None else Revise(**fields)
-        known_ms = own[-1].total_ms if own and isinstance(own[-1], Return) else None
-        total_ms = max((ms for ms in (known_ms, self._time(link)) if ms is not None), default=None)
-        if text is None and (total_ms == known_ms or not own):
-            return None
-        return Return(
-            **fields,
-            draw=segment.shown_draw,
-            total_ms=total_ms,
-            other_origin=self._origin(link, segment) is not None,
-            unmatched=link.kind != "same",
-        )
+    def _add(self, entry: Entry, after: int = 0, **fields: Any) -> Save:
+        segment, own = entry.segment, own_returns(entry.log, self._sender.id)
+        at = min(max(self._now, after + 1, own[-1].at + 1 if own else 0), _LAST_MS)
+        fields |= {"device": "server", "run": self._run, "seq": segment.position, "segment": segment.id, "at": at}
+        if self._sender.role == "reviewer":
+            event: Save = Revise(**fields)
+        else:
+            event = Return(
+                **fields,
+                draw=self._draw(entry),
+                total_ms=self._total_ms(entry, own),
+                other_origin=self._origin(entry) is not None,
+                unmatched=entry.link.kind != "same",
+            )
+        self.events[segment.position] = event
+        return event
 
-    def _base(self, position: int, log: Log, sent: Save | None) -> str:
-        """The newest version that the sender's copy can have held."""
-        given = self.given.get(position)
-        if sent and not (given and given in log.events and log.events[given].at > sent.at):
-            return sent.id
-        if given is not None:
-            return given
-        current: str = self.segments[position].version
-        return current if self.review else ""
+    def _draw(self, entry: Entry) -> str | None:
+        """None if the proposal came too late for this copy."""
+        return None if entry.segment.position in self._arrivals.copy.unproposed else entry.segment.shown_draw
 
-    def _is_known(
-        self, position: int, returned: Translation, held: Iterable[Event | None], *, locked: bool, may_be_original: bool
-    ) -> bool:
-        """Whether the segment came back as it went out, or as it stands already."""
-        segment = self.segments[position]
-        # A proposal that was only passed through is nobody's work, and an empty draft must erase none.
-        passed = not returned.text.strip() or (
-            segment.proposal and ignoring_spaces_and_tags(returned.text) == ignoring_spaces_and_tags(segment.proposal)
-        )
-        if passed and not returned.confirmed:
-            return True
-        known = [(save.text, save.confirmed) for save in held if isinstance(save, Save) and save.text is not None]
-        if may_be_original:
-            known.append((segment.original_target, segment.original_confirmed))
-            # The file's own target that the trial replaces. Confirming it is work only where a draw is at stake.
-            known += [(segment.replaced_target, segment.shown_draw is None or locked)] * bool(segment.replaced_target)
-        return any(
-            (confirmed or not returned.confirmed)
-            and returned.text in (text, TAG.sub(lambda found: found[0] * (found[0] in self.job[position].source), text))
-            for text, confirmed in known
-        )
+    def _total_ms(self, entry: Entry, own: list[Return]) -> int | None:
+        """The sender's time so far. It never falls, so an older copy takes none away."""
+        known_ms, copy_ms, download = own[-1].total_ms if own else None, self._time(entry), self._arrivals.copy.download
+        # In a fresh download, the tool counts from the start again.
+        if copy_ms is not None and download and (before := [sent for sent in own if sent.at <= download.fetched_at]):
+            copy_ms = None if before[-1].total_ms is None else before[-1].total_ms + copy_ms
+        return max((ms for ms in (known_ms, copy_ms) if ms is not None), default=None)
 
-    def _time(self, link: Link) -> int | None:
+    def _time(self, entry: Entry) -> int | None:
         """The tool's running total, less what it stood at in the job's own file."""
-        total_ms, before_ms = link.records[0].total_ms, self.segments[link.positions[0]].original_ms or 0
-        if not self.timed or link.kind != "same" or total_ms is None:
+        total_ms, before_ms = entry.link.records[0].total_ms, entry.segment.original_ms or 0
+        if not self._timed or entry.link.kind != "same" or total_ms is None:
             return None
         return total_ms - before_ms if total_ms > before_ms or not before_ms else None
 
-    def _origin(self, link: Link, segment: Any) -> str | None:
+    def _origin(self, entry: Entry) -> str | None:
         """What the translator began from, if the tool says that it was not what we drew."""
-        record = link.records[0]
-        if self.review or link.kind != "same" or segment.shown_draw is None or record.origin is None:
+        record = entry.link.records[0]
+        if self._sender.role == "reviewer" or entry.link.kind != "same" or not (self._draw(entry) and record.origin):
             return None
         if record.origin is not Origin.MT:
             return USED_TM
         if _OUR_NAMES.search(record.system):
             return None
-        # Phrase gives an engine only a number, but keeps its output.
-        other = (
-            ignoring_spaces_and_tags(record.mt) != ignoring_spaces_and_tags(segment.proposal)
-            if record.mt
-            else record.system.strip("0123456789")
-        )
-        return USED_OTHER_MT if other else None
+        if record.mt:  # Phrase gives an engine only a number, but keeps its output
+            ours = ignoring_spaces_and_tags(record.mt) == ignoring_spaces_and_tags(entry.arrival.proposal)
+            return None if ours else USED_OTHER_MT
+        return USED_OTHER_MT if record.system.strip("0123456789") else None
 
 
-def own_returns(log: Log, person_id: int, kind: type[Save]) -> list[Save]:
+def own_returns(log: Log, person_id: int) -> list[Return]:
     """Oldest first, as `postedit.visits` orders them."""
-    own = (event for id_, event in log.events.items() if isinstance(event, kind) and log.authors[id_] == person_id)
+    own = (event for id_, event in log.events.items() if isinstance(event, Return) and log.authors[id_] == person_id)
     return sorted(own, key=lambda save: (save.at, save.run, save.seq))

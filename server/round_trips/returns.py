@@ -1,221 +1,180 @@
-"""Files come back from other CAT tools, and join the stored draws."""
+"""Files come back from other CAT tools, and join the stored draws. Each return is a step that can be undone."""
 
 import hashlib
 import secrets
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import PurePath
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
-from postedit import segments
-from postedit.events import MAX_TEXT_CHARS
-from postedit.files import UserFile
-from postedit.formats import is_bilingual, read_records
-from postedit.formats.logs import Timing, log_kind, timings
-from postedit.formats.matching import Link, align
-from postedit.formats.records import Records
-from server.core.services import Services
-from server.files import intake
+from postedit.errors import InputError
+from server.core.levels import level_of
+from server.core.names import named_or_new_person
 from server.race.state import changing_race, feed
-from server.round_trips import logged_times
-from server.round_trips.return_events import Importer
-from server.round_trips.tables import Package, Remark, ReturnedData, ReturnedFile
+from server.round_trips import logged_times, replies, undoing
+from server.round_trips.arrivals import Arrivals
+from server.round_trips.questions import question_of
+from server.round_trips.recognition import Batch, Upload
+from server.round_trips.replies import Imported, Outcome
+from server.round_trips.return_events import Noted, Plan
+from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks, insert_new, lock_project
-from server.store.tables import Draw, File, Person, Project, Segment, Share
+from server.store.tables import Account, Person, Project, Segment
 
 Step = Literal["translation", "review"]
 
-_TIMER_ADVICE = {
-    "SDLXLIFF": "Trados records none by itself. Return Qualitivity's export too; it may come later.",
-    "MQXLIFF": "Switch it on in memoQ before the next file: Options, Miscellaneous, Editing time.",
-    "MXLIFF": "Return the file that Phrase's editor saved, from the translation step.",
-}
-_NO_TIMER = "If you used Trados or MateCat, return Qualitivity's export or the quality report too."
 
+class Importer:
+    """Takes in one upload, in one transaction."""
 
-class Upload(NamedTuple):
-    """A returned job file, matched to one of the project's."""
+    def __init__(
+        self, db: Session, sender: Person, *, manager: Account | None = None, timed: bool | None = None
+    ) -> None:
+        """`manager` imports on the sender's behalf. `timed` is the sender's choice, which a manager does not make."""
+        self.db, self.sender, self.manager, self.timed = db, sender, manager, timed
+        self.project = lock_project(db, sender.project_id)
+        self.step: Step = "review" if sender.role == "reviewer" else "translation"
+        self.may_time = self.step == "translation" and level_of(db, sender) != "text"
+        self.messages: list[str] = []
+        self.warnings: list[str] = []
 
-    file: UserFile
-    returned: Records
-    file_id: int
-    job: list[segments.Segment]
-    links: list[Link]
+    def take(self, batch: Batch) -> Imported:
+        taken = [(upload, *self._take_file(upload)) for upload in batch.uploads]
+        timed = self.may_time and self.timed is not False and all(returned.timed for _, returned, _, _ in taken)
+        for file, documents in batch.logs:
+            if not timed:
+                self.messages.append(f"{file.name} was not kept, as no times are recorded.")
+            elif count := logged_times.keep(self.db, self.sender, documents):
+                self.messages.append(f"{file.name}: times for {replies.segments(count)}.")
+            else:
+                self.warnings.append(f"{file.name} has no times for this work.")
+        if timed:
+            logged_times.apply(self.db, self.sender)
+        update_race(self.db, self.project)
+        left = self._left()
+        outcomes = [self._report(*parts, left) for parts in taken]
+        if timed:
+            self.warnings += filter(None, (self._untimed(upload, plan) for upload, _, plan, _ in taken))
+        message, warning = (" ".join(filter(None, parts)) for parts in (self.messages, self.warnings))
+        return Imported(message, warning=warning, files=outcomes, remaining=len(left))
 
-
-@dataclass
-class Batch:
-    uploads: list[Upload] = field(default_factory=list)
-    logs: list[tuple[UserFile, list[list[Timing]]]] = field(default_factory=list)
-
-
-class Outcome(NamedTuple):
-    message: str
-    warning: str
-
-
-def read_batch(services: Services, project: Project, translator: Person | None, files: Sequence[UserFile]) -> Batch:
-    """The slow part, which holds up no writer. A review has no translator, and may be of any file."""
-    batch = Batch()
-    for file in files:
-        if log_kind(file):
-            if translator is None:
-                raise file.error("a review is not timed. Import the reviewed file alone.")
-            batch.logs.append((file, timings(file, project.target_lang)))
-            continue
-        if not is_bilingual(file):
-            raise file.error("return XLIFF or PO as your tool saved it, Qualitivity's export or MateCat's report.")
-        returned = read_records(file)
-        intake.check_languages(project, file, returned, returned=True)
-        with services.store.read() as db:
-            job_file = _likeliest_file(db, project, translator, file, returned)
-            stored = select(Segment.key, Segment.source).where(Segment.file_id == job_file.id)
-            job = [segments.Segment(*row) for row in db.exec(stored.order_by(col(Segment.position)))]
-        links = align(job, returned.records)
-        if 2 * sum(not link.positions for link in links) > len(returned.records):
-            raise file.error("most of its segments are in none of the files of this work. Is it another job's?")
-        if any(sum(len(record.segment.target) + 5 for record in link.records) > MAX_TEXT_CHARS for link in links):
-            raise file.error(f"a translation in it is longer than {MAX_TEXT_CHARS:,} characters.")
-        batch.uploads.append(Upload(file, returned, job_file.id, job, links))
-    batch.uploads.sort(key=lambda upload: upload.returned.last_change)
-    return batch
-
-
-def import_batch(db: Session, person: Person, batch: Batch, step: Step, *, timed: bool = True) -> Outcome:
-    project = lock_project(db, person.project_id)
-    timed = timed and step == "translation" and project.level != "text"
-    messages, warnings, worked = [], [], []
-    for upload in batch.uploads:
-        if (returned := _kept(db, person, upload, step)) is None:
-            messages.append(f"{upload.file.name} was imported before, so nothing changed.")
-            continue
-        worked.append((upload, changed := _import(db, person, upload, returned, timed)))
-        returned.changed = len(changed)
-        messages.append(f"{returned.name}: {returned.changed:,} segment{'s' * (returned.changed != 1)} taken in.")
-        if problems := Counter(db.exec(select(Remark.problem).where(Remark.returnedfile_id == returned.id))):
-            warnings.append(f"{returned.name}: {', '.join(f'{name} ({count:,})' for name, count in problems.items())}.")
-    for file, documents in batch.logs:
-        if not timed:
-            messages.append(f"{file.name} was not kept, as no times are recorded.")
-        elif count := logged_times.keep(db, person, documents):
-            messages.append(f"{file.name}: times for {count:,} segment{'s' * (count != 1)}.")
-        else:
-            warnings.append(f"{file.name} has no times for this work.")
-    if timed:
-        logged_times.apply(db, person)
-        warnings += filter(None, (_untimed(db, upload, changed) for upload, changed in worked))
-    with changing_race(db, project.trial) as race:  # now, so that the next package is drawn from the survivors
-        feed(db, project.trial, race)
-    return Outcome(" ".join(messages), " ".join(warnings))
-
-
-def _likeliest_file(db: Session, project: Project, translator: Person | None, file: UserFile, found: Records) -> File:
-    """By what the file holds, since tools and people rename files. The name only decides between equals."""
-    query = select(File).where(File.project_id == project.id)
-    candidates = db.exec(query.join(Share).where(Share.person_id == translator.id) if translator else query).all()
-    if not candidates:
-        raise file.error("no file has been assigned, so there is none that this could be.")
-    keyed = {(record.segment.key, intake.digest(record.segment.source)) for record in found.records}
-    digests = {digest for _, digest in keyed}
-
-    def likeness(candidate: File) -> tuple[int, ...]:
-        stored = db.exec(select(Segment.key, Segment.digest).where(Segment.file_id == candidate.id)).all()
-        stem = PurePath(candidate.name).stem.casefold()
-        return (
-            sum((key, digest) in keyed for key, digest in stored),
-            len(digests & {digest for _, digest in stored}),
-            len(stem) * (stem in file.name.casefold()),
-            -abs(len(stored) - len(found.records)),
+    def _take_file(self, upload: Upload) -> tuple[ReturnedFile, Plan, bool]:
+        digest = hashlib.sha256(upload.file.data).hexdigest()
+        before = self._standing_import(upload, digest)
+        timed = self.timed if self.timed is not None else before is None or before.timed
+        arrivals, run = Arrivals(self.db, self.sender, upload), secrets.token_hex(12)
+        plan = Plan(arrivals, run, timed=self.may_time and timed)
+        if before is not None and not plan.events:
+            before.clashes = list(plan.clashes)
+            return before, plan, True
+        returned = ReturnedFile(
+            person_id=self.sender.id,
+            file_id=upload.file_id,
+            name=upload.file.name,
+            digest=digest,
+            run=run,
+            step=self.step,
+            last_change=upload.returned.last_change[:40],
+            changed=len(plan.used),
+            stamp=upload.download.stamp if upload.download else "",
+            timed=timed,
+            repeated=plan.repeated,
+            clashes=list(plan.clashes),
         )
+        self.db.add(returned)
+        self.db.flush()
+        # At the `text` level no time may be stored, and the file as it came holds the tool's.
+        if self.may_time or self.step == "review" or all(r.total_ms is None for r in upload.returned.records):
+            data = zlib.compress(upload.file.data, 1)
+            insert_new(self.db, ReturnedData, [{"returnedfile_id": returned.id, "data": data}])
+        for events in chunks(plan.events.items(), 2000):
+            if rejected := versioning.record(self.db, self.sender, dict(events), plan.set_aside).rejected:
+                raise upload.file.error(rejected[0].reason)
+        insert_new(self.db, Remark, [_remark(returned, noted) for noted in plan.remarks])
+        return returned, plan, False
 
-    if len(candidates) == 1:
-        return candidates[0]
-    best, second, *_ = sorted(((likeness(one), one.id, one) for one in candidates), reverse=True)
-    if best[0] == second[0] and any(best[0][:2]):
-        raise file.error(f"it could be {best[2].name} or {second[2].name}. Give it the name that it came with.")
-    return best[2]
+    def _standing_import(self, upload: Upload, digest: str) -> ReturnedFile | None:
+        """The sender's last import of this very file. One in another step, or with times now withheld, is undone."""
+        same = ReturnedFile.file_id == upload.file_id, ReturnedFile.digest == digest
+        query = select(ReturnedFile, Person.name).join(Person).where(*same, col(ReturnedFile.undone_at).is_(None))
+        standing = None
+        for earlier, name in self.db.exec(query.order_by(col(ReturnedFile.id))).all():
+            own = earlier.person_id == self.sender.id
+            other_step = earlier.step != self.step and name.casefold() == self.sender.name.casefold()
+            if other_step or (own and earlier.timed and self.timed is False and self.may_time):
+                person = acting(self.db, self.project, self.manager) if self.manager else self.sender
+                undoing.undo(self.db, person, earlier)
+                self.messages.append(f"The earlier import of {earlier.name} as a {earlier.step} was undone.")
+            elif own:
+                standing = earlier
+        return standing
+
+    def _left(self) -> set[int]:
+        """The segments that the sender has yet to confirm."""
+        own = Segment.translator_id == self.sender.id, ~col(Segment.locked), ~col(Segment.confirmed)
+        return set(self.db.exec(select(Segment.id).where(*own)))
+
+    def _report(self, upload: Upload, returned: ReturnedFile, plan: Plan, again: bool, left: set[int]) -> Outcome:
+        outcome = Outcome(
+            id=returned.id,
+            name=upload.file.name,
+            used=len(plan.used),
+            unchanged=plan.unchanged,
+            not_used=dict(plan.not_used),
+            remaining=len(left & plan.open_segments),
+            question=question_of(self.db, returned),
+        )
+        self.messages.append(replies.success_of(outcome, again=again))
+        problems = Counter(noted.problem for noted in plan.remarks if noted.problem != "not used")
+        self.warnings += replies.warnings_of(outcome, {} if again else problems, quoting=self.manager is not None)
+        if self.step == "review" and (first := sum(not e.arrival.delivered.text for e in plan.used)):
+            self.warnings.append(
+                f"{outcome.name} is the first translation of {replies.segments(first)}. As a review it is neither "
+                "measured nor paid as one. If that is a mistake, import it again as a translation."
+            )
+        if unproposed := sum(plan.lacked_proposal(entry) for entry in plan.used):
+            self.warnings.append(
+                f"{outcome.name} went out with no proposal for {replies.segments(unproposed)}, which no arm counts."
+            )
+        return outcome
+
+    def _untimed(self, upload: Upload, plan: Plan) -> str:
+        used = {entry.segment.id for entry in plan.used}
+        counted = Segment.file_id == upload.file_id, col(Segment.excluded).is_(None)
+        times = [ms for id_, ms in self.db.exec(select(Segment.id, Segment.raw_ms).where(*counted)) if id_ in used]
+        untimed = times.count(None)
+        return replies.no_times(upload.file.name, upload.returned.format, untimed, len(times)) if untimed else ""
 
 
-def _import(db: Session, person: Person, upload: Upload, returned: ReturnedFile, timed: bool) -> set[int]:
-    """Gives the segments that got a new version."""
-    packages = select(Package).where(Package.person_id == person.id, Package.file_id == upload.file_id)
-    given = {
-        position: package.versions.get(str(position), "")
-        for package in db.exec(packages.order_by(col(Package.id)))
-        for position in range(package.first, package.last + 1)
-    }
-    earlier = db.exec(select(ReturnedFile.run, ReturnedFile.last_change).where(ReturnedFile.person_id == person.id))
-    later_runs = {run for run, last_change in earlier if "" < returned.last_change < last_change}
-    review, changed = returned.step == "review", set[int]()
-    for links in chunks(upload.links, 2000):
-        stored = _stored(db, upload.file_id, [position for link in links for position in link.positions])
-        logs = versioning.logs_of(db, (segment.id for segment in stored.values()))
-        importer = Importer(returned.run, person.id, review, later_runs, timed, upload.job, stored, logs, given)
-        for link in links:
-            importer.take(link)
-        conflicts = versioning.record(db, person, dict(enumerate(importer.events))).conflicts
-        importer.remarks += [(id_, "conflict", importer.changed[id_]) for id_ in conflicts if id_ in importer.changed]
-        remarks = [
-            {
-                "returnedfile_id": returned.id,
-                "segment_id": segment_id,
-                "problem": problem,
-                "source": " ".join(record.segment.source for record in link.records),
-                "target": " ".join(record.segment.target for record in link.records),
-            }
-            for segment_id, problem, link in importer.remarks
-        ]
-        insert_new(db, Remark, remarks)
-        changed |= importer.changed.keys()
-    return changed
+def returned_file(db: Session, number: int, *conditions: Any) -> ReturnedFile:
+    """Conditions narrow the `Person`s who may have sent it."""
+    found = db.exec(select(ReturnedFile).join(Person).where(ReturnedFile.id == number, *conditions)).first()
+    if found is None:
+        raise InputError(f"There is no returned file {number} here.")
+    return found
 
 
-def _stored(db: Session, file_id: int, positions: list[int]) -> dict[int, Any]:
-    columns: tuple[Any, ...] = (
-        Segment.id, Segment.position, Segment.version, Segment.shown_draw, col(Draw.text).label("proposal"),
-        Segment.original_target, Segment.original_confirmed, Segment.replaced_target, Segment.original_ms,
-    )  # fmt: skip
-    query = sa.select(*columns).select_from(Segment).outerjoin(Draw, col(Draw.id) == Segment.shown_draw)
-    query, run = query.where(col(Segment.file_id) == file_id), db.connection().execute
+def acting(db: Session, project: Project, manager: Account) -> Person:
+    """The person under whom a manager's changes are recorded."""
+    return named_or_new_person(db, project, manager.name, "manager")
+
+
+def update_race(db: Session, project: Project) -> None:
+    """At once, so that the next package is drawn from the survivors."""
+    with changing_race(db, project.trial) as race:
+        feed(db, project.trial, race)
+
+
+def _remark(returned: ReturnedFile, noted: Noted) -> dict[str, Any]:
+    records: Sequence[Any] = noted.link.records if noted.link else ()
     return {
-        row.position: row for chunk in chunks(positions) for row in run(query.where(col(Segment.position).in_(chunk)))
+        "returnedfile_id": returned.id,
+        "segment_id": noted.segment_id,
+        "problem": noted.problem,
+        "source": " ".join(record.segment.source for record in records),
+        "target": " ".join(record.segment.target for record in records),
+        "detail": noted.detail,
     }
-
-
-def _kept(db: Session, person: Person, upload: Upload, step: Step) -> ReturnedFile | None:
-    """None if this person has returned the very same file before."""
-    digest = hashlib.sha256(upload.file.data).hexdigest()
-    if db.exec(select(ReturnedFile).where(ReturnedFile.person_id == person.id, ReturnedFile.digest == digest)).first():
-        return None
-    returned = ReturnedFile(
-        person_id=person.id,
-        file_id=upload.file_id,
-        name=upload.file.name,
-        digest=digest,
-        run=secrets.token_hex(12),
-        step=step,
-        last_change=upload.returned.last_change[:40],
-        changed=0,
-    )
-    db.add(returned)
-    db.flush()
-    insert_new(db, ReturnedData, [{"returnedfile_id": returned.id, "data": zlib.compress(upload.file.data, 1)}])
-    return returned
-
-
-def _untimed(db: Session, upload: Upload, changed: set[int]) -> str:
-    query = select(Segment.id, Segment.raw_ms).where(Segment.file_id == upload.file_id, col(Segment.excluded).is_(None))
-    times = [ms for id_, ms in db.exec(query) if id_ in changed]
-    if not (untimed := times.count(None)):
-        return ""
-    advice = _TIMER_ADVICE.get(upload.returned.format, _NO_TIMER)
-    return (
-        f"{upload.file.name} has no editing time for {untimed:,} of {len(times):,} segments, "
-        f"so they say nothing about speed. {advice}"
-    )

@@ -1,5 +1,7 @@
 """Files that go out to other CAT tools, and what comes back."""
 
+from typing import NamedTuple
+
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
@@ -23,6 +25,28 @@ class Package(SQLModel, table=True):
     issued_at: int = moment()
 
 
+class Download(SQLModel, table=True):
+    """A package as it was fetched. Fetching it after its segments have changed makes another."""
+
+    package_id: int = owner("package", primary_key=True)
+    stamp: str = Field(primary_key=True)
+    """Empty for whatever was fetched before files had stamps."""
+    versions: dict[str, str] = Field(sa_type=JSON)
+    """As in `Package`."""
+    unproposed: list[int] = Field(sa_type=JSON)
+    """The positions that no engine had answered for."""
+    fetched_at: int = moment()
+
+
+class Clash(NamedTuple):
+    """Two versions of a segment, between which a returned file's question is to choose."""
+
+    segment_id: int
+    returned: str
+    earlier: str
+    reason: str
+
+
 class ReturnedFile(SQLModel, table=True):
     id: int = serial()
     person_id: int = owner("person")
@@ -36,8 +60,17 @@ class ReturnedFile(SQLModel, table=True):
     last_change: str
     """As in `postedit.formats.records.Records`."""
     changed: int
-    """How many segments got a new version."""
+    """How many segments it gave a new text to deliver."""
     received_at: int = moment()
+    stamp: str = ""
+    """Of the download that it came from, if that is known."""
+    timed: bool = True
+    """False if the sender withheld their times."""
+    repeated: list[str] = Field(default_factory=list, sa_type=JSON)
+    """Earlier events that say what it says, so that it made none of its own."""
+    clashes: list[tuple[int, str, str, str]] = Field(default_factory=list, sa_type=JSON)
+    """Each a `Clash`."""
+    undone_at: int | None = moment(default=None)
 
 
 class ReturnedData(SQLModel, table=True):
@@ -56,6 +89,8 @@ class Remark(SQLModel, table=True):
     problem: str
     source: str
     target: str
+    detail: str = ""
+    """Why it was not used, or what a comment says."""
 
 
 class LoggedVisit(SQLModel, table=True):

@@ -8,10 +8,12 @@ from sqlmodel import Session, select
 
 from postedit.errors import InputError
 from postedit.events import Save
+from postedit.segments import Translation
 from postedit.tags import labelled
 from postedit.visits import visits
 from server.core.actions import Done, Number, Scope, action
 from server.core.names import file_named, named_or_new_person
+from server.files.export import delivered
 from server.segments import versioning
 from server.store.tables import Draw, Person, Project, Segment
 
@@ -25,7 +27,7 @@ class Change(Struct):
     text: str
     confirmed: bool
     state: str
-    """`current`, `conflict` or `earlier`."""
+    """`current`, `conflict`, `earlier` or `undone`."""
     began_from: str | None
     """The engine whose proposal the visit showed, `no MT`, or None if it showed no draw."""
 
@@ -33,8 +35,11 @@ class Change(Struct):
 class SegmentHistory(Struct):
     source: str
     original_target: str
+    """The file's own target, also where the manager chose to replace it."""
     proposal: str | None
     changes: list[Change]
+    target: str
+    """What is delivered."""
 
 
 @action(reads=True)
@@ -50,8 +55,9 @@ def history(scope: Scope, *, file: str, segment: Number) -> SegmentHistory:
             for visit in visits(events, row.words)
             if visit.saved and visit.draw
         }
-        states = {row.version: "current"} | {save.id: "conflict" for save in log.history().conflicts}
-        saves = [event for event in log.events.values() if isinstance(event, Save) and event.text is not None]
+        states = dict.fromkeys(log.stored.keys() - log.events.keys(), "undone") | {row.version: "current"}
+        states |= {save.id: "conflict" for save in log.history().conflicts}
+        saves = [event for event in log.stored.values() if isinstance(event, Save) and event.text is not None]
         changes = [
             Change(
                 version=save.id,
@@ -66,7 +72,9 @@ def history(scope: Scope, *, file: str, segment: Number) -> SegmentHistory:
         ]
         shown = row.work_draw or row.shown_draw
         proposal = labelled(draws[shown].text) if shown else None
-        return SegmentHistory(labelled(row.source), labelled(row.original_target), proposal, changes)
+        return SegmentHistory(
+            labelled(row.source), labelled(_own_target(row).text), proposal, changes, labelled(delivered(row).text)
+        )
 
 
 @action()
@@ -76,22 +84,33 @@ def restore_version(
     file: str,
     segment: Number,
     version: Annotated[str, Meta(description="From the history. Without it, the current text stays.")] = "",
+    original: Annotated[bool, Meta(description="Use the file's own target, in place of a version.")] = False,
 ) -> Done:
     """Make one version of a segment the current one. This settles its conflicts, and loses no version."""
     with scope.writing() as (db, project):
         row = _segment(db, project, file, segment)
-        log, version = versioning.logs_of(db, [row.id])[row.id], version or row.version
-        chosen = log.events.get(version)
+        if original and version:
+            raise InputError("Choose either a version or the file's own target.")
+        log, version = versioning.logs_of(db, [row.id])[row.id], "" if original else version or row.version
+        chosen = log.stored.get(version)
         if isinstance(chosen, Save) and chosen.text is not None:
             text, confirmed = chosen.text, chosen.confirmed
         elif version:
             raise InputError(f"Segment {segment} of {file} has no version {version}.")
+        elif original:
+            text, confirmed = _own_target(row)
         else:
-            text, confirmed = row.original_target, row.original_confirmed
+            text, confirmed = delivered(row)
         manager = named_or_new_person(db, project, scope.account.name, "manager")
         replaces = [row.version, *(save.id for save in log.history().conflicts[:99])]
         versioning.revise(db, manager, row.id, text, confirmed, base=version, replaces=replaces)
     return Done(f"Segment {segment} of {file} now has the version that you chose.")
+
+
+def _own_target(segment: Segment) -> Translation:
+    if segment.replaced_target.strip():
+        return Translation(segment.replaced_target, confirmed=True)
+    return Translation(segment.original_target, segment.original_confirmed)
 
 
 def _segment(db: Session, project: Project, file: str, number: int) -> Segment:

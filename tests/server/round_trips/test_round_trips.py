@@ -48,7 +48,9 @@ class Job:
     def packages(self):
         """Those that the page offers, the current one first."""
         page = self.browser.get("/tools/files/").text
-        links = re.findall(r'href="(/tools/files/\d+)"><bdi>([^<]+)', page)[: len(re.findall("to do now|>next<", page))]
+        links = re.findall(r'href="(/tools/files/\d+[^"]*)"><bdi>([^<]+)', page)[
+            : len(re.findall("to do now|>next<", page))
+        ]
         return [UserFile(name, self.browser.get(path).content) for path, name in links]
 
     def start(self):

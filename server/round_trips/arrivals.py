@@ -1,0 +1,163 @@
+"""Sets each segment of a returned file beside what the server knows of it, ready for `cases`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from postedit.events import Save
+from postedit.formats.matching import Link, targets
+from postedit.segments import Translation
+from server.round_trips.cases import Access, Arrival, Order
+from server.round_trips.copies import Copy, copy_of
+from server.round_trips.recognition import Upload
+from server.round_trips.tables import ReturnedFile
+from server.segments import versioning
+from server.store.tables import Draw, Person, Segment, Share
+
+
+@dataclass(slots=True)
+class Entry:
+    """A segment of the job that the file holds."""
+
+    link: Link
+    segment: Any
+    """Its row, with the `proposal` that it was shown with."""
+    log: versioning.Log
+    arrival: Arrival
+    closed: bool
+    """It was not open to the sender in this copy."""
+    tags_left_out: int
+
+
+class Arrivals:
+    """The entries of one returned file."""
+
+    def __init__(self, db: Session, sender: Person, upload: Upload) -> None:
+        self.sender, self.upload = sender, upload
+        self.copy: Copy = copy_of(db, sender, upload.file_id, upload.download)
+        own = select(ReturnedFile).where(ReturnedFile.person_id == sender.id, ReturnedFile.file_id == upload.file_id)
+        self._earlier = {file.run: file for file in db.exec(own)}
+        self._share = db.get(Share, (sender.id, upload.file_id))
+        self._finished = db.get_one(Person, sender.id).finished or bool(self._share and self._share.finished)
+        rows = _rows(db, upload.file_id)
+        logs = versioning.logs_of(db, (rows[position].id for link in upload.links for position in link.positions))
+        self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
+        self._trend = self._trend_of_work()
+        for entry in self.entries:
+            if start := self._start_from_a_return(entry):
+                entry.arrival.order = self.order_against(start)
+                if entry.arrival.order is Order.OLDER:
+                    entry.arrival.went_out = [*entry.arrival.went_out, *self._issued(entry.segment, entry.log)]
+
+    def order_against(self, sent: Save) -> Order:
+        """How this file stands to the one that made a version: by the tool's dates, or else by the work in it."""
+        this, that = self.upload.returned.last_change, self._earlier[sent.run].last_change
+        if not (this and that):
+            return self._trend
+        return Order.OLDER if this < that or (this == that and self._trend is Order.OLDER) else Order.LATER
+
+    def _entries(self, link: Link, rows: Mapping[int, Any], logs: Mapping[int, versioning.Log]) -> list[Entry]:
+        texts, tags_left_out = targets(link, self.upload.job)
+        confirmed, entries = all(record.confirmed for record in link.records), []
+        for position, text in zip(link.positions, texts, strict=True):
+            row = rows[position]
+            log, outside = logs[row.id], self.copy.download is not None and position not in self.copy.given
+            closed, history = outside or link.records[0].segment.locked, log.history()
+            sent = [save for save in _versions(log) if save.run in self._earlier]
+            start = None if outside else self._start(position, log, history.lineage, sent)
+            returned = Translation(text, confirmed)
+            arrival = Arrival(
+                returned=returned,
+                source=row.source,
+                proposal=row.proposal or "",
+                access=self._access(row),
+                delivered=Translation(row.target, row.confirmed),
+                history=history,
+                sent=sent,
+                start=start,
+                went_out=self._went_out(row, log, start, closed=closed, draft=not confirmed),
+                other_source=link.kind == "source changed" and self.upload.download is None,
+            )
+            entries.append(Entry(link, row, log, arrival, closed, tags_left_out))
+        return entries
+
+    def _access(self, row: Any) -> Access:
+        if self.sender.role == "reviewer":
+            return Access.OPEN
+        if row.translator_id != self.sender.id:
+            colleagues = self.copy.holder_id not in (None, self.sender.id)
+            return Access.NEVER_THEIRS if colleagues or self._share is None else Access.HANDED_OVER
+        return Access.LOCKED if row.locked else Access.FINISHED if self._finished else Access.OPEN
+
+    def _start(self, position: int, log: versioning.Log, lineage: Sequence[Save], sent: Sequence[Save]) -> Save | None:
+        """What went out, or what the sender has returned from this copy since."""
+        given, stamp = self.copy.given.get(position), self.upload.download.stamp if self.upload.download else ""
+        own = {save.id for save in sent if not stamp or self._earlier[save.run].stamp in ("", stamp)}
+        if held := next((version for version in lineage if version.id == given or version.id in own), None):
+            return held
+        if given is None and self.sender.role == "reviewer":  # a review of the delivery, as far as we can tell
+            return lineage[0] if lineage else None
+        return version if isinstance(version := log.stored.get(given or ""), Save) else None
+
+    def _went_out(
+        self, row: Any, log: versioning.Log, start: Save | None, *, closed: bool, draft: bool
+    ) -> list[Translation]:
+        unnoted = self.copy.download is None and row.position not in self.copy.given
+        if not unnoted:
+            held = [log.stored.get(version) for version in self.copy.maybe_given.get(row.position, ())]
+        elif start is None or start.run not in self._earlier:  # any text of somebody else's can only have come from us
+            held = [save for save in _versions(log) if log.authors[save.id] != self.sender.id]
+        else:
+            held = []
+        texts = [Translation(save.text or "", save.confirmed) for save in (start, *held) if isinstance(save, Save)]
+        if start is None or closed or draft or (unnoted and start.run not in self._earlier):
+            texts.append(Translation(row.original_target, row.original_confirmed))
+            # A package holds no target that is to be replaced. Elsewhere, confirming it is work if a draw is at stake.
+            if row.replaced_target and (closed or self.copy.download is None):
+                texts.append(Translation(row.replaced_target, closed or row.shown_draw is None))
+        return texts
+
+    def _issued(self, row: Any, log: versioning.Log) -> list[Translation]:
+        given = log.stored.get(self.copy.given.get(row.position, ""))
+        if isinstance(given, Save):
+            return [Translation(given.text or "", given.confirmed)]
+        return [Translation(row.original_target, row.original_confirmed)]
+
+    def _start_from_a_return(self, entry: Entry) -> Save | None:
+        """The start, unless it is what went out: the file is then the later by all means."""
+        start = entry.arrival.start
+        returned = start and start.run in self._earlier and start.id != self.copy.given.get(entry.segment.position)
+        return start if returned else None
+
+    def _trend_of_work(self) -> Order:
+        """Work only goes forward: a copy that lacks some is the older, and one that adds some the later."""
+        trend = Order.UNKNOWN
+        for entry in self.entries:
+            arrival = entry.arrival
+            if entry.closed or arrival.as_delivered or (arrival.as_it_went_out and not arrival.passed_over):
+                continue
+            start = self._start_from_a_return(entry)
+            if start and start.confirmed:
+                beneath = (version for version in arrival.history.lineage if version.run in self._earlier)
+                if arrival.is_raw or arrival.among(beneath):
+                    return Order.OLDER
+            elif arrival.returned.confirmed and not any(save.confirmed for save in arrival.sent):
+                trend = Order.LATER
+        return trend
+
+
+def _versions(log: versioning.Log) -> list[Save]:
+    return [event for event in log.events.values() if isinstance(event, Save) and event.text is not None]
+
+
+def _rows(db: Session, file_id: int) -> dict[int, Any]:
+    columns: tuple[Any, ...] = (
+        Segment.id, Segment.position, Segment.source, Segment.target, Segment.confirmed, Segment.locked,
+        Segment.translator_id, Segment.ineligible, Segment.shown_draw, col(Draw.text).label("proposal"),
+        Segment.original_target, Segment.original_confirmed, Segment.replaced_target, Segment.original_ms,
+    )  # fmt: skip
+    query = sa.select(*columns).select_from(Segment).outerjoin(Draw, col(Draw.id) == Segment.shown_draw)
+    return {row.position: row for row in db.connection().execute(query.where(col(Segment.file_id) == file_id))}

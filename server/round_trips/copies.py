@@ -1,0 +1,48 @@
+"""What is known of the copy that a returned file was made in."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sqlmodel import Session, col, select
+
+from server.round_trips.tables import Download, Package
+from server.store.tables import Person
+
+
+@dataclass
+class Copy:
+    """All by position."""
+
+    given: Mapping[int, str]
+    """The version that went out, or "" for none. A position is missing if we have no note of it."""
+    maybe_given: Mapping[int, set[str]] = field(default_factory=dict)
+    """Those of the sender's later downloads, any of which an unstamped file may be."""
+    unproposed: set[int] = field(default_factory=set)
+    """It went out, or may have, without its proposal."""
+    download: Download | None = None
+    holder_id: int | None = None
+    """Whom it was issued to, if the stamp says."""
+
+
+def copy_of(db: Session, sender: Person, file_id: int, download: Download | None) -> Copy:
+    """By the stamp's download, or else on the safe side of all that the sender was given."""
+    if download is not None:
+        package = db.get_one(Package, download.package_id)
+        # A translator's package that a reviewer returns has been translated since, so its versions say nothing.
+        if sender.role == "translator" or db.get_one(Person, package.person_id).role == "reviewer":
+            return Copy(_given(package, download.versions), {}, set(download.unproposed), download, package.person_id)
+        return Copy({}, holder_id=package.person_id)
+    own = Package.person_id == sender.id, Package.file_id == file_id
+    given, maybe_given, unproposed = dict[int, str](), defaultdict[int, set[str]](set), set[int]()
+    for package in db.exec(select(Package).where(*own).order_by(col(Package.id))):
+        given |= _given(package, package.versions)
+    for fetched in db.exec(select(Download).join(Package).where(*own)):
+        unproposed.update(fetched.unproposed)
+        for position, version in fetched.versions.items():
+            maybe_given[int(position)].add(version)
+    return Copy(given, maybe_given, unproposed)
+
+
+def _given(package: Package, versions: Mapping[str, str]) -> dict[int, str]:
+    return {position: versions.get(str(position), "") for position in range(package.first, package.last + 1)}
