@@ -10,6 +10,7 @@ from sqlmodel import SQLModel
 
 import server.features  # noqa: F401 - for its tables
 from postedit.errors import InputError
+from server.segments.versioning import derive_due_earnings
 from server.store import Store
 from server.store.tables import Project
 
@@ -43,6 +44,8 @@ def restore(path: Path, store: Store) -> int:
         except sqlite3.DatabaseError:
             raise InputError(f"{path}: this is not a tryandsee backup, or it is damaged.") from None
         with closing(Store(f"sqlite:///{folder}/copy.db")) as source:  # which migrates an older one
+            with source.write() as db:
+                derive_due_earnings(db)
             return _copy(source, store)
 
 

@@ -30,6 +30,7 @@ import server.round_trips.actions
 import server.round_trips.tables
 import server.round_trips.tasks
 import server.segments.actions
+import server.segments.tables
 import server.tms.actions
 import server.tms.tables
 import server.tms.tasks

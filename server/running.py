@@ -18,6 +18,7 @@ from server.core.logs import start_logging
 from server.core.scheduler import scheduled_tasks
 from server.core.services import Services
 from server.core.settings import Settings
+from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
@@ -32,6 +33,7 @@ def running_server(settings: Settings, log_requests: bool = False) -> Iterator[S
         Services(replace(settings, port=listener.getsockname()[1])) as services,
     ):
         with services.store.write() as db:
+            derive_due_earnings(db)
             db.merge(ServerValue(name="base_url", value=services.settings.base_url))
         scheme = urlsplit(services.settings.base_url).scheme  # behind a TLS proxy, redirects must stay on https
         limits = {"connection_limit": MAX_CONNECTIONS, "max_request_body_size": MAX_FILE_BYTES}

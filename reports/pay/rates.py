@@ -4,12 +4,22 @@ import re
 from decimal import Decimal
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, json
 
+from postedit.eligibility import MATCH_BANDS
 from postedit.errors import InputError
+from postedit.observations import Exclusion
 
-MT_BAND = "MT"
-DEFAULT_GRID = {MT_BAND: 100, "75–84%": 60, "85–94%": 60, "95–99%": 60, "100%": 30, "repetition": 30}
+MT_BAND, NO_MT_BAND, REPETITION_BAND, TRANSLATED_BAND = "MT", "no MT", "repetition", "already translated"
+DEFAULT_GRID = {
+    MT_BAND: 100,
+    "75–84%": 60,
+    "85–94%": 60,
+    "95–99%": 60,
+    "100%": 30,
+    REPETITION_BAND: 30,
+    TRANSLATED_BAND: 30,
+}
 """Per cent of the word rate. Matches are as in MateCat; MT has no discount until someone has measured one."""
 
 
@@ -22,11 +32,20 @@ class Rate(Struct, frozen=True):
     def parse(cls, amount: str, currency: str, unit: Literal["word", "hour"]) -> "Rate":
         return cls(parse_amount(amount, "a rate"), parse_currency(currency), unit)
 
+    @staticmethod
+    def from_json(stored: str | None) -> "Rate | None":
+        return json.decode(stored, type=Rate) if stored else None
+
+    def to_json(self) -> str:
+        return json.encode(self).decode()
+
     def __str__(self) -> str:
         return f"{self.amount:f} {self.currency} {'a word' if self.unit == 'word' else 'an hour'}"
 
 
 class Rates(Struct, frozen=True):
+    """Those in force at one moment."""
+
     default: Rate | None = None
     translators: dict[str, Rate] = {}
     grid: dict[str, Decimal] = {}
@@ -44,7 +63,10 @@ class Rates(Struct, frozen=True):
         if not rate:
             return ""
         if rate.unit == "hour":
-            return f"{rate} of active time, with or without MT."
+            return (
+                f"{rate} of active time, with or without MT. "
+                "Time is not recorded, and so not paid, while you pause or record text only."
+            )
         bands = ", ".join(f"{band_name(band)} {self.percent(band):f}%" for band in DEFAULT_GRID)
         return f"{rate} without MT. Of that: {bands}. How much you edit does not change your pay."
 
@@ -66,6 +88,19 @@ def parse_currency(text: str) -> str:
     return code
 
 
+def band_of(excluded: str | None, match: int | None, *, with_mt: bool, translated: bool = False) -> str:
+    """The band of a segment's words. `translated` says that the file came with a finished translation."""
+    if excluded == Exclusion.REPETITION:
+        return REPETITION_BAND
+    if excluded == Exclusion.MATCH:
+        band = next(name for name in reversed(MATCH_BANDS) if (match or 0) >= MATCH_BANDS[name])
+        if band in DEFAULT_GRID:
+            return band
+    if translated:
+        return TRANSLATED_BAND
+    return MT_BAND if with_mt else NO_MT_BAND
+
+
 def band_name(band: str) -> str:
     return f"{band} match" if "%" in band else band
 
@@ -73,3 +108,6 @@ def band_name(band: str) -> str:
 class Money(Struct, frozen=True):
     amount: Decimal
     currency: str
+
+    def __str__(self) -> str:
+        return f"{self.amount:,f} {self.currency}"

@@ -1,20 +1,17 @@
 """A translator's own figures. Nothing here tells the engines apart."""
 
-from decimal import Decimal
-
 import polars as pl
 
 from postedit.observations import NO_MT
 from reports.inputs.frame import IN_ARM
 from reports.output.tables import Column, Table, count, signed_percent
-from reports.pay.rates import Rates
-from reports.pay.statements import pay_lines, payable, rounded
+from reports.pay.rates import Money
 from reports.productivity.breakdowns import groups
 from reports.productivity.sections import Figure, group_table
 from reports.stats.adjustment import with_texts
 
 
-def own_figures(frame: pl.DataFrame, rates: Rates) -> list[Figure]:
+def own_figures(frame: pl.DataFrame, an_hour: Money | None) -> list[Figure]:
     """The frame holds one translator's confirmed work."""
     figures = []
     for own in groups(with_texts(frame.filter(IN_ARM)), "pair"):
@@ -24,11 +21,8 @@ def own_figures(frame: pl.DataFrame, rates: Rates) -> list[Figure]:
         if gain := own.speed_gain:
             estimate, bounds = Column("Speed gain", signed_percent).parts(gain)
             figures.append(Figure(estimate, "words an hour with MT, on like text", bounds))
-    timed = frame.filter(pl.col("active_seconds").is_not_null())
-    hours = Decimal(timed["active_seconds"].sum()) / 3600
-    for earned in payable(pay_lines(timed, rates)).values() if hours else ():
-        hourly = rounded(earned.amount / hours, earned.currency)
-        figures.append(Figure(f"{hourly:,} {earned.currency}", "earned in an hour of active time"))
+    if an_hour:
+        figures.append(Figure(str(an_hour), "earned in an hour of active time"))
     return figures
 
 

@@ -82,11 +82,13 @@ def _run(
 
     from server.core import access
     from server.core.services import Services
+    from server.segments.versioning import derive_due_earnings
     from server.store.tables import ServerValue
 
     fields = {name: _loaded(value) for name, value in given.items() if value not in (None, ())}
     with Services(settings) as services:
         with services.store.write() as db:
+            derive_due_earnings(db)
             account = access.first_administrator(db)
             if not settings.public_url and (served := db.get(ServerValue, "base_url")):
                 services.settings = replace(settings, public_url=served.value)

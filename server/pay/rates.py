@@ -1,28 +1,19 @@
-"""A project's rates, the work that is payable, and what its engines cost."""
+"""A project's rates over time, and what its engines cost."""
 
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import msgspec
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, delete, func, select
 
 from broker.batches import estimated_cost
 from broker.spec import EngineSpec
-from postedit.languages import same_locale
+from reports.pay.history import EVERYONE, BandChange, RateChange, RateHistory
 from reports.pay.rates import Money, Rate, Rates
-from reports.tms.linking import Directory
 from server.engines.outputs import engines_of
 from server.engines.tables import Call, Engine, Output
-from server.observations import observations_of
-from server.pay.tables import OwnRate, PayTerms
+from server.pay.tables import RATE, PayTerms, TermChange
 from server.store.tables import Person, Project, Segment
-from server.tms import snapshots
-from server.tms.tables import TmsConnection
-
-if TYPE_CHECKING:
-    import polars as pl
-
-_read_rate = msgspec.json.Decoder(Rate).decode
+from server.tms.rates import tms_rate_changes
 
 
 def terms_of(db: Session, project: Project) -> PayTerms:
@@ -34,22 +25,31 @@ def translators_of(db: Session, project: Project) -> list[Person]:
     return list(db.exec(query.order_by(col(Person.name))))
 
 
+def history_of(db: Session, project: Project) -> RateHistory:
+    query = select(TermChange, Person.name).outerjoin(Person).where(TermChange.project_id == project.id)
+    changes: list[RateChange | BandChange] = [*tms_rate_changes(db, project)]
+    for change, name in db.exec(query.order_by(col(TermChange.id))):
+        if change.term == RATE:
+            changes.append(RateChange(change.since, name or EVERYONE, Rate.from_json(change.value)))
+        else:
+            changes.append(BandChange(change.since, change.term, Decimal(change.value or 0)))
+    return RateHistory(changes)
+
+
 def rates_of(db: Session, project: Project) -> Rates:
-    """A rate for one person comes before a rate for all, and one set here before the TMS's."""
-    terms, from_tms = terms_of(db, project), _tms_rates(db, project)
-    own = db.exec(select(Person.name, OwnRate.rate).join(OwnRate).where(Person.project_id == project.id))
-    return Rates(
-        _read_rate(terms.rate) if terms.rate else from_tms.default,
-        from_tms.translators | {name: _read_rate(rate) for name, rate in own},
-        {band: Decimal(percent) for band, percent in terms.grid.items()},
-    )
+    """Those in force now."""
+    return history_of(db, project).present
 
 
-def confirmed_work(db: Session, project: Project, *conditions: Any) -> "pl.DataFrame":
-    from reports.inputs.frame import frame_of
-
-    done = col(Segment.confirmed), col(Segment.worker_id).is_not(None)
-    return frame_of(observations_of(db, project, *done, *conditions))
+def change_term(
+    db: Session, project: Project, person: Person | None, term: str, value: str | None, since: int, unset: str | None
+) -> None:
+    """Have one value hold from `since` on, in place of all that were set for that time. `unset` holds before any."""
+    same: dict[str, Any] = {"project_id": project.id, "person_id": person and person.id, "term": term}
+    db.exec(delete(TermChange).filter_by(**same).where(col(TermChange.since) >= since))
+    before = db.exec(select(TermChange).filter_by(**same).order_by(col(TermChange.since).desc())).first()
+    if value != (before.value if before else unset):
+        db.add(TermChange(**same, since=since, value=value))
 
 
 def engine_costs(db: Session, project: Project) -> dict[str, Money]:
@@ -71,24 +71,3 @@ def _cost_per_word(db: Session, project: Project, engine: Engine) -> Decimal | N
         sample = db.exec(select(Segment.source, Segment.words).where(*opened).limit(500)).all() if spec.priced else []
         cost, words = estimated_cost(spec, (source for source, _ in sample)), sum(words for _, words in sample)
     return cost / Decimal(words) if words else None
-
-
-def _tms_rates(db: Session, project: Project) -> Rates:
-    """Only where the TMS has exactly one rate that fits: pay is never guessed."""
-    by_member: dict[str, set[Rate]] = {}
-    for rate in snapshots.rates_for(db, project):
-        fits = same_locale(rate.source_lang, project.source_lang) and same_locale(rate.target_lang, project.target_lang)
-        if fits and rate.role == "translator" and rate.currency and (rate.unit == "word" or rate.unit == "hour"):
-            by_member.setdefault(rate.member, set()).add(Rate(rate.amount, rate.currency, rate.unit))
-    if not by_member:
-        return Rates()
-    single = {member: rates.pop() for member, rates in by_member.items() if len(rates) == 1}
-    stored = db.get_one(TmsConnection, project.id)
-    directory = Directory(snapshots.snapshot_of(stored))
-    members = {
-        person.name: directory.person(person.name, stored.people.get(person.name)).id
-        for person in translators_of(db, project)
-    }
-    return Rates(
-        single.get(""), {name: single[member] for name, member in members.items() if member and member in single}
-    )

@@ -166,18 +166,28 @@ def export_person(scope: Scope, *, name: str, role: Role = "translator") -> User
 
 
 @action()
-def erase_person(scope: Scope, *, name: str, role: Role = "translator") -> Done:
+def erase_person(
+    scope: Scope,
+    *,
+    name: str,
+    role: Role = "translator",
+    statement_kept: Annotated[bool, Meta(description="Needed if they are owed for hours, which are erased.")] = False,
+) -> Done:
     """Erase a person's name, times and logs from all your projects, for good. Their translations stay."""
+    from server.pay.erasure import announce_pay, keeping_what_is_owed
+
     with scope.transaction() as db:
         person = person_named(db, scope.project, name, role)
         projects = _lock(db, people := list(links.parts_of(db, person, scope.account)))
+        warnings = announce_pay(db, people, statement_kept)
         remaining = len(links.parts_of(db, person)) - len(people)
         if remaining:  # or their other jobs would tell whose the erased work was
             roster.part(db, people, "")
-        warnings = []
         for part in people:
             project = projects[part.project_id]
-            if freed := privacy.erase(db, project, part):
+            with keeping_what_is_owed(db, project, part):
+                freed = privacy.erase(db, project, part)
+            if freed:
                 warnings.append(f"In “{project.name}”, {freed:,} unconfirmed segments have no translator now.")
         if person.linguist_id:
             db.get_one(Linguist, person.linguist_id).sqlmodel_update({"name": person.name, "level": None})

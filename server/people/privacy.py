@@ -9,14 +9,13 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 from sqlmodel import Session, SQLModel, col, select
 
+from postedit.earnings import DAY_MS
 from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
 from server.reporting.tables import BuiltReport, SavedReport
 from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks
 from server.store.tables import Draw, JobLink, Linguist, Person, Project, Segment, Share, StoredEvent
-
-DAY_MS = 86_400_000
 
 # The translation rests on these, so erasure redacts them instead.
 _KEPT = {table.__tablename__ for table in (Draw, ReturnedFile, Segment, Share, StoredEvent)}

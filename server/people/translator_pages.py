@@ -15,13 +15,12 @@ from postedit.linguists import LevelChoice
 from reports.inputs import frame as frames
 from reports.inputs.frame import Selection
 from reports.output.html import table_html
-from reports.pay.statements import pay_lines, statement_table
 from reports.productivity.html import describe, figures_html, segments_html
 from reports.productivity.personal import own_figures, own_tables
 from server.core import levels, links, web
 from server.core.web import asked_for, page_number
 from server.observations import observations_of
-from server.pay.rates import confirmed_work, rates_of
+from server.pay.statements import own_pay
 from server.people import privacy
 from server.race.state import has_ended
 from server.reporting.builds import PAGE_SEGMENTS, page_of
@@ -47,21 +46,20 @@ def jobs(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/me/", "translator")
 def figures(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        work, rates = confirmed_work(db, project, Segment.worker_id == person.id), rates_of(db, project)
+        work = frames.frame_of(observations_of(db, project, col(Segment.confirmed), Segment.worker_id == person.id))
+        pay = own_pay(db, project, person)
         events = db.exec(select(func.count()).where(StoredEvent.person_id == person.id)).one()
         level, ended = levels.level_of(db, person), has_ended(db, project.trial)
 
     def link(selection: Selection) -> str:
         return url_for(".segments", **selection)  # type: ignore[arg-type]
 
-    tables = own_tables(work)
-    if rates.of(person.name) and (lines := pay_lines(work, rates)):
-        tables.insert(0, statement_table(lines, "Your pay so far"))
+    tables = [pay.table, *own_tables(work)] if pay.table else own_tables(work)
     return render_template(
         "own.html",
-        rate=rates.in_words(person.name),
+        rate=pay.rate,
         confirmed=len(work),
-        figures=figures_html(own_figures(work, rates), link),
+        figures=figures_html(own_figures(work, pay.an_hour), link),
         tables=[table_html(table, link) for table in tables],
         events=events,
         level=level,

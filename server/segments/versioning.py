@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from sqlmodel import Session, col
 
 from postedit.distance import edit_distance
+from postedit.earnings import Calendar, Earning, earnings
 from postedit.errors import InputError
 from postedit.events import AnyEvent, Event, Offer, Open, Return, Revise, Undo, at_level, recorded_at
 from postedit.observations import Exclusion
@@ -20,6 +21,8 @@ from postedit.undo import standing
 from postedit.versions import History, history
 from postedit.work import Work, work_on
 from server.core.levels import level_of
+from server.segments.earnings import keep_earnings
+from server.segments.tables import EarningsDue
 from server.store import append_rows, chunks, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
@@ -40,6 +43,7 @@ class Log:
     """As they came, with those that were undone."""
     authors: dict[str, int] = field(default_factory=dict)
     late: set[str] = field(default_factory=set)
+    arrivals: dict[str, int] = field(default_factory=dict)
     _has_undo: bool = False
     _standing: dict[str, Event] | None = None
 
@@ -50,9 +54,9 @@ class Log:
             self._standing = standing(self.stored) if self._has_undo else self.stored
         return self._standing
 
-    def add(self, event: Event, person_id: int, late: bool) -> None:
+    def add(self, event: Event, person_id: int, late: bool, received_at: int) -> None:
         event_id = event.id
-        self.stored[event_id], self.authors[event_id] = event, person_id
+        self.stored[event_id], self.authors[event_id], self.arrivals[event_id] = event, person_id, received_at
         self._has_undo, self._standing = self._has_undo or isinstance(event, Undo), None
         if late:
             self.late.add(event_id)
@@ -71,10 +75,10 @@ def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     logs = defaultdict[int, Log](Log)
     columns = col(StoredEvent.segment_id), col(StoredEvent.person_id), col(StoredEvent.late), col(StoredEvent.body)
     for chunk in chunks(segment_ids):
-        for segment_id, person_id, late, body in db.connection().execute(
-            sa.select(*columns).where(col(StoredEvent.segment_id).in_(chunk))
+        for segment_id, person_id, late, body, received_at in db.connection().execute(
+            sa.select(*columns, col(StoredEvent.received_at)).where(col(StoredEvent.segment_id).in_(chunk))
         ):
-            logs[segment_id].add(_DECODER.decode(body), person_id, late)
+            logs[segment_id].add(_DECODER.decode(body), person_id, late, received_at)
     return logs
 
 
@@ -117,7 +121,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
             late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
             late = late or index in set_aside
             event = at_level(event, level)
-            log.add(event, person_id, late)
+            log.add(event, person_id, late, received_at)
             keystrokes = level == "keystrokes" and at_level(event, "timing") is not event
             body = _ENCODER.encode(event)
             rows.append((event.segment, event.run, event.seq, person_id, body, late, keystrokes, received_at))
@@ -162,10 +166,28 @@ def undo(db: Session, person: Person, undone: Mapping[int, Sequence[str]]) -> No
 
 def rebuild(db: Session, project: Project) -> None:
     """Derive every segment of the project again from its events."""
+    for segments, logs, draws in _in_parts(db, project):
+        _derive(db, project, segments, logs, draws)
+
+
+def derive_due_earnings(db: Session) -> None:
+    """Finish an upgrade, before anyone reads a statement. No migration can: it would need today's code and tables."""
+    for project_id in db.scalars(sa.select(col(EarningsDue.project_id)).order_by(col(EarningsDue.project_id))).all():
+        project = lock_project(db, project_id)
+        if due := db.get(EarningsDue, project_id):  # or another server was quicker
+            for segments, logs, draws in _in_parts(db, project):
+                earned = [
+                    (row, _earnings(project, row, logs[row.id], logs[row.id].history(), draws)) for row in segments
+                ]
+                keep_earnings(db, earned, draws)
+            db.delete(due)
+
+
+def _in_parts(db: Session, project: Project) -> Iterator[tuple[list[_Row], Mapping[int, Log], dict[str, _Row]]]:
     ids = db.scalars(sa.select(col(Segment.id)).where(col(Segment.project_id) == project.id)).all()
     for chunk in chunks(ids):
         segments = _segments(db, project, chunk)
-        _derive(db, project, list(segments.values()), logs_of(db, segments), _draws(db, segments))
+        yield list(segments.values()), logs_of(db, segments), _draws(db, segments)
 
 
 def _segments(db: Session, project: Project, ids: Iterable[int]) -> dict[int, _Row]:
@@ -178,7 +200,7 @@ def _draws(db: Session, segment_ids: Iterable[int]) -> dict[str, _Row]:
     in_race = col(Draw.record).is_not(None).label("in_race")
     query = sa.select(
         col(Draw.id), col(Draw.segment_id), col(Draw.engine), col(Draw.text), col(Draw.condition), in_race
-    )
+    ).add_columns(col(Draw.created_at))
     run = db.connection().execute
     return {row.id: row for chunk in chunks(segment_ids) for row in run(query.where(col(Draw.segment_id).in_(chunk)))}
 
@@ -194,7 +216,7 @@ def _derive(
     if not segments:
         return []
     project.trial.revision += 1
-    rows, entering = [], []
+    rows, entering, earned = [], [], []
     for segment in segments:
         log = logs[segment.id]
         versions = log.history()
@@ -217,11 +239,20 @@ def _derive(
         if work and draw and draw.in_race and segment.race_order is None:
             entering.append((work.began_at, segment.id, row))
         rows.append(row)
+        earned.append((segment, _earnings(project, segment, log, versions, draws)))
     for order, (_, _, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
         row["race_order"], row["race_draw"] = order, row["work_draw"]
     project.trial.opened += len(entering)
     db.connection().execute(sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment")), rows)
+    keep_earnings(db, earned, draws)
     return [row["segment"] for row in rows if row["conflicted"]]
+
+
+def _earnings(
+    project: Project, segment: _Row, log: Log, versions: History, draws: Mapping[str, _Row]
+) -> dict[int, Earning]:
+    calendar = Calendar(project.created_at, draws, log.arrivals)
+    return earnings(log.by_person(), versions, log.late, calendar, segment.words, 1000 * project.idle_seconds)
 
 
 def _storable(text: str) -> str:

@@ -14,6 +14,8 @@ from server.core.names import file_named
 from server.store.tables import Project
 from server.tms import snapshots
 from server.tms.edits import team_of
+from server.tms.rates import noting_rates
+from server.tms.refreshing import refresh
 from server.tms.tables import TmsConnection
 
 Target = Annotated[str, Meta(description="Its id in the TMS; “none” if it is not there; “auto” to match by name.")]
@@ -29,7 +31,7 @@ def connect_tms(
     if connection.kind == snapshots.SHEET:
         raise InputError("Upload the sheet instead, with upload-tms-sheet.")
     snapshot = read_snapshot(connection)
-    with scope.writing() as (db, project):
+    with scope.writing() as (db, project), noting_rates(db, project):
         snapshots.keep(db, project, spec.strip(), snapshot)
     return Done("Connected the TMS.")
 
@@ -40,7 +42,7 @@ def upload_tms_sheet(scope: Scope, *, sheet: UserFile) -> Done:
     snapshot = read_sheet(sheet, snapshots.connection_for(scope.project, snapshots.SHEET))
     if not snapshot.tasks:
         raise sheet.error("no row has a file in this project's language pair.")
-    with scope.writing() as (db, project):
+    with scope.writing() as (db, project), noting_rates(db, project):
         stored = db.get(TmsConnection, project.id)
         if stored and stored.spec != snapshots.SHEET:
             raise InputError("This project is connected to a TMS. Remove that connection first.")
@@ -54,7 +56,7 @@ def refresh_tms(scope: Scope) -> Done:
     with scope.reading() as (db, project):
         if _stored(db, project).spec == snapshots.SHEET:
             raise InputError("To refresh a sheet, upload it again.")
-    if failure := snapshots.refresh(scope.services, project.id):
+    if failure := refresh(scope.services, project.id):
         raise InputError(failure)
     return Done("Read the TMS.")
 
@@ -62,7 +64,7 @@ def refresh_tms(scope: Scope) -> Done:
 @action()
 def remove_tms(scope: Scope) -> Done:
     """Forget the TMS. The job, its text and its measurements stay."""
-    with scope.writing() as (db, project):
+    with scope.writing() as (db, project), noting_rates(db, project):
         db.delete(_stored(db, project))
     return Done("Removed the TMS. The job goes on.")
 
@@ -77,7 +79,7 @@ def tms_status(scope: Scope) -> snapshots.Status:
 @action()
 def link_tms_file(scope: Scope, *, name: str, to: Target) -> Done:
     """Say which of the TMS's files one of ours is."""
-    with scope.writing() as (db, project):
+    with scope.writing() as (db, project), noting_rates(db, project):
         stored = _stored(db, project)
         ids = {task.id for task in snapshots.snapshot_of(stored).tasks}
         stored.files = _relinked(stored.files, file_named(db, project, name).name, to, ids)
@@ -87,7 +89,7 @@ def link_tms_file(scope: Scope, *, name: str, to: Target) -> Done:
 @action()
 def link_tms_person(scope: Scope, *, name: str, to: Target) -> Done:
     """Say who in the TMS one of our translators or reviewers is."""
-    with scope.writing() as (db, project):
+    with scope.writing() as (db, project), noting_rates(db, project):
         stored = _stored(db, project)
         if name not in {person.name for person in team_of(db, project)}:
             raise InputError(f"The project has no translator or reviewer named “{name}”.")

@@ -1,15 +1,12 @@
-"""A project's TMS: keeping its snapshot fresh, and what the snapshot adds to the reports."""
+"""A project's TMS: keeping its snapshot, and what the snapshot adds to the reports."""
 
 import msgspec
 from sqlmodel import Session, col, select
 
-from postedit.errors import InputError
 from postedit.observations import Observation
-from reports.tms import Connection, Snapshot, read_snapshot
+from reports.tms import Connection, Snapshot
 from reports.tms.linking import Directory
 from reports.tms.snapshot import Rate
-from server.core.services import Services
-from server.store import lock_project
 from server.store.columns import now_ms
 from server.store.tables import File, Project
 from server.tms.edits import record_edits, team_of
@@ -59,29 +56,6 @@ def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsCon
     stored.notes = snapshot.notes + record_edits(db, project, stored, snapshot)
     db.add(stored)
     return stored
-
-
-def refresh(services: Services, project_id: int) -> str | None:
-    """Returns the cause of a failure, which leaves the last good data as it is."""
-    with services.store.read() as db:
-        project, asked = db.get(Project, project_id), db.get(TmsConnection, project_id)
-    if project is None or asked is None or asked.spec == SHEET:
-        return None
-    snapshot = failure = None
-    try:
-        snapshot = read_snapshot(connection_for(project, asked.spec))
-    except InputError as error:
-        failure = str(error)
-    with services.store.write() as db:
-        if db.get(Project, project_id) is None:
-            return None
-        project, stored = lock_project(db, project_id), db.get(TmsConnection, project_id)
-        # While we waited, it may have been removed, replaced or read by someone quicker.
-        if stored is not None and (stored.spec, stored.read_at) == (asked.spec, asked.read_at):
-            stored.failure = failure
-            if snapshot is not None:
-                keep(db, project, stored.spec, snapshot)
-    return failure
 
 
 def annotated(db: Session, project: Project, observations: list[Observation]) -> list[Observation]:

@@ -3,7 +3,7 @@
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import moment, owner
+from server.store.columns import moment, owner, serial
 
 
 class TmsConnection(SQLModel, table=True):
@@ -19,3 +19,15 @@ class TmsConnection(SQLModel, table=True):
     files: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     """The manager's own links, from our name to the TMS's id. An empty id means “not in the TMS”."""
     people: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+
+
+class TmsRate(SQLModel, table=True):
+    """A rate as the TMS gave it, from when we learnt of it until the next."""
+
+    id: int = serial()
+    project_id: int = owner("project")
+    person_id: int | None = owner("person", default=None)
+    """None for the rate of everyone who has none of their own."""
+    since: int = moment()
+    rate: str | None = None
+    """JSON, or None if no single rate fits."""

@@ -1,9 +1,13 @@
 """The manager's pages on where the time goes."""
 
+from typing import cast
+
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select
 
+from assist.conditions import NAMES
+from postedit.protocol import Condition
 from reports.output.html import table_html
 from reports.process import extra, findings, graphs, summaries
 from reports.process.logs import Detail
@@ -12,7 +16,7 @@ from reports.process.replay import frames
 from reports.process.study import Study
 from server.core import web
 from server.research.process.sessions import TIMED, TIMED_IN_ARM, sessions_of
-from server.store.tables import File, Project, Segment
+from server.store.tables import Draw, File, Project, Segment
 
 blueprint = Blueprint(
     "process", __name__, template_folder="templates", static_folder="static", static_url_path="/static/process"
@@ -69,8 +73,11 @@ def segment(db: Session, project: Project) -> ResponseReturnValue:
     )
     study, passage = Study(sessions, examples=db.exec(nearby).all()), sessions[0].passages[0]
     keyed = passage.detail is Detail.KEYSTROKES
+    shown = select(Draw.condition).join(Segment, col(Segment.work_draw) == Draw.id)
+    condition = db.exec(shown.where(col(Segment.file_id).in_(file), Segment.position == position)).first()
     return render_template(
         "process_segment.html",
+        condition=None if condition in (None, "postedit") else NAMES[cast(Condition, condition)],
         work=sessions[0],
         passage=passage,
         rebuilt=study.passages["Rebuilt"][0],

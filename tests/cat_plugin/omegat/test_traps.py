@@ -5,7 +5,7 @@ import pytest
 from postedit.events import Aid, Edit, Focus, Key, Mouse, Open
 from tests.cat_plugin.agent.desk import until
 from tests.cat_plugin.omegat.imitation import OmegaT
-from tests.harness import sentences
+from tests.harness import download, sentences, table
 
 both_versions = pytest.mark.parametrize("version", ["3.6", "6.0"])
 REPEATING = [*sentences(3), *sentences(1)]
@@ -323,3 +323,37 @@ def test_finishing_with_the_server_down_still_delivers(desk, tmp_path):
     delivered = (tmp_path / "delivery/job.csv").read_text()
     assert "Trotzdem." in delivered
     assert "MT" not in delivered
+
+
+def statement(desk):
+    desk.relay.drain()
+    return download(desk.server, "statement", desk.project)
+
+
+def test_a_filled_in_repetition_and_the_time_around_a_pause_are_paid(new_desk):
+    desk = new_desk(REPEATING)
+    desk.server.do("set-rate", desk.project, amount="360", currency="EUR", unit="hour")
+    omegat = opened(desk)
+    omegat.type("Erstens.")
+    omegat.wait(4900)
+    omegat.goto(4)
+    omegat.type("Viertens.")
+    omegat.wait(7900)
+    omegat.choose("pause")
+    assert statement(desk).endswith(",1.30,EUR\r\n")
+    omegat.wait(60_000)
+    omegat.choose("pause")
+    omegat.enter(after_ms=2000)
+    assert statement(desk).endswith(",1.50,EUR\r\n")
+
+
+def test_reading_a_segment_that_came_translated_is_paid(new_desk):
+    file = table("job.csv", ["source", "target"], [[source, "Fertig."] for source in sentences(3)])
+    desk = new_desk(sentences(3), files=[file], cached=False)
+    desk.server.do("set-rate", desk.project, amount="1", currency="EUR")
+    omegat = opened(desk)
+    omegat.until(lambda: omegat.field == "Fertig.")
+    omegat.enter()
+    omegat.enter(after_ms=150)
+    assert statement(desk).endswith(",2.10,EUR\r\n")
+    assert not any(row.version for row in desk.rows())

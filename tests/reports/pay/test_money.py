@@ -36,8 +36,18 @@ def test_each_band_is_paid_its_share_and_words_without_mt_in_full():
 def test_currencies_stay_apart_and_untimed_hours_are_not_guessed():
     rates = Rates(None, {"T": WORD_RATE, "U": Rate(Decimal(4001), "JPY", "hour")})
     lines = pay_lines(frame_of([done(), done("U", active_seconds=1800), done("U"), done("V")]), rates)
-    assert payable(lines) == {"T": Money(Decimal(10), "EUR"), "U": Money(Decimal(2001), "JPY")}
+    assert payable(lines) == {"T": [Money(Decimal(10), "EUR")], "U": [Money(Decimal(2001), "JPY")]}
     assert [line.band for line in lines if line.amount is None] == ["no MT: not timed", "no MT: no rate set"]
+
+
+def test_files_are_paid_by_the_rules_of_a_live_project():
+    rows = [
+        done("A", excluded=Exclusion.UNCONFIRMED, active_seconds=1800),
+        *(done(excluded=Exclusion.REPETITION) for _ in range(2)),
+        done(excluded=Exclusion.MATCH, match=90, confirmed=False),
+    ]
+    lines = pay_lines(frame_of(rows), Rates(WORD_RATE, {"A": Rate(Decimal(30), "EUR", "hour")}))
+    assert [(line.band, line.amount) for line in lines] == [("active time", 15), ("no MT", 10), ("repetition", 3)]
 
 
 def test_an_engines_cost_is_taken_only_from_savings_in_its_currency():

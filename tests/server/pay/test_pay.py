@@ -17,7 +17,7 @@ def test_rates_reach_the_translator_and_the_statement(server, trial):
     assert owed in Visitor(server.url, ana.link).get("/me/").text
     assert owed in Visitor(server.url, server.manager_link).get(f"/projects/{project}/pay").text
 
-    server.do("set-rate", project, amount="36", currency="USD", unit="hour", translator="ana")
+    server.do("set-rate", project, amount="36", currency="USD", unit="hour", translator="ana", since="start")
     assert download(server, "statement", project, translator="Ana").endswith(f",{4 - with_mt / 10:.2f},USD\r\n")
     server.do("remove-rate", project, translator="Ana")
     assert "EUR" in ana.json("/job")["rate"]

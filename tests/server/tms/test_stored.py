@@ -6,7 +6,7 @@ from werkzeug import Response
 from postedit.files import UserFile
 from server.observations import observations_of
 from server.store.tables import Project
-from server.tms import snapshots
+from server.tms.refreshing import refresh
 from server.tms.tasks import refresh_tms_snapshots
 from tests.harness import Visitor, table
 from tests.reports.tms.stand_ins import Phrase, Weblate
@@ -92,7 +92,7 @@ def test_removing_the_connection_disturbs_no_job_even_in_mid_refresh(server, phr
     proposal, measured = translator.proposal(before[1]["id"]), observations(server, project)
     server.do("connect-tms", project, spec=phrase.spec)
     phrase.trouble = lambda request: request.path.endswith("/users") and not server.do("remove-tms", project)
-    snapshots.refresh(server.services, project)
+    refresh(server.services, project)
     assert "has no TMS" in server.call("tms-status", project).text
     assert (translator.proposal(before[1]["id"]), observations(server, project)) == (proposal, measured)
 

@@ -62,7 +62,7 @@ def evidence(standing):
 
 def amounts(statement, unit):
     lines = csv.DictReader(statement.splitlines())
-    return {(line["translator"], line["band"]): line["amount"] for line in lines if line["unit"] == unit}
+    return {(line["translator"], line["band"]): Decimal(line["amount"] or 0) for line in lines if line["unit"] == unit}
 
 
 def assert_as_released(server):
@@ -82,9 +82,10 @@ def assert_as_released(server):
         statement = download(server, "statement", project)
         assert amounts(statement, "word") == amounts(said["statement"], "word")
         hourly, released_hourly = amounts(statement, "hour"), amounts(said["statement"], "hour")
-        assert hourly.keys() == released_hourly.keys()
-        # The release rounded the hours first.
-        assert all(abs(Decimal(hourly[line]) - Decimal(released_hourly[line])) <= Decimal("0.01") for line in hourly)
+        for (translator, _), amount in released_hourly.items():
+            hourly[translator, "active time"] -= amount
+        # The release rounded the hours first, and each band by itself.
+        assert all(abs(difference) <= Decimal("0.01") for difference in hourly.values())
 
 
 def test_deliveries_evidence_and_statements_are_the_same(server):
