@@ -100,6 +100,7 @@ def status(options: _Options, output_format: str) -> None:
 @click.pass_obj
 def export(options: _Options, folder: Path, job: str | None) -> None:
     """Write the translated files to FOLDER (by default, “delivery”). This needs no server."""
+    from cat_plugin.agent.relay import write_all
     from cat_plugin.names import file_names
 
     relays = options.relays(job)
@@ -107,12 +108,16 @@ def export(options: _Options, folder: Path, job: str | None) -> None:
         raise InputError("There is nothing to export. First run: tryandsee-cat join LINK")
     names = file_names({place: relay.sync.job.project for place, relay in enumerate(relays)})
     for place, relay in enumerate(relays):
-        files = relay.local_job().files
-        paths = relay.export_to(folder / names[place] if len(relays) > 1 else folder, [file.id for file in files])
+        files, into = relay.journal.files(), folder / names[place] if len(relays) > 1 else folder
+        paths = relay.export_to(into, [file.id for file in files])
         for file, path in zip(files, paths, strict=True):
             click.echo(path)
             if file.confirmed < file.segments:
                 click.echo(f"{file.segments - file.confirmed} of its segments are not confirmed.", err=True)
+        if rescued := relay.journal.rescued():
+            for path in write_all(into / "rescued", rescued):
+                click.echo(path)
+                click.echo("The server lost this file when it was restored. Tell your project manager.", err=True)
 
 
 @main.command()

@@ -1,9 +1,10 @@
-"""One job on the translator's disk: the files, the cached proposals and the outbox of events."""
+"""One job on the translator's disk: the files, the cached proposals, the outbox of events and those already sent."""
 
 import secrets
 import sqlite3
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -13,9 +14,19 @@ from msgspec.json import decode, encode
 from msgspec.structs import replace
 
 from postedit.errors import InputError
-from postedit.events import Close, EditorEvent, Offer, Open
+from postedit.events import Close, EditorEvent, Offer, Open, at_level
 from postedit.files import UserFile
-from postedit.protocol import MAX_LOOK_AHEAD, FileContent, FileSummary, Proposal, SegmentState, Version
+from postedit.protocol import (
+    KEEP_SENT_DAYS,
+    MAX_LOOK_AHEAD,
+    FileContent,
+    FileSummary,
+    Job,
+    Proposal,
+    Receipt,
+    SegmentState,
+    Version,
+)
 from postedit.versions import history
 
 _Value = TypeVar("_Value")
@@ -47,9 +58,19 @@ _FORMAT_STEPS = (
         n INTEGER PRIMARY KEY, project TEXT NOT NULL, segment INTEGER NOT NULL, mark TEXT NOT NULL,
         version TEXT NOT NULL, UNIQUE (project, segment, mark));
     """,
+    """
+    CREATE TABLE sent (n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, event BLOB NOT NULL, at REAL NOT NULL);
+    CREATE INDEX sent_by_age ON sent (at);
+    CREATE INDEX saves_unserved ON saves (segment) WHERE NOT served;
+    CREATE TABLE changes (n INTEGER PRIMARY KEY AUTOINCREMENT, segment INTEGER NOT NULL UNIQUE);
+    CREATE TABLE rescued (n INTEGER PRIMARY KEY, name TEXT NOT NULL, data BLOB NOT NULL);
+    """,
 )
 
 _CACHED = msgspec.json.Decoder(list[tuple[int, SegmentState | None, Proposal | None]])
+_EVENT = msgspec.json.Decoder(EditorEvent)
+_DAY_SECONDS = 86_400
+_DELIVERED = "NOT served AND id NOT IN (SELECT id FROM outbox)"
 
 Hold = Literal["postponed", "refused"]
 
@@ -100,7 +121,7 @@ class Journal:
     def set(self, name: str, value: object) -> None:
         if self._rows("SELECT value FROM settings WHERE name = ?", name) != [(encode(value),)]:
             with self._transaction() as db:
-                db.execute("REPLACE INTO settings VALUES (?, ?)", (name, encode(value)))
+                _set(db, name, value)
 
     # Files and segments
 
@@ -109,6 +130,9 @@ class Journal:
         rows = self._rows("""SELECT files.id, name, TOTAL(editable), TOTAL(editable AND confirmed), finished
                              FROM files LEFT JOIN segments ON file = files.id GROUP BY files.id""")
         return [FileSummary(id_, name, int(own), 0, int(done), bool(over)) for id_, name, own, done, over in rows]
+
+    def file_ids(self) -> list[int]:
+        return [id_ for (id_,) in self._rows("SELECT id FROM files")]
 
     def file(self, file_id: int) -> FileContent | None:
         for name, finished in self._rows("SELECT name, finished FROM files WHERE id = ?", file_id):
@@ -138,29 +162,64 @@ class Journal:
         with self._transaction() as db:
             db.execute("UPDATE files SET original = ? WHERE id = ?", (data, file_id))
 
+    def changed_since(self, change: int) -> tuple[int, list[SegmentState]]:
+        """The number of the last change, and the segments that changed after the given one."""
+        query = "SELECT n, state FROM changes JOIN segments ON id = segment WHERE n > ? ORDER BY n"
+        rows = self._rows(query, change)
+        return rows[-1][0] if rows else change, [_state(state) for _, state in rows]
+
+    def last_change(self) -> int:
+        return int(self._rows("SELECT COALESCE(MAX(n), 0) FROM changes")[0][0])
+
+    def store_job(self, job: Job) -> None:
+        with self._transaction() as db:
+            _set(db, "job", job)
+            db.executemany("UPDATE files SET finished = ? WHERE id = ?", [(f.finished, f.id) for f in job.files])
+
     def store_file(self, content: FileContent) -> bool:
         """Take the server's word, and say if it was news. No event may have been delivered since it was asked for."""
-        news = False
         with self._transaction() as db:
             db.execute(
                 "INSERT INTO files VALUES (?1, ?2, ?3, NULL) ON CONFLICT DO UPDATE SET name = ?2, finished = ?3",
                 (content.id, content.name, content.finished),
             )
-            db.execute(
-                """UPDATE saves SET served = 1 WHERE NOT served AND id NOT IN (SELECT id FROM outbox)
-                   AND segment IN (SELECT id FROM segments WHERE file = ?)""",
-                (content.id,),
-            )
+            in_file = "segment IN (SELECT id FROM segments WHERE file = ?)"
+            db.execute(f"UPDATE saves SET served = 1 WHERE {_DELIVERED} AND {in_file}", (content.id,))
             rows = db.execute("SELECT id, served, state FROM segments WHERE file = ?", (content.id,))
             before = {id_: (served, state) for id_, served, state in rows}
-            for served in content.segments:
-                old = before.pop(served.id, None)
-                if old and served.shown is None:
-                    served = replace(served, shown=_state(old[0]).shown)
-                if old != (encode(served), encode(served)):
-                    news |= _write_segment(db, content.id, served) != (old and old[1])
+            news = [_serve(db, content.id, served, before.pop(served.id, None)) for served in content.segments]
             db.executemany("DELETE FROM segments WHERE id = ?", [(id_,) for id_ in before])
-        return news or bool(before)
+        return any(news) or bool(before)
+
+    def store_changes(self, segments: Sequence[SegmentState], cursor: str) -> None:
+        """As `store_file`, for all that has changed up to the server's cursor."""
+        with self._transaction() as db:
+            delivered = db.execute(f"SELECT segment FROM saves WHERE {_DELIVERED}").fetchall()
+            db.execute(f"UPDATE saves SET served = 1 WHERE {_DELIVERED}")
+            news = dict.fromkeys(segment for (segment,) in delivered) | {state.id: state for state in segments}
+            for segment, served in news.items():
+                if row := db.execute("SELECT file, served, state FROM segments WHERE id = ?", (segment,)).fetchone():
+                    _serve(db, row[0], served or _state(row[1]), row[1:])
+            _set(db, "followed", cursor)
+
+    def has_unserved(self) -> bool:
+        """Whether the server has taken saves that its last word did not include."""
+        return bool(self._rows(f"SELECT 1 FROM saves WHERE {_DELIVERED} LIMIT 1"))
+
+    def displaced_by(self, content: FileContent) -> list[int]:
+        """Files whose ids, or whose segments' ids, the server now uses for another text. It was restored."""
+        sources = {state.id: state.source for state in content.segments}
+        query = "SELECT id, file, served FROM segments WHERE file = ? OR id IN (SELECT value FROM JSON_EACH(?))"
+        rows = self._rows(query, content.id, encode(list(sources)).decode())
+        return sorted({file for id_, file, old in rows if (file, _state(old).source) != (content.id, sources.get(id_))})
+
+    def rescue(self, translation: UserFile) -> None:
+        with self._transaction() as db:
+            db.execute("INSERT INTO rescued (name, data) VALUES (?, ?)", translation)
+
+    def rescued(self) -> dict[int, UserFile]:
+        """Translations of displaced files."""
+        return {n: UserFile(name, data) for n, name, data in self._rows("SELECT n, name, data FROM rescued")}
 
     def drop_file(self, file_id: int) -> None:
         with self._transaction() as db:
@@ -224,12 +283,30 @@ class Journal:
         rows = self._rows("SELECT n, event FROM outbox WHERE held = '' ORDER BY n LIMIT ?", most)
         return {n: msgspec.Raw(event) for n, event in rows}
 
-    def settle(self, sent: Collection[int], reasons: dict[int, str], hold: Hold) -> None:
-        """Forget the events that the server took. Those with a reason against them are kept, out of the way."""
+    def settle(self, sent: Mapping[int, msgspec.Raw], refusals: Mapping[int, str], receipt: Receipt) -> None:
+        """Keep the events that the server took, in case it forgets them. Those that it refused are held."""
+        # What was typed expires on the server, and a copy here would outlive that.
+        taken = [at_level(_EVENT.decode(raw), "timing") for n, raw in sent.items() if n not in refusals]
         with self._transaction() as db:
-            db.executemany("DELETE FROM outbox WHERE n = ?", [(n,) for n in sent if n not in reasons])
-            held = [(hold, reason, n) for n, reason in reasons.items()]
-            db.executemany("UPDATE outbox SET held = ?, reason = ? WHERE n = ?", held)
+            if receipt.forgotten:
+                _resend(db)
+            db.executemany("DELETE FROM outbox WHERE n = ?", [(n,) for n in sent if n not in refusals])
+            kept = [(event.id, encode(event), time.time()) for event in taken]
+            db.executemany("REPLACE INTO sent (id, event, at) VALUES (?, ?, ?)", kept)
+            _hold(db, refusals, "refused")
+            _set(db, "mark", receipt.mark or "")
+
+    def postpone(self, number: int, reason: str) -> None:
+        with self._transaction() as db:
+            _hold(db, {number: reason}, "postponed")
+
+    def resend(self) -> None:
+        with self._transaction() as db:
+            _resend(db)
+
+    def expire_sent(self) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM sent WHERE at < ?", (time.time() - KEEP_SENT_DAYS * _DAY_SECONDS,))
 
     def release(self, hold: Hold) -> None:
         if self._rows("SELECT 1 FROM outbox WHERE held = ? LIMIT 1", hold):
@@ -261,24 +338,51 @@ def _state(data: bytes) -> SegmentState:
     return decode(data, type=SegmentState)
 
 
+def _set(db: sqlite3.Connection, name: str, value: object) -> None:
+    db.execute("REPLACE INTO settings VALUES (?, ?)", (name, encode(value)))
+
+
+def _hold(db: sqlite3.Connection, reasons: Mapping[int, str], hold: Hold) -> None:
+    db.executemany("UPDATE outbox SET held = ?, reason = ? WHERE n = ?", [(hold, why, n) for n, why in reasons.items()])
+
+
+def _resend(db: sqlite3.Connection) -> None:
+    """Put all that was sent back in the outbox, where it shows over whatever the server says."""
+    db.execute("INSERT OR IGNORE INTO outbox (id, event) SELECT id, event FROM sent ORDER BY n")
+    db.execute("INSERT OR IGNORE INTO outbox (id, event) SELECT id, event FROM saves ORDER BY rowid")
+    db.execute("DELETE FROM sent")
+    db.execute("UPDATE saves SET served = 0")
+    _set(db, "mark", "")
+    _set(db, "followed", "")
+
+
 def _record(db: sqlite3.Connection, event: EditorEvent) -> None:
+    row = db.execute("SELECT file, served, state FROM segments WHERE id = ?", (event.segment,)).fetchone()
+    served = _state(row[1]) if row else None
+    if served and not event.check:
+        event = replace(event, check=served.check)
     db.execute("INSERT OR IGNORE INTO outbox (id, event) VALUES (?, ?)", (event.id, encode(event)))
     if isinstance(event, Close):
         db.execute("DELETE FROM drafts WHERE run = ?", (event.run,))
-    if not isinstance(event, Open | Offer | Close):
+    if served is None or event.check != served.check or not isinstance(event, Open | Offer | Close):
         return
-    for file_id, data in db.execute("SELECT file, served FROM segments WHERE id = ?", (event.segment,)).fetchall():
-        served = _state(data)
-        if not isinstance(event, Close):
-            query = "SELECT proposal FROM proposals WHERE segment = ? AND draw = ?"
-            if served.shown is None and (row := db.execute(query, (event.segment, event.draw)).fetchone()):
-                served.shown = decode(row[0], type=Proposal)
-        elif event.text is not None:
-            db.execute("INSERT OR IGNORE INTO saves VALUES (?, ?, ?, 0)", (event.segment, event.id, encode(event)))
-        _write_segment(db, file_id, served)
+    if not isinstance(event, Close):
+        query = "SELECT proposal FROM proposals WHERE segment = ? AND draw = ?"
+        if served.shown is None and (drawn := db.execute(query, (event.segment, event.draw)).fetchone()):
+            served.shown = decode(drawn[0], type=Proposal)
+    elif event.text is not None:
+        db.execute("INSERT OR IGNORE INTO saves VALUES (?, ?, ?, 0)", (event.segment, event.id, encode(event)))
+    _write_segment(db, row[0], served, row[2])
 
 
-def _write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState) -> bytes:
+def _serve(db: sqlite3.Connection, file_id: int, served: SegmentState, old: tuple[bytes, bytes] | None) -> bool:
+    """Store what the server says of a segment, given its old `served` and `state`. Says whether the state changed."""
+    if old and served.shown is None:
+        served = replace(served, shown=_state(old[0]).shown)
+    return old != (encode(served), encode(served)) and _write_segment(db, file_id, served, old[1] if old else None)
+
+
+def _write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState, old_state: bytes | None) -> bool:
     rows = db.execute("SELECT id, event, served FROM saves WHERE segment = ?", (served.id,)).fetchall()
     included = {id_ for id_, _, was_served in rows if was_served}
     state = served
@@ -289,7 +393,9 @@ def _write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState) -
         "REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         (state.id, file_id, state.position, state.editable, state.confirmed, unopened, encode(served), encode(state)),
     )
-    return encode(state)
+    if changed := encode(state) != old_state:
+        db.execute("REPLACE INTO changes (segment) VALUES (?)", (state.id,))
+    return changed
 
 
 def _with_saves(served: SegmentState, saves: dict[str, Close], included: set[str]) -> SegmentState:

@@ -13,6 +13,8 @@ _PENDING_SECONDS = 0.25
 _WAITING_SECONDS = 0.02
 # While the translator rests, others' work may prune an engine, and an outage may end.
 _RENEW_SECONDS = 15
+# Asking in vain, as at the spending cap, the next wait is this share of the time spent so far.
+_BACK_OFF, _LONGEST_WAIT_SECONDS = 0.5, 60
 
 
 class LookAhead:
@@ -24,11 +26,18 @@ class LookAhead:
         self._asked: Sequence[int] = ()
         self._now: int | None = None
         self._renew_at = 0.0
+        self._awaited: tuple[object, float] = (None, 0.0)
+        """What was last pending, and since when."""
         self._arrival = threading.Condition()
 
     def follow(self, segment: int) -> None:
         self._cursor = segment
         self.worker.nudge()
+
+    def renew(self) -> None:
+        """Ask again for all that is held. A restored server has forgotten its draws, whatever its epoch."""
+        self._renew_at, self._awaited = 0, (None, 0.0)
+        self.worker.wake()
 
     def note_epoch(self, epoch: int) -> None:
         """Only the redraw itself moves the epoch, so the old proposals serve until there are new ones."""
@@ -41,8 +50,10 @@ class LookAhead:
         segments = list(dict.fromkeys(wanted.segments if wanted.now is None else [wanted.now, *wanted.segments]))
         found = self._cached(segments)
         if found.pending:
+            is_new = (self._asked, self._now) != (found.pending, wanted.now)
             self._asked, self._now = found.pending, wanted.now
-            self.worker.wake()
+            if is_new or (wait_seconds and wanted.now is not None):
+                self.worker.wake()
         outdated = wanted.now in found.pending or self._heard_epoch != found.epoch
         if outdated and wanted.now is not None and wait_seconds and not self.worker.trouble:
             with self._arrival:
@@ -80,5 +91,8 @@ class LookAhead:
             self._renew_at = time.monotonic() + _RENEW_SECONDS
             self._journal.set("cursor", self._cursor or 0)
         if reply.pending:
-            return _WAITING_SECONDS if now in reply.pending else _PENDING_SECONDS
+            if self._awaited[0] != (pending := (now, reply.pending)):
+                self._awaited = pending, time.monotonic()
+            backed_off = min(_BACK_OFF * (time.monotonic() - self._awaited[1]), _LONGEST_WAIT_SECONDS)
+            return max(backed_off, _WAITING_SECONDS if now in reply.pending else _PENDING_SECONDS)
         return 0 if changed or len(reply.proposals) == MAX_LOOK_AHEAD else _RENEW_SECONDS

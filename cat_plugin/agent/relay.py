@@ -1,9 +1,11 @@
 """One job at the agent. It answers the protocol from the journal, so nobody waits for the server."""
 
+import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from msgspec.json import encode
 from msgspec.structs import replace
 from werkzeug.exceptions import NotFound
 
@@ -33,8 +35,12 @@ class Relay:
             raise InputError(f"{path}: joining this job was cut short. Run “tryandsee-cat join LINK” again.")
         self.upstream = Upstream(link)
         self.look_ahead = LookAhead(self.journal, self.upstream, lambda: self.sync.job.look_ahead)
-        self.sync: Sync = Sync(self.journal, self.upstream, job, self.look_ahead.note_epoch)
+        self.sync: Sync = Sync(self.journal, self.upstream, job, self.look_ahead, self.export)
         self.aids = AidsCache(path.with_suffix(".aids"), self.upstream)
+        self.tokens = list(dict.fromkeys([*(self.journal.setting("tokens", list[str]) or []), link.token]))
+        """Of every link that this job was joined with."""
+        self.journal.set("tokens", self.tokens)
+        self._run = secrets.token_hex(8)
         self._sender = Worker(self.sync.run)
         self._workers = (self._sender, self.look_ahead.worker, Worker(self.aids.refresh))
 
@@ -83,6 +89,12 @@ class Relay:
         self.sync.recheck(file_ids)
         self._sender.wake(0 if self.trouble else _BRIEF_SECONDS)
 
+    def attend(self) -> None:
+        """An editor is at work, so changes are wanted within seconds."""
+        if self.sync.behind and not self.trouble:
+            self.sync.recheck([])
+            self._sender.wake()
+
     def keep(self, events: Sequence[EditorEvent], draft: Close | None = None) -> None:
         """Journal events. Those from the middle of a visit travel with its end."""
         self.journal.record(events, draft)
@@ -103,15 +115,7 @@ class Relay:
         return UserFile(original.name, write_job(original, translations))
 
     def export_to(self, folder: Path, file_ids: Sequence[int]) -> list[Path]:
-        files = {file_id: self.export(file_id) for file_id in file_ids}
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{folder}: {error.strerror}.") from None
-        names = file_names({file_id: file.name for file_id, file in files.items()})
-        for file_id, file in files.items():
-            write_whole(folder / names[file_id], file.data)
-        return [folder / name for name in names.values()]
+        return write_all(folder, {file_id: self.export(file_id) for file_id in file_ids})
 
     def job(self) -> protocol.Job:
         self.refresh([])
@@ -126,6 +130,25 @@ class Relay:
     def file(self, file_id: int) -> protocol.FileContent:
         self.refresh([file_id])
         return self.content(file_id)
+
+    def changes(self, since: protocol.Since) -> protocol.Changes:
+        """The cursor names this run's layout of files, the job, and the journal's last change."""
+        self.refresh([])
+        layout, job = f"{self._run}-{self.sync.revision}", str(hash(encode(self.sync.job)))
+        seen_layout, seen_job, seen_change, *_ = *since.cursor.split(), "", "", ""
+        if reread := seen_layout != layout or not (seen_change.isdecimal() and int(seen_change) < 2**63):
+            change, segments = self.journal.last_change(), list[protocol.SegmentState]()
+        else:
+            change, segments = self.journal.changed_since(int(seen_change))
+        return protocol.Changes(
+            cursor=f"{layout} {job} {change}",
+            epoch=self.look_ahead.epoch,
+            segments=segments,
+            reread=reread,
+            job=self.local_job() if reread or seen_job != job else None,
+            unsent=self.journal.unsent(),
+            trouble=self.trouble or " ".join(self.journal.refusals()),
+        )
 
     def original(self, file_id: int) -> UserFile:
         if (original := self.journal.original(file_id)) is None:
@@ -145,17 +168,19 @@ class Relay:
             self.keep(list(events.values()))
         states = map(self.journal.segment, {event.segment for event in events.values() if isinstance(event, Close)})
         conflicts = sorted(state.id for state in states if state and state.conflicts)
-        return protocol.Receipt(self.look_ahead.epoch, rejected, conflicts, self.journal.unsent())
+        receipt = protocol.Receipt(self.look_ahead.epoch, rejected, conflicts, self.journal.unsent())
+        # The agent answers for what it has taken, also to a restored server.
+        return receipt if batch.mark is None else replace(receipt, mark="", forgotten=False)
 
     def finish_file(self, file_id: int, claim: protocol.FinishRequest) -> protocol.Finished:
-        return self._decide(f"/files/{file_id}/finish", self._with_versions(claim, [file_id]), [file_id])
+        return self._decide(f"/files/{file_id}/finish", self._with_versions(claim, [file_id]))
 
     def unlock_file(self, file_id: int) -> protocol.Finished:
-        return self._decide(f"/files/{file_id}/unlock", {}, [file_id])
+        return self._decide(f"/files/{file_id}/unlock", {})
 
     def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished:
         file_ids = [file.id for file in self.local_job().files]
-        return self._decide("/finish", self._with_versions(claim, file_ids), file_ids)
+        return self._decide("/finish", self._with_versions(claim, file_ids))
 
     def content(self, file_id: int) -> protocol.FileContent:
         if (content := self.journal.file(file_id)) is None:
@@ -168,10 +193,22 @@ class Relay:
         versions = {state.id: state.version for state in states if state.version and state.editable}
         return replace(claim, versions=versions | claim.versions)
 
-    def _decide(self, path: str, body: object, file_ids: list[int]) -> protocol.Finished:
+    def _decide(self, path: str, body: object) -> protocol.Finished:
         """Only the server can lock and unlock."""
+        self.sync.recheck([])
         self.sync.run()
         outcome = self.upstream.call(path, protocol.Finished, body)
-        self.sync.recheck(file_ids)
+        self.sync.recheck([])
         self.sync.run()
         return outcome
+
+
+def write_all(folder: Path, files: Mapping[int, UserFile]) -> list[Path]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}.") from None
+    names = file_names({number: file.name for number, file in files.items()})
+    for number, file in files.items():
+        write_whole(folder / names[number], file.data)
+    return [folder / name for name in names.values()]

@@ -1,4 +1,4 @@
-"""Keeps a journal and the server in step: events go up, and the job's files come down."""
+"""Keeps a journal and the server in step: events go up, and changes come down."""
 
 import threading
 import time
@@ -7,32 +7,41 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from cat_plugin.agent.journal import Journal
+from cat_plugin.agent.lookahead import LookAhead
 from cat_plugin.agent.upstream import RefusedError, Upstream
 from postedit.errors import InputError
-from postedit.protocol import Batch, FileContent, FileSummary, Job, Receipt
+from postedit.files import UserFile
+from postedit.protocol import Batch, Changes, FileContent, Job, Receipt, Since
 
 _BATCH_EVENTS = 1000
 # Under nginx's default limit. A proxy may hang up on a larger request, which would look like an outage for ever.
 _BATCH_BYTES = 900_000
-_CHECK_SECONDS = 15
-# A reviewer's change alters none of the job's counts, so now and then every file is read again.
-_REREAD_SECONDS = 300
+# While an editor is at work, and while none is.
+_ATTENDED_SECONDS, _IDLE_SECONDS = 3, 15
+_RETRY_SECONDS = 300
 # Refusals that one event can cause. The others are about the link or the address.
 _CONTENT_STATUSES = {400, 413, 422, 500}
 
 
 class Sync:
-    def __init__(self, journal: Journal, upstream: Upstream, job: Job, on_epoch: Callable[[int], None]) -> None:
+    def __init__(
+        self, journal: Journal, upstream: Upstream, job: Job, look_ahead: LookAhead, export: Callable[[int], UserFile]
+    ) -> None:
         self.job = job
         self.revision = 0
-        """Rises whenever the server has changed a file."""
+        """Rises whenever a whole file has been replaced or dropped."""
         self._stale: set[int] = set()
-        self._journal, self._upstream, self._on_epoch = journal, upstream, on_epoch
+        self._journal, self._upstream, self._look_ahead, self._export = journal, upstream, look_ahead, export
         self._turn = threading.Lock()
-        self._check_at = self._reread_at = 0.0
+        self._check_at = self._retry_at = 0.0
+
+    @property
+    def behind(self) -> bool:
+        """Whether an editor that is at work should hear from the server again by now."""
+        return time.monotonic() >= self._check_at - _IDLE_SECONDS + _ATTENDED_SECONDS
 
     def recheck(self, file_ids: Iterable[int]) -> None:
-        """Have the next `run` look at the job, and read these files again."""
+        """Have the next `run` ask what has changed, and read these files again."""
         self._stale.update(file_ids)
         self._check_at = 0
 
@@ -42,31 +51,67 @@ class Sync:
             if time.monotonic() < self._check_at:
                 self._deliver()
                 return self._check_at - time.monotonic()
-            self._check_at = time.monotonic() + _CHECK_SECONDS
+            self._check_at = time.monotonic() + _IDLE_SECONDS
             stale, self._stale = self._stale, set()
             try:
-                stale |= self._check_job()
-                self._journal.release("postponed")
-                self._deliver()
-                self._read_files(stale)
+                self._follow(stale)
             except BaseException:
                 self.recheck(stale)
                 raise
             return self._check_at - time.monotonic()
 
-    def _check_job(self) -> set[int]:
-        """Gives the files that may have changed."""
-        job = self._upstream.call("/job", Job)
+    def _follow(self, stale: set[int]) -> None:
+        journal = self._journal
+        if time.monotonic() >= self._retry_at:
+            # First of all, so that no work goes to another job.
+            self._adopt(self._upstream.call("/job", Job))
+            journal.expire_sent()
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+        if journal.setting("mark", str) is None:
+            journal.resend()  # without a mark, nothing says that the server still has it all
+        journal.release("postponed")
+        # The server's word is taken only once it has had the chance to hear all of ours.
+        while True:
+            self._deliver()
+            since = Since(journal.setting("followed", str) or "", journal.setting("mark", str) or "")
+            changes = self._upstream.call("/changes", Changes, since)
+            if not changes.forgotten:
+                break
+            journal.resend()
+        if changes.job:
+            self._adopt(changes.job)
+        current = {file.id for file in self.job.files}
+        for file_id in sorted(current) if changes.reread else ():
+            self._read_file(file_id)
+        if changes.cursor != since.cursor or journal.has_unserved():
+            journal.store_changes(changes.segments, changes.cursor)
+        for file_id in () if changes.reread else sorted(stale & current):
+            self._read_file(file_id)
+        self._look_ahead.note_epoch(changes.epoch)
+        if changes.reread or changes.job:
+            self._look_ahead.renew()
+            self._deliver()  # what was refused may be taken now
+        for file_id in current.intersection(journal.lacking_originals()):
+            journal.store_original(file_id, self._upstream.fetch(f"/files/{file_id}/original"))
+        for file_id in journal.file_ids():
+            if file_id not in current and not journal.unsent():
+                journal.drop_file(file_id)
+                self.revision += 1
+
+    def _adopt(self, job: Job) -> None:
         if job.id != self.job.id:
             raise InputError("The link now belongs to another job. Ask your project manager for a new one.")
-        if rereading := time.monotonic() >= self._reread_at:
-            self._journal.release("refused")
-            self._reread_at = time.monotonic() + _REREAD_SECONDS
-        here = {file.id: file for file in self._journal.files()}
-        before = {file.id: file for file in self.job.files}
-        self._journal.set("job", job)
+        self._journal.store_job(job)
+        self._journal.release("refused")
         self.job = job
-        return {file.id for file in job.files if rereading or _moved(file, before.get(file.id), here.get(file.id))}
+
+    def _read_file(self, file_id: int) -> None:
+        content = self._upstream.call(f"/files/{file_id}", FileContent)
+        for displaced in self._journal.displaced_by(content):
+            if self._journal.original(displaced):
+                self._journal.rescue(self._export(displaced))
+            self._journal.drop_file(displaced)
+        self.revision += self._journal.store_file(content)
 
     def _deliver(self) -> None:
         most = _BATCH_EVENTS
@@ -83,35 +128,15 @@ class Sync:
                 self._send([])
                 most = max(1, len(events) // 2)
                 if len(events) == 1:
-                    self._journal.settle(events, dict.fromkeys(events, str(refusal)), "postponed")
+                    self._journal.postpone(next(iter(events)), str(refusal))
                 continue
             numbers = list(events)
-            self._journal.settle(numbers, {numbers[bad.index]: bad.reason for bad in receipt.rejected}, "refused")
-            if receipt.conflicts:
-                self.recheck(filter(None, map(self._journal.file_of, receipt.conflicts)))
+            self._journal.settle(events, {numbers[bad.index]: bad.reason for bad in receipt.rejected}, receipt)
+            if receipt.conflicts or receipt.forgotten:
+                self.recheck([])
             most = min(_BATCH_EVENTS, 2 * most)
 
     def _send(self, events: list[msgspec.Raw]) -> Receipt:
-        receipt = self._upstream.call("/events", Receipt, Batch(events))
-        self._on_epoch(receipt.epoch)
+        receipt = self._upstream.call("/events", Receipt, Batch(events, self._journal.setting("mark", str) or ""))
+        self._look_ahead.note_epoch(receipt.epoch)
         return receipt
-
-    def _read_files(self, stale: set[int]) -> None:
-        current = {file.id for file in self.job.files}
-        for file_id in sorted(stale & current):
-            self.revision += self._journal.store_file(self._upstream.call(f"/files/{file_id}", FileContent))
-        for file_id in current.intersection(self._journal.lacking_originals()):
-            self._journal.store_original(file_id, self._upstream.fetch(f"/files/{file_id}/original"))
-        for file in self._journal.files():
-            if file.id not in current and not self._journal.unsent():
-                self._journal.drop_file(file.id)
-                self.revision += 1
-
-
-def _moved(now: FileSummary, before: FileSummary | None, here: FileSummary | None) -> bool:
-    """Whether the server's counts have changed in a way that this computer's own work does not explain."""
-    if before is None or here is None:
-        return True
-    if (now.segments, now.words, now.finished) != (before.segments, before.words, here.finished):
-        return True
-    return now.confirmed not in (before.confirmed, here.confirmed)

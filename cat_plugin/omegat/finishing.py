@@ -41,8 +41,7 @@ def carry_out(command: str, project: ProjectSync, pair: Pair | None) -> list[Com
     if not outcome.finished:
         return [_obstacles(action, project, outcome)]
     unlocker = "you unlock it" if action == "finish_file" else "your project manager unlocks it"
-    caution = f" With conflicting versions: {_listed(project, outcome.conflicts)}." if outcome.conflicts else ""
-    return [ask(f"Finished, and read-only until {unlocker}.{caution}\n\n{_deliver(project, file_ids)}")]
+    return [ask(f"Finished, and read-only until {unlocker}.\n\n{_deliver(project, file_ids)}")]
 
 
 def _obstacles(action: str, project: ProjectSync, outcome: Finished) -> Command:
@@ -53,7 +52,7 @@ def _obstacles(action: str, project: ProjectSync, outcome: Finished) -> Command:
     }
     numbers = _numbers(project, [segment for segments in kinds.values() for segment in segments])
     buttons = {"Go to the First": f"goto {numbers[0]}"} if numbers else {}
-    if not outcome.unsynchronised:
+    if not (outcome.unsynchronised or outcome.conflicts):
         buttons["Finish Anyway"] = f"{action} anyway"
     lines = [f"{kind}: {_listed(project, segments)}." for kind, segments in kinds.items() if segments]
     return ask("\n\n".join(lines), buttons | {"Cancel": "cancel"})

@@ -3,12 +3,13 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 
 from cat_plugin.agent.recorder import Recorder
 from cat_plugin.agent.relay import Relay
 from cat_plugin.omegat.pairing import Pair, pair_up
 from cat_plugin.omegat.signals import Loaded, Stored
-from postedit.events import MAX_TEXT_CHARS, Aid, Close, Open
+from postedit.events import MAX_TEXT_CHARS, Aid, Close, Level, Open
 from postedit.protocol import SegmentState
 
 
@@ -27,16 +28,20 @@ class ProjectSync:
         self._first_with: dict[str, Pair] = {}
         self._stored: dict[int, Stored] = {}
         self._unsettled: set[int] = set()
-        self._revision = -1
+        self._entry_of: dict[int, int] = {}
+        self._revision = self._change = -1
         self.note(loaded.stored)
         self.follow_server()
 
     def follow_server(self) -> None:
         if self._revision == self.relay.sync.revision:
+            self._change, changed = self.relay.journal.changed_since(self._change)
+            self._unsettled.update(self._entry_of[state.id] for state in changed if state.id in self._entry_of)
             return
-        self._revision = self.relay.sync.revision
+        self._revision, self._change = self.relay.sync.revision, self.relay.journal.last_change()
         files = [content for file in self.relay.journal.files() if (content := self.relay.journal.file(file.id))]
         self.pairs = pair_up(self.loaded.entries, files)
+        self._entry_of = {pair.segment: number for number, pair in self.pairs.items()}
         editable = {state.id for file in files for state in file.segments if state.editable}
         self._first_with = {
             pair.entry.source: pair for pair in reversed(self.pairs.values()) if pair.segment in editable
@@ -141,16 +146,18 @@ class ProjectSync:
         return pair.to_omegat(proposal.text) if proposal and not self.state(pair).version else None
 
     def _save(self, pair: Pair, at: int) -> None:
-        """An untimed visit, as nobody saw how long it took."""
+        """An untimed visit, as nobody saw how long it took. Filling in a repetition is known to take no time."""
         text, shown, first = self.stored(pair), self.state(pair).shown, self.first_of(pair)
-        events, stamp = self.recorder.events, self.recorder.stamp
-        events.append(Open(**stamp(pair.segment, at), draw=shown.draw if shown else None, level="text"))
-        confirmed = True
-        if first is not pair and text == _wanted(first, original := self.state(first)):
-            events.append(Aid(**stamp(pair.segment, at), name="propagation"))
-            confirmed = original.confirmed
-        base = self.base(pair)
-        events.append(Close(**stamp(pair.segment, at), text=pair.from_omegat(text), confirmed=confirmed, base=base))
+        original = self.state(first)
+        propagated = first is not pair and text == _wanted(first, original)
+        events, stamp = self.recorder.events, partial(self.recorder.stamp, pair.segment, at, 0 if propagated else None)
+        opening = stamp()
+        level: Level = "text" if opening["ms"] is None else "timing"
+        events.append(Open(**opening, draw=shown.draw if shown else None, level=level))
+        if propagated:
+            events.append(Aid(**stamp(), name="propagation"))
+        confirmed = original.confirmed or not propagated
+        events.append(Close(**stamp(), text=pair.from_omegat(text), confirmed=confirmed, base=self.base(pair)))
 
     def _mark(self, pair: Pair) -> str:
         # The project's file keeps times to the second.
