@@ -62,13 +62,14 @@ class Sync:
 
     def _follow(self, stale: set[int]) -> None:
         journal = self._journal
-        if time.monotonic() >= self._retry_at:
-            # First of all, so that no work goes to another job.
-            self._adopt(self._upstream.call("/job", Job))
-            journal.expire_sent()
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
         if journal.setting("mark", str) is None:
             journal.resend()  # without a mark, nothing says that the server still has it all
+        if time.monotonic() >= self._retry_at:
+            self._own(self._upstream.call("/job", Job))
+            self._deliver()  # before any other write, which a full disk would stop
+            journal.expire_sent()
+            journal.release("refused")
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
         journal.release("postponed")
         # The server's word is taken only once it has had the chance to hear all of ours.
         while True:
@@ -79,7 +80,9 @@ class Sync:
                 break
             journal.resend()
         if changes.job:
-            self._adopt(changes.job)
+            journal.store_job(self._own(changes.job))
+            journal.release("refused")
+            self.job = changes.job
         current = {file.id for file in self.job.files}
         for file_id in sorted(current) if changes.reread else ():
             self._read_file(file_id)
@@ -98,12 +101,10 @@ class Sync:
                 journal.drop_file(file_id)
                 self.revision += 1
 
-    def _adopt(self, job: Job) -> None:
+    def _own(self, job: Job) -> Job:
         if job.id != self.job.id:
             raise InputError("The link now belongs to another job. Ask your project manager for a new one.")
-        self._journal.store_job(job)
-        self._journal.release("refused")
-        self.job = job
+        return job
 
     def _read_file(self, file_id: int) -> None:
         content = self._upstream.call(f"/files/{file_id}", FileContent)
