@@ -13,7 +13,7 @@ from postedit.visits import Visit, visits
 DAY_MS = 86_400_000
 
 State = Literal["confirmed", "late", "handed_over", "begun"]
-"""How far a person got. `late` is a confirmation that met a lock, and `handed_over` a draft that another confirmed."""
+"""How far a person got. `late` is a confirmation set aside, and `handed_over` a draft that another confirmed."""
 Stretch = tuple[int, int]
 """A date, and the active milliseconds of the visit that ended then."""
 
@@ -65,7 +65,7 @@ class _Step(NamedTuple):
     save: Save | None
     """Its draft or confirmation. To confirm a text again makes no version, but counts here."""
     stands: bool
-    """False if it met a lock, and the delivered text is not built on it."""
+    """False if it was set aside, as when it met a lock, and the delivered text is not built on it."""
     depth: int
     """How many versions lie between it and the delivered text, or -1 if that is not built on it."""
 
@@ -119,6 +119,8 @@ def _unconfirmed_state(saved: Sequence[_Step], finished: bool) -> State:
 
 def _recorded_ms(visit: Visit, idle_limit_ms: int) -> int:
     """An editor's active time, even where the visit was paused or its end is yet to come."""
+    if visit.active_ms is not None and not isinstance(visit.events[0], Return):
+        return visit.active_ms
     return sum(
         min(max(after.ms - before.ms, 0), idle_limit_ms)
         for before, after in pairwise(visit.events)

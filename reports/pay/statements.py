@@ -113,6 +113,24 @@ def priced(tallies: Iterable[Tally], history: RateHistory) -> list[PayLine]:
     )
 
 
+def hourly_earnings(tallies: Sequence[Tally], history: RateHistory) -> Money | None:
+    """What timed work came to in an hour, before any rounding. None unless it is all in one currency."""
+    sums = defaultdict[str, Decimal](Decimal)
+    for tally in tallies:
+        for (_, rate, share), quantity in _entries(tally, history):
+            if rate:
+                sums[rate.currency] += _worth(Decimal(quantity), rate, share)
+    if len(sums) != 1:
+        return None
+    currency, amount = sums.popitem()
+    return Money(rounded(amount * HOUR_MS / sum(tally.active_ms for tally in tallies), currency), currency)
+
+
+def _worth(quantity: Decimal, rate: Rate, share: Decimal) -> Decimal:
+    """Of words, or of milliseconds at an hourly rate."""
+    return quantity * rate.amount * share / (100 * HOUR_MS if rate.unit == "hour" else 100)
+
+
 def _entries(tally: Tally, history: RateHistory) -> Iterator[tuple[_Heading, float]]:
     """The lines that a tally goes on, each with its words or milliseconds."""
     confirmed_at = tally.confirmed_at
@@ -131,7 +149,7 @@ def _entries(tally: Tally, history: RateHistory) -> Iterator[tuple[_Heading, flo
     yield from ((_Heading(_TIME, hourly, _WHOLE), ms) for hourly, ms in times.items())
 
     if tally.state == "late" and (by_word or tally.untimed):
-        yield _Heading(f"{band}: arrived after a lock", None, share), tally.words
+        yield _Heading(f"{band}: set aside", None, share), tally.words
     elif not by_word:
         if tally.untimed:
             yield _Heading(f"{band}: not timed", None, share), tally.words
@@ -143,14 +161,11 @@ def _entries(tally: Tally, history: RateHistory) -> Iterator[tuple[_Heading, flo
 
 def _line(translator: str, heading: _Heading, segments: int, quantity: float) -> PayLine:
     name, rate, share = heading
-    if rate and rate.unit == "hour":
-        shown, exact = Decimal(f"{quantity / HOUR_MS:.6f}"), Decimal(quantity) * rate.amount / HOUR_MS
-    else:
-        shown = Decimal(f"{quantity:.3f}".removesuffix(".000"))
-        if rate is None:
-            return PayLine(translator, name, segments, shown, "word", None, share, None, "")
-        exact = shown * rate.amount * share / 100
-    amount = rounded(exact, rate.currency)
+    exact = Decimal(f"{quantity:.3f}".removesuffix(".000"))
+    if rate is None:
+        return PayLine(translator, name, segments, exact, "word", None, share, None, "")
+    shown = round(exact / HOUR_MS, 6) if rate.unit == "hour" else exact
+    amount = rounded(_worth(exact, rate, share), rate.currency)
     return PayLine(translator, name, segments, shown, rate.unit, rate.amount, share, amount, rate.currency)
 
 

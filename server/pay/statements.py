@@ -11,7 +11,7 @@ from postedit.earnings import Stretch
 from reports.output.tables import Table
 from reports.pay.history import RateHistory
 from reports.pay.rates import NO_MT_BAND, REPETITION_BAND, Money
-from reports.pay.statements import HOUR_MS, PayLine, Tally, payable, priced, rounded, statement_table
+from reports.pay.statements import PayLine, Tally, hourly_earnings, payable, priced, statement_table
 from server.pay.rates import history_of, translators_of
 from server.pay.repetitions import unaided_repetitions
 from server.pay.tables import ClosedStatement
@@ -28,6 +28,7 @@ class OwnPay(NamedTuple):
     table: Table | None
     an_hour: Money | None
     """What their confirmed and timed segments came to in an hour of active time."""
+    confirmed: int
 
 
 def lines_of(db: Session, project: Project, person: Person | None = None) -> list[PayLine]:
@@ -44,13 +45,12 @@ def own_pay(db: Session, project: Project, person: Person) -> OwnPay:
     history = history_of(db, project)
     tallies = list(_tallies(db, project, [person], history))
     lines, rate = priced(tallies, history), history.present.in_words(person.name)
-    timed = [tally for tally in tallies if tally.state == "confirmed" and not tally.untimed and tally.active_ms]
-    an_hour = None
-    match payable(priced(timed, history)).get(person.name):
-        case [Money(amount, currency)]:
-            an_hour = Money(rounded(amount * HOUR_MS / sum(tally.active_ms for tally in timed), currency), currency)
+    confirmed = [tally for tally in tallies if tally.state == "confirmed"]
     return OwnPay(
-        rate, statement_table(lines, "Your pay so far") if lines and (rate or payable(lines)) else None, an_hour
+        rate,
+        statement_table(lines, "Your pay so far") if lines and (rate or payable(lines)) else None,
+        hourly_earnings([tally for tally in confirmed if not tally.untimed and tally.active_ms], history),
+        sum(tally.segments for tally in confirmed),
     )
 
 

@@ -58,7 +58,8 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
     return render_template(
         "own.html",
         rate=pay.rate,
-        confirmed=len(work),
+        confirmed=pay.confirmed,
+        measured=len(work),
         figures=figures_html(own_figures(work, pay.an_hour), link),
         tables=[table_html(table, link) for table in tables],
         events=events,

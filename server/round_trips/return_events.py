@@ -118,7 +118,8 @@ class Plan:
             isinstance(event, Save) and event.confirmed and log.authors[id_] == self._sender.id
             for id_, event in log.events.items()
         ):
-            self._add(entry, confirmed=True)
+            current = entry.arrival.history.current
+            self._add(entry, confirmed=True, base=current.id if current else "")
         elif own and self._total_ms(entry, own) != own[-1].total_ms:
             self._add(entry)
 

@@ -28,6 +28,8 @@ def test_someone_who_takes_over_is_paid_and_the_first_keeps_theirs(job, confirme
     job.rate("30", "hour", "USD", translator="Ben")
     job.work(ben, 1, 2, 3, text="Besser.", seconds=600)
     assert (job.lines("Ana"), job.lines("Ben")) == ([kept], [("active time", "15.00")])
+    own = parsed(Visitor(job.server.url, ben.link), "/me/").text_content()
+    assert all(text in own for text in ("confirmed 3 segments", "15.00", "30.00 USD"))
 
 
 def test_the_second_to_confirm_earns_by_what_they_were_given_and_not_by_their_edits(job):
@@ -53,7 +55,7 @@ def test_a_confirmation_that_met_a_lock_is_listed_and_is_paid_once_it_is_deliver
     events = job.offline(job.ana, 1)
     job.give("Ben")
     job.ana.send(events)
-    assert job.lines() == [("no MT: arrived after a lock", "")]
+    assert job.lines() == [("no MT: set aside", "")]
     job.do("restore-version", file="job.csv", segment=1, version=job.ana.versions[job.ids[0]])
     assert job.lines() == [("no MT", "1.00")]
 
