@@ -13,7 +13,7 @@ from reports.inputs.frame import IN_ARM, WITH_MT
 from reports.output.sheets import Sheet
 from reports.output.tables import Column, Row, Table, count
 from reports.pay.history import RateHistory
-from reports.pay.rates import Money, Rate, Rates, band_name, band_of
+from reports.pay.rates import NO_MT_BAND, TRANSLATED_BAND, Money, Rate, Rates, band_name, band_of
 
 HOUR_MS = 3_600_000
 _TIME, _SHARED = "active time", "shared with someone else: to be agreed"
@@ -136,6 +136,8 @@ def _entries(tally: Tally, history: RateHistory) -> Iterator[tuple[_Heading, flo
     confirmed_at = tally.confirmed_at
     rates = history.for_work(tally.translator, tally.stretches[-1][0] if confirmed_at is None else confirmed_at)
     rate, share, band = rates.of(tally.translator), rates.percent(tally.band), band_name(tally.band)
+    if tally.band == TRANSLATED_BAND and share == _WHOLE:
+        band = NO_MT_BAND  # where statements had it before it was a band: a line of its own would round differently
     by_word = rate is None or rate.unit == "word"
 
     times = defaultdict[Rate, int](int)
