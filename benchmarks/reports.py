@@ -1,4 +1,4 @@
-"""Do the intervals and verdicts keep their promises, and how quick are reports on a million segments?"""
+"""How quick are reports on a million segments?"""
 
 import re
 import subprocess
@@ -13,30 +13,11 @@ import polars as pl
 import sqlalchemy as sa
 
 from benchmarks.figures import SHARED, Figures
-from benchmarks.report_cases import CASES, Study, coverage, ever_missed, verdicts
 from server.store import chunks
 from server.store.tables import Draw, File, Person, Segment
 from tests.harness import Server, Visitor
 
-RUNS = 400
 ARMS = ("", "alpha", "omega")
-
-
-def honesty(figures: Figures) -> None:
-    shares = [coverage(study, RUNS) for study in CASES.values()]
-    for name, share in zip(CASES, shares, strict=True):
-        figures.show(f"95% interval covers the simulated truth: {name}", 100 * share, "%", at_least=92)
-    figures.show("  mean of these", 100 * float(np.mean(shares)), "%", at_least=94, at_most=97)
-    trial = Study(assigned_by="draw", translators=2, segments=60)
-    figures.show("A trial's interval misses at any of 12 looks", 100 * ever_missed(trial, RUNS // 2), "%", at_most=5)
-    for engines in (1, 2, 8):
-        found = verdicts(Study(dict.fromkeys("abcdefgh"[:engines], 0.0), documents=2), RUNS // 2)
-        for claim, made in (
-            ("MT pays", lambda pair: pair.mt_pays),
-            ("a winner", lambda pair: pair.verdict == "winner"),
-        ):
-            wrong = np.mean([bool(made(pair)) for pair in found])
-            figures.show(f"{engines} useless engines, yet {claim}", 100 * wrong, "%", at_most=7.5)
 
 
 def simulated_table(rows: int) -> pl.DataFrame:
@@ -134,9 +115,7 @@ def serving(figures: Figures, folder: Path, table: pl.DataFrame) -> None:
 
 if __name__ == "__main__":
     with Figures() as shown, tempfile.TemporaryDirectory() as scratch:
-        parts = sys.argv[1:] or ["honesty", "analyse", "server"]
-        if "honesty" in parts:
-            honesty(shown)
+        parts = sys.argv[1:] or ["analyse", "server"]
         if "analyse" in parts:
             analysing(shown, Path(scratch), simulated_table(1_000_000))
         if "server" in parts:

@@ -4,11 +4,20 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from postedit.observations import Observation
+from reports.inputs.pairs import LanguagePair
+from reports.productivity.findings import Pair
 from reports.productivity.report import Report
-from reports.quality.appendix import quality_appendix
+from reports.quality.appendix import failed_review, quality_appendix
 from reports.quality.reviews import Review
 
 _place = attrgetter("project", "document", "segment", "translator", "target_lang", "client", "job")
+
+
+def add_failed_review(pair: Pair, reviews: Sequence[Review]) -> None:
+    """Opens the pair's sentence with what reviewers found against its recommended engine, if anything."""
+    own = [review for review in reviews if str(LanguagePair.of(review.work)) == pair.key]
+    if pair.recommended and (failure := failed_review(own, pair.recommended)):
+        pair.failed_review, pair.sentence = failure, f"{failure} {pair.sentence}"
 
 
 def add_appendices(
@@ -18,7 +27,10 @@ def add_appendices(
     found = {}
     if reviews:
         kept = {_place(observations[row]) for row in report.segments["row"]}
-        found["quality"] = quality_appendix([review for review in reviews if _place(review.work) in kept])
+        passing = [review for review in reviews if _place(review.work) in kept]
+        found["quality"] = quality_appendix(passing)
+        for pair in report.pairs:  # a race's verdict is that of the whole trial, whatever the filters
+            add_failed_review(pair, reviews if pair.rules == "race" else passing)
     if research:
         from reports.research.appendix import research_appendix
         from reports.style.appendix import posteditese_appendix

@@ -1,4 +1,4 @@
-"""HTER, chrF and BLEU, with the same results as sacreBLEU."""
+"""HTER, chrF and BLEU, with sacreBLEU's results, save that an untouched proposal has no edits."""
 
 from postedit.scores.batch import CorpusScores, Scores, corpus_scores, score_pairs, signature
 from postedit.scores.tokens import tokenise, tokenise_all

@@ -13,7 +13,7 @@ from postedit.distance import edit_distance
 from postedit.scores import ngrams
 from postedit.scores.ngrams import BLEU_ORDER, CHRF_ORDER, Counts, Floats, ngram_counts
 from postedit.scores.ter import ter_edits
-from postedit.scores.tokens import Vocabulary, as_ter_references, bleu_tokeniser, prepared, ter_tokeniser
+from postedit.scores.tokens import Vocabulary, bleu_tokeniser, prepared, split_further, ter_tokeniser
 
 _TER_EDITS, _TER_WORDS = 0, 1
 _CHRF = slice(2, 2 + 3 * CHRF_ORDER)
@@ -147,7 +147,7 @@ def _score_batch(pairs: list[tuple[str, str, str]], tokenize: str) -> Scores:
 def ter_counts(mts: Sequence[str], post_edits: Sequence[str], language: str) -> Counts:
     """Edits and reference words, for one batch of `prepared` texts."""
     spaced, vocabulary = ter_tokeniser(language).spaced, Vocabulary()
-    hypotheses, references = vocabulary.encode(spaced(mts)), vocabulary.encode(as_ter_references(spaced(post_edits)))
+    hypotheses, references = (vocabulary.encode(split_further(spaced(texts))) for texts in (mts, post_edits))
     _, words, shared = ngram_counts(hypotheses, references, 1).T
     return np.column_stack([list(map(ter_edits, hypotheses, references, shared.tolist())), words])
 

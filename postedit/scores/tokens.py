@@ -99,8 +99,8 @@ def _from_sacrebleu(name: str) -> Tokeniser:
     return Tokeniser(tokeniser.signature(), lambda texts: [tokeniser(text.rstrip()) for text in texts])
 
 
-def as_ter_references(spaced: Iterable[str]) -> list[str]:
-    """sacreBLEU tokenises TER's references twice, which splits the `'s` of "John's." on that side only."""
+def split_further(spaced: Iterable[str]) -> list[str]:
+    """A second pass of Tercom's rules, which splits the `'s` of "John's." sacreBLEU gives it to references only."""
     return [_tercom([" ".join(text.split())])[0] if _SPLITS_FURTHER.search(text) else text for text in spaced]
 
 

@@ -48,15 +48,22 @@ def line_chart(
     x_label: str = "",
     tick: Format = "{:g}".format,
     level: tuple[str, float] | None = None,
+    x_names: Sequence[str] = (),
 ) -> Markup:
-    """A line for each series, in a band where its points have intervals. `level` is a named line to compare with."""
+    """A line for each series, in a band where its points have intervals. `level` is a named line to compare with.
+
+    With `x_names`, a point's place is an index into them.
+    """
     series = {name: points for name, points in series.items() if points}
     if not series:
         return Markup()
     every = [point for points in series.values() for point in points]
     x = Axis([float(point.at) for point in every], 55, _WIDTH - 185)
     y = Axis([0, level[1] if level else 0, *_extent(every)], 210, 10)
-    parts = [label((x.start + x.end) / 2, 244, x_label), *(label(x(value), 227, f"{value:,g}") for value in x.ticks)]
+    names = {value: f"{value:,g}" for value in x.ticks}
+    if x_names:
+        names = {index: name for index, name in enumerate(x_names) if index in names}
+    parts = [label((x.start + x.end) / 2, 244, x_label), *(label(x(value), 227, name) for value, name in names.items())]
     for value in y.ticks:
         parts += [rule(x.start, y(value), x.end, y(value), _rule(value)), label(47, y(value) + 4, tick(value), "end")]
     if level:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from postedit.intervals import Interval
+from postedit.intervals import Interval, gain_range
+from postedit.intervals import signed_percent as signed_percent
 from reports.output.sheets import Cell, Sheet
 
 TEXT_WIDTH = 110
@@ -19,16 +20,18 @@ distance: Format = "{:z.3f}".format
 percent: Format = "{:z.0%}".format
 
 
-def signed_percent(value: float) -> str:
-    return f"{value:+z,.0%}".replace("-", "−").replace("+0%", "0%")
-
-
 def signed_distance(value: float) -> str:
     return f"{value:+z.3f}".replace("-", "−")
 
 
 def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """As in "a, b and c", or "a, b and 9 more"."""
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 class Column(NamedTuple):
@@ -47,8 +50,7 @@ class Column(NamedTuple):
         show = self.show or str
         if isinstance(value, Interval):
             estimate, low, high = (show(bound).replace("-", "−") for bound in (value.estimate, value.low, value.high))
-            # A ratio's upper bound can be absurd while its lower one is already useful.
-            return estimate, f"at least {low}" if show is signed_percent and value.high > 3 else f"{low} to {high}"
+            return estimate, gain_range(value) if show is signed_percent else f"{low} to {high}"
         return show(value), ""
 
 

@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from postedit.eligibility import MATCH_BANDS
 from postedit.observations import NO_MT
-from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, MATCH_BANDS, STAGES, WITH_MT
+from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, STAGES, WITH_MT
 from reports.productivity.findings import DiscardRun, Group, Totals
-from reports.stats.adjustment import mt_gains
+from reports.stats.adjustment import TAIL, mt_gains
 
 MOST_GAINS = 50
 """Of a breakdown's groups, the largest get an adjusted gain."""
@@ -46,13 +47,15 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
     return {tuple(map(row.pop, columns)): Totals(**row) for row in sums.collect().iter_rows(named=True)}
 
 
-def breakdowns(frame: pl.DataFrame) -> dict[str, list[Group]]:
+def breakdowns(frame: pl.DataFrame, tail: float) -> dict[str, list[Group]]:
     """By each column that tells the segments apart."""
     frame = frame.filter(IN_ARM)
-    return {facet: groups(frame, facet) for facet in (*FILTERS, "period", *_SCALES) if frame[facet].n_unique() > 1}
+    return {
+        facet: groups(frame, facet, tail) for facet in (*FILTERS, "period", *_SCALES) if frame[facet].n_unique() > 1
+    }
 
 
-def groups(frame: pl.DataFrame, facet: str) -> list[Group]:
+def groups(frame: pl.DataFrame, facet: str, tail: float = TAIL) -> list[Group]:
     totals = totals_by(frame.with_columns(side=pl.when(WITH_MT).then(pl.lit("*")).otherwise("arm")), facet, "side")
     found = []
     for name in dict.fromkeys(name for name, _ in totals if name is not None):
@@ -61,7 +64,7 @@ def groups(frame: pl.DataFrame, facet: str) -> list[Group]:
         found.append(Group(name, mt.segments + no_mt.segments, words, mt, no_mt, None))
     found.sort(key=lambda group: _SCALES[facet].index(group.name) if facet in _SCALES else -group.source_words)
     compared = [group for group in found[:MOST_GAINS] if group.with_mt.segments and group.without_mt.segments]
-    for group, gain in zip(compared, mt_gains(frame, facet, [group.name for group in compared]), strict=True):
+    for group, gain in zip(compared, mt_gains(frame, facet, [group.name for group in compared], tail), strict=True):
         group.speed_gain = gain
     return sorted(found, key=lambda group: group.name) if facet == "period" else found
 

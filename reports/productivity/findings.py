@@ -1,12 +1,16 @@
 """What a report says. These are its JSON keys, and None means that a figure cannot be known."""
 
 from decimal import Decimal
+from typing import Literal
 
 from msgspec import Struct
 
 from broker.race import Decision, Moment, RaceSettings, Verdict
 from postedit.intervals import Interval
 from reports.pay.rates import Money
+
+Measure = Literal["time", "distance"]
+ReversalFacet = Literal["client", "domain", "period"]
 
 
 class Totals(Struct, kw_only=True):
@@ -65,13 +69,50 @@ class DiscardRun(Struct):
     segments: int
 
 
+class Stretch(Struct):
+    """A part of the work in time."""
+
+    name: str
+    """A month, or how many segments with MT had been done by its end."""
+    engines: dict[str, Totals]
+
+
+class Reversal(Struct):
+    """A group in which another engine than the recommended one is shown to be better."""
+
+    by: ReversalFacet
+    group: str
+    """For a period, a month or a span of them: `2026-04` or `2026-04/2026-09`."""
+    engine: str
+    measure: Measure
+    lead: Interval
+    """How much more time or distance the recommended engine takes there."""
+
+
+class Coverage(Struct):
+    """The work that a verdict rests on."""
+
+    measure: Measure
+    engines: list[str]
+    files: int
+    translators: int
+    first_date: str | None
+    last_date: str | None
+    segments: int
+    words: int
+
+
 class MoneySaved(Struct):
+    """The buyer's. Below zero it is lost."""
+
     currency: str
     estimate: Decimal
     low: Decimal
     high: Decimal
     after_engine_cost: bool
     """False if that cost is unknown or in another currency."""
+    word_rate: bool
+    """Whether anyone is paid by the word, and so keeps the time that MT saves."""
 
 
 class Saving(Struct):
@@ -80,9 +121,22 @@ class Saving(Struct):
     minutes: Interval
     break_even_discount: Interval
     """The cut in a word rate that leaves the translators' hourly earnings as they are."""
+    safe_discount: float
+    """The cut that is shown not to lower them: the lower bound of that, or 0."""
     engine_cost: Money | None
     money: list[MoneySaved]
     """One for each currency that translators are paid in."""
+
+
+class Discount(Struct):
+    """What a proposed cut in the word rate for MT does to translators' hourly earnings: −0.1 is 10% less."""
+
+    proposed: float
+    safe: bool
+    """Whether it is shown not to lower the team's."""
+    earnings: Interval | None
+    worse_off: dict[str, Interval]
+    """The translators whose own figures say that they lose, the hardest hit first."""
 
 
 class Conclusion(Struct, kw_only=True):
@@ -95,7 +149,7 @@ class Conclusion(Struct, kw_only=True):
     """Of the recommended engine, allowing for its having been picked as the best."""
     words_needed: int | None = None
     confounded_with: str | None = None
-    """`text`, `translator` or `text and translator`, if the data cannot separate the engines from it."""
+    """`text`, `translator`, `text and translator` or `period`, if the data cannot separate the engines from it."""
 
 
 class Pair(Conclusion, kw_only=True):
@@ -111,8 +165,17 @@ class Pair(Conclusion, kw_only=True):
     mt_gain: Interval | None
     """Of all engines together."""
     saving: Saving | None
+    discount: Discount | None
+    rules: Literal["race", "regression"]
+    """Which gave the verdict: docs/race.md has the first, and docs/method.md the second."""
+    coverage: Coverage | None
+    provisional: bool
+    reversals: list[Reversal]
+    failed_review: str | None = None
+    """What reviewers found against the recommended engine. The sentence then opens with it."""
     notes: list[str]
     breakdowns: dict[str, list[Group]]
+    timeline: list[Stretch]
     discard_runs: list[DiscardRun]
     settings: RaceSettings
     decisions: list[Decision]

@@ -98,8 +98,8 @@ def _paragraphs(report: Report) -> Iterator[str]:
                 printable(f"  {figure.value:>12}  {figure.label} {figure.interval and f'({figure.interval})'}".rstrip())
                 for figure in figures
             )
-        if pair.notes:
-            yield "\n".join(wrapped(" ".join(pair.notes)))
+        if lines := wrapped(" ".join([sections.basis_in_words(pair), *pair.notes])):
+            yield "\n".join(lines)
         yield from (
             table_text(table) for name, table in sections.tables(pair).items() if not table.folded or name == "Time"
         )
@@ -117,10 +117,10 @@ def _sheets(report: Report) -> Iterator[Sheet]:
         title = sections.pair_title(pair)
         summary.append([title, sections.verdict_name(pair), pair.sentence])
         summary += [[title, figure.label, figure.value, figure.interval] for figure in sections.headline(pair)]
-        summary += [[title, "Note", note] for note in pair.notes]
+        summary += [[title, "Note", note] for note in (sections.basis_in_words(pair), *pair.notes) if note]
         for name, table in sections.tables(pair).items():
             by_sheet.setdefault(name, {})[title] = table
-    yield Sheet("Summary", ["Language pair", "Finding", "Value", "95% interval"], summary)
+    yield Sheet("Summary", ["Language pair", "Finding", "Value", "Interval"], summary)
     yield from (table_sheet(name, tables, "Language pair") for name, tables in by_sheet.items())
     for key, appendix in report.appendices.items():
         for number, table in enumerate(appendix.tables, 1):

@@ -12,12 +12,14 @@ from postedit.intervals import Interval
 from postedit.observations import NO_MT, Exclusion, Observation
 from postedit.scores import score_pairs, signature
 from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, select
-from reports.output.tables import Appendix, counted
+from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
-from reports.productivity.breakdowns import breakdowns, discard_runs, totals_by
-from reports.productivity.findings import Arm, Conclusion, Pair, Saving, Totals
-from reports.productivity.savings import saving
-from reports.productivity.verdict import Judge
+from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
+from reports.productivity.findings import Arm, Conclusion, Coverage, Discount, Measure, Pair, Reversal, Saving, Totals
+from reports.productivity.reversals import reversals, reversals_in_words
+from reports.productivity.savings import discount, discount_in_words, discounted, saving, saving_in_words
+from reports.productivity.timeline import timeline
+from reports.productivity.verdict import ObservationalVerdict
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, with_texts
 
 MOST_SCORED = 2000
@@ -46,13 +48,17 @@ def build_report(
     settings: RaceSettings = RaceSettings(),  # noqa: B008 (frozen)
     rates: Rates = Rates(),  # noqa: B008 (frozen)
     engine_costs: Mapping[str, Money] = {},
+    shared: bool = False,
 ) -> Report:
-    """`races` are by source and target language, and `engine_costs` for 1,000 source words."""
+    """`races` are by source and target language, and `engine_costs` for 1,000 source words.
+
+    With `shared`, the observations are those of one project, and its race has run on other projects too.
+    """
     frame = select(observations if isinstance(observations, pl.DataFrame) else frame_of(observations), filters)
     pairs = []
     for _, rows in sorted(frame.partition_by("pair", as_dict=True).items()):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
-        pairs.append(_PairStudy(rows, standing, bool(filters), settings, engine_costs).pair(rates))
+        pairs.append(_PairStudy(rows, standing, bool(filters), shared, settings, engine_costs).pair(rates))
     return Report(title, simulated, dict(filters), pairs, frame)
 
 
@@ -64,23 +70,34 @@ class _PairStudy:
         frame: pl.DataFrame,
         standing: Standing | None,
         filtered: bool,
+        shared: bool,
         settings: RaceSettings,
         costs: Mapping[str, Money],
     ) -> None:
         self.all, self.frame = frame, with_texts(frame.filter(IN_ARM))
         self.standing, self.filtered, self.settings, self.costs = standing, filtered, settings, costs
+        self.shared, self.tail = shared, settings.risk / 2
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
         self.totals = {arm: totals for (arm,), totals in totals_by(self.frame, "arm").items()}
-        self.time = Comparison(self.frame, "active_seconds", ratio=True)
-        self.distance = Comparison(self.frame.filter(WITH_MT), "edit_distance")
+        self.time = Comparison(self.frame, "active_seconds", ratio=True, tail=self.tail)
+        self.distance = Comparison(self.frame.filter(WITH_MT), "edit_distance", tail=self.tail)
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
     def pair(self, rates: Rates) -> Pair:
-        [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]])
-        conclusion = self._conclusion(mt_gain)
-        arms, saved = self._arms(conclusion.recommended), self._saving(conclusion, rates)
-        if saved and conclusion.mt_pays and conclusion.verdict != "not_enough_data":
-            conclusion.sentence += _saving_in_words(conclusion.recommended, saved)
+        [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)
+        if self.standing and len(self.standing.arms) == 1 and not (self.filtered or self.shared):
+            mt_gain = self.standing.speed_gain  # the same quantity, which must not stand in a report with two values
+        conclusion, measure, reversed_in = self._conclusion(mt_gain)
+        leader = conclusion.recommended
+        arms, saved = self._arms(leader), self._saving(conclusion, rates)
+        cut = self._discount(leader, conclusion.speed_gain if leader else mt_gain, rates)
+        sentences = [
+            reversals_in_words(reversed_in, leader) if reversed_in and leader else "",
+            conclusion.sentence,
+            saving_in_words(leader, saved) if leader and saved and conclusion.mt_pays else "",
+            discount_in_words(cut) if cut else "",
+        ]
+        conclusion.sentence = " ".join(filter(None, sentences))
         excluded = self.all.filter(~IN_ARM)["excluded"].value_counts().sort("count", "excluded", descending=True)
         return Pair(
             **asdict(conclusion),
@@ -95,8 +112,14 @@ class _PairStudy:
             excluded=dict(excluded.iter_rows()),
             mt_gain=mt_gain,
             saving=saved,
+            discount=cut,
+            rules="race" if self.standing else "regression",
+            coverage=self._coverage(measure) if measure else None,
+            provisional=self._provisional(conclusion),
+            reversals=reversed_in,
             notes=self._notes(arms),
-            breakdowns=breakdowns(self.frame),
+            breakdowns=breakdowns(self.frame, self.tail),
+            timeline=timeline(self.frame),
             discard_runs=discard_runs(self.frame),
             settings=self.settings,
             decisions=self.standing.decisions if self.standing else [],
@@ -104,13 +127,48 @@ class _PairStudy:
             signature=signature(self.target_lang) if any(arm.scored_segments for arm in arms) else None,
         )
 
-    def _conclusion(self, mt_gain: Interval | None) -> Conclusion:
+    def _conclusion(self, mt_gain: Interval | None) -> tuple[Conclusion, Measure | None, list[Reversal]]:
         if self.standing:
             shared = ("verdict", "sentence", "recommended", "mt_pays", "speed_gain", "words_needed")
-            return Conclusion(**{name: getattr(self.standing, name) for name in shared})
+            conclusion = Conclusion(**{name: getattr(self.standing, name) for name in shared})
+            if found := self._reversals(conclusion.recommended):
+                conclusion.sentence = f"Over all the work: {conclusion.sentence}"
+            return conclusion, self.settings.measure if len(self.standing.arms) > 1 else "time", found
         largest_first = sorted(self.totals, key=lambda arm: -self.totals[arm].segments)
-        judge = Judge(self.time, self.distance, self.settings, self.costs)
-        return judge.conclusion(largest_first, sum(totals.source_words for totals in self.totals.values()), mt_gain)
+        verdict = ObservationalVerdict(largest_first, self.time, self.distance, mt_gain, self.settings, self.costs)
+        found, words = self._reversals(verdict.leader), sum(totals.source_words for totals in self.totals.values())
+        return verdict.conclusion(words, advise=not found), verdict.measure, found
+
+    def _reversals(self, leader: str | None) -> list[Reversal]:
+        return reversals(self.frame, leader, self.settings.risk) if leader else []
+
+    def _coverage(self, measure: Measure) -> Coverage:
+        column = "edit_distance" if measure == "distance" else "active_seconds"
+        measured = self.frame.filter(pl.col(column).is_not_null())
+        counts = measured.select(
+            segments=pl.len(),
+            files=pl.struct("project", "document").n_unique(),
+            translators=pl.col("translator").n_unique(),
+            first_date=pl.col("date").min().cast(pl.String),
+            last_date=pl.col("date").max().cast(pl.String),
+            words=pl.col("source_words").sum().round().cast(pl.Int64),
+        )
+        engines = sorted(set(measured["arm"].unique()) - {NO_MT})
+        return Coverage(measure, engines, **counts.row(0, named=True))
+
+    def _provisional(self, conclusion: Conclusion) -> bool:
+        """Without a race: whether most of the files' work is still to be done."""
+        to_do = self.all.filter(pl.col("excluded").is_in([Exclusion.NOT_STARTED, Exclusion.UNCONFIRMED]))
+        decided = conclusion.verdict != "not_enough_data" or bool(conclusion.mt_pays)
+        return decided and bool(to_do["source_words"].sum() > self.frame["source_words"].sum())
+
+    def _discount(self, engine: str | None, gain: Interval | None, rates: Rates) -> Discount | None:
+        busiest_first = self.frame["translator"].value_counts().sort("count", "translator", descending=True)
+        names = discounted(rates, busiest_first["translator"])[:MOST_GAINS]
+        if not names or not self.totals.keys() - {NO_MT}:
+            return None
+        own_gains = mt_gains(self.frame, "translator", names, self.tail, engine)
+        return discount(rates, gain, dict(zip(names, own_gains, strict=True)))
 
     def _arms(self, leader: str | None) -> list[Arm]:
         """The recommended engine first and no MT last. The others are in order of merit only if there is a ranking."""
@@ -132,14 +190,15 @@ class _PairStudy:
     def _engine(self, name: str, leader: str | None, raced: ArmStanding | None) -> Arm:
         arm = Arm(**asdict(self.totals.get(name, Totals())), engine=name, pruned=bool(raced and raced.pruned))
         self._score(arm)
-        if raced and not self.filtered:
+        if raced and not (self.filtered or self.shared):
             arm.speed_gain = raced.speed_gain
             if raced.segments and len(self.totals.keys() - {NO_MT}) > 1:
                 setattr(arm, f"extra_{self.settings.measure}", raced.behind)
-            return arm
-        arm.speed_gain = self.time.interval(NO_MT, name)
+        else:
+            arm.speed_gain = self.time.interval(NO_MT, name)
         if leader:
-            arm.extra_time, arm.extra_distance = self.time.interval(name, leader), self.distance.interval(name, leader)
+            arm.extra_time = arm.extra_time or self.time.interval(name, leader)
+            arm.extra_distance = arm.extra_distance or self.distance.interval(name, leader)
         return arm
 
     def _score(self, arm: Arm) -> None:
@@ -166,6 +225,11 @@ class _PairStudy:
 
     def _notes(self, arms: list[Arm]) -> list[str]:
         notes = []
+        if self.shared:
+            notes.append(
+                "The verdict, the figures under it and the race are those of the whole trial, which has other jobs "
+                "too. The tables cover this job alone, and may differ by chance."
+            )
         if self.filtered and self.standing:
             notes.append("The verdict and the race are those of the whole trial. The tables are filtered.")
         if not self.totals:
@@ -189,18 +253,11 @@ class _PairStudy:
             notes.append(f"No time was recorded for {counted(untimed, 'segment')}, which count in all but speed.")
             times = self.frame.group_by("translator").agg(pl.col("active_seconds").count())
             if names := sorted(filter(None, times.filter(active_seconds=0)["translator"])):
-                notes.append(f"Speeds do not cover {', '.join(names[:10])}{' and others' if len(names) > 10 else ''}.")
+                notes.append(f"Speeds do not cover {listed(names, 10)}.")
+            if any(self.time.hangs_on_missing(arms[0].engine or NO_MT, arm) for arm in self.totals):
+                notes.append("One arm lacks more of its times than another: the intervals allow for the worst case.")
         if capped:
             hours = sum((arm.raw_seconds or 0) - (arm.active_seconds or 0) for arm in arms) / 3600
             amount = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
             notes.append(f"Breaks were cut from {counted(capped, 'segment')}: active time leaves out {amount}.")
         return notes
-
-
-def _saving_in_words(engine: str | None, saved: Saving) -> str:
-    amounts = [counted(saved.minutes.estimate, "minute")] + [
-        f"{money.estimate:,} {money.currency} {'after' if money.after_engine_cost else 'before'} its cost"
-        for money in saved.money
-        if money.estimate > 0
-    ]
-    return f" On 1,000 words, {engine} saves about {' and '.join(amounts)}."

@@ -1,5 +1,6 @@
 """A language pair's findings as people read them: a few headline figures, then tables."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -9,9 +10,21 @@ from postedit.observations import NO_MT, Exclusion
 from reports.inputs.frame import INSTANT_DISCARD_SECONDS, STAGES
 from reports.inputs.tables import UNKNOWN_LANGUAGE
 from reports.output.charts import Point, interval_chart, line_chart
-from reports.output.tables import Column, Row, Table, count, decimal, distance, percent, signed_distance, signed_percent
+from reports.output.tables import (
+    Column,
+    Row,
+    Table,
+    count,
+    counted,
+    decimal,
+    distance,
+    listed,
+    percent,
+    signed_distance,
+    signed_percent,
+)
 from reports.productivity.breakdowns import DISCARD_RUN
-from reports.productivity.findings import Arm, Group, Pair, Saving
+from reports.productivity.findings import Arm, Group, Pair, Saving, Totals
 from reports.productivity.race_chart import race_chart
 
 VERDICTS = {
@@ -49,7 +62,7 @@ REASONS = {
     Exclusion.UNMATCHED: "Split, merged or not found",
 }
 
-_GAIN = Column("Speed gain", signed_percent, "words an hour against no MT, adjusted, with its 95% interval")
+_GAIN = Column("Speed gain", signed_percent, "words an hour against no MT, adjusted, with its interval")
 _DISTANCE = Column("Edit distance", distance, "0 untouched, 1 rewritten")
 
 
@@ -69,8 +82,38 @@ def pair_title(pair: Pair) -> str:
 
 
 def verdict_name(pair: Pair) -> str:
-    return (
+    name = (
         "MT pays, engine still open" if pair.mt_pays and pair.verdict == "not_enough_data" else VERDICTS[pair.verdict]
+    )
+    if pair.reversals and pair.verdict != "mt_does_not_pay":
+        name = "The best engine differs"
+    if pair.provisional:
+        name += ", provisional"
+    return f"{name}, but failed review" if pair.failed_review else name
+
+
+def verdict_tone(pair: Pair) -> str:
+    """The badge's colour. It is green only where nothing speaks against acting on the verdict."""
+    if pair.failed_review or pair.verdict == "mt_does_not_pay":
+        return "bad"
+    return "" if pair.verdict == "not_enough_data" or pair.provisional or pair.reversals else "good"
+
+
+def confidence(pair: Pair) -> str:
+    return f"{100 - 100 * pair.settings.risk:g}%"
+
+
+def basis_in_words(pair: Pair) -> str:
+    """Which rules gave the verdict, and from what. Empty while nothing has been measured."""
+    basis = pair.coverage
+    if not basis or not basis.engines:
+        return ""
+    rules = "the trial’s race" if pair.rules == "race" else "regression on the finished work"
+    measure = "time" if basis.measure == "time" else "edit distance"
+    dates = " to ".join(dict.fromkeys(str(date) for date in (basis.first_date, basis.last_date) if date))
+    work = [counted(basis.segments, "segment"), counted(basis.files, "file"), counted(basis.translators, "translator")]
+    return (
+        f"Judged on {measure} by {rules}, for {listed(basis.engines, 20)}: {', '.join(filter(None, [*work, dates]))}."
     )
 
 
@@ -89,27 +132,45 @@ def headline(pair: Pair) -> list[Figure]:
         return Figure(value, column.heading, bounds, behind)
 
     so_far = ", so far" if pair.mt_pays is None else ""
-    return [
+    break_even, bounds = Column("", percent).parts(pair.saving.break_even_discount)
+    figures = [
         figure(pair.speed_gain, Column(f"words an hour with {pair.recommended}{so_far}", signed_percent)),
-        figure(pair.saving.minutes, Column("saved per 1,000 words", lambda minutes: f"{minutes:z,.0f} min")),
+        figure(
+            pair.saving.minutes,
+            Column("of translators’ time saved per 1,000 words", lambda minutes: f"{minutes:z,.0f} min"),
+        ),
         *(Figure(*money, behind) for money in _money(pair.saving)),
-        figure(pair.saving.break_even_discount, Column("MT discount that keeps translators’ hourly earnings", percent)),
+        Figure(
+            f"{math.floor(round(100 * pair.saving.safe_discount, 6))}%",
+            "MT discount that is safe for translators",
+            f"they break even at about {break_even}" + (f", {bounds}" if pair.saving.safe_discount else ""),
+            behind,
+        ),
     ]
+    if pair.discount and pair.discount.earnings:
+        label = f"in translators’ hourly earnings at a discount of {100 * pair.discount.proposed:g}%"
+        figures.append(figure(pair.discount.earnings, Column(label, signed_percent)))
+    return figures
 
 
 def _money(saving: Saving) -> Iterator[tuple[str, str, str]]:
     cost = saving.engine_cost
     for saved in saving.money:
-        label = f"saved per 1,000 words, {'after' if saved.after_engine_cost else 'before'} the engine’s cost"
-        bounds = f"{saved.low:,} to {saved.high:,}" if saved.low != saved.high else ""
-        yield f"{saved.estimate:,} {saved.currency}".replace("-", "−"), label, bounds.replace("-", "−")
+        outcome, amounts = "saved", (saved.estimate, saved.low, saved.high)
+        if saved.estimate < 0:
+            outcome, amounts = "lost", (-saved.estimate, -saved.high, -saved.low)
+        when = "after" if saved.after_engine_cost else "before"
+        label = f"{outcome} by the buyer per 1,000 words, {when} the engine’s cost"
+        bounds = f"{amounts[1]:,} to {amounts[2]:,}" if saved.low != saved.high else ""
+        yield f"{amounts[0]:,} {saved.currency}", label, bounds.replace("-", "−")
     if cost and cost.amount:
         yield f"{cost.amount:,.2f} {cost.currency}", "the engine’s cost per 1,000 words", ""
 
 
 def tables(pair: Pair) -> dict[str, Table]:
     """By the name of their sheet. Those with no rows are left out."""
-    found = {"Engines": _engines(pair), "Race": _race(pair)}
+    found = {"Engines": _engines(pair), "Reversals": _reversals(pair), "Discount": _discount(pair)}
+    found |= {"Race": _race(pair), "Over time": _over_time(pair)}
     found |= {f"By {name}": breakdown(pair, facet) for facet, name in FACET_NAMES.items()}
     found |= {
         "Discard runs": _discard_runs(pair),
@@ -157,10 +218,80 @@ def _engines(pair: Pair) -> Table:
     intervals, tick, description = max(charts, key=lambda chart: sum(map(bool, chart[0].values())))
     points = [_point(arm_name(engine), interval) for engine, interval in intervals.items() if interval]
     note = "Compare engines by the adjusted figures: the others also reflect who translated what."
-    if pair.randomised:
-        note += " The intervals hold however often you look."
-    chart = interval_chart(points, f"{description}, with 95% intervals", tick)
+    note += f" The intervals are {confidence(pair)}{', however often you look' if pair.randomised else ''}."
+    chart = interval_chart(points, f"{description}, with {confidence(pair)} intervals", tick)
     return Table("Engines", columns, rows, note, chart)
+
+
+def _reversals(pair: Pair) -> Table:
+    columns = [
+        Column("By"),
+        Column("Group"),
+        Column("Better engine"),
+        Column("Extra edits", signed_distance, "with the recommended engine, adjusted"),
+        Column("Extra time", signed_percent, "with the recommended engine, adjusted"),
+    ]
+    rows = [
+        Row(
+            [
+                FACET_NAMES[found.by],
+                found.group,
+                found.engine,
+                *((None, found.lead) if found.measure == "time" else (found.lead, None)),
+            ]
+        )
+        for found in pair.reversals
+    ]
+    note = "The intervals allow for the number of groups that were searched. Narrow the report to see one of them."
+    return Table(f"Where another engine beats {pair.recommended}", columns, rows, note)
+
+
+def _discount(pair: Pair) -> Table:
+    rows = [
+        Row([name or "(not named)", change], {"pair": pair.key, "translator": name})
+        for name, change in (pair.discount.worse_off.items() if pair.discount else ())
+    ]
+    columns = [
+        Column("Translator"),
+        Column("Hourly earnings", signed_percent, "with MT and the discount, against no MT"),
+    ]
+    return Table(
+        "Whom the discount leaves worse off", columns, rows, "Where an interval reaches 0, the loss is not certain."
+    )
+
+
+def _over_time(pair: Pair) -> Table:
+    engines = [arm.engine for arm in pair.arms if arm.engine]
+    own: dict[str, dict[int, Totals]] = {
+        engine: {at: stretch.engines[engine] for at, stretch in enumerate(pair.timeline) if engine in stretch.engines}
+        for engine in engines
+    }
+    edits = any(arm.edit_distance is not None for arm in pair.arms)
+    measure, name, tick = (
+        ("edit_distance", "Edit distance", "{:g}".format) if edits else ("words_per_hour", "Words an hour", count)
+    )
+    series = {
+        engine: [
+            Point(at, value) for at, totals in stretches.items() if (value := getattr(totals, measure)) is not None
+        ]
+        for engine, stretches in own.items()
+    }
+    names = [stretch.name for stretch in pair.timeline]
+    unit = "month" if names and "-" in names[0] else "segments with MT"
+    chart = line_chart(series, f"{name} of each engine as the work went on", unit, tick, x_names=names)
+    columns = [
+        Column("Engine"),
+        *(Column(f"Edit distance {when}", distance) for when in ("at first", "lately")),
+        *(Column(f"Words an hour {when}", count) for when in ("at first", "lately")),
+    ]
+    rows = [
+        Row([engine, first.edit_distance, last.edit_distance, first.words_per_hour, last.words_per_hour])
+        for engine, stretches in own.items()
+        if len(stretches) > 1
+        for first, last in [(stretches[min(stretches)], stretches[max(stretches)])]
+    ]
+    note = "Not adjusted: where the text or the team changed, the lines move together."
+    return Table("The engines over time", columns, rows, note, chart)
 
 
 def _race(pair: Pair) -> Table:
@@ -184,7 +315,7 @@ def group_table(title: str, facet: str, groups: list[Group], within: Mapping[str
         Column("Words", count),
         Column("Without MT", count, "words an hour", {"arm": NO_MT}),
         Column("With MT", count, "words an hour", with_mt),
-        _GAIN._replace(hint="all engines together, adjusted, with its 95% interval"),
+        _GAIN._replace(hint="all engines together, adjusted, with its interval"),
         _DISTANCE._replace(selection=with_mt),
         Column("Discarded", percent, "of proposals", {"discard": "*"}),
     ]

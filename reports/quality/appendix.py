@@ -16,7 +16,7 @@ from reports.output.tables import (
     signed_distance,
     signed_percent,
 )
-from reports.quality.findings import Quality, quality_of
+from reports.quality.findings import ArmQuality, Quality, quality_of
 from reports.quality.reviews import SEVERITY_POINTS, Review
 
 _QUESTIONS = {"right": "Right or wrong", "changed": "Corrected or not", "error_tagged": "Any error or none"}
@@ -30,6 +30,35 @@ def quality_appendix(reviews: Sequence[Review]) -> Appendix | None:
             data.append({**pair._asdict(), "sentence": _sentence(quality), **asdict(quality)})
             tables += [table for table in _tables(quality, pair) if table.rows]
     return Appendix(data, tables) if data else None
+
+
+def failed_review(reviews: Sequence[Review], engine: str) -> str | None:
+    """What must be said beside a verdict for this engine, if it left more to fix than no MT or a rival did."""
+    if not (quality := quality_of(reviews)):
+        return None
+    arms = {arm.engine: arm for arm in quality.arms}
+    if not (own := arms.pop(engine, None)) or not arms:
+        return None
+    if engine == quality.baseline:
+        better = [arm for arm in arms.values() if arm.finding == "better" or (not arm.finding and _apart(arm, own))]
+    else:
+        baseline = arms[quality.baseline]
+        better = [baseline] if own.finding == "worse" or (not own.finding and _apart(baseline, own)) else []
+    if not better:
+        return None
+    other = better[0]
+    sentence = f"{engine} failed its review: reviewers found more to fix with it than with {_name(other.engine)}"
+    if own.wrong_rate and other.wrong_rate and own.wrong_rate.estimate > other.wrong_rate.estimate:
+        rates = percent(own.wrong_rate.estimate), percent(other.wrong_rate.estimate)
+        sentence += " ({} of segments wrong, against {})".format(*rates)
+    return f"{sentence}. The verdict measures effort, not quality."
+
+
+def _apart(better: ArmQuality, worse: ArmQuality) -> bool:
+    """Whether the plain counts differ beyond doubt: still a warning where no adjusted comparison can be made."""
+    names = ("wrong_rate", "edit_distance", "points_per_1000_words")
+    rates = ((getattr(better, name), getattr(worse, name)) for name in names)
+    return any(lower and higher and lower.high < higher.low for lower, higher in rates)
 
 
 def _name(engine: str | None) -> str:

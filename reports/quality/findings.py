@@ -1,5 +1,6 @@
 """Reviewers' edits and errors in each arm, and whether an arm is worse than the baseline."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -86,10 +87,15 @@ def quality_of(reviews: Sequence[Review]) -> Quality | None:
     scales = _COMPARED | {"points": _COMPARED["points"] * 1000 / float(words.mean() or 1)}
     strict_tail = TAIL / max(1, len(comparisons) * (len(counts) - 1))
 
+    def difference(name: str, arm: str, tail: float) -> Interval | None:
+        limit = math.inf if name == "points" else 1 / _COMPARED[name]
+        found = comparisons[name].interval(arm, baseline, tail, limit=limit) if name in comparisons else None
+        return found and Interval(*(scales[name] * value for value in (found.estimate, found.low, found.high)))
+
     def arm_quality(arm: str) -> ArmQuality:
         known = {name: (arms == arm) & np.isfinite(column) for name, column in values.items()}
         own = {name: values[name][rows] for name, rows in known.items()}
-        strict = [_difference(comparison, arm, baseline, strict_tail) for comparison in comparisons.values()]
+        strict = [difference(name, arm, strict_tail) for name in _COMPARED]
         return ArmQuality(
             arm or None,
             counts[arm],
@@ -99,7 +105,7 @@ def quality_of(reviews: Sequence[Review]) -> Quality | None:
             share(own["wrong_rate"]) if len(own["wrong_rate"]) else None,
             rate(own["errors"], words[known["errors"]] / 1000, unseen=1),
             rate(own["points"], words[known["points"]] / 1000, unseen=SEVERITY_POINTS["major"]),
-            {name: _difference(comparisons.get(name), arm, baseline, TAIL, scales[name]) for name in _COMPARED},
+            {name: difference(name, arm, TAIL) for name in _COMPARED},
             _finding([interval for interval in strict if interval]),
         )
 
@@ -117,15 +123,6 @@ def _finding(differences: list[Interval]) -> Finding | None:
 def _mean(measure: _Measure, reviews: list[Review]) -> float:
     given = [value for value in map(measure, reviews) if value is not None]
     return sum(given) / len(given) if given else np.nan
-
-
-def _difference(
-    comparison: Comparison | None, arm: str, baseline: str, tail: float, scale: float = 1
-) -> Interval | None:
-    if comparison is None or arm == baseline or comparison.confounder(arm, baseline):
-        return None
-    interval = comparison.interval(arm, baseline, tail)
-    return interval and Interval(scale * interval.estimate, scale * interval.low, scale * interval.high)
 
 
 def _error_counts(reviews: Sequence[Review]) -> list[ErrorCount]:

@@ -14,6 +14,7 @@ from broker.race.speed import boundary
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Observation
 from reports.inputs.frame import IN_ARM, frame_of
+from reports.stats.blocks import Blocks, Schedule, with_sequences
 from reports.stats.regression import Clustering, Codes, Difference, Fit
 
 TAIL = 0.025
@@ -24,27 +25,28 @@ MIN_CLUSTERS = 3
 MAX_TRANSLATORS = 500
 """A comparison takes the busiest, as its cost grows with the cube of their number."""
 
-_IDS = ("segment_id", "document_id", "translator_id")
-_DESIGN = cs.by_name("randomised", "source_words", *_IDS) | cs.starts_with("chance:")
+_IDS = ("passage_id", "document_id", "translator_id")
+_SEQUENCES = ("by_table", "by_name", "date", "sequenced")
+_DESIGN = cs.by_name("randomised", "source_words", *_IDS, *_SEQUENCES) | cs.starts_with("chance:")
 
-Confounder = Literal["text", "translator", "text and translator"]
+Confounder = Literal["text", "translator", "text and translator", "period"]
 
 
 def with_texts(frame: pl.DataFrame) -> pl.DataFrame:
-    """Numbers the translators, documents and segments. Rows with one `segment_id` are translations of one text."""
+    """Numbers the translators, documents and segments. Rows with one `passage_id` are translations of one text."""
     # A source that one person met twice in one arm is boilerplate or a placeholder: only its place identifies it.
     repeats = pl.struct("source_id", "translator_id", "arm").is_duplicated()
     telling = (pl.col("source") != "") & ~pl.col("repeats").any().over("source_id")
     place = _first_row("document_id", "segment", "source_id", "source_words")
-    return (
+    return with_sequences(
         frame.with_columns(
             source_id=_first_row("source"),
             translator_id=_first_row("translator"),
-            document_id=_first_row("project", "document"),
+            document_id=_first_row("project", "client", "domain", "document"),
         )
         .with_columns(repeats=repeats)
         .with_columns(
-            segment_id=pl.when(telling).then("source_id").when(pl.col("segment") != "").then(place).otherwise("row")
+            passage_id=pl.when(telling).then("source_id").when(pl.col("segment") != "").then(place).otherwise("row")
         )
     )
 
@@ -55,16 +57,15 @@ class Comparison:
     With `ratio`, they are logarithms of ratios of totals, which suits times. Without, they are differences of means.
     """
 
-    def __init__(self, frame: pl.DataFrame, measure: str, *, ratio: bool = False) -> None:
-        """The frame has been through `with_texts`."""
-        self.ratio = ratio
-        measured = frame.lazy().filter(IN_ARM, pl.col(measure).is_not_null())
-        rows = measured.select("arm", _DESIGN, value=measure).collect()
-        if ratio:
-            rows = rows.filter(pl.col("value").sum().over("arm") > 0)  # an arm with only zeros was not timed
-        self._rows = rows
-        self.segments: dict[str, int] = dict(rows.group_by("arm", maintain_order=True).len().iter_rows())
-        self.randomised = bool(len(rows)) and rows["randomised"].all()
+    def __init__(
+        self, frame: pl.DataFrame, measure: str, *, ratio: bool = False, tail: float = TAIL, these_people: bool = False
+    ) -> None:
+        """The frame has been through `with_texts`. With `these_people`, intervals speak of no other translators."""
+        self.ratio, self.tail, self._these_people = ratio, tail, these_people
+        self._rows = frame.lazy().filter(IN_ARM).select("arm", _DESIGN, value=measure).collect()
+        measured = _measured(self._rows, ratio)
+        self.segments: dict[str, int] = dict(measured.group_by("arm", maintain_order=True).len().iter_rows())
+        self.randomised = bool(len(measured)) and measured["randomised"].all()
         self._models: dict[frozenset[str], _Model | None] = {}
 
     @classmethod
@@ -79,16 +80,31 @@ class Comparison:
         found = model.difference(arm, other) if model else None
         return found.estimate if found else None
 
-    def interval(self, arm: str, other: str, tail: float = TAIL) -> Interval | None:
-        """`arm` minus `other`, or with `ratio`, how much larger it is (0.25 is 25%). None if the data cannot say."""
+    def interval(self, arm: str, other: str, tail: float | None = None, *, limit: float = 1) -> Interval | None:
+        """`arm` minus `other`, or with `ratio`, how much larger it is (0.25 is 25%). None if the data cannot say.
+
+        A difference cannot be larger than `limit` either way.
+        """
         model = self._model(arm, other)
-        return model.interval(arm, other, tail) if model else None
+        return model.interval(arm, other, tail or self.tail, limit) if model else None
+
+    def hangs_on_missing(self, arm: str, other: str) -> bool:
+        """Whether the values that one arm lacks more often than the other widen the interval by half or more."""
+        model = self._model(arm, other)
+        found = model.difference(arm, other) if model else None
+        return bool(found and found.independent and max(found.slack) > max(found.reach(self.tail) / 2, 0.01))
+
+    def in_blocks(self, arm: str, other: str) -> bool:
+        model = self._model(arm, other)
+        return bool(model and model.blocks(arm, other))
 
     def confounder(self, arm: str, other: str) -> Confounder | None:
         """What the difference between two arms is mixed up with, if it is."""
         model = None if self.randomised else self._model(arm, other)
         if not model or model.difference(arm, other):
             return None
+        if model.separable(arm, other):
+            return "period"
         by_text, by_translator = (model.apart(column, arm, other) for column in ("text_id", "translator_id"))
         return "text and translator" if by_text == by_translator else "text" if by_text else "translator"
 
@@ -101,78 +117,124 @@ class Comparison:
             if self.randomised:
                 rows = rows.filter(pl.col("arm").is_in([arm, other]))
                 rows = _overlap(rows, pl.col("arm") == arm, rows[f"chance:{arm}"], rows[f"chance:{other}"])
-            self._models[key] = _Model.of(rows, self.ratio)
+            self._models[key] = _Model.of(rows, self.ratio, self._these_people)
         return self._models[key]
 
 
-def mt_gains(frame: pl.DataFrame, column: str, groups: Sequence[str]) -> list[Interval | None]:
-    """The speed gain with MT, all engines together, in each of these groups. One fit lets them share their texts."""
+def mt_gains(
+    frame: pl.DataFrame, column: str, groups: Sequence[str], tail: float = TAIL, engine: str | None = None
+) -> list[Interval | None]:
+    """The speed gain in each of these groups, of one engine or of all together. One fit lets them share their texts."""
+    if not groups or (engine and frame["randomised"].all() and f"chance:{engine}" not in frame):
+        return [None] * len(groups)
     with_mt = pl.col("arm") != NO_MT
     number = pl.col(column).replace_strict(groups, range(len(groups)), default=-1, return_dtype=pl.Int64)
-    rows = frame.lazy().filter(IN_ARM, pl.col("active_seconds").is_not_null())
-    rows = rows.select(_DESIGN, with_mt=with_mt, arm=2 * number + with_mt, value="active_seconds", weight=1.0)
-    timed = rows.filter(pl.col("value").sum().over("arm") > 0).collect() if groups else None
-    if timed is None or timed["with_mt"].n_unique() < 2:
+    rows = frame.lazy().filter(IN_ARM, pl.col("arm").is_in([engine, NO_MT]) if engine else True)
+    work = rows.select(_DESIGN, with_mt=with_mt, arm=2 * number + with_mt, value="active_seconds", weight=1.0).collect()
+    if work["with_mt"].n_unique() < 2:
         return [None] * len(groups)
-    if timed["randomised"].all():
-        no_mt_chance = timed[f"chance:{NO_MT}"]
-        timed = _overlap(timed, pl.col("with_mt"), 1 - no_mt_chance, no_mt_chance)
-    model = _Model.of(timed, ratio=True)
-    return [model.interval(2 * index, 2 * index + 1, TAIL) if model else None for index in range(len(groups))]
+    if work["randomised"].all():
+        no_mt_chance = work[f"chance:{NO_MT}"]
+        work = _overlap(work, pl.col("with_mt"), work[f"chance:{engine}"] if engine else 1 - no_mt_chance, no_mt_chance)
+    model = _Model.of(work, ratio=True)
+    return [model.interval(2 * index, 2 * index + 1, tail) if model else None for index in range(len(groups))]
 
 
 class _Model:
     """A fit of rows with `value`, `arm` and `weight`."""
 
-    def __init__(self, rows: pl.DataFrame, ratio: bool) -> None:
+    def __init__(self, rows: pl.DataFrame, everything: pl.DataFrame, ratio: bool, these_people: bool) -> None:
+        """`everything` also has the rows whose value is missing."""
         # A segment that was translated more than once is its own control. The others share their document's,
         # and documents of one segment are taken as one.
-        segment, document = pl.col("segment_id").cast(pl.Int64), pl.col("document_id").cast(pl.Int64)
+        segment, document = pl.col("passage_id").cast(pl.Int64), pl.col("document_id").cast(pl.Int64)
         text = pl.when(segment.is_duplicated()).then(segment).when(document.is_duplicated()).then(-2 - document)
         self._rows = rows = rows.with_columns(text_id=text.otherwise(-1))
         self._arms = {arm: code for code, arm in enumerate(rows["arm"].unique().sort())}
         self._arm = rows["arm"].replace_strict(self._arms, return_dtype=pl.Int64).to_numpy()
         self._sizes, self._ratio, self._randomised = np.bincount(self._arm), ratio, rows["randomised"].all()
-        self._found: dict[tuple[int, int], Difference | None] = {}
-        self._translator = _codes(rows["translator_id"])
-        values, words, weights = (rows[name].to_numpy() for name in ("value", "source_words", "weight"))
-        self._fit = Fit(values, self._arm, self._translator, _codes(rows["text_id"]), words, weights, ratio=ratio)
-        self._segments = self._fit.clustering(_codes(rows["segment_id"]))
+        self._translator, self._these_people = _codes(rows["translator_id"]), these_people
+        self._schedule = None if self._randomised else Schedule(rows, self._arm, self._translator)
+        # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
+        timing = everything.filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
+        self._offered: dict[str | int, int] = dict(timing.group_by("arm").len().iter_rows())
+        self._found: dict[tuple[str | int, str | int], Difference | None] = {}
+        self._fits: dict[bool, Fit] = {}
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, ratio: bool) -> Self | None:
+    def of(cls, everything: pl.DataFrame, ratio: bool, these_people: bool = False) -> Self | None:
+        rows = _measured(everything, ratio)
         if rows["translator_id"].n_unique() > MAX_TRANSLATORS:
             busiest = rows["translator_id"].value_counts().top_k(MAX_TRANSLATORS, by=["count", "translator_id"])
             rows = rows.join(busiest, "translator_id", "semi")
-        return cls(rows, ratio) if rows["arm"].n_unique() > 1 and (rows["value"].sum() > 0 or not ratio) else None
+        return cls(rows, everything, ratio, these_people) if rows["arm"].n_unique() > 1 else None
 
     def difference(self, arm: str | int, other: str | int) -> Difference | None:
         if arm not in self._arms or other not in self._arms:
             return None
-        one, two = self._arms[arm], self._arms[other]
-        key = min(one, two), max(one, two)
-        if key not in self._found:
-            self._found[key] = self._difference(*key)
-        found = self._found[key]
-        return found._replace(estimate=-found.estimate) if found and one > two else found
+        if self._arms[arm] > self._arms[other]:
+            found = self.difference(other, arm)
+            return found and found.reversed()
+        if (arm, other) not in self._found:
+            self._found[arm, other] = self._difference(arm, other)
+        return self._found[arm, other]
 
-    def interval(self, arm: str | int, other: str | int, tail: float) -> Interval | None:
+    def interval(self, arm: str | int, other: str | int, tail: float, limit: float = 1) -> Interval | None:
         found = self.difference(arm, other)
-        if not found or self._sizes[[self._arms[arm], self._arms[other]]].min() < MIN_SEGMENTS:
+        if not found or not found.independent or self._sizes[[self._arms[arm], self._arms[other]]].min() < MIN_SEGMENTS:
             return None
         if self._randomised:  # a trial is watched as it runs, so its bounds must hold at every look
             tail = float(ndtr(-boundary(found.support, 2 * tail)))
-        if (reach := found.reach(tail)) is None:
-            return None
-        bounds = found.estimate, found.estimate - reach, found.estimate + reach
-        return Interval(*(round(math.expm1(min(bound, 20)) if self._ratio else bound, 6) for bound in bounds))
+        reach, (below, above) = found.reach(tail), found.slack
+        values = found.estimate, found.estimate - reach - below, found.estimate + reach + above
+        return _ratio_interval(*values) if self._ratio else _difference_interval(*values, limit=limit)
 
-    def _difference(self, one: int, two: int) -> Difference | None:
+    def blocks(self, arm: str | int, other: str | int) -> Blocks | None:
+        return self._schedule.blocks(self._arms[arm], self._arms[other]) if self._schedule else None
+
+    def separable(self, arm: str, other: str) -> bool:
+        """Whether the arms could be told from their translators and texts, if only nothing changed with time."""
+        one, two = self._arms[arm], self._arms[other]
+        return self._supported(self._fit(by_period=False).difference(one, two, self._segments), one, two)
+
+    def _difference(self, arm: str | int, other: str | int) -> Difference | None:
+        one, two = self._arms[arm], self._arms[other]
         compared = (self._arm == one) | (self._arm == two)
         wider = [each for each in self._wider if np.count_nonzero(np.bincount(each.clusters[compared])) >= MIN_CLUSTERS]
-        found = self._fit.difference(one, two, self._segments, wider)
-        # A stray shared segment or two does not untangle arms that otherwise never meet.
-        return found if found and found.support >= min(MIN_SEGMENTS, self._sizes[[one, two]].min() / 10) else None
+        blocks = self.blocks(arm, other)
+        # Where everyone changed arms at once, the periods are the arms. They are then units, not terms of the model.
+        by_period = not blocks.in_step if blocks else bool(self._schedule and self._schedule.sequenced)
+        untimed = self._untimed(arm, other) - self._untimed(other, arm) if self._ratio else 0
+        clusterings = blocks.clusterings if blocks else ()
+        found = self._fit(by_period).difference(one, two, self._segments, wider, clusterings, untimed)
+        return found if self._supported(found, one, two) else None
+
+    def _supported(self, found: Difference | None, one: int, two: int) -> bool:
+        """A stray shared segment or two does not untangle arms that otherwise never meet."""
+        return found is not None and found.support >= min(MIN_SEGMENTS, self._sizes[[one, two]].min() / 10)
+
+    def _untimed(self, arm: str | int, other: str | int) -> float:
+        """The share of the other arm's values that this arm would have lost too, beyond what chance explains."""
+        timed, other_timed = (self._sizes[self._arms[name]] / self._offered[name] for name in (arm, other))
+        chance = math.sqrt(other_timed * (1 - other_timed) * (1 / self._offered[arm] + 1 / self._offered[other]))
+        return max(float(other_timed - timed - 2 * chance), 0) / float(other_timed)
+
+    def _fit(self, by_period: bool) -> Fit:
+        if by_period not in self._fits:
+            factors = (
+                [self._translator, self._schedule.periods()] if self._schedule and by_period else [self._translator]
+            )
+            values, words, weights = (self._rows[name].to_numpy() for name in ("value", "source_words", "weight"))
+            self._fits[by_period] = Fit(values, self._arm, factors, self._text, words, weights, ratio=self._ratio)
+        return self._fits[by_period]
+
+    @cached_property
+    def _text(self) -> Codes:
+        return _codes(self._rows["text_id"])
+
+    @cached_property
+    def _segments(self) -> Clustering:
+        return Clustering.of(_codes(self._rows["passage_id"]), self._text)
 
     def apart(self, column: str, *arms: str) -> bool:
         """Whether one of these arms hardly ever shares a value of the column with another arm."""
@@ -186,8 +248,29 @@ class _Model:
             return []
         sittings = self._rows.group_by("translator_id", "document_id").agg(pl.len(), arms=pl.col("arm").n_unique())
         by_document = sittings.filter(arms=1)["len"].sum() > len(self._rows) / 2
-        clusters = [self._translator, _codes(self._rows["document_id"])] if by_document else [self._translator]
-        return list(map(self._fit.clustering, clusters))
+        clusters = [] if self._these_people else [self._translator]
+        if by_document:
+            clusters.append(_codes(self._rows["document_id"]))
+        return [Clustering.of(each, self._text) for each in clusters]
+
+
+def _ratio_interval(*logarithms: float) -> Interval | None:
+    """None if it rules out next to nothing."""
+    interval = Interval(*(round(math.expm1(min(value, 20)), 6) for value in logarithms))
+    empty = interval.low < -0.9 if interval.open_ended else interval.low < -0.995 and interval.high > 0
+    return None if empty else interval
+
+
+def _difference_interval(*values: float, limit: float) -> Interval | None:
+    """Cut to what is possible. None if that is all of it."""
+    interval = Interval(*(round(min(max(value, -limit), limit), 6) for value in values))
+    return None if (interval.low, interval.high) == (-limit, limit) else interval
+
+
+def _measured(rows: pl.DataFrame, ratio: bool) -> pl.DataFrame:
+    """The rows with a value. In a ratio, an arm with only zeros was not timed."""
+    rows = rows.filter(pl.col("value").is_not_null())
+    return rows.filter(pl.col("value").sum().over("arm") > 0) if ratio else rows
 
 
 def _overlap(rows: pl.DataFrame, first: pl.Expr, chance: pl.Series, other_chance: pl.Series) -> pl.DataFrame:

@@ -19,8 +19,10 @@ Codes = NDArray[np.int64]
 
 _FEW_CLUSTERS = 60
 """Up to here, the bias and degrees of freedom of a clustered variance are worked out exactly."""
-_FLOOR_TAILS = 4
-"""So a clustered 95% interval is at least as wide as the 80% one for independent segments."""
+_LEAST_KEPT, _LEAST_FREEDOM = 0.05, 1.3
+"""The fit must leave this share of the differences between blocks, and more than one of them, to judge chance by."""
+_ALLOWANCE = 1.07
+"""Times are heavy-tailed, so bare intervals on them can miss a little more often than they say. This widens them."""
 _UNSEEN_VALUE = 0.25
 """A small sample of fractions may be all zero by luck, so its variance allows for one more value of this size."""
 
@@ -43,15 +45,15 @@ class Difference(NamedTuple):
     """One for each way in which segments hang together."""
     support: float
     """About how many segments of the thinner arm the estimate rests on."""
+    slack: tuple[float, float] = 0, 0
+    """How far below and above the estimate the missing values could put it."""
 
-    def reach(self, tail: float) -> float | None:
-        """How far from the estimate a bound lies that is passed with this probability."""
-        if not self.independent:
-            return None
-        if not self.clustered:
-            return self.independent.reach(tail)
-        # A few clusters can agree by luck. A floor at the full independent reach would cover 99%, not 95%.
-        return max(self.independent.reach(_FLOOR_TAILS * tail), *(spread.reach(tail) for spread in self.clustered))
+    def reach(self, tail: float) -> float:
+        """How far off a bound lies that is passed this often. Clusters can agree by luck, so the widest counts."""
+        return max(spread.reach(tail) for spread in (self.independent, *self.clustered) if spread)
+
+    def reversed(self) -> "Difference":
+        return self._replace(estimate=-self.estimate, slack=self.slack[::-1])
 
 
 class Clustering(NamedTuple):
@@ -62,20 +64,35 @@ class Clustering(NamedTuple):
     cell_clusters: Codes
     cell_texts: Codes
 
+    @classmethod
+    def of(cls, clusters: Codes, text: Codes) -> "Clustering":
+        texts = text.max() + 1
+        keys, cells = np.unique(clusters * texts + text, return_inverse=True)
+        return cls(clusters, cells, keys // texts, keys % texts)
+
 
 class Fit:
     """Codes count from 0 without gaps. The texts are absorbed, so the cost is linear however many there are."""
 
     def __init__(
-        self, values: Floats, arm: Codes, translator: Codes, text: Codes, words: Floats, weights: Floats, *, ratio: bool
+        self,
+        values: Floats,
+        arm: Codes,
+        factors: Sequence[Codes],
+        text: Codes,
+        words: Floats,
+        weights: Floats,
+        *,
+        ratio: bool,
     ) -> None:
-        rows, arms = len(values), int(arm.max()) + 1
-        width = arms + int(translator.max()) + 2
+        """`factors` are the translator, and whatever else has an effect for each of a few values."""
+        rows, columns = len(values), [arm, *factors, np.zeros_like(arm)]
+        starts = np.cumsum([0, *(column.max() + 1 for column in columns)])
         length = np.log(np.maximum(words, 1))
         length -= length.mean()
-        cells = np.column_stack([np.ones(rows), np.ones(rows), length]).ravel()
-        places = np.column_stack([arm, arms + translator, np.full(rows, width - 1)]).ravel()
-        self._design = sparse.csr_array((cells, places, 3 * np.arange(rows + 1)), shape=(rows, width))
+        cells = np.column_stack([np.ones((rows, len(columns) - 1)), length]).ravel()
+        places = (np.column_stack(columns) + starts[:-1]).ravel()
+        self._design = sparse.csr_array((cells, places, len(columns) * np.arange(rows + 1)), shape=(rows, starts[-1]))
         self._arm, self._text, self._ratio = arm, text, ratio
         if ratio:
             self._fit_ratios(values, length, weights)
@@ -84,28 +101,56 @@ class Fit:
             self._effects = self._inverse @ (self._design.T @ (weights * self._within(values)))
             self._residuals = self._within(values - self._design @ self._effects)
 
-    def clustering(self, clusters: Codes) -> Clustering:
-        texts = len(self._text_weights)
-        keys, cells = np.unique(clusters * texts + self._text, return_inverse=True)
-        return Clustering(clusters, cells, keys // texts, keys % texts)
+    def difference(
+        self,
+        one: int,
+        other: int,
+        segments: Clustering,
+        wider: Sequence[Clustering] = (),
+        blocks: Sequence[Codes] = (),
+        untimed: float = 0,
+    ) -> Difference | None:
+        """None if the two arms cannot be told from their translators or texts, or from the luck of these `blocks`.
 
-    def difference(self, one: int, other: int, segments: Clustering, wider: Sequence[Clustering]) -> Difference | None:
-        """None if the two arms cannot be told from their translators or texts."""
+        `untimed` is the share by which more of the first arm's values are missing than of the other's.
+        """
         contrast = np.zeros(len(self._effects))
         contrast[[one, other]] = 1, -1
         scaled = contrast * self._scale
         if np.linalg.norm(self._unknowable.T @ scaled) > 1e-5 * np.linalg.norm(scaled):
             return None
         influence = self._weights * self._within(self._design @ (self._inverse @ contrast))
-        spreads = (
-            self._exact_spread(influence, each.clusters)
-            if each.clusters.max() < _FEW_CLUSTERS
-            else self._spread(influence, each)
-            for each in wider
-        )
+        spreads = [self._block_spread(influence, each) for each in blocks]
+        if not all(spreads):
+            return None
+        for each in wider:
+            if each.clusters.max() >= _FEW_CLUSTERS:
+                spreads.append(self._spread(influence, each))
+            elif spread := self._exact_spread(influence, each.clusters):
+                spreads.append(spread._replace(degrees_of_freedom=max(spread.degrees_of_freedom, 2)))
         support = min(1 / float(np.square(influence[self._arm == arm]).sum()) for arm in (one, other))
-        estimate = float(contrast @ self._effects)
-        return Difference(estimate, self._spread(influence, segments), list(filter(None, spreads)), support)
+        estimate, independent = float(contrast @ self._effects), self._spread(influence, segments)
+        slack = (
+            self._trimmed(-influence, other, untimed) if untimed > 0 else self._trimmed(influence, one, -untimed)[::-1]
+        )
+        return Difference(estimate, independent, list(filter(None, spreads)), support, slack)
+
+    def _trimmed(self, influence: Floats, arm: int, share: float) -> tuple[float, float]:
+        """How far the log of an arm's total would rise without this share of its lowest values, or fall without its
+        highest. Leaving them out matches it to an arm that lost such values (Lee's bounds), here to first order.
+        """
+        own = np.flatnonzero(self._arm == arm)
+        count = min(round(share * len(own)), len(own) - 1)
+        if not count:
+            return 0, 0
+        leverage = (self._weights / self._text_weights[self._text])[own].clip(0, 0.5)
+        pulls = influence[own] * self._residuals[own] / (1 - leverage)
+        ranked = np.argsort(pulls)
+        lowest, highest = (
+            pulls[gone].sum() / max(1 - np.abs(influence[own[gone]]).sum(), 0.01)
+            for gone in (ranked[:count], ranked[-count:])
+        )
+        return math.log1p(max(-lowest, 0)), -math.log1p(-min(max(highest, 0), 0.99))
 
     def _fit_ratios(self, values: Floats, length: Floats, weights: Floats) -> None:
         values = np.maximum(values / values.mean(), 1e-6)  # a text with only zeros would have no finite effect
@@ -152,9 +197,36 @@ class Fit:
         leverage = (information / information.sum() + absorbed / (information + 1e-300)).clip(0, 0.9)
         sums = np.bincount(clusters, influence * self._residuals)
         variance = (sums**2 / (1 - leverage)).sum() * (spare - 1) / (spare - rank)
-        if not self._ratio:
+        if self._ratio:
+            variance *= _ALLOWANCE**2
+        else:
             variance += (_UNSEEN_VALUE * np.abs(influence).max()) ** 2
         return Spread(math.sqrt(variance), float(freedom))
+
+    def _block_spread(self, influence: Floats, blocks: Codes) -> Spread | None:
+        """The spread if each block has luck of its own. None if the fit leaves too little of that luck to be seen.
+
+        Two blocks show why independent rows are not enough to calibrate on: their luck is the estimate itself.
+        """
+        exposure = np.bincount(blocks, influence)
+        ranks = np.argsort(np.argsort(-np.abs(exposure), kind="stable"))[blocks]
+        # Blocks that are dealt into groups are as independent as before, and bound the work.
+        clusters = ranks % _FEW_CLUSTERS
+        if not (spread := self._exact_spread(influence, clusters)):
+            return None
+        largest = ranks < _FEW_CLUSTERS
+        by_text, by_effect = self._project(_indicator(clusters, influence))
+        luck_by_text, luck_by_effect = self._project(_indicator(clusters, self._weights * largest))
+        exposure = np.bincount(clusters, influence * largest)
+        # What one unit of luck in each block adds to each cluster's sum, once the fit has taken its part.
+        left = np.diag(exposure) - by_effect.T @ self._inverse @ luck_by_effect
+        left -= (by_text.T @ (sparse.diags_array(1 / self._text_weights) @ luck_by_text)).toarray()
+        kept, freedom = _satterthwaite(left @ left.T, float(exposure @ exposure))
+        freedom = min(freedom, spread.degrees_of_freedom)
+        if kept < _LEAST_KEPT or freedom < _LEAST_FREEDOM:
+            return None
+        sums = np.bincount(clusters, influence * self._residuals)
+        return Spread(max(spread.error, math.sqrt(sums @ sums / kept)) * (_ALLOWANCE if self._ratio else 1), freedom)
 
     def _exact_spread(self, influence: Floats, clusters: Codes) -> Spread | None:
         """Scales the sandwich variance to be unbiased if rows are independent, with Satterthwaite's degrees of freedom.
@@ -169,12 +241,11 @@ class Fit:
         cross -= (by_text.T @ text_effect) @ by_effect
         fitted = (by_text.T @ (text_text @ by_text)).toarray() + by_effect.T @ effect_effect @ by_effect
         covariance = np.diag(np.bincount(clusters, influence**2)) - cross - cross.T + fitted
-        kept = covariance.trace() / (influence @ influence)
-        freedom = covariance.trace() ** 2 / max(np.square(covariance).sum(), 1e-300)
+        kept, freedom = _satterthwaite(covariance, float(influence @ influence))
         if kept < 1e-6:
             return None  # the fit has used up every difference between these clusters
         sums = np.bincount(clusters, influence * self._residuals)
-        return Spread(math.sqrt(sums @ sums / kept), max(float(freedom), 2))
+        return Spread(math.sqrt(sums @ sums / kept), freedom)
 
     def _project(self, columns: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
         """The products of these columns with the texts' indicators, and with the design less its texts' means."""
@@ -188,6 +259,12 @@ class Fit:
         by_text, by_effect = self._project(sparse.diags_array(squares) @ self._design)
         text_effect = by_text - text_text @ self._text_means
         return text_text, text_effect, by_effect - (text_effect.T @ self._text_means).toarray()
+
+
+def _satterthwaite(covariance: Floats, variance: float) -> tuple[float, float]:
+    """For the clusters' sums: the share of the true variance that their squares hold, and its degrees of freedom."""
+    total = float(covariance.trace())
+    return total / max(variance, 1e-300), total**2 / max(float(np.square(covariance).sum()), 1e-300)
 
 
 def _indicator(codes: Codes, values: Floats) -> sparse.csr_array:

@@ -20,5 +20,6 @@ def sacrebleu_scores(mt, post_edit, language=""):
     bleu = _BLEU[{"ja": "char", "th": "char", "zh": "zh"}.get(language, "13a")].sentence_score(mt, [post_edit])
     if language in ("ja", "th"):
         mt, post_edit = (_UNSPLIT.sub(r" \g<0> ", text) for text in (mt, post_edit))
-    ter = _TER.sentence_score(mt, [post_edit])
+    # sacreBLEU tokenises the reference twice, and we do so on both sides.
+    ter = _TER.sentence_score(_TER.tokenizer(mt.rstrip()), [post_edit])
     return ter.num_edits, int(ter.ref_length), chrf.score, bleu.score

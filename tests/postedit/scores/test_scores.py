@@ -34,6 +34,11 @@ def assert_as_sacrebleu(pairs, language=""):
         assert ours == pytest.approx(sacrebleu_scores(*pair, language), abs=1e-10), pair
 
 
+@given(TEXTS, st.sampled_from(["", "It is John's."]))
+def test_an_untouched_proposal_has_no_edits(text, end):
+    assert score_pairs([text + end], [text + end]).ter_edits.tolist() == [0]
+
+
 def scrambled(seed, words, vocabulary, changes, block):
     """A text, and the same after blocks were moved, dropped and added."""
     rng = random.Random(seed)

@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.report_cases import CASES, Study, coverage, ever_missed, gain_of, verdicts
 from postedit.observations import NO_MT, Observation
 from reports.pay.rates import Money
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import build_report
-from reports.stats.regression import Fit
+from reports.stats.regression import Clustering, Fit
+from tests.reports.productivity.cases import CASES, Study, coverage, ever_missed, gain_of, verdicts
 
 
 def work(engine, seconds=None, words=10, translator="T", document="d", segment="", **more):
@@ -39,8 +39,8 @@ def test_the_fit_and_its_clustered_error_equal_a_plain_calculation_with_every_du
     covariance = after_fit.T @ after_fit
     variance = np.square(by_translator.T @ (seconds / expected - 1)).sum() * (solve[0] @ solve[0]) / covariance.trace()
 
-    fit = Fit(seconds, arm, translator, text, words, weights, ratio=True)
-    found = fit.difference(1, 0, fit.clustering(np.arange(rows)), [fit.clustering(translator)])
+    fit = Fit(seconds, arm, [translator], text, words, weights, ratio=True)
+    found = fit.difference(1, 0, Clustering.of(np.arange(rows), text), [Clustering.of(translator, text)])
     assert found.estimate == pytest.approx(effects[0], abs=1e-6)
     assert found.clustered[0] == pytest.approx(
         (variance**0.5, covariance.trace() ** 2 / np.square(covariance).sum()), rel=1e-3
@@ -110,7 +110,7 @@ def test_documents_of_one_segment_are_no_obstacle():
 def test_engines_are_ranked_where_only_no_mt_had_its_own_texts():
     arms = (None, 30, "other"), ("a", 20, "d"), ("b", 10, "d")
     pair = pair_of(
-        [work(arm, seconds + n % 3, document=document) for arm, seconds, document in arms for n in range(30)]
+        [work(arm, seconds + n % 3, document=document) for n in range(30) for arm, seconds, document in arms]
     )
     assert (pair.verdict, pair.recommended, pair.speed_gain) == ("winner", "b", None)
     assert "MT cannot be compared with no MT" in pair.sentence
@@ -147,14 +147,14 @@ def test_the_cheapest_of_equal_engines_is_recommended(cheap):
 def test_fewer_edits_do_not_win_for_a_slower_engine():
     rows = [
         work(engine, seconds * (1 + n % 7 / 10), edit_distance=distance + n % 3 / 100)
-        for engine, seconds, distance in (("slow", 30, 0.1), ("quick", 20, 0.3), ("quick too", 20.2, 0.3))
         for n in range(40)
+        for engine, seconds, distance in (("slow", 30, 0.1), ("quick", 20, 0.3), ("quick too", 20.2, 0.3))
     ]
     assert pair_of(rows).recommended == "quick"
 
 
 def test_a_few_segments_give_no_verdict_but_say_how_much_more_is_needed():
-    pair = pair_of([work(engine, seconds + n) for engine, seconds in ((None, 90), ("mt", 20)) for n in range(6)])
+    pair = pair_of([work(engine, seconds + n) for n in range(6) for engine, seconds in ((None, 90), ("mt", 20))])
     assert pair.verdict == "not_enough_data"
     assert pair.words_needed >= 180
 

@@ -45,8 +45,9 @@ def test_a_fifty_hour_segment_swings_nothing(study, shared, analyse, saved):
     without = analyse(saved([row for row in rows if row is not longest]))["pairs"]
     for pair, other in zip(study("creamt"), without, strict=True):
         assert pair["verdict"] == other["verdict"] == "not_enough_data"
-        assert pair["speed_gain"]["low"] < 0 < pair["speed_gain"]["high"]
-        assert pair["speed_gain"]["estimate"] == pytest.approx(other["speed_gain"]["estimate"], abs=0.1)
+        assert pair["confounded_with"] == "period", "two translators crossed over once"
+        for arm, other_arm in zip(pair["arms"], other["arms"], strict=True):
+            assert arm["words_per_hour"] == pytest.approx(other_arm["words_per_hour"], rel=0.1)
 
 
 def test_breaks_are_reported_but_are_not_the_headline(study, shared):

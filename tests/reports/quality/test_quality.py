@@ -49,6 +49,16 @@ def simulated_reviews(work, seed, wrong_rates, segments=600):
     return reviews
 
 
+def test_little_data_gives_no_impossible_bounds(work):
+    bounds = [
+        arm.against_baseline["wrong_rate"]
+        for seed in range(12)
+        for arm in quality_of(simulated_reviews(work, seed, dict.fromkeys(DRAWN, 0.4), 20 + 3 * seed)).arms
+    ]
+    assert any(bounds)
+    assert all(-1 <= found.low <= found.high <= 1 and found.high - found.low < 2 for found in bounds if found)
+
+
 def test_an_arm_that_lowers_quality_is_named(work):
     [found] = quality_appendix(simulated_reviews(work, 1, {"": 0.1, "good": 0.1, "bad": 0.45})).data
     assert found["sentence"] == "Reviewers found more to fix with bad than with no MT."

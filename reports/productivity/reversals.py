@@ -1,0 +1,116 @@
+"""Clients, content types and periods for which another engine than the recommended one is shown to be better."""
+
+import math
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import polars as pl
+
+from postedit.intervals import Interval
+from reports.inputs.frame import WITH_MT
+from reports.output.tables import listed
+from reports.productivity.findings import Measure, Reversal, ReversalFacet
+from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
+from reports.stats.adjustment import TAIL, Comparison
+
+MOST_GROUPS = 24
+"""Of each kind, the largest are searched."""
+
+_COLUMNS: dict[Measure, str] = {"time": "active_seconds", "distance": "edit_distance"}
+_FACETS: dict[ReversalFacet, str] = {"client": "client", "domain": "content type", "period": "period"}
+
+
+class _Test(NamedTuple):
+    by: ReversalFacet
+    leader: str
+    measure: Measure
+    tail: float
+
+
+def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
+    """The risk of any false one is split among the kinds of group, the measures, the groups and the rivals."""
+    frame = frame.filter(WITH_MT)
+    rivals = sorted(set(frame["arm"].unique()) - {leader})
+    facets = [by for by in _FACETS if frame[by].n_unique() > 1]
+    measures = [measure for measure, column in _COLUMNS.items() if frame[column].count()]
+    found: dict[tuple[str, str, str], Reversal] = {}
+    for by in facets if rivals else ():
+        sizes = frame.filter(pl.col(by) != "")[by].value_counts().top_k(MOST_GROUPS, by=["count", by])
+        groups = sorted(sizes[by])
+        # A period may also be all the months up to one, or from one on.
+        tests = len(facets) * len(measures) * len(rivals) * len(groups) * (3 if by == "period" else 1)
+        for measure in measures:
+            for reversal in _search(frame, _Test(by, leader, measure, risk / 2 / max(tests, 1)), groups, rivals):
+                found.setdefault((by, reversal.group, reversal.engine), reversal)
+    return list(found.values())
+
+
+def _search(frame: pl.DataFrame, test: _Test, groups: list[str], rivals: list[str]) -> Iterator[Reversal]:
+    within = {group: _compared(frame.filter(pl.col(test.by) == group), test.measure) for group in groups}
+    for rival in rivals:
+        for group, comparison in within.items():
+            if lead := _lead(frame, pl.col(test.by) == group, comparison, rival, test):
+                yield Reversal(test.by, group, rival, test.measure, lead)
+        if test.by == "period" and len(span := _best_span(within, rival, test.leader)) > 1:
+            inside = pl.col("period").is_between(pl.lit(span[0]), pl.lit(span[-1]))
+            if lead := _lead(frame, inside, _compared(frame.filter(inside), test.measure), rival, test):
+                yield Reversal(test.by, f"{span[0]}/{span[-1]}", rival, test.measure, lead)
+
+
+def _compared(frame: pl.DataFrame, measure: Measure) -> Comparison:
+    """A reversal is a fact about this team's work, not a claim about other translators."""
+    return Comparison(frame, _COLUMNS[measure], ratio=measure == "time", these_people=True)
+
+
+def _lead(frame: pl.DataFrame, inside: pl.Expr, within: Comparison, rival: str, test: _Test) -> Interval | None:
+    """The leader's extra effort in the group, if it is shown there and is not simply the same as everywhere else."""
+    if min(within.segments.get(arm, 0) for arm in (rival, test.leader)) < MIN_VERDICT_SEGMENTS:
+        return None
+    lead = within.interval(test.leader, rival, test.tail)
+    if not lead or lead.low <= 0:
+        return None
+    rest = _compared(frame.filter(~inside.fill_null(False)), test.measure).interval(test.leader, rival)
+    if not rest or lead.estimate - rest.estimate <= math.hypot(lead.estimate - lead.low, rest.high - rest.estimate):
+        return None
+    if test.measure == "distance":
+        extra_time = _compared(frame.filter(inside), "time").interval(rival, test.leader, TAIL)
+        if extra_time and extra_time.low > 0:
+            return None
+    return lead
+
+
+def _best_span(months: dict[str, Comparison], rival: str, leader: str) -> list[str]:
+    """The first or last few months in which the rival's lead stands out most."""
+    leads = {}
+    for month, comparison in months.items():
+        if (lead := comparison.difference(leader, rival)) is not None:
+            leads[month] = lead, 1 / (1 / comparison.segments[leader] + 1 / comparison.segments[rival])
+    scores: dict[tuple[str, ...], float] = {(): 0}
+    for names in (list(leads)[:-1], list(leads)[:0:-1]):
+        sums = accumulate(math.prod(leads[name]) for name in names)
+        weights = accumulate(leads[name][1] for name in names)
+        for count, (total, weight) in enumerate(zip(sums, weights, strict=True), 1):
+            scores[tuple(names[:count])] = total / math.sqrt(weight)
+    return sorted(max(scores, key=scores.__getitem__))
+
+
+def reversals_in_words(found: list[Reversal], leader: str) -> str:
+    spans = [(each.engine, *each.group.split("/")) for each in found if each.by == "period" and "/" in each.group]
+    places: dict[tuple[str, Measure], list[str]] = {}
+    for each in found:
+        if each.by != "period":
+            place = f"for {each.group}"
+        elif "/" in each.group:
+            place = "from {} to {}".format(*each.group.split("/"))
+        elif any(engine == each.engine and first <= each.group <= last for engine, first, last in spans):
+            continue
+        else:
+            place = f"in {each.group}"
+        places.setdefault((each.engine, each.measure), []).append(place)
+    claims = (
+        f"{engine} {'is faster' if measure == 'time' else 'needs less editing'} than {leader} {listed(where)}"
+        for (engine, measure), where in places.items()
+    )
+    kinds = listed(list(dict.fromkeys(_FACETS[each.by] for each in found)))
+    return f"The best engine differs by {kinds}: {'; '.join(claims)}."
