@@ -68,15 +68,14 @@ def main(context: click.Context, folder: Path | None, port: int) -> None:
 @click.argument("link")
 @click.pass_obj
 def join(options: _Options, link: str) -> None:
-    """Fetch the job behind your link, and start the agent."""
+    """Fetch the jobs behind your link and start the agent, which then fetches later ones by itself."""
     from cat_plugin.agent import process
-    from cat_plugin.agent.home import invited_job
+    from cat_plugin.agent.joining import jobs_behind, join_all
     from cat_plugin.agent.upstream import Link
 
-    invitation = Link.parse(link)
-    job = invited_job(invitation)
+    jobs = jobs_behind(Link.parse(link))
     with process.stopped(options.home, options.port):
-        options.home.join(invitation, job)
+        join_all(options.home, jobs)
     process.start(options.home, options.port)
     click.get_current_context().invoke(status)
 
@@ -134,8 +133,7 @@ def leave(options: _Options, job: str, lose_unsent: bool) -> None:
             raise InputError("The server does not have all of your work yet. See: tryandsee-cat status")
         for relay in relays:
             relay.close()
-            for path in relay.journal.path.parent.glob(f"{relay.journal.path.stem}.*"):
-                path.unlink()
+            options.home.leave(relay.sync.job.id)
 
 
 @main.command()

@@ -13,7 +13,7 @@ from postedit.linguists import JobSummary, LevelChoice
 class LinguistApi(Protocol):
     @call("get", "/jobs")
     def jobs(self) -> list[JobSummary]:
-        """The jobs that the link opens, newest first. To act on one, send TOKEN.ID as the bearer token."""
+        """The jobs that the link opens. To act on one, send TOKEN.ID as the bearer token."""
 
     @call("post", "/level")
     def choose_level(self, choice: LevelChoice) -> LevelChoice:

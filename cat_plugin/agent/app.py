@@ -3,15 +3,19 @@
 import hmac
 import sqlite3
 from collections.abc import Callable, Sequence
+from functools import partial
+from urllib.parse import urlencode
 
 from flask import Flask, Response, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import Forbidden, HTTPException, NotFound, Unauthorized
 
+from cat_plugin.agent.linguist import LocalLinguistApi
 from cat_plugin.agent.relay import Relay
 from cat_plugin.agent.upstream import RefusedError, UnreachableError
 from cat_plugin.editor import blueprint as editor_page
 from cat_plugin.editor.assistance import assistance_routes
+from cat_plugin.linguist_api import linguist_routes
 from cat_plugin.omegat.sessions import Sessions
 from cat_plugin.omegat.signals import Signals
 from cat_plugin.wire import bearer_token, body, json_routes, problem, protocol_routes, reply
@@ -40,14 +44,10 @@ def _refuse_other_sites() -> None:
 
 def create_app(relays: Sequence[Relay], key: str, omegat: Sessions, stop: Callable[[], None]) -> Flask:
     app = local_app()
-    in_use = list(relays[:1])
 
-    def relay_for(token: str) -> Relay:
-        for relay in relays:
-            if hmac.compare_digest(token.encode(), relay.upstream.link.token.encode()):
-                in_use[:] = [relay]
-                return relay
-        raise Unauthorized("The agent does not know this link. Run “tryandsee-cat join LINK”.")
+    def relay_for(bearer: str) -> Relay:
+        # A tab from before the link was replaced may still hand over what it kept.
+        return LocalLinguistApi(relays, bearer).relay(former_links=request.endpoint == "protocol.events")
 
     own = json_routes("agent", "")
 
@@ -70,15 +70,22 @@ def create_app(relays: Sequence[Relay], key: str, omegat: Sessions, stop: Callab
         return reply({})
 
     aids = assistance_routes(lambda token: relay_for(token).aids)
-    for routes in (protocol_routes(relay_for), aids, editor_page, own):
+    for routes in (
+        protocol_routes(relay_for),
+        linguist_routes(partial(LocalLinguistApi, relays)),
+        aids,
+        editor_page,
+        own,
+    ):
         app.register_blueprint(routes)
 
-    @app.get("/<any(tools, me):page>/")
-    def server_page(page: str) -> ResponseReturnValue:
-        """The editor links to pages that only the server has."""
-        if not in_use:
-            raise NotFound("You have joined no job.")
-        return redirect(f"{in_use[0].upstream.link.base}/{page}/")
+    @app.get("/enter")
+    def server_page() -> ResponseReturnValue:
+        """The editor links to pages that only the server has. The browser carries the token on, in the fragment."""
+        for relay in relays:
+            if relay.sync.job.id == request.args.get("job"):
+                return redirect(f"{relay.upstream.link.base}/enter?{urlencode(request.args)}")
+        raise NotFound("You have not joined this job.")
 
     @app.errorhandler(UnreachableError)
     def unreachable(error: UnreachableError) -> Response:

@@ -15,6 +15,8 @@ from cat_plugin.agent.upstream import Link, RefusedError, UnreachableError, Upst
 from postedit.errors import InputError
 from postedit.protocol import Job
 
+_LEFT = ".left"
+
 
 class Address(NamedTuple):
     url: str
@@ -57,25 +59,43 @@ class Home:
         finally:
             lock.release()
 
-    def join(self, link: Link, job: Job) -> Path:
-        """Fetch the job's files. A new link to a job that is already here takes over its unsent work."""
-        path = self.folder / "jobs" / f"{hashlib.sha256(job.id.encode()).hexdigest()[:16]}.sqlite"
-        with _explained():
-            with closing(Journal(path)) as journal:
-                journal.set("link", link)
-                journal.set("job", job)
-            with closing(Relay(path)) as relay:
-                relay.sync.run()
+    def journal_of(self, job_id: str) -> Path:
+        return self.folder / "jobs" / f"{hashlib.sha256(job_id.encode()).hexdigest()[:16]}.sqlite"
+
+    def enrol(self, link: Link, job: Job) -> Path:
+        """Make the job's journal. A new link to a job that is already here takes over its unsent work."""
+        path = self.journal_of(job.id)
+        with explained(), closing(Journal(path)) as journal:
+            journal.set("link", link)
+            journal.set("job", job)
+        path.with_suffix(_LEFT).unlink(missing_ok=True)
         return path
+
+    def join(self, link: Link, job: Job) -> Path:
+        """Enrol a job, and fetch its files."""
+        path = self.enrol(link, job)
+        with explained(), closing(Relay(path)) as relay:
+            relay.sync.run()
+        return path
+
+    def leave(self, job_id: str) -> None:
+        """Delete a job's journal. Only `join` brings the job back."""
+        journal = self.journal_of(job_id)
+        for path in journal.parent.glob(f"{journal.stem}.*"):
+            path.unlink()
+        journal.with_suffix(_LEFT).touch()
+
+    def was_left(self, job_id: str) -> bool:
+        return self.journal_of(job_id).with_suffix(_LEFT).exists()
 
 
 def invited_job(link: Link) -> Job:
-    with _explained():
+    with explained():
         return Upstream(link).call("/job", Job)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except (UnreachableError, RefusedError, sqlite3.Error) as error:

@@ -65,6 +65,10 @@ _FORMAT_STEPS = (
     CREATE TABLE changes (n INTEGER PRIMARY KEY AUTOINCREMENT, segment INTEGER NOT NULL UNIQUE);
     CREATE TABLE rescued (n INTEGER PRIMARY KEY, name TEXT NOT NULL, data BLOB NOT NULL);
     """,
+    # The level was this computer's alone. Now it waits for the server, where it may only lower a newer choice.
+    """
+    UPDATE settings SET value = CAST('{"level":' || value || ',"was":"keystrokes"}' AS BLOB) WHERE name = 'level'
+    """,
 )
 
 _CACHED = msgspec.json.Decoder(list[tuple[int, SegmentState | None, Proposal | None]])
@@ -122,6 +126,10 @@ class Journal:
         if self._rows("SELECT value FROM settings WHERE name = ?", name) != [(encode(value),)]:
             with self._transaction() as db:
                 _set(db, name, value)
+
+    def forget(self, name: str) -> None:
+        with self._transaction() as db:
+            db.execute("DELETE FROM settings WHERE name = ?", (name,))
 
     # Files and segments
 

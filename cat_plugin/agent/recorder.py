@@ -1,10 +1,11 @@
 """Makes protocol events for tools that cannot make their own, within the translator's logging level."""
 
 import secrets
-from typing import Any
+from typing import Any, cast
 
 from cat_plugin.agent.relay import Relay
-from postedit.events import LEVELS, Close, EditorEvent, Level
+from postedit.events import Close, EditorEvent, Level
+from postedit.linguists import LevelChoice
 
 
 class Recorder:
@@ -13,22 +14,18 @@ class Recorder:
         self.events: list[EditorEvent] = []
         self.paused = False
         self._relay = relay
-        self._chosen = relay.journal.setting("level", str)
         self._seq = self._ms = 0
 
     @property
     def level(self) -> Level:
-        """The translator's choice, or the job's level if that is lower."""
-        allowed = self._relay.sync.job.level
-        return next(level for level in LEVELS if level in (self._chosen, allowed))
+        return self._relay.sync.level
 
     @property
     def timing(self) -> bool:
         return self.level != "text" and not self.paused
 
     def choose(self, level: str) -> None:
-        self._relay.journal.set("level", level)
-        self._chosen = level
+        self._relay.choose_level(LevelChoice(cast(Level, level)))
 
     def stamp(self, segment: int, at: int, ms: int | None = None) -> dict[str, Any]:
         """The fields that every event has. Each call takes the next place in the run."""

@@ -21,6 +21,7 @@ from postedit import protocol
 from postedit.errors import InputError
 from postedit.events import Close, EditorEvent, Offer, Open
 from postedit.files import UserFile, write_whole
+from postedit.linguists import LevelChoice
 from postedit.segments import Translation
 
 # How long a call may wait for fresher news, while the server is answering.
@@ -89,6 +90,10 @@ class Relay:
         self.sync.recheck(file_ids)
         self._sender.wake(0 if self.trouble else _BRIEF_SECONDS)
 
+    def choose_level(self, choice: LevelChoice) -> None:
+        self.sync.choose_level(choice)
+        self._sender.wake()
+
     def attend(self) -> None:
         """An editor is at work, so changes are wanted within seconds."""
         if self.sync.behind and not self.trouble:
@@ -125,7 +130,7 @@ class Relay:
         job = self.sync.job
         here = {file.id: file for file in self.journal.files()}
         files = [replace(file, confirmed=here[file.id].confirmed) for file in job.files if file.id in here]
-        return replace(job, files=files)
+        return replace(job, files=files, level=self.sync.level)
 
     def file(self, file_id: int) -> protocol.FileContent:
         self.refresh([file_id])
@@ -134,7 +139,7 @@ class Relay:
     def changes(self, since: protocol.Since) -> protocol.Changes:
         """The cursor names this run's layout of files, the job, and the journal's last change."""
         self.refresh([])
-        layout, job = f"{self._run}-{self.sync.revision}", str(hash(encode(self.sync.job)))
+        layout, job = f"{self._run}-{self.sync.revision}", str(hash(encode([self.sync.job, self.sync.level])))
         seen_layout, seen_job, seen_change, *_ = *since.cursor.split(), "", "", ""
         if reread := seen_layout != layout or not (seen_change.isdecimal() and int(seen_change) < 2**63):
             change, segments = self.journal.last_change(), list[protocol.SegmentState]()

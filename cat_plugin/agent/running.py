@@ -6,11 +6,13 @@ import socket
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from cat_plugin.agent.app import create_app
 from cat_plugin.agent.home import Address, Home
+from cat_plugin.agent.joining import LaterJobs
 from cat_plugin.agent.relay import Relay
 from cat_plugin.listening import listening
 from cat_plugin.omegat.sessions import Sessions
@@ -26,29 +28,36 @@ class Agent(NamedTuple):
     relays: list[Relay]
     omegat: Sessions
     stopping: threading.Event
+    later_jobs: LaterJobs
 
 
 @contextmanager
 def serving(home: Home, port: int) -> Iterator[Agent]:
     """Serve every job in the folder, which must be locked. If the port is taken, a free one is used."""
     with ExitStack() as stack:
-        relays = []
-        for path in home.journals():
-            try:
-                relays.append(relay := Relay(path))
-            except InputError as error:
-                logging.getLogger(__name__).warning("%s", error)
-                continue
-            stack.callback(relay.close)
+        relays: list[Relay] = []
+        # Jobs end after the listeners, also those that were joined later.
+        jobs = stack.enter_context(ExitStack())
+
+        def serve(path: Path) -> None:
+            relay = jobs.enter_context(closing(Relay(path)))
             with suppress(sqlite3.OperationalError):
                 relay.journal.close_drafts()
+            relay.start()
+            jobs.callback(relay.stop)
+            relays.append(relay)
+
+        for path in home.journals():
+            try:
+                serve(path)
+            except InputError as error:
+                logging.getLogger(__name__).warning("%s", error)
         listener = loopback_socket(port) or socket.create_server((_LOOPBACK, 0))
         address = Address(f"http://{_LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe())
-        agent = Agent(address.url, relays, Sessions(relays), threading.Event())
+        agent = Agent(address.url, relays, Sessions(relays), threading.Event(), LaterJobs(home, relays, serve))
         app = create_app(relays, address.key, agent.omegat, agent.stopping.set)
-        for relay in relays:
-            relay.start()
-            stack.callback(relay.stop)
+        agent.later_jobs.worker.start()
+        stack.callback(agent.later_jobs.stop)
         agent.omegat.sweeper.start()
         stack.callback(agent.omegat.stop)
         stack.enter_context(listening(app, listener, threads=8, max_request_body_size=MAX_REQUEST_BYTES))

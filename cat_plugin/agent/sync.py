@@ -5,12 +5,15 @@ import time
 from collections.abc import Callable, Iterable
 
 import msgspec
+from msgspec.structs import replace
 
 from cat_plugin.agent.journal import Journal
 from cat_plugin.agent.lookahead import LookAhead
 from cat_plugin.agent.upstream import RefusedError, Upstream
 from postedit.errors import InputError
+from postedit.events import Level, lowest_level
 from postedit.files import UserFile
+from postedit.linguists import LevelChoice
 from postedit.protocol import Batch, Changes, FileContent, Job, Receipt, Since
 
 _BATCH_EVENTS = 1000
@@ -34,6 +37,26 @@ class Sync:
         self._journal, self._upstream, self._look_ahead, self._export = journal, upstream, look_ahead, export
         self._turn = threading.Lock()
         self._check_at = self._retry_at = 0.0
+        self._choosing = threading.Lock()
+        self._choice = journal.setting("level", LevelChoice)
+        """One that the server has not heard yet."""
+
+    @property
+    def level(self) -> Level:
+        """The most that may be logged now."""
+        choice, job = self._choice, self.job
+        if choice is None:
+            return job.level
+        return lowest_level(choice.level, job.project_level if choice.was == job.level else job.level)
+
+    def choose_level(self, choice: LevelChoice) -> None:
+        """It holds here at once, and everywhere when the next `run` has told the server."""
+        with self._choosing:
+            if choice.was not in (None, self.level):
+                choice = LevelChoice(lowest_level(choice.level, self.level))
+            self._choice = LevelChoice(choice.level, self.job.level)
+            self._journal.set("level", self._choice)
+        self.recheck([])
 
     @property
     def behind(self) -> bool:
@@ -62,6 +85,7 @@ class Sync:
 
     def _follow(self, stale: set[int]) -> None:
         journal = self._journal
+        self._deliver_choice()
         if journal.setting("mark", str) is None:
             journal.resend()  # without a mark, nothing says that the server still has it all
         if time.monotonic() >= self._retry_at:
@@ -100,6 +124,19 @@ class Sync:
             if file_id not in current and not journal.unsent():
                 journal.drop_file(file_id)
                 self.revision += 1
+
+    def _deliver_choice(self) -> None:
+        if (sent := self._choice) is None:
+            return
+        level = self._upstream.call("/level", LevelChoice, sent).level
+        with self._choosing:
+            self.job = replace(self.job, level=level)
+            self._journal.store_job(self.job)
+            if self._choice is sent:
+                self._choice = None
+                self._journal.forget("level")
+            elif self._choice:  # made while this one was on its way
+                self._choice.was = level
 
     def _own(self, job: Job) -> Job:
         if job.id != self.job.id:

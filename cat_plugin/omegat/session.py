@@ -138,7 +138,13 @@ class Session:
         plausible = [project for project in projects if answers[project] or project.resembles_job()]
         if not plausible:
             return
-        self.project = max(plausible, key=lambda project: (bool(answers[project]), len(project.pairs)))
+
+        def likelihood(project: ProjectSync) -> tuple[bool, bool, int, bool]:
+            # Jobs may share their text, so one that was declined makes way for the next.
+            answer = answers[project]
+            return answer is True, answer is None, len(project.pairs), not project.relay.sync.job.finished
+
+        self.project = max(plausible, key=likelihood)
         self._agreed = bool(answers[self.project])
         if answers[self.project] is None:
             self._commands.append(wording.invitation(self.project))

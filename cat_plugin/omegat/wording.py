@@ -53,7 +53,8 @@ def menu(project: ProjectSync | None, agreed: bool) -> Command:
     if not agreed:
         return ["menu", "invite", "Use This Project for the Job…", "", ""]
     recorder = project.recorder
-    levels = LEVELS[: LEVELS.index(project.relay.sync.job.level) + 1]
+    job = project.relay.sync.job
+    levels = LEVELS[: LEVELS.index(job.project_level or job.level) + 1]
     separator = ("", "", "", "")
     items: list[tuple[object, ...]] = [
         ("discard", "Discard Proposal", DISCARD_SHORTCUT, ""),

@@ -24,7 +24,7 @@ def test_every_link_on_the_page_works(server):
     visitor = Visitor(server.url, server.translator(server.project()).link)
     page = visitor.get("/tools/").text
     paths = re.findall(r'<a href="(/[^"]*)"', page) + re.findall(rf"{server.url}(/tools/install\.\w+)", page)
-    assert len(paths) == 5
+    assert len(paths) == 6
     assert {path: visitor.get(path).status_code for path in paths} == dict.fromkeys(paths, 200)
     assert requests.get(f"{server.url}/tools/omegat.zip").status_code == 403
 

@@ -237,7 +237,8 @@ def test_the_plugins_and_the_commands_routes_need_the_folders_key(desk):
 
 def test_the_editor_its_aids_and_its_links_are_served(desk):
     assert requests.get(f"{desk.url}/editor/", headers={"Sec-Fetch-Site": "cross-site"}).ok
-    assert requests.get(f"{desk.url}/tools/", allow_redirects=False).headers["Location"] == f"{desk.server.url}/tools/"
+    page = f"/enter?page=tools&job={desk.relay.sync.job.id}"
+    assert requests.get(desk.url + page, allow_redirects=False).headers["Location"] == desk.server.url + page
     desk.server.stop()
     desk.editor.post_edit(desk.ids[0], lambda _: "Die Pumpe läuft.")
     assert "Die Pumpe läuft." in str(desk.editor.json("/assist/concordance", {"query": "pump"}))
