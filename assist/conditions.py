@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import cast
 
 from assist.agreement import consensus
 from postedit.protocol import Condition, Proposal
@@ -21,6 +22,12 @@ def assign(conditions: Sequence[Condition], design: str, *, translator: int, doc
     if design == "latin":
         return conditions[(document - translator) % len(conditions)]
     return rng.choice(conditions)
+
+
+def shown_as(engine: str | None, condition: str) -> str:
+    """What a draw gave the translator, in words for the manager."""
+    known = cast(Condition, condition)
+    return NAMES[known] if uses_outputs(known) else engine or "no MT"
 
 
 def uses_outputs(condition: Condition) -> bool:

@@ -9,7 +9,7 @@ import polars as pl
 
 from postedit.earnings import State, Stretch
 from postedit.observations import Exclusion
-from reports.inputs.frame import IN_ARM, WITH_MT
+from reports.inputs.frame import IN_ARM, WITH_MT, Selection, select
 from reports.output.sheets import Sheet
 from reports.output.tables import Column, Row, Table, count
 from reports.pay.history import RateHistory
@@ -65,12 +65,12 @@ def rounded(amount: Decimal, currency: str) -> Decimal:
     return amount.quantize(Decimal(10) ** -get_currency_precision(currency), ROUND_HALF_UP) + 0
 
 
-def pay_lines(frame: pl.DataFrame, rates: Rates) -> list[PayLine]:
-    """For work that was read from files, which does not say when it was done."""
-    return priced(_tallies(frame), RateHistory.unchanging(rates))
+def pay_lines(frame: pl.DataFrame, rates: Rates, selection: Selection | None = None) -> list[PayLine]:
+    """For work that was read from files, at one rate for all time. Rows that are not selected still count as copies."""
+    return priced(_tallies(frame, selection or {}), RateHistory.unchanging(rates))
 
 
-def _tallies(frame: pl.DataFrame) -> Iterator[Tally]:
+def _tallies(frame: pl.DataFrame, selection: Selection) -> Iterator[Tally]:
     excluded, seconds, written = pl.col("excluded"), pl.col("active_seconds"), pl.col("target") != ""
     begun = excluded.is_in([Exclusion.NOT_STARTED, Exclusion.UNCONFIRMED]) | ~((IN_ARM | written) & pl.col("confirmed"))
     handed_over, copies = excluded == Exclusion.HANDED_OVER, ("project", "pair", "source")
@@ -87,10 +87,9 @@ def _tallies(frame: pl.DataFrame) -> Iterator[Tally]:
         "untimed": seconds.is_null() & ~begun,
         "timed": seconds.fill_null(0) > 0,
     }
+    work = frame.lazy().filter(excluded != Exclusion.LOCKED).with_columns(**kinds)
     sums = (
-        frame.lazy()
-        .filter(excluded != Exclusion.LOCKED)
-        .with_columns(**kinds)
+        select(work, selection)
         .group_by("translator", "match", *kinds)
         .agg(pl.len(), pl.col("source_words").sum(), (1000 * seconds).sum().round().cast(pl.Int64))
     )

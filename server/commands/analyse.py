@@ -115,7 +115,7 @@ def command(
     for path in report_paths:
         write_report(report, path)
     if statement:
-        sheet = statements.statement(pay_lines(report.segments, rates))
+        sheet = statements.statement(pay_lines(frame, rates, filters))
         write_whole(statement, sheet_bytes(sheet, statement.suffix.lower()[1:]))
     click.echo(render(report, output_format), nl=False)
 

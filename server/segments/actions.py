@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from sqlmodel import Session, select
 
+from assist.conditions import shown_as
 from postedit.errors import InputError
 from postedit.events import Save
 from postedit.segments import Translation
@@ -29,7 +30,7 @@ class Change(Struct):
     state: str
     """`current`, `conflict`, `earlier` or `undone`."""
     began_from: str | None
-    """The engine whose proposal the visit showed, `no MT`, or None if it showed no draw."""
+    """The engine whose proposal the visit showed, the study's condition, `no MT`, or None if it showed no draw."""
 
 
 class SegmentHistory(Struct):
@@ -50,7 +51,7 @@ def history(scope: Scope, *, file: str, segment: Number) -> SegmentHistory:
         log = versioning.logs_of(db, [row.id])[row.id]
         draws = {draw.id: draw for draw in db.exec(select(Draw).where(Draw.segment_id == row.id))}
         began_from = {
-            visit.saved.id: draws[visit.draw].engine or "no MT"
+            visit.saved.id: shown_as(draws[visit.draw].engine, draws[visit.draw].condition)
             for events in log.by_person().values()
             for visit in visits(events, row.words)
             if visit.saved and visit.draw

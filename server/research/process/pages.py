@@ -1,13 +1,10 @@
 """The manager's pages on where the time goes."""
 
-from typing import cast
-
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select
 
-from assist.conditions import NAMES
-from postedit.protocol import Condition
+from assist.conditions import shown_as
 from reports.output.html import table_html
 from reports.process import extra, findings, graphs, summaries
 from reports.process.logs import Detail
@@ -77,7 +74,7 @@ def segment(db: Session, project: Project) -> ResponseReturnValue:
     condition = db.exec(shown.where(col(Segment.file_id).in_(file), Segment.position == position)).first()
     return render_template(
         "process_segment.html",
-        condition=None if condition in (None, "postedit") else NAMES[cast(Condition, condition)],
+        arm=shown_as(passage.engine, condition or "postedit"),
         work=sessions[0],
         passage=passage,
         rebuilt=study.passages["Rebuilt"][0],

@@ -48,6 +48,7 @@ def test_files_are_paid_by_the_rules_of_a_live_project():
     ]
     lines = pay_lines(frame_of(rows), Rates(WORD_RATE, {"A": Rate(Decimal(30), "EUR", "hour")}))
     assert [(line.band, line.amount) for line in lines] == [("active time", 15), ("no MT", 10), ("repetition", 3)]
+    assert pay_lines(frame_of(rows), Rates(WORD_RATE), {"translator": "T"}) == lines[1:]
 
 
 def test_an_engines_cost_is_taken_only_from_savings_in_its_currency():

@@ -140,6 +140,7 @@ def test_marked_mt_is_paid_and_shown_as_mt(server):
     manager = Visitor(server.url, server.manager_link)
     replay = parsed(manager, f"/projects/{job.project}/process/segment?file=job.csv&segment=1")
     assert replay.xpath("//dt[.='Arm']/following-sibling::dd[1]/text()") == ["Post-editing with disagreements marked"]
+    assert "marked" in job.do("history", file="job.csv", segment=1)["changes"][0]["began_from"]
 
 
 def test_a_line_break_parts_two_words(server, xliff):
