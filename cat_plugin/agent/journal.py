@@ -336,7 +336,7 @@ class Journal:
         return dict(self._rows(query, project, segment))
 
     def note_seen(self, project: str, seen: Sequence[tuple[int, str, str]]) -> None:
-        """Each is a segment, a mark and a version."""
+        """Remember translations that OmegaT has held, each as a segment, a mark and a version."""
         query = "REPLACE INTO sightings (project, segment, mark, version) VALUES (?, ?, ?, ?)"
         with self._transaction() as db:
             db.executemany(query, [(project, *translation) for translation in seen])

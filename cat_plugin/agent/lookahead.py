@@ -40,7 +40,7 @@ class LookAhead:
         self.worker.wake()
 
     def note_epoch(self, epoch: int) -> None:
-        """Only the redraw itself moves the epoch, so the old proposals serve until there are new ones."""
+        """Ask for a redraw if the epoch is new. The old proposals serve until there are new ones."""
         self._heard_epoch = epoch
         if epoch != self.epoch:
             self.worker.wake()

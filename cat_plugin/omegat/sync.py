@@ -84,7 +84,7 @@ class ProjectSync:
         return next(reversed(self.relay.journal.seen_translations(self.id, pair.segment).values()), "")
 
     def account_for(self, pair: Pair) -> None:
-        """What OmegaT now stores for the entry was seen being typed, so it will never be news."""
+        """Mark what OmegaT now stores for the entry as known: it was seen being typed, so it is no news."""
         self._unsettled.add(pair.entry.number)
         if self.stored(pair):
             self.relay.journal.note_seen(self.id, [(pair.segment, self._mark(pair), self.base(pair))])
@@ -146,7 +146,7 @@ class ProjectSync:
         return pair.to_omegat(proposal.text) if proposal and not self.state(pair).version else None
 
     def _save(self, pair: Pair, at: int) -> None:
-        """An untimed visit, as nobody saw how long it took. Filling in a repetition is known to take no time."""
+        """Journal the entry's text as a visit: untimed, or of no time if it only fills in a repetition."""
         text, shown, first = self.stored(pair), self.state(pair).shown, self.first_of(pair)
         original = self.state(first)
         propagated = first is not pair and text == _wanted(first, original)

@@ -161,7 +161,7 @@ class Visit:
         return Close(**self._stamp(now), text=coded, confirmed=confirmed, base=self._base, replaces=replaces)
 
     def _open(self, shown: Proposal | None) -> None:
-        """The visit is timed from the entry's activation, but cites only a draw that was really shown."""
+        """Begin the visit at the entry's activation, citing only a draw that was really shown."""
         if self._opening is not None:
             level = "text" if self._opening["ms"] is None else self._recorder.level
             self._recorder.events.append(Open(**self._opening, draw=shown.draw if shown else None, level=level))

@@ -72,7 +72,7 @@ class Standard:
     """Whether the segments of an XLIFF 1.2 unit have states of their own."""
 
     def enter(self, unit: Element) -> None:
-        """Called once before a unit's segments, of which there may be thousands."""
+        """Index what a unit holds, once for all its segments, of which there may be thousands."""
         self._offers = list(unit.iterchildren("{*}alt-trans"))
         self._matches = defaultdict[str | None, list[Element]](list)
         for matches in unit.iterchildren("{*}matches"):

@@ -93,7 +93,7 @@ def context_of(db: Session, segment: Segment) -> list[Segment]:
 def keep_review(
     db: Session, reviewer: Person, task: Task, acceptable: bool, corrected: str, errors: list[Error]
 ) -> None:
-    """A correction builds on the text that was judged: if the segment has moved on, the manager sees a conflict."""
+    """Store a review. A correction builds on the judged text, so it conflicts if the segment has moved on."""
     project = lock_project(db, reviewer.project_id)
     review = db.get(StoredReview, (task.segment.id, reviewer.id)) or StoredReview(
         segment_id=task.segment.id, person_id=reviewer.id, judged=task.text, acceptable=acceptable

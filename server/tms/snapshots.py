@@ -42,7 +42,7 @@ def snapshot_of(stored: TmsConnection) -> Snapshot:
 
 
 def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsConnection:
-    """Edits become events and are not kept twice, so that erasing a project's text reaches all of it."""
+    """Store a snapshot. Its edits become events and are not kept twice, so that erasure reaches all the text."""
     stored = db.get(TmsConnection, project.id) or TmsConnection(project_id=project.id, spec=spec, snapshot=b"")
     before, after = (connection_for(project, one) for one in (stored.spec, spec))
     if (before.kind, before.options.get("url")) != (after.kind, after.options.get("url")):
