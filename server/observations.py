@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from postedit.observations import Exclusion, Observation
-from server.store.tables import Draw, File, Person, Project, Segment
+from server.store.tables import Draw, File, Person, Project, Segment, Trial
 from server.tms import snapshots
 
 
@@ -96,6 +96,7 @@ LARGE_SEGMENTS = 3000
 """Up to here, a report takes less time to build than a page may take to open."""
 
 
-def is_large(db: Session, project: Project) -> bool:
-    beyond = select(Segment.id).where(Segment.project_id == project.id).offset(LARGE_SEGMENTS).limit(1)
+def is_large(db: Session, work: Project | Trial) -> bool:
+    projects = select(Project.id).where(Project.trial_id == work.id) if isinstance(work, Trial) else [work.id]
+    beyond = select(Segment.id).where(col(Segment.project_id).in_(projects)).offset(LARGE_SEGMENTS).limit(1)
     return db.exec(beyond).first() is not None

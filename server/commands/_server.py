@@ -67,10 +67,10 @@ def write_project_report(
 
     from reports.productivity.render import render, write_report
     from server.reporting.builds import report_of
-    from server.store.tables import Project
+    from server.reporting.subjects import Subject
 
     with services.store.read() as db:
-        report, *others = (report_of(db, db.get_one(Project, project_id)) for project_id in project_ids)
+        report, *others = (report_of(db, Subject(project_id)) for project_id in project_ids)
     for other in others:
         report.pairs += other.pairs
         report.segments = pl.concat([report.segments, other.segments], how="diagonal").drop("row").with_row_index("row")

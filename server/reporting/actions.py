@@ -18,6 +18,8 @@ def report(
     scope: Scope,
     *,
     extension: Extension = "json",
+    whole_trial: Annotated[bool, Meta(description="Report on all of the trial's projects together.")] = False,
+    project_name: Annotated[str, Meta(description="One of the trial's projects, as its report names it.")] = "",
     client: str = "",
     domain: str = "",
     job: str = "",
@@ -31,12 +33,14 @@ def report(
     """Download the report, or only its part on some work. csv and jsonl hold the segments that it adds up from."""
     from reports.inputs.dates import date_range
     from server.reporting.builds import report_file
+    from server.reporting.subjects import Subject
 
     wanted = {"client": client, "domain": domain, "job": job, "document": document}
-    wanted |= {"translator": translator, "reviewer": reviewer}
+    wanted |= {"project": project_name, "translator": translator, "reviewer": reviewer}
     filters = {facet: name for facet, name in wanted.items() if name} | date_range(since, until)
     with scope.reading() as (db, project):
-        return report_file(db, project, extension, filters, research)
+        subject = Subject.whole_trial(db, scope.account, project.trial_id) if whole_trial else Subject(project.id)
+        return report_file(db, subject, extension, filters, research)
 
 
 @action()

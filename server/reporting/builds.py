@@ -1,4 +1,4 @@
-"""A project's report: built on request while the project is small, and kept and refreshed once it is large."""
+"""A project's or trial's report: built on request while it is small, and kept and refreshed once it is large."""
 
 import hashlib
 import io
@@ -24,6 +24,9 @@ from reports.productivity.report import Report, build_report
 from server.observations import is_large, observations_of
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
+from reports.pay.rates import Rates
+from server.core.steering import count_projects
+from server.reporting.subjects import Subject
 from server.reporting.tables import BuiltReport
 from server.review.sample import reviews_of
 from server.store import Store, insert_new
@@ -47,120 +50,126 @@ class Shown(NamedTuple):
     """None if no work has come in since."""
 
 
-def report_of(db: Session, project: Project, filters: Mapping[str, str] = {}) -> Report:
-    return _report(db, project, observations_of(db, project), filters)
+def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) -> Report:
+    return _report(db, subject, subject.observations(db), filters)
 
 
-def _report(db: Session, project: Project, observations: list[Observation], filters: Mapping[str, str]) -> Report:
-    race = race_of(db, project.trial)
-    return build_report(
+def _report(db: Session, subject: Subject, observations: list[Observation], filters: Mapping[str, str]) -> Report:
+    project = subject.project(db)
+    trial, race = project.trial, race_of(db, project.trial)
+    projects = count_projects(db, trial)
+    # Rates and the engines' currency are a project's, so a report over several gives its saving in time alone.
+    priced = not subject.readable or projects == 1
+    report = build_report(
         observations,
         {(project.source_lang, project.target_lang): race.standing()},
-        title=project.name,
-        simulated=project.trial.simulated,
+        title=trial.name if subject.readable and trial.name else project.name,
+        simulated=trial.simulated,
         filters=filters,
         settings=race.settings,
-        rates=rates_of(db, project),
-        engine_costs=engine_costs(db, project),
+        rates=rates_of(db, project) if priced else Rates(),
+        engine_costs=engine_costs(db, project) if priced else {},
     )
+    for pair in report.pairs if 0 < len(subject.readable) < projects else ():
+        pair.notes.append(
+            "Other managers' jobs count in the figures, without their text or names. "
+            "Reviews, HTER, chrF and BLEU cover only yours."
+        )
+    return report
 
 
 def report_file(
-    db: Session, project: Project, extension: str, filters: Mapping[str, str] = {}, research: bool = False
+    db: Session, subject: Subject, extension: str, filters: Mapping[str, str] = {}, research: bool = False
 ) -> UserFile:
     """With the reviews, and never from a kept report."""
-    observations = observations_of(db, project)
-    report = _report(db, project, observations, filters)
+    observations = subject.observations(db)
+    report = _report(db, subject, observations, filters)
     if filters and not report.pairs:
         raise InputError("No segment passes these filters. Spell each name as the report does.")
-    add_appendices(report, observations, reviews_of(db, project), research)
+    add_appendices(report, observations, subject.reviews(db), research)
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
 
 
-def shown_report(store: Store, db: Session, project: Project, filters: Mapping[str, str]) -> Shown:
+def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown:
     """Never waits for a large build: it starts one if need be, and gives what there is."""
-    if not is_large(db, project):
-        return Shown(report_of(db, project, filters).pairs)
+    if not subject.is_large(db):
+        return Shown(report_of(db, subject, filters).pairs)
     query = sa.select(col(BuiltReport.revision), col(BuiltReport.built_at), col(BuiltReport.pairs))
-    revision, built_at, body = db.connection().execute(query.where(*_row(project.id, filters))).first() or (-1, 0, None)
+    revision, built_at, body = db.connection().execute(query.where(*_row(subject, filters))).first() or (-1, 0, None)
     try:
         pairs = msgspec.json.decode(body, type=list[Pair]) if body else None
     except msgspec.ValidationError:
         pairs = None  # another version of tryandsee built it
-    stale = revision != project.trial.revision
+    stale = revision != subject.project(db).trial.revision
     if pairs is None or (stale and now_ms() - built_at > _REST_MS):
-        _start_build(store, project.id, dict(filters))
+        _start_build(store, subject, dict(filters))
     return Shown(pairs, built_at if stale else None)
 
 
 def segments_behind(
-    store: Store, db: Session, project: Project, selection: frames.Selection, page: int
+    store: Store, db: Session, subject: Subject, selection: frames.Selection, page: int
 ) -> tuple[pl.DataFrame, int] | None:
-    """One page of them, and how many there are. None while a large project's first report is being built."""
-    if not is_large(db, project):
-        return page_of(frames.select(frames.frame_of(observations_of(db, project)), selection), page)
-    facets = db.exec(select(BuiltReport.facets).where(*_row(project.id, {}))).first()
+    """One page of them, and how many there are. None while a large subject's first report is being built."""
+    if not subject.is_large(db):
+        return page_of(frames.select(frames.frame_of(subject.observations(db)), selection), page)
+    facets = db.exec(select(BuiltReport.facets).where(*_row(subject, {}))).first()
     if not facets:
-        _start_build(store, project.id, {})
+        _start_build(store, subject, {})
         return None
-    places = frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("document", "segment").collect()
-    places, total = page_of(places, page)
-    files = dict(db.exec(select(File.name, File.id).where(File.project_id == project.id)).all())
-    wanted = [
-        (col(Segment.file_id) == files.get(name)) & col(Segment.position).in_([int(number) - 1 for number in numbers])
-        for name, numbers in places.group_by("document").all().iter_rows()
-    ]
-    ids = db.exec(select(Segment.id).where(sa.or_(sa.false(), *wanted))).all()
-    return frames.frame_of(observations_of(db, project, col(Segment.id).in_(ids))), total
+    ids, total = page_of(frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("segment_id").collect(), page)
+    return frames.frame_of(subject.observations(db, col(Segment.id).in_(ids["segment_id"].to_list()))), total
 
 
 def page_of(rows: pl.DataFrame, page: int) -> tuple[pl.DataFrame, int]:
     return rows.slice(min((page - 1) * PAGE_SEGMENTS, len(rows)), PAGE_SEGMENTS), len(rows)
 
 
-def _start_build(store: Store, project_id: int, filters: dict[str, str]) -> None:
+def _start_build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
     """Unless this server or another is already at it."""
     with store.write() as db:
-        insert_new(db, BuiltReport, [{"project_id": project_id, "filters": _digest(filters)}])
+        insert_new(db, BuiltReport, [{"project_id": subject.project_id, "filters": _digest(subject, filters)}])
         free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - _CLAIM_MS
         claimed = db.exec(
-            update(BuiltReport).where(*_row(project_id, filters), free).values(claimed_at=now_ms())
+            update(BuiltReport).where(*_row(subject, filters), free).values(claimed_at=now_ms())
         ).rowcount
     if claimed:
-        threading.Thread(target=_build, args=(store, project_id, filters), name="report", daemon=True).start()
+        threading.Thread(target=_build, args=(store, subject, filters), name="report", daemon=True).start()
 
 
-def _build(store: Store, project_id: int, filters: dict[str, str]) -> None:
+def _build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
     built: dict[str, object] = {}
     try:
         # In this process a build would compete with translators' requests for the interpreter, and keep its memory.
         with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
             url = store.engine.url.render_as_string(hide_password=False)
-            built = pool.apply_async(_built_row, (url, project_id, filters)).get(_CLAIM_MS / 1000)
+            built = pool.apply_async(_built_row, (url, subject, filters)).get(_CLAIM_MS / 1000)
     finally:
         with store.write() as db:
-            db.exec(update(BuiltReport).where(*_row(project_id, filters)).values(claimed_at=None, **built))
+            db.exec(update(BuiltReport).where(*_row(subject, filters)).values(claimed_at=None, **built))
             unused = col(BuiltReport.claimed_at).is_(None), col(BuiltReport.built_at) < now_ms() - 86_400_000
             db.exec(delete(BuiltReport).where(col(BuiltReport.filters) != "", *unused))
 
 
-def _built_row(database_url: str, project_id: int, filters: dict[str, str]) -> dict[str, object]:
+def _built_row(database_url: str, subject: Subject, filters: dict[str, str]) -> dict[str, object]:
     store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
     if hasattr(os, "nice"):
         os.nice(10)
     with store.read() as db:
-        if not (project := db.get(Project, project_id)):
+        if not (project := db.get(Project, subject.project_id)):
             return {}
-        began_at, report, facets = now_ms(), report_of(db, project, filters), io.BytesIO()
+        began_at, report, facets = now_ms(), report_of(db, subject, filters), io.BytesIO()
     if not filters:
-        report.segments.select(*frames.FACETS, "segment", "date").write_parquet(facets)
+        report.segments.select(*frames.FACETS, "segment_id", "date").write_parquet(facets)
     pairs = msgspec.json.encode(report.pairs)
     return {"revision": project.trial.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
 
 
-def _row(project_id: int, filters: Mapping[str, str]) -> tuple[sa.ColumnElement[bool], ...]:
-    return col(BuiltReport.project_id) == project_id, col(BuiltReport.filters) == _digest(filters)
+def _row(subject: Subject, filters: Mapping[str, str]) -> tuple[sa.ColumnElement[bool], ...]:
+    return col(BuiltReport.project_id) == subject.project_id, col(BuiltReport.filters) == _digest(subject, filters)
 
 
-def _digest(filters: Mapping[str, str]) -> str:
-    return hashlib.sha256(msgspec.json.encode(filters, order="sorted")).hexdigest() if filters else ""
+def _digest(subject: Subject, filters: Mapping[str, str]) -> str:
+    """A trial's report is kept apart for each set of readable projects, so no manager is served another's."""
+    if not (filters or subject.readable):
+        return ""
+    return hashlib.sha256(msgspec.json.encode([subject.readable, filters], order="sorted")).hexdigest()

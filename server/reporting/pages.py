@@ -1,24 +1,28 @@
-"""The manager's report, and the segments behind its figures."""
+"""The manager's report on a project or a trial, and the segments behind its figures."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
-from flask import Blueprint, render_template, url_for
+from flask import Blueprint, abort, g, render_template, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlmodel import Session, col, select
 
 from reports.inputs.dates import date_range
-from reports.inputs.frame import FACETS
+from reports.inputs.frame import FACETS, FILTERS
 from reports.productivity.html import describe, report_html, segments_html
 from reports.productivity.sections import FACET_NAMES
 from server.core import web
 from server.core.web import asked_for, page_number
 from server.reporting.builds import PAGE_SEGMENTS, segments_behind, shown_report
 from server.reporting.tables import ReportSchedule, SavedReport
-from server.store.tables import Project
+from server.store.tables import Project, Trial
+from server.core.trial_web import trial_page
+from server.reporting.subjects import Subject
 
 blueprint = Blueprint("reports", __name__, template_folder="templates")
-_FILTERS = ("client", "domain", "job", "document", "translator", "reviewer")
 
 
 def _dates() -> dict[str, str]:
@@ -27,30 +31,10 @@ def _dates() -> dict[str, str]:
 
 @web.project_page(blueprint, "/report")
 def report(db: Session, project: Project) -> ResponseReturnValue:
-    filters = {facet: name for facet, name in asked_for(_FILTERS).items() if name} | _dates()
-    pairs, built_at = shown_report(web.services().store, db, project, filters)
-    choices = {facet: {name} for facet, name in filters.items()}
-    for pair in pairs or []:
-        choices |= {
-            facet: {group.name for group in pair.breakdowns[facet]} for facet in _FILTERS & pair.breakdowns.keys()
-        }
-    toolbar = render_template(
-        "report_toolbar.html",
-        filters=filters,
-        choices={facet: sorted(filter(None, choices[facet])) for facet in _FILTERS if facet in choices},
-        names=FACET_NAMES,
-    )
-    body = pairs is not None and report_html(
-        pairs,
-        lambda selection: url_for(".segments", project_id=project.id, **{**filters, **selection}),  # type: ignore[arg-type]
-        toolbar=Markup(toolbar),
-    )
     saved = select(SavedReport.id, SavedReport.name).where(SavedReport.project_id == project.id)
     return render_template(
         "report.html",
-        body=body,
-        only=describe(filters),
-        built_at=built_at and datetime.fromtimestamp(built_at / 1000, UTC),
+        **_findings(db, Subject(project.id), partial(url_for, ".segments", project_id=project.id)),
         schedule=db.get(ReportSchedule, project.id),
         saved=db.exec(saved.order_by(col(SavedReport.id).desc())).all(),
     )
@@ -58,10 +42,56 @@ def report(db: Session, project: Project) -> ResponseReturnValue:
 
 @web.project_page(blueprint, "/report/segments")
 def segments(db: Session, project: Project) -> ResponseReturnValue:
+    return _segments(db, Subject(project.id), "project.html", url_for(".report", project_id=project.id))
+
+
+@trial_page(blueprint, "/report")
+def trial_report(db: Session, trial: Trial) -> ResponseReturnValue:
+    link = partial(url_for, ".trial_segments", trial_id=trial.id)
+    return render_template("trial_report.html", **_findings(db, _whole(db, trial), link))
+
+
+@trial_page(blueprint, "/report/segments")
+def trial_segments(db: Session, trial: Trial) -> ResponseReturnValue:
+    return _segments(db, _whole(db, trial), "trial.html", url_for(".trial_report", trial_id=trial.id))
+
+
+def _whole(db: Session, trial: Trial) -> Subject:
+    if "project" not in g:
+        abort(404, "This trial's projects have been deleted, so it has no report.")
+    return Subject.whole_trial(db, g.account, trial.id)
+
+
+def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[str, Any]:
+    """What findings.html shows. `link` gives the address of the segments that its arguments select."""
+    filters = {facet: name for facet, name in asked_for(FILTERS).items() if name} | _dates()
+    pairs, built_at = shown_report(web.services().store, db, subject, filters)
+    choices = {facet: {name} for facet, name in filters.items()}
+    for pair in pairs or []:
+        choices |= {
+            facet: {group.name for group in pair.breakdowns[facet]} for facet in FILTERS & pair.breakdowns.keys()
+        }
+    download = {"project_name" if facet == "project" else facet: name for facet, name in filters.items()}
+    toolbar = render_template(
+        "report_toolbar.html",
+        filters=filters,
+        download=download | ({"whole_trial": "true"} if subject.readable else {}),
+        choices={facet: sorted(filter(None, choices[facet])) for facet in FILTERS if facet in choices},
+        names=FACET_NAMES,
+    )
+    body = pairs is not None and report_html(
+        pairs, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
+    )
+    return {"body": body, "only": describe(filters), "built_at": built_at and datetime.fromtimestamp(built_at / 1000, UTC)}
+
+
+def _segments(db: Session, subject: Subject, layout: str, report_url: str) -> ResponseReturnValue:
     selection, page = asked_for(FACETS) | _dates(), page_number()
-    found = segments_behind(web.services().store, db, project, selection, page)
+    found = segments_behind(web.services().store, db, subject, selection, page)
     return render_template(
         "report_segments.html",
+        layout=layout,
+        report_url=report_url,
         which=describe(selection),
         body=found and segments_html(found[0]),
         paging=found and {"page": page, "size": PAGE_SEGMENTS, "total": found[1], "selection": selection},

@@ -38,12 +38,13 @@ def _take_turn(services: Services, schedule: ReportSchedule) -> bool:
 
 def _write(services: Services, schedule: ReportSchedule) -> None:
     from server.reporting.builds import report_file
+    from server.reporting.subjects import Subject
 
     with services.store.read() as db:
         if not (project := db.get(Project, schedule.project_id)):
             return
         try:
-            extension, data = schedule.extension, report_file(db, project, schedule.extension).data
+            extension, data = schedule.extension, report_file(db, Subject(project.id), schedule.extension).data
         except InputError as error:
             extension, data = "failed.txt", str(error).encode()
     with services.store.write() as db:
