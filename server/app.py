@@ -41,6 +41,7 @@ from server.review import reviewer_pages
 from server.round_trips import pages as round_trips_pages
 from server.segments import pages as segments_pages
 from server.tms import pages as tms_pages
+from server.trials import pages as trials_pages
 from server.vendor import pages as vendor_pages
 
 _CONTENT_POLICY = (
@@ -97,6 +98,7 @@ _WITH_COOKIES = [
     style_pages.blueprint,
     tms_pages.blueprint,
     translator_pages.blueprint,
+    trials_pages.blueprint,
     vendor_pages.blueprint,
 ]
 _WITH_TOKENS = [

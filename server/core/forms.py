@@ -29,7 +29,8 @@ def submit(name: str, project_id: int | None = None) -> ResponseReturnValue:
         if text:
             flash(text[:1000], category)  # it travels in the cookie, which holds 4 kB
     if result.project is not None:
-        return redirect(url_for("projects.overview", project_id=result.project), 303)
+        page = "projects.languages" if len(result.projects) > 1 else "projects.overview"
+        return redirect(url_for(page, project_id=result.project), 303)
     with services.store.read() as db:
         deleted = project_id is not None and db.get(Project, project_id) is None
-    return redirect(url_for("projects.index"), 303) if deleted else web.back()
+    return redirect(url_for("projects.index"), 303) if deleted or name == "delete-trial" else web.back()

@@ -4,14 +4,13 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 from werkzeug.exceptions import Forbidden
 
-from server.store.tables import Account, Manages, Project, Trial
+from server.core import access
+from server.store.tables import Account, Project, Trial
 
 
 def managed_by(account: Account) -> sa.ColumnElement[bool]:
     """A condition on `Project`."""
-    if account.administrator:
-        return sa.true()
-    return col(Project.id).in_(select(Manages.project_id).where(Manages.account_id == account.id))
+    return access.manages(account, Project.id)
 
 
 def seen_by(account: Account) -> sa.ColumnElement[bool]:
@@ -35,3 +34,16 @@ def must_steer(db: Session, account: Account, trial: Trial, deed: str = "change 
         raise Forbidden(
             f"This trial has other managers' jobs, so only the manager who started it or an administrator can {deed}."
         )
+
+
+def is_shared(db: Session, trial: Trial) -> bool:
+    """Whether it is more than one project's own."""
+    return trial.name is not None or count_projects(db, trial) > 1
+
+
+def batch_of(db: Session, account: Account, project: Project) -> list[Project]:
+    """The manager's projects that one upload made with this one, in the order in which their trials are locked."""
+    if project.batch is None:
+        return [project]
+    batch = db.exec(select(Project).where(Project.batch == project.batch, managed_by(account)))
+    return sorted(batch, key=lambda member: member.target_lang)

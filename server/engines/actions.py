@@ -13,7 +13,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tags import labelled, tags_intact
 from server.core.actions import Done, Scope, action
-from server.core.steering import count_projects, must_steer
+from server.core.steering import batch_of, is_shared, must_steer
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import engine_named, enter_engine, find_engine, set_spec
 from server.engines.tables import Output
@@ -28,6 +28,7 @@ def add_engine(
     *,
     spec: Annotated[str, Meta(description="NAME=KIND[,key=value...]")],
     outputs: Annotated[UserFile | None, Meta(description="For the kind `file`: a table of source and mt.")] = None,
+    all_languages: Annotated[bool, Meta(description="Also in the other projects of this one's upload.")] = False,
 ) -> Done:
     """Enter an engine in the trial. Text goes to no other. Add uploaded outputs again for new files and projects."""
     parsed = EngineSpec.parse(spec)
@@ -37,12 +38,9 @@ def add_engine(
             raise InputError(f"{parsed.name} needs a table of outputs, with the columns source and mt.")
         outputs = UserFile.open(parsed.settings["path"])
     if outputs is None:
-        with scope.writing() as (db, project):
-            known = find_engine(db, project.trial, parsed.name)
-            if known and known.spec == str(parsed) and (project.trial.name or count_projects(db, project.trial) > 1):
-                return Done(f"The trial has {known.name} already.")
-            must_steer(db, scope.account, project.trial)
-            return Done(f"Added {enter_engine(db, project, parsed).name}.")
+        return _add_live(scope, parsed, all_languages)
+    if all_languages:
+        raise InputError("A table of outputs is for one language. Add it to that language's project.")
     if parsed.kind != "file":
         raise InputError(f"Uploaded outputs need the kind file, as in {parsed.name}=file.")
     texts = read_outputs(outputs, parsed.settings["engine"])
@@ -64,6 +62,20 @@ def add_engine(
     missing = len(wanted) - len(found)
     warning = f"{outputs.name} has no output for {missing} of the {len(wanted)} segments in the trial."
     return Done(f"Added {parsed.name}.", warning=warning if missing else "")
+
+
+def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool) -> Done:
+    """A job's script may add the engines of a standing trial again, which changes nothing."""
+    with scope.transaction() as db:
+        added = False
+        for member in batch_of(db, scope.account, scope.project) if all_languages else [scope.project]:
+            with replace(scope, checked=member, shared=db).writing() as (_, project):
+                known, trial = find_engine(db, project.trial, spec.name), project.trial
+                if not (known and known.spec == str(spec) and (all_languages or is_shared(db, trial))):
+                    must_steer(db, scope.account, trial)
+                    enter_engine(db, project, spec)
+                    added = True
+    return Done(f"Added {spec.name}." if added else f"The trial has {spec.name} already.")
 
 
 @action()

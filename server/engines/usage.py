@@ -137,6 +137,14 @@ def sendings(db: Session, project: Project) -> Iterator[Sending]:
             yield Sending(time, engine.name, destination, *places.get(digest, ("", 0, "(removed from the project)")))
 
 
+def is_paused(services: Services, spec: str, pair: tuple[str, str]) -> bool:
+    """Whether this server holds back from an engine that keeps failing, or cannot read its settings any more."""
+    try:
+        return bool(services.fanout.trouble(EngineSpec.parse(spec), pair))
+    except InputError:
+        return True
+
+
 def _state(services: Services, project: Project, engine: Engine) -> tuple[EngineSpec | None, str | None]:
     if engine.uploaded:
         return EngineSpec.parse(engine.spec), None

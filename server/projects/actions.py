@@ -16,10 +16,11 @@ from postedit.protocol import MAX_LOOK_AHEAD
 from server.clients.roster import client_named
 from server.core import access
 from server.core.actions import Done, Name, Scope, action
-from server.core.steering import count_projects, must_steer
+from server.core.steering import is_shared, must_steer
 from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
+from server.reporting.tables import forget_kept_reports
 from server.segments import versioning
 from server.store.tables import Linguist, Person, Segment
 from server.trials import briefing, membership
@@ -130,7 +131,7 @@ def configure(
                 project.trial.spending_cap = cap
         if client is not None:
             project.client = client_named(db, client)
-        alone = project.trial.name is None and count_projects(db, project.trial) == 1
+        alone = not is_shared(db, project.trial)
         for spec in (EngineSpec.parse(engine.spec) for engine in engines_of(db, project.trial)):
             refuse_unpriced(project.trial, spec)
             if alone and not was_local_only:  # in a shared trial, a local-only project draws among the local engines
@@ -149,6 +150,7 @@ def delete_project(scope: Scope, *, name: Annotated[str, Meta(description="Its n
         if name.strip() != project.name:
             raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
         db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
+        forget_kept_reports(db, project.trial)
         db.delete(project)
         db.flush()
         db.exec(delete(Linguist).where(~exists().where(col(Person.linguist_id) == Linguist.id)))

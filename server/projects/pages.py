@@ -1,17 +1,27 @@
-"""The list of projects, and one project's files, people and settings."""
+"""The home page, an upload's languages, and one project's files, people and settings."""
 
 from flask import Blueprint, g, render_template
 from flask.typing import ResponseReturnValue
-from sqlmodel import Session
+from sqlmodel import Session, col
 
+from postedit.languages import language_name
 from server.core import access, web
+from server.core.steering import batch_of
 from server.engines.outputs import engines_of
 from server.engines.usage import notices
 from server.files.progress import progress_of
+from server.people.roster import known_linguists
 from server.people.team import team_of
+from server.race.continuation import has_begun
 from server.race.state import race_of
-from server.store.tables import Project
+from server.store.tables import Project, Trial
 from server.tms.tables import TmsConnection
+from server.trials import project_search
+from server.trials.attention import concerns
+from server.trials.briefing import obstacles
+from server.trials.listing import summaries
+from server.trials.names import kind_of, known_names, same_kind
+from server.trials.portfolio import portfolio_rows
 
 blueprint = Blueprint("projects", __name__, template_folder="templates")
 
@@ -19,7 +29,32 @@ blueprint = Blueprint("projects", __name__, template_folder="templates")
 @blueprint.get("/")
 def index() -> ResponseReturnValue:
     with web.services().store.read() as db:
-        return render_template("projects.html", projects=access.projects_of(db, web.manager(db)))
+        account = web.manager(db)
+        troubled, criteria = concerns(web.services(), db, account), web.asked_for(project_search.CRITERIA)
+        return render_template(
+            "projects.html",
+            portfolio=portfolio_rows(db, account, summaries(db, account), troubled),
+            found=project_search.search(db, account, troubled, criteria, web.page_number()),
+            trial_names=known_names(db, account),
+        )
+
+
+@web.project_page(blueprint, "/languages")
+def languages(db: Session, project: Project) -> ResponseReturnValue:
+    batch = sorted(batch_of(db, g.account, project), key=lambda member: language_name(member.target_lang))
+    trials = {trial.id: trial for trial in summaries(db, g.account, col(Trial.id).in_([m.trial_id for m in batch]))}
+    editions = [
+        {
+            "project": member,
+            "trial": trials[member.trial_id],
+            "shares": progress_of(db, member),
+            "engines": [engine.name for engine in engines_of(db, member.trial)],
+            "obstacles": [*notices(web.services(), db, member), *obstacles(db, member)],
+        }
+        for member in batch
+    ]
+    linguists = [(str(linguist.id), linguist.label) for linguist in known_linguists(db, g.account)]
+    return render_template("languages.html", editions=editions, linguists=linguists)
 
 
 @web.project_page(blueprint, "")
@@ -29,7 +64,7 @@ def overview(db: Session, project: Project) -> ResponseReturnValue:
         shares=progress_of(db, project),
         team=team_of(db, g.account, project),
         engines=engines_of(db, project.trial),
-        engine_notices=notices(web.services(), db, project),
+        engine_notices=[*notices(web.services(), db, project), *obstacles(db, project)],
         tms=db.get(TmsConnection, project.id),
         standing=race_of(db, project.trial).standing(),
     )
@@ -46,4 +81,6 @@ def settings(db: Session, project: Project) -> ResponseReturnValue:
         engines=engines_of(db, project.trial),
         race=race.settings,
         suggested=suggested,
+        begun=has_begun(db, project),
+        trial_names=known_names(db, g.account, *same_kind(kind_of(project))),
     )

@@ -18,20 +18,18 @@ from postedit.files import UserFile
 from postedit.observations import Observation
 from reports.appendices import add_appendices
 from reports.inputs import frame as frames
+from reports.pay.rates import Rates
 from reports.productivity.findings import Pair
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import Report, build_report
-from server.observations import is_large, observations_of
+from server.core.steering import count_projects
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
-from reports.pay.rates import Rates
-from server.core.steering import count_projects
 from server.reporting.subjects import Subject
 from server.reporting.tables import BuiltReport
-from server.review.sample import reviews_of
 from server.store import Store, insert_new
 from server.store.columns import now_ms
-from server.store.tables import File, Project, Segment
+from server.store.tables import Project, Segment
 
 PAGE_SEGMENTS = 100
 
@@ -116,7 +114,9 @@ def segments_behind(
     if not facets:
         _start_build(store, subject, {})
         return None
-    ids, total = page_of(frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("segment_id").collect(), page)
+    ids, total = page_of(
+        frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("segment_id").collect(), page
+    )
     return frames.frame_of(subject.observations(db, col(Segment.id).in_(ids["segment_id"].to_list()))), total
 
 
@@ -129,9 +129,7 @@ def _start_build(store: Store, subject: Subject, filters: dict[str, str]) -> Non
     with store.write() as db:
         insert_new(db, BuiltReport, [{"project_id": subject.project_id, "filters": _digest(subject, filters)}])
         free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - _CLAIM_MS
-        claimed = db.exec(
-            update(BuiltReport).where(*_row(subject, filters), free).values(claimed_at=now_ms())
-        ).rowcount
+        claimed = db.exec(update(BuiltReport).where(*_row(subject, filters), free).values(claimed_at=now_ms())).rowcount
     if claimed:
         threading.Thread(target=_build, args=(store, subject, filters), name="report", daemon=True).start()
 

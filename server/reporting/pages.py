@@ -15,12 +15,12 @@ from reports.inputs.frame import FACETS, FILTERS
 from reports.productivity.html import describe, report_html, segments_html
 from reports.productivity.sections import FACET_NAMES
 from server.core import web
+from server.core.trial_web import trial_page
 from server.core.web import asked_for, page_number
 from server.reporting.builds import PAGE_SEGMENTS, segments_behind, shown_report
+from server.reporting.subjects import Subject
 from server.reporting.tables import ReportSchedule, SavedReport
 from server.store.tables import Project, Trial
-from server.core.trial_web import trial_page
-from server.reporting.subjects import Subject
 
 blueprint = Blueprint("reports", __name__, template_folder="templates")
 
@@ -82,7 +82,11 @@ def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[s
     body = pairs is not None and report_html(
         pairs, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
     )
-    return {"body": body, "only": describe(filters), "built_at": built_at and datetime.fromtimestamp(built_at / 1000, UTC)}
+    return {
+        "body": body,
+        "only": describe(filters),
+        "built_at": built_at and datetime.fromtimestamp(built_at / 1000, UTC),
+    }
 
 
 def _segments(db: Session, subject: Subject, layout: str, report_url: str) -> ResponseReturnValue:

@@ -1,8 +1,9 @@
 """Reports that are kept or scheduled."""
 
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, Session, SQLModel, col, delete, select
 
 from server.store.columns import moment, owner, serial
+from server.store.tables import Project, Trial
 
 
 class BuiltReport(SQLModel, table=True):
@@ -18,6 +19,12 @@ class BuiltReport(SQLModel, table=True):
     pairs: bytes | None = None
     facets: bytes | None = None
     """Parquet: what selects each segment, with no text. Only where there is no filter."""
+
+
+def forget_kept_reports(db: Session, trial: Trial) -> None:
+    """Drop those that may cover several projects, and so name one that is being deleted."""
+    in_trial = col(BuiltReport.project_id).in_(select(Project.id).where(Project.trial_id == trial.id))
+    db.exec(delete(BuiltReport).where(in_trial, col(BuiltReport.filters) != ""))
 
 
 class ReportSchedule(SQLModel, table=True):

@@ -1,4 +1,4 @@
-"""Joining, naming, leaving and ending a trial."""
+"""Listing trials, and joining, naming, leaving and ending one."""
 
 from typing import Annotated
 
@@ -7,17 +7,36 @@ from msgspec import Meta
 from sqlmodel import Session, col
 
 from postedit.errors import InputError
+from postedit.files import UserFile
 from reports.output.tables import counted
 from server.core import access
 from server.core.actions import Done, Name, Number, Scope, action
-from server.core.steering import count_projects, must_steer
+from server.core.steering import count_projects, is_shared, must_steer
 from server.engines.roster import engine_named
 from server.race.continuation import has_begun
 from server.race.state import has_ended, race_of
 from server.store import lock_project, lock_trial
 from server.store.columns import now_ms
 from server.store.tables import Account, Project, Trial
-from server.trials import briefing, membership, names
+from server.trials import briefing, listing, membership, names
+from server.trials.attention import concerns
+from server.trials.portfolio import portfolio_rows, workbook
+
+
+@action(reads=True, on_project=False)
+def trials(scope: Scope) -> list[listing.TrialSummary]:
+    """List the trials that your projects are in, each with its verdict."""
+    with scope.view() as db:
+        return listing.summaries(db, scope.account)
+
+
+@action(reads=True, on_project=False)
+def portfolio(scope: Scope) -> UserFile:
+    """Download the engine to use for each language pair and content type, and all trials, as xlsx."""
+    with scope.view() as db:
+        summaries = listing.summaries(db, scope.account)
+        rows = portfolio_rows(db, scope.account, summaries, concerns(scope.services, db, scope.account))
+    return UserFile("portfolio.xlsx", workbook(rows, summaries))
 
 
 @action()
@@ -60,7 +79,7 @@ def continue_trial(scope: Scope, *, earlier: Annotated[Number, Meta(description=
 def leave_trial(scope: Scope) -> Done:
     """Give a project that has not begun a trial of its own. Engines that other jobs use stay behind."""
     with scope.writing() as (db, project):
-        if project.trial.name is None and count_projects(db, project.trial) == 1:
+        if not is_shared(db, project.trial):
             return Done("This project has a trial of its own already.")
         own = membership.trial_for(db, scope.account, project, "", race_of(db, project.trial).settings)
         membership.move(db, scope.account, project, own)

@@ -9,13 +9,18 @@ from sqlmodel import Session, col, func, select
 
 from postedit.errors import InputError
 from postedit.languages import same_language
-from server.core.steering import managed_by
+from server.core.steering import managed_by, seen_by
 from server.store.tables import Account, Project, Trial
 
 
 def kind_of(subject: Project | Trial) -> dict[str, str]:
     """What a project and its trial must have in common."""
     return {"source_lang": subject.source_lang, "target_lang": subject.target_lang, "effort": subject.effort}
+
+
+def same_kind(kind: Mapping[str, str]) -> list[sa.ColumnElement[bool]]:
+    """The conditions on a `Trial` that a project could be in."""
+    return [getattr(Trial, column) == value for column, value in kind.items()]
 
 
 def borrowed_names(db: Session, account: Account, *conditions: sa.ColumnElement[bool]) -> dict[int, str]:
@@ -25,15 +30,17 @@ def borrowed_names(db: Session, account: Account, *conditions: sa.ColumnElement[
     return dict(db.exec(select(Project.trial_id, Project.name).where(col(Project.id).in_(firsts))).all())
 
 
-def shown_name(db: Session, account: Account, trial: Trial) -> str:
-    return trial.name or borrowed_names(db, account, col(Trial.id) == trial.id).get(trial.id, "")
+def known_names(db: Session, account: Account, *conditions: sa.ColumnElement[bool]) -> list[str]:
+    """Of the named trials that the manager sees, each once."""
+    names = db.exec(select(Trial.name).where(seen_by(account), *conditions).distinct())
+    return sorted(filter(None, names), key=_key)
 
 
 def find(db: Session, account: Account, name: str, kind: Mapping[str, str]) -> Trial | None:
     """The trial of this name in any letter case, or else the one that this manager sees under it."""
     if trial := _named(db, name, kind):
         return trial
-    borrowed = borrowed_names(db, account, *(getattr(Trial, key) == value for key, value in kind.items()))
+    borrowed = borrowed_names(db, account, *same_kind(kind))
     ids = [trial_id for trial_id, shown in borrowed.items() if _key(shown) == _key(name)]
     if len(ids) > 1:
         raise InputError(
@@ -65,7 +72,7 @@ def lookalike(db: Session, trial: Trial) -> Trial | None:
 
 
 def _named(db: Session, name: str, kind: Mapping[str, str]) -> Trial | None:
-    named = db.exec(select(Trial).filter_by(**kind).where(col(Trial.name).is_not(None)).order_by(col(Trial.id)))
+    named = db.exec(select(Trial).where(*same_kind(kind), col(Trial.name).is_not(None)).order_by(col(Trial.id)))
     return next((trial for trial in named.all() if _key(trial.name or "") == _key(name)), None)
 
 

@@ -1,0 +1,58 @@
+"""What keeps a manager's projects from giving evidence, or from being delivered."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Literal
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from postedit.observations import Exclusion
+from server.core.services import Services
+from server.core.steering import managed_by
+from server.engines.tables import Engine, Output
+from server.engines.usage import is_paused
+from server.store.tables import Account, File, Project, Segment, Share, Trial
+
+Concern = Literal["conflicts", "paused", "no_engine", "no_outputs", "unstaffed"]
+WORDING: dict[Concern, str] = {
+    "conflicts": "with conflicts",
+    "paused": "with a paused engine",
+    "no_engine": "without an engine",
+    "no_outputs": "without engines' outputs",
+    "unstaffed": "with files that nobody has",
+}
+"""To follow “3 jobs”, the most pressing first."""
+
+
+def concerns(
+    services: Services, db: Session, account: Account, *conditions: sa.ColumnElement[bool]
+) -> dict[int, list[Concern]]:
+    """By project id, for the manager's projects that have any. Conditions narrow the `Project`s."""
+    found = defaultdict[int, list[Concern]](list)
+    for concern, condition in _conditions(services, db):
+        for project_id in db.exec(select(Project.id).where(managed_by(account), *conditions, condition)):
+            found[project_id].append(concern)
+    return found
+
+
+def _conditions(services: Services, db: Session) -> Iterator[tuple[Concern, sa.ColumnElement[bool]]]:
+    """Each looks up a few index entries for a project, however large it is."""
+    own_segments = sa.exists().where(col(Segment.project_id) == Project.id)
+    work_left = own_segments.where(col(Segment.excluded) == Exclusion.NOT_STARTED)
+    racing = col(Project.ended_at).is_(None) & work_left
+    engines = sa.exists().where(col(Engine.trial_id) == Project.trial_id)
+    asked = (
+        select(Engine.spec, Trial.source_lang, Trial.target_lang).join(Trial).where(~col(Engine.uploaded)).distinct()
+    )
+    paused = [(spec, *pair) for spec, *pair in db.exec(asked) if is_paused(services, spec, (pair[0], pair[1]))]
+    outputs = sa.exists().where(col(Output.project_id) == Project.id)
+    unshared = ~sa.exists().where(col(Share.file_id) == File.id)
+
+    yield "conflicts", col(Project.id).in_(select(Segment.project_id).where(col(Segment.conflicted)))
+    if paused:
+        in_use = sa.tuple_(col(Engine.spec), col(Project.source_lang), col(Project.target_lang)).in_(paused)
+        yield "paused", racing & engines.where(in_use)
+    yield "no_engine", ~engines & racing
+    yield "no_outputs", engines.where(col(Engine.uploaded)) & ~outputs & racing
+    yield "unstaffed", col(Project.id).in_(select(File.project_id).where(unshared)) & work_left
