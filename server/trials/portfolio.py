@@ -149,19 +149,15 @@ def workbook(rows: Sequence[Row], trials: Sequence[TrialSummary]) -> bytes:
         for row in rows
     )  # fmt: skip
     by_trial = (
-        [t.name, pair_title(t), t.advice, t.sureness, *_gain(t), t.words, t.spent, t.spending_cap, t.projects, t.ended, t.simulated]
-        for t in trials
-    )  # fmt: skip
-    return xlsx_bytes(
         [
-            Sheet(
-                "Portfolio",
-                ["Languages", "Content type", *findings, "Jobs", "Needs attention", "Trial", "Simulated"],
-                by_type,
-            ),
-            Sheet("Trials", ["Trial", "Languages", *findings, "Cap", "Jobs", "Ended", "Simulated"], by_trial),
+            trial.name, pair_title(trial), trial.advice, trial.sureness, *_gain(trial), trial.words, trial.spent,
+            trial.spending_cap, trial.projects, trial.ended, trial.simulated,
         ]
-    )
+        for trial in trials
+    )  # fmt: skip
+    type_columns = ["Languages", "Content type", *findings, "Jobs", "Needs attention", "Trial", "Simulated"]
+    trial_columns = ["Trial", "Languages", *findings, "Cap", "Jobs", "Ended", "Simulated"]
+    return xlsx_bytes([Sheet("Portfolio", type_columns, by_type), Sheet("Trials", trial_columns, by_trial)])
 
 
 def _gain(trial: TrialSummary) -> list[Cell]:

@@ -1,6 +1,8 @@
 """Every route is asked with every kind of caller, and must give each only what is theirs."""
 
+import io
 import re
+import zipfile
 
 import pytest
 import requests
@@ -12,11 +14,12 @@ from tests.harness import Translator, Visitor, bearer, table
 MARKUP = "<script>alert(1)</script>"
 
 
-def secret_project(server, mark):
+def secret_project(server, mark, engines=None, **settings):
     """Everything in it is marked, so that a leak can be searched for."""
     sources = [f"{mark}-text {number} {MARKUP}" for number in range(8)]
-    engines = (f"{mark}-own", f"{mark}-rival")
-    project = server.project(sources, engines, name=f"{mark}-name {MARKUP}", client=f"{mark}-client", no_mt_share=0)
+    engines = engines or (f"{mark}-own", f"{mark}-rival")
+    names = {"name": f"{mark}-name {MARKUP}", "client": f"{mark}-client"}
+    project = server.project(sources, engines, no_mt_share=0, **names, **settings)
     server.do("upload", project, files=[table(f"{mark}-file <img src=x>.csv", ["source"], [[f"{mark}-unassigned"]])])
     colleague = server.translator(project, f"{mark}-colleague", first=5)
     translator = server.translator(project, f"{mark}-translator {MARKUP}", last=4)
@@ -52,6 +55,14 @@ def walk(server, visitor, link, project, file, methods=("GET", "POST")):
             yield (method, path), reply
 
 
+def readable(content):
+    """Workbooks and archives are opened, since a search would find nothing in them."""
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        return content
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    return b"".join(name.encode() + readable(archive.read(name)) for name in archive.namelist())
+
+
 def dump(server, *skipped):
     with server.services.store.read() as db:
         tables = [table for table in SQLModel.metadata.sorted_tables if table.name not in skipped]
@@ -71,11 +82,37 @@ def test_nobody_sees_or_changes_another_project(server, caller):
     before = dump(server)
 
     for address, reply in walk(server, visitor, link, project, file):
-        assert b"theirs-" not in reply.content, address
-        if f"/projects/{project}" in address[1] or f"/v1/files/{file}" in address[1]:
+        assert b"theirs-" not in readable(reply.content), address
+        if any(part in address[1] for part in (f"/projects/{project}", f"/v1/files/{file}", "/trials/1")):
             assert reply.status_code in (302, 400, 401, 403, 404, 405), address
     after = dump(server)
     for name in ("segment", "event", "file", "engine"):
+        assert [row for row in after[name] if "theirs-" in row] == [row for row in before[name] if "theirs-" in row]
+
+
+@pytest.mark.parametrize("caller", ["manager", "translator", "reviewer", "vendor"])
+def test_two_clients_that_share_a_trial_share_no_text_or_names(server, caller):
+    made = {}
+    for mark in ("theirs", "ours"):
+        made[mark] = project, _, links = secret_project(server, mark, ("one", "other"), trial="Shared")
+        links["manager"] = server.do("add-manager", name=f"{mark}-manager")["link"]
+        server.do("share-project", project, manager=f"{mark}-manager")
+        server.do("configure", project, share_text=True)
+        server.advance(project)
+    link = made["ours"][2][caller]
+    visitor, before = Visitor(server.url, link), dump(server)
+
+    # Reading comes first, while nothing has been changed. Trial 1 is the shared one.
+    for methods in (["GET"], ["POST"]):
+        for project, file, _ in made.values():
+            replies = dict(walk(server, visitor, link, project, file, methods))
+            for address, reply in replies.items():
+                assert b"theirs-" not in readable(reply.content), address
+        if methods == ["GET"]:
+            assert any(b"ours-text" in reply.content for reply in replies.values()) or caller == "reviewer"
+            assert (b"Another file" in replies["GET", "/trials/1/report/segments"].content) == (caller == "manager")
+    after = dump(server)
+    for name in ("project", "segment", "event", "file", "output"):
         assert [row for row in after[name] if "theirs-" in row] == [row for row in before[name] if "theirs-" in row]
 
 
@@ -98,7 +135,7 @@ def test_each_role_sees_only_its_part_of_its_own_project(server, role, hidden):
 
 
 def test_markup_stays_text_on_every_page(server):
-    project, file, links = secret_project(server, "ours")
+    project, file, links = secret_project(server, "ours", trial=MARKUP, domain=MARKUP)
     server.do("configure", project, share_text=True)
     visitor = Visitor(server.url, server.manager_link)
     for link in links.values():
