@@ -1,7 +1,8 @@
 """Inviting people, giving them work, taking access away, and their rights to their data."""
 
+import dataclasses
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -9,9 +10,10 @@ from sqlmodel import Session, col, func, select, update
 
 from postedit.errors import InputError
 from postedit.files import UserFile
+from reports.output.tables import counted
 from server.core import access, links
 from server.core.actions import Done, Name, Number, Scope, action
-from server.core.names import file_named, new_person, person_named
+from server.core.names import file_named, find_person, new_person, person_named
 from server.engines.roster import engine_named
 from server.people import invitations, privacy, roster
 from server.store import lock_project
@@ -134,13 +136,43 @@ def assign(
         if not first <= last <= size:
             raise InputError(f"{file} has segments 1 to {size}, so {first} to {last} is no range in it.")
         in_range = col(Segment.file_id) == job_file.id, col(Segment.position).between(first - 1, last - 1)
-        db.exec(update(Segment).where(*in_range).values(translator_id=person.id))
-        db.merge(Share(person_id=person.id, file_id=job_file.id, finished=False))
-        project.reloads += 1
-        warning = (
-            f"{person.name} has finished the project. Unlock it so that they can start." if person.finished else ""
-        )
-    return Done(f"{person.name} has segments {first} to {last} of {file}.", warning=warning)
+        _hand_over(db, project, person, [job_file.id], *in_range)
+    return Done(f"{person.name} has segments {first} to {last} of {file}.", warning=_finished_warning(person))
+
+
+@action()
+def staff(
+    scope: Scope,
+    *,
+    name: Annotated[Name, Meta(description="Needed unless a linguist is given.")] = "",
+    linguist: LinguistId | None = None,
+) -> Done:
+    """Give a translator every segment that nobody has, and invite them if they are new here."""
+    with scope.writing() as (db, project):
+        unassigned = col(Segment.project_id) == project.id, col(Segment.translator_id).is_(None)
+        if not (file_ids := db.exec(select(Segment.file_id).where(*unassigned).distinct()).all()):
+            raise InputError("Every segment has a translator already. To move work, assign it on the Job tab.")
+        person = None if linguist else find_person(db, project, name, "translator")
+        done = Done("") if person else invite(dataclasses.replace(scope, shared=db), name=name, linguist=linguist)
+        if linguist:
+            person = invitations.by_linguist(db, scope.account, project, linguist, name, "translator")
+        person = person or person_named(db, project, name)
+        given = _hand_over(db, project, person, file_ids, *unassigned)
+    done.message = f"{person.name} has {counted(given, 'segment')}. {done.message}".strip()
+    done.warning = done.warning or _finished_warning(person)
+    return done
+
+
+def _hand_over(db: Session, project: Project, person: Person, file_ids: Sequence[int], *conditions: Any) -> int:
+    """Give the person those `Segment`s of these files, and return how many they are."""
+    for file_id in file_ids:
+        db.merge(Share(person_id=person.id, file_id=file_id, finished=False))
+    project.reloads += 1
+    return db.exec(update(Segment).where(*conditions).values(translator_id=person.id)).rowcount
+
+
+def _finished_warning(person: Person) -> str:
+    return f"{person.name} has finished the project. Unlock it so that they can start." if person.finished else ""
 
 
 @action()
