@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 import sqlalchemy as sa
-from sqlmodel import Session, col, delete, select, update
+from sqlmodel import Session, col, delete, func, select, update
 
 from postedit.errors import InputError
 from postedit.files import UserFile
@@ -64,6 +64,7 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
         title=trial.name if subject.readable and trial.name else project.name,
         simulated=trial.simulated,
         filters=filters,
+        shared=not subject.readable and (projects > 1 or _has_outlived_work(db, project)),
         settings=race.settings,
         rates=rates_of(db, project) if priced else Rates(),
         engine_costs=engine_costs(db, project) if priced else {},
@@ -74,6 +75,12 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
             "Reviews, HTER, chrF and BLEU cover only yours."
         )
     return report
+
+
+def _has_outlived_work(db: Session, project: Project) -> bool:
+    """Whether the race holds segments of projects that have been deleted."""
+    own = select(func.count(col(Segment.race_order))).where(Segment.project_id == project.id)
+    return project.trial.opened > db.exec(own).one()
 
 
 def report_file(

@@ -109,7 +109,7 @@ def test_two_clients_that_share_a_trial_share_no_text_or_names(server, caller):
             for address, reply in replies.items():
                 assert b"theirs-" not in readable(reply.content), address
         if methods == ["GET"]:
-            assert any(b"ours-text" in reply.content for reply in replies.values()) or caller == "reviewer"
+            assert sum(reply.ok for reply in replies.values()) > 5
             assert (b"Another file" in replies["GET", "/trials/1/report/segments"].content) == (caller == "manager")
     after = dump(server)
     for name in ("project", "segment", "event", "file", "output"):

@@ -97,7 +97,7 @@ def test_one_page_staffs_and_follows_the_languages(server, page, stand_in):
     page.get_by_label("Target language").fill("de, fr")
     page.get_by_label("Job files").set_input_files({"name": JOB.name, "mimeType": "text/csv", "buffer": JOB.data})
     page.get_by_role("button", name="Create project").click()
-    page.get_by_label("NAME=KIND").fill(f"inhouse=http,url={stand_in().url}")
+    page.get_by_label("NAME=KIND").fill(f"inhouse=http,url={stand_in().url},key_env=STAND_IN_KEY")
     page.get_by_role("button", name="Add engine").click()
     french, german = (page.locator("section").filter(has_text=language) for language in ("French", "German"))
     french.get_by_label("New translator").fill("T1")

@@ -109,7 +109,7 @@ def test_a_local_only_job_is_told_if_no_engine_may_have_its_text(server):
     assert "gets no proposals" in created["warning"]
     assert "deepl" not in created["message"]
     assert server.do("add-engine", first, spec="deepl=deepl")["message"] == "The trial has deepl already."
-    assert "name of its own" in refusal(server, "add-engine", first, spec="deepl=deepl,formality=more")
+    assert "name of its own" in refusal(server, "add-engine", first, spec="deepl=deepl,formality=prefer_more")
 
 
 @pytest.mark.both_databases
@@ -207,7 +207,7 @@ def test_a_joiner_cannot_change_what_reaches_another_managers_jobs(server):
 def test_the_record_of_sent_text_survives_a_move(server, stand_in):
     job(server, trial="Wrong")
     project = server.project(sentences(2), engines=(), trial="Wrong")
-    server.do("add-engine", project, spec=f"live=http,url={stand_in().url}")
+    server.do("add-engine", project, spec=f"live=http,url={stand_in().url},key_env=STAND_IN_KEY")
     server.do("try-engine", project, engine="live")
     server.do("leave-trial", project)
     assert "Sentence 1" in download(server, "sent-text", project)

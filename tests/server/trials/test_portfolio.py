@@ -46,7 +46,7 @@ def test_a_row_for_each_pair_and_content_type(server):
 
 def test_spend_the_cap_and_conflicts_show_and_lead_to_their_jobs(server, stand_in):
     project = server.project(sentences(2), engines=(), trial="Main", no_mt_share=0, domain="legal")
-    server.do("add-engine", project, spec=f"paid=http,url={stand_in().url},price=100000")
+    server.do("add-engine", project, spec=f"paid=http,url={stand_in().url},key_env=STAND_IN_KEY,price=100000")
     server.translator(server.project(sentences(2), engines=(), trial="Main", name="Calm", domain="manuals"))
     translator = server.translator(project)
     for computer, text in ((translator, "Eins."), (Translator(translator.link), "Zwei.")):
