@@ -304,7 +304,9 @@ def _race(pair: Pair) -> Table:
 
 def breakdown(pair: Pair, facet: str) -> Table:
     groups, name = pair.breakdowns.get(facet, []), FACET_NAMES[facet]
-    return group_table(f"By {name}", facet, groups, {"pair": pair.key})._replace(folded=facet != "translator")
+    return group_table(f"By {name}", facet, groups, {"pair": pair.key, "excluded": ""})._replace(
+        folded=facet != "translator"
+    )
 
 
 def group_table(title: str, facet: str, groups: list[Group], within: Mapping[str, str]) -> Table:
