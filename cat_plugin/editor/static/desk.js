@@ -7,15 +7,21 @@ import { tagFaults } from "./tags.js";
 
 // Someone who has read the source for this long has begun without MT, and a proposal would spoil their time.
 const PATIENCE_MS = 5000;
+// A proposal that has stood untouched for this long is no longer being read.
+const ABANDONED_MS = 30_000;
+const MAX_REPLACED = 100; // as in postedit/events.py
 const WITHOUT = { kind: "none", text: "", outage: true };
 
 const wantsProposal = (segment) => segment.editable && segment.in_trial && !segment.shown && !segment.version;
+const versionsOf = ({ version, rivals }) => [version, ...rivals.map(({ id }) => id)];
 
 /** Sends "open", "edit", "leave" and "save" events to the parts of the page that draw. */
 export class Desk extends EventTarget {
   field = new Field();
   file = null;
   segment = null;
+  /** The segment of this file that was open most recently. */
+  last = null;
   /** The segment's proposal; null while it is awaited. */
   proposal = null;
 
@@ -25,6 +31,9 @@ export class Desk extends EventTarget {
   #since = null;
   #visiting = false;
   #patience;
+  #edited = false;
+  /** Ids of the versions that the translator has had before them. Confirming settles no others. */
+  #seen = [];
 
   constructor(job, recorder, proposals) {
     super();
@@ -34,8 +43,16 @@ export class Desk extends EventTarget {
     this.rows = new Rows(job, (segment) => this.open(segment));
     this.field.onedit = (change) => {
       this.#begin();
+      this.#edited = true;
       recorder.edit(change, this.#unsaved());
       this.#tell("edit");
+    };
+    // Timed and untimed work are visits of their own, so that each counts as what it was.
+    recorder.onswitch = () => {
+      const text = this.#unsaved();
+      this.#close(this.segment, text, false);
+      this.#start = text ?? this.#start;
+      recorder.open(this.segment, this.proposal.draw ?? null);
     };
   }
 
@@ -45,7 +62,7 @@ export class Desk extends EventTarget {
 
   show(file) {
     this.leave();
-    this.file = file;
+    [this.file, this.last] = [file, null];
     this.rows.show(file.segments);
     this.#tell("save");
   }
@@ -53,8 +70,8 @@ export class Desk extends EventTarget {
   open(segment) {
     if (!segment?.editable || this.readOnly) return;
     this.leave();
-    this.segment = segment;
-    this.#since = now();
+    this.segment = this.last = segment;
+    [this.#since, this.#edited] = [now(), false];
     this.rows.activate(segment);
     const proposal = wantsProposal(segment) ? this.#proposals.held(segment.id) : (segment.shown ?? { kind: "none" });
     this.#present(proposal ?? null);
@@ -82,6 +99,34 @@ export class Desk extends EventTarget {
     this.#tell("save");
   }
 
+  /** Take a segment's state from the server. Gives false if it must wait, because the segment is being worked on. */
+  follow(segment, state) {
+    if (segment === this.segment && !state.editable) {
+      segment.editable = false;
+      this.leave();
+      return false;
+    }
+    const differs = segment === this.segment && String(versionsOf(segment)) !== String(versionsOf(state));
+    const reading = !segment.version && now().ms - this.#since?.ms < ABANDONED_MS;
+    if (differs && (this.#edited || this.field.composing || reading)) {
+      segment.rivals = state.rivals.length ? state.rivals : [{ id: state.version, text: state.target }];
+      if (state.version === segment.version && !state.rivals.length) segment.rivals = [];
+      this.rows.update(segment);
+      return false;
+    }
+    const reopens = differs && this.#visiting;
+    if (reopens) this.#close(segment, null, false);
+    Object.assign(segment, state, { shown: state.shown ?? segment.shown });
+    this.rows.update(segment);
+    if (differs) {
+      this.#stopWaiting();
+      [this.#since, this.#visiting] = [now(), false];
+      this.#present(segment.shown ?? { kind: "none" });
+      if (reopens) this.#begin();
+    }
+    return true;
+  }
+
   /** Confirm, and go on to the next segment that needs work. Gives false if there is none. */
   confirm() {
     const { segment } = this;
@@ -99,7 +144,17 @@ export class Desk extends EventTarget {
 
   step(by) {
     const editable = this.file.segments.filter((segment) => segment.editable);
-    this.open(editable[editable.indexOf(this.segment) + by]);
+    this.open(this.segment ? editable[editable.indexOf(this.segment) + by] : this.last);
+  }
+
+  /** Put one of the conflicting versions in the field. */
+  choose(text) {
+    this.#seen = versionsOf(this.segment);
+    this.replaceAll(text);
+  }
+
+  restoreProposal() {
+    if (this.proposal?.text) this.replaceAll(this.proposal.text);
   }
 
   discard() {
@@ -134,7 +189,8 @@ export class Desk extends EventTarget {
     const { segment } = this;
     this.proposal = proposal;
     this.#start = segment.version || !proposal || proposal.kind === "none" ? segment.target : (proposal.text ?? "");
-    this.field.load(this.#start);
+    this.#seen = versionsOf(segment);
+    this.field.load(this.#start, segment);
     this.#tell("open");
   }
 
@@ -174,15 +230,19 @@ export class Desk extends EventTarget {
     this.recorder.open(this.segment, this.proposal.draw ?? null, { since: this.#since });
   }
 
+  /** An emptied field never takes the place of a confirmed translation. */
   #unsaved() {
-    return this.field.text === this.#start ? null : this.field.text;
+    const { text } = this.field;
+    return text === this.#start || (this.segment.confirmed && !text.trim()) ? null : text;
   }
 
   #close(segment, text, confirmed) {
-    if (text === null) return this.recorder.close({ text });
-    const replaces = confirmed ? segment.rivals.map(({ id }) => id).filter((id) => id && id !== segment.version) : [];
-    const version = this.recorder.close({ text, confirmed, replaces });
-    Object.assign(segment, { target: text, version, confirmed, rivals: confirmed ? [] : segment.rivals });
+    if (text === null) return this.recorder.close({ text, confirmed });
+    const settled = confirmed ? segment.rivals.filter(({ id }) => this.#seen.includes(id)) : [];
+    const replaces = settled.map(({ id }) => id).filter((id) => id && id !== segment.version);
+    const version = this.recorder.close({ text, confirmed, replaces: replaces.slice(0, MAX_REPLACED) });
+    const rivals = segment.rivals.filter((rival) => !settled.includes(rival));
+    Object.assign(segment, { target: text, version, confirmed, rivals });
     this.rows.update(segment);
     this.dispatchEvent(new CustomEvent("version", { detail: segment }));
   }
@@ -195,7 +255,7 @@ export class Desk extends EventTarget {
       const untouched = !segment.target || (segment.version && segment.target === earlier);
       const same = segment.source === confirmed.source && (!plurals || segment.note === confirmed.note);
       if (open && untouched && same && segment.target !== confirmed.target) {
-        this.recorder.open(segment, null, { level: "text" });
+        this.recorder.open(segment, null, { instant: true });
         this.recorder.aid("propagation");
         this.#close(segment, confirmed.target, false);
       }

@@ -41,6 +41,8 @@ export function ask(title, body, answers) {
 
 /** A line above the text, one for each name. Without content it goes away. */
 export function notice(name, ...content) {
-  byId(`notice-${name}`)?.remove();
-  if (content.length) byId("notices").append(element("p", { id: `notice-${name}` }, ...content));
+  const [old, line] = [byId(`notice-${name}`), element("p", { id: `notice-${name}` }, ...content)];
+  if (old?.textContent === line.textContent) return; // so that its buttons keep the focus
+  old?.remove();
+  if (content.length) byId("notices").append(line);
 }

@@ -4,6 +4,8 @@
 import { byId, element } from "./dom.js";
 import { coded, drawn, labelled, shown } from "./tags.js";
 
+const KEPT_STEPS = 50;
+
 const isHighSurrogate = (text, at) => (text.charCodeAt(at) & 0xfc00) === 0xd800;
 
 export class Field {
@@ -21,6 +23,8 @@ export class Field {
   #undo = [];
   #redo = [];
   #typingAt = null;
+  #owner = null;
+  #pasts = new WeakMap();
 
   constructor() {
     const on = (name, listener) => this.area.addEventListener(name, listener);
@@ -67,10 +71,13 @@ export class Field {
     return this.#chars.slice(start, end).join("");
   }
 
-  /** Start afresh. This is no edit. */
-  load(text) {
-    this.#chars = [...text];
-    [this.#marks, this.#undo, this.#redo, this.#ghost, this.#typingAt] = [[], [], [], "", null];
+  /** Start afresh. This is no edit. Undo still reaches what the field held before for the same `owner`. */
+  load(text, owner) {
+    if (this.#undo.length) this.#pasts.set(this.#owner, [...this.#undo, this.#chars]);
+    const past = this.#pasts.get(owner) ?? [];
+    [this.#owner, this.#chars] = [owner, [...text]];
+    this.#undo = (past.at(-1)?.join("") === text ? past.slice(0, -1) : past).slice(-KEPT_STEPS);
+    [this.#marks, this.#redo, this.#ghost, this.#typingAt] = [[], [], "", null];
     this.#draw(0);
   }
 

@@ -1,8 +1,11 @@
-// The job's files as the server last gave them, with this tab's work on top.
+// The job's files, kept in step with the server by asking what has changed. Work that it lacks stays on top.
 
 import { call } from "./api.js";
 
 const DEFAULTS = { target: "", version: "", confirmed: false, editable: true, in_trial: true, note: "", tags: {} };
+const ASK_EVERY_MS = { relaying: 1000, working: 3000, idle: 15_000 };
+const IDLE_AFTER_MS = 300_000;
+const PATIENCE_MS = 10_000;
 
 function withDefaults({ conflicts = [], ...sent }) {
   const segment = { ...DEFAULTS, ...sent };
@@ -11,36 +14,54 @@ function withDefaults({ conflicts = [], ...sent }) {
   return segment;
 }
 
-export class Files {
-  #loaded = new Map();
-  #outbox;
+const layout = ({ segments }) => segments.map(({ id, source }) => [id, source]).join();
 
-  constructor(outbox) {
+export class Files {
+  /** Why the last attempt to follow failed, if it did. */
+  failure = null;
+  /** From an agent: how many events the server lacks, and why. */
+  relayed = { unsent: 0, trouble: "" };
+  /** Called after each attempt to follow, with the `Changes` if any came. */
+  onchange = () => {};
+  /** Offered a segment and its new state. Gives false to be offered it again later. */
+  onnews = () => true;
+  /** Called after segments were offered. */
+  onoffered = () => {};
+
+  #job;
+  #outbox;
+  #loaded = new Map();
+  #segments = new Map();
+  /** By id, states that are not yet taken, with the outbox's tick at which they were last known to hold. */
+  #news = new Map();
+  #cursor = "";
+  #stale = false;
+  #offering = false;
+  #turn = Promise.resolve();
+  #timer;
+  #activeAt = performance.now();
+
+  constructor(job, outbox) {
+    this.#job = job;
     this.#outbox = outbox;
+    const stir = () => {
+      const wasIdle = this.#idle;
+      this.#activeAt = performance.now();
+      if (wasIdle) this.follow();
+    };
+    for (const name of ["keydown", "pointermove", "focus"]) addEventListener(name, stir);
+    addEventListener("online", () => this.follow());
   }
 
-  /** Out of reach of the server, a file that was open before opens as it was left. */
   async get(id) {
-    try {
-      this.#loaded.set(id, await this.#fetch(id));
-    } catch (failure) {
-      if (!this.#loaded.has(id)) throw failure;
+    if (!this.#loaded.has(id)) {
+      await this.#inTurn(async () => {
+        // The queue goes first, so that what comes back holds all that was done here.
+        if (!(await this.#outbox.flush())) throw this.#outbox.failure;
+        await this.#read(id);
+      });
     }
     return this.#loaded.get(id);
-  }
-
-  /** Take over the server's state of these segments, except for the text of one that is open or changed meanwhile. */
-  async refresh(file, ids, isOpen) {
-    const stale = file.segments.filter((segment) => ids.includes(segment.id));
-    if (!stale.length) return stale;
-    const versions = stale.map((segment) => segment.version);
-    const fresh = new Map((await this.#fetch(file.id)).segments.map((segment) => [segment.id, segment]));
-    stale.forEach((segment, place) => {
-      const state = fresh.get(segment.id) ?? { editable: false, rivals: [] };
-      if (isOpen(segment)) segment.rivals = state.rivals;
-      else if (segment.version === versions[place]) Object.assign(segment, state);
-    });
-    return stale;
   }
 
   /** The version of each segment, in one file or in all that this tab has opened. */
@@ -49,10 +70,101 @@ export class Files {
     return Object.fromEntries(segments.filter((s) => s.editable && s.version).map((s) => [s.id, s.version]));
   }
 
-  /** The queue goes first, so that what comes back holds all that was done here. */
-  async #fetch(id) {
-    if (!(await this.#outbox.flush()) && this.#outbox.queue.length) throw this.#outbox.failure;
-    const file = await call(`/files/${id}`);
-    return { ...file, segments: file.segments.map(withDefaults) };
+  /** Ask what has changed, now and from now on. With `reread`, the files are read whole. */
+  follow(reread = false) {
+    this.#stale ||= reread;
+    return this.#inTurn(async () => {
+      if (this.#outbox.stopped) return;
+      const changes = await this.#ask().catch((failure) => void (this.failure = failure));
+      this.onchange(changes);
+      this.offerNews();
+      const relaying = this.relayed.unsent && !this.relayed.trouble && !this.#outbox.drafting && !this.failure;
+      clearTimeout(this.#timer);
+      const wait = ASK_EVERY_MS[this.#idle ? "idle" : relaying ? "relaying" : "working"];
+      this.#timer = setTimeout(() => this.follow(), wait);
+    });
+  }
+
+  offerNews() {
+    if (!this.#news.size || this.#offering) return;
+    this.#offering = true; // taking news may close a segment, which asks for news
+    const ahead = this.#outbox.aheadOfServer();
+    for (const [id, { state, tick }] of [...this.#news]) {
+      const segment = this.#segments.get(id);
+      // A hand-over holds at once, whoever has the newer text.
+      if (ahead(id, tick)) this.onnews(segment, { ...segment, editable: state.editable });
+      else if (this.onnews(segment, state)) this.#news.delete(id);
+    }
+    this.#offering = false;
+    this.onoffered();
+  }
+
+  get #idle() {
+    return performance.now() - this.#activeAt > IDLE_AFTER_MS;
+  }
+
+  #inTurn(step) {
+    const done = this.#turn.then(step);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  async #ask() {
+    const outbox = this.#outbox;
+    // Events from the middle of a visit travel with its end.
+    if (outbox.failure || outbox.unsent.length || !this.#cursor) await outbox.flush(Boolean(outbox.failure));
+    const { tick, mark } = outbox;
+    const changes = await call("/changes", { cursor: this.#cursor, mark }, { signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (changes.forgotten) {
+      // The server's word is taken only once it has had the chance to hear all of ours.
+      if (!(await outbox.flush(true))) throw outbox.failure;
+      this.#cursor = "";
+      return this.#ask();
+    }
+    for (const entry of this.#news.values()) entry.tick = tick;
+    this.#note(changes.segments, tick);
+    const summaries = new Map((changes.job ?? this.#job).files.map((file) => [file.id, file]));
+    if (changes.reread || this.#stale) {
+      for (const id of this.#loaded.keys()) if (summaries.has(id)) await this.#read(id);
+    }
+    if (changes.job) {
+      Object.assign(this.#job, changes.job);
+      for (const file of this.#loaded.values()) {
+        if (summaries.has(file.id)) file.finished = summaries.get(file.id).finished;
+        else this.#handOver(file);
+      }
+      outbox.retryRefused();
+    }
+    [this.#cursor, this.#stale, this.failure] = [changes.cursor, false, null];
+    this.relayed = { unsent: changes.unsent, trouble: changes.trouble };
+    return changes;
+  }
+
+  /** The file is no longer the translator's. Its text stays on show. */
+  #handOver(file) {
+    for (const segment of file.segments) {
+      this.#news.delete(segment.id);
+      this.onnews(segment, { ...segment, editable: false });
+    }
+    this.onoffered();
+  }
+
+  #note(states, tick) {
+    for (const state of states) {
+      if (this.#segments.has(state.id)) this.#news.set(state.id, { state: withDefaults(state), tick });
+    }
+  }
+
+  async #read(id) {
+    const { tick } = this.#outbox;
+    const [content, known] = [await call(`/files/${id}`), this.#loaded.get(id)];
+    if (known && layout(known) === layout(content)) return this.#note(content.segments, tick);
+    // A restored server may have given the ids to another text.
+    const file = { ...content, segments: content.segments.map(withDefaults) };
+    this.#loaded.set(id, file);
+    for (const segment of file.segments) {
+      this.#segments.set(segment.id, segment);
+      this.#news.delete(segment.id);
+    }
   }
 }

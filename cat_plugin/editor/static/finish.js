@@ -13,11 +13,15 @@ function listed(ids, file) {
   const wanted = new Set(ids);
   const numbers = file.segments.filter(({ id }) => wanted.has(id)).map(({ position }) => position + 1);
   const more = ids.length > Math.min(LISTED, numbers.length) ? ", …" : "";
-  return counted(ids.length, "segment") + (numbers.length ? ` (${numbers.slice(0, LISTED).join(", ")}${more})` : "");
+  const where = numbers.length ? ` (${numbers.slice(0, LISTED).join(", ")}${more})` : " in your other files";
+  return counted(ids.length, "segment") + where;
 }
 
-/** Finish the open file or the whole project. Gives {finished}, and the ids of the segments that stood in the way. */
-export async function finish({ file, wholeProject, files, outbox }) {
+/**
+ * Finish the open file or the whole project, with `askFirst` only after a question.
+ * Gives {finished}, and the ids of the segments that stood in the way.
+ */
+export async function finish({ file, wholeProject, files, outbox, askFirst }) {
   const title = wholeProject ? "Finish the project" : `Finish ${file.name}`;
   const back = { "": "Go back" };
   const stop = async (text, ids = []) => {
@@ -27,30 +31,33 @@ export async function finish({ file, wholeProject, files, outbox }) {
   const own = (test) => file.segments.filter((segment) => segment.editable && test(segment)).map(({ id }) => id);
   const faulty = own(({ source, target }) => target && tagFaults(source, target).any);
   const disputed = own(({ rivals }) => rivals.length);
-  if (disputed.length) return stop(`Settle the conflicting versions of ${listed(disputed, file)} first.`, disputed);
+  const unsettled = (ids) => stop(`Settle the conflicting versions of ${listed(ids, file)} first.`, ids);
+  if (disputed.length) return unsettled(disputed);
   const warnings = [
     faulty.length && `The tags differ from the source in ${listed(faulty, file)}.`,
     wholeProject && "All your files will be locked, and only the manager can unlock them.",
+    askFirst && !wholeProject && "The file will be read-only until you unlock it.",
   ].filter(Boolean);
   if (warnings.length && !(await ask(title, warnings.map(paragraph), { ...back, finish: "Finish" }))) {
     return { finished: false, ids: faulty };
   }
   if (!(await outbox.flush())) return stop(`${outbox.failure.message} Your work is kept here; finish when it is back.`);
 
-  const send = (leave_unconfirmed) =>
-    call(wholeProject ? "/finish" : `/files/${file.id}/finish`, {
-      versions: files.versions(wholeProject ? null : file),
-      leave_unconfirmed,
-    });
-  try {
-    const { finished, unsynchronised = [], unconfirmed = [] } = await send(false);
+  const path = wholeProject ? "/finish" : `/files/${file.id}/finish`;
+  const versions = files.versions(wholeProject ? null : file);
+  async function send(leave_unconfirmed) {
+    const { finished, unsynchronised, conflicts, unconfirmed } = await call(path, { versions, leave_unconfirmed });
     if (finished) return { finished };
+    if (conflicts.length) return unsettled(conflicts);
     if (unsynchronised.length) {
       return stop(`The server does not yet have your work on ${listed(unsynchronised, file)}. Try again soon.`);
     }
     const question = paragraph(`You have not confirmed ${listed(unconfirmed, file)}.`);
-    if (!(await ask(title, [question], { ...back, finish: "Finish anyway" }))) return { finished, ids: unconfirmed };
-    return await send(true);
+    const goOn = await ask(title, [question], { ...back, finish: "Finish anyway" });
+    return goOn ? send(true) : { finished, ids: unconfirmed };
+  }
+  try {
+    return await send(false);
   } catch (failure) {
     return stop(failure.message);
   }

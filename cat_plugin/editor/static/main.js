@@ -13,7 +13,7 @@ import { Proposals } from "./proposals.js";
 import { questionnaire } from "./questionnaire.js";
 import { Recorder } from "./recorder.js";
 import { remember, setting } from "./settings.js";
-import { assignmentWatcher, drawStatus } from "./status.js";
+import { drawStatus } from "./status.js";
 import { setUpLogging, welcome } from "./welcome.js";
 
 const FONT_PX = { least: 12, usual: 16, most: 32 };
@@ -32,16 +32,21 @@ function resizeText(by) {
 
 async function start() {
   const job = await call("/job");
-  if (!job.files.length) return halt("No file is assigned to you yet.", "Look again");
   const outbox = new Outbox();
   outbox.onsuperseded = () => halt("This job is now open in another tab. Your work has gone with it.", "Work here");
-  await outbox.open(job);
-  const [files, proposals, recorder] = [new Files(outbox), new Proposals(), new Recorder(outbox, job)];
+  await outbox.open(job, () => halt("Close the other tab in which this job is open. Your work is kept."));
+  const files = new Files(job, outbox);
+  await files.follow();
+  if (!job.files.length) {
+    files.onchange = () => job.files.length && location.reload();
+    return halt("No file is assigned to you yet.", "Look again");
+  }
+  const [proposals, recorder] = [new Proposals(() => files.relayed.trouble), new Recorder(outbox, job)];
   const desk = new Desk(job, recorder, proposals);
   const { field } = desk;
   const side = (name) => (...nodes) => element("div", { className: "text", ...language(job, name) }, ...nodes);
   const aids = new Aids(job, desk, outbox, { source: side("source"), target: side("target") });
-  const backToField = () => field.area.focus();
+  const backToField = () => (desk.segment ? field.area.focus() : desk.open(desk.last));
   const explained = (action) => () =>
     action().catch((failure) => ask("That did not work", [failure.message], { "": "Close" }));
 
@@ -56,6 +61,7 @@ async function start() {
       ? ["You have finished this project. Only the manager can unlock it."]
       : ["You have finished this file. ", button("Unlock", explained(unlock))];
     notice("finished", ...(desk.readOnly ? locked : []));
+    wasReadOnly = desk.readOnly;
   }
 
   function resume(ids = []) {
@@ -69,29 +75,53 @@ async function start() {
       desk.show(await files.get(id));
       remember(`${job.id}.file`, id);
     } finally {
-      byId("file").value = desk.file?.id;
+      drawFiles();
     }
   }
 
-  async function refresh(ids) {
-    const changed = await files.refresh(desk.file, ids, (segment) => segment === desk.segment);
-    for (const segment of changed) desk.rows.update(segment);
-    desk.dispatchEvent(new Event("save"));
+  const shares = () => String(job.files.map(({ id, segments, words }) => [id, segments, words]));
+  let [knownShares, knownRate, wasReadOnly] = [shares(), job.rate, false];
+
+  function drawFiles() {
+    const gone = desk.file && !job.files.some(({ id }) => id === desk.file.id) ? [desk.file] : [];
+    const options = [...job.files, ...gone].map(({ id, name }) => element("option", { value: id }, name));
+    byId("file").replaceChildren(...options);
+    byId("file").value = desk.file?.id;
   }
 
-  async function finishWork(wholeProject) {
+  function announce(name, text) {
+    notice(name, text, button("Close", () => notice(name)));
+  }
+
+  async function followJob() {
+    drawFiles();
+    followLogging();
+    if (knownShares !== shares()) announce("assignment", "Your manager has changed your work. ");
+    if (knownRate !== job.rate) announce("rate", `Your rate is now: ${job.rate || "not set"} `);
+    [knownShares, knownRate] = [shares(), job.rate];
+    if (!desk.file) return;
+    const file = await files.get(desk.file.id);
+    if (file !== desk.file) desk.show(file);
+    const unlocked = wasReadOnly && !desk.readOnly;
+    if (desk.readOnly) desk.leave();
+    drawProgress();
+    if (unlocked && !document.querySelector("dialog[open]")) resume();
+  }
+
+  async function finishWork(wholeProject, askFirst = false) {
     const { file, segment } = desk;
     desk.leave();
-    const { finished, ids = [] } = await finish({ file, wholeProject, files, outbox });
+    const { finished, ids = [] } = await finish({ file, wholeProject, files, outbox, askFirst });
+    if (finished || ids.length) await files.follow();
     if (finished) (wholeProject ? job : file).finished = true;
-    else if (ids.length) await refresh(ids).catch(() => {});
     drawProgress();
     resume(ids.length ? ids : [segment?.id]);
     if (job.finished) await questionnaire(job);
   }
 
   async function unlock() {
-    desk.file.finished = (await call(`/files/${desk.file.id}/unlock`, {})).finished;
+    const { file } = desk;
+    file.finished = (await call(`/files/${file.id}/unlock`, {})).finished;
     drawProgress();
     resume();
   }
@@ -105,16 +135,26 @@ async function start() {
     download(file.name, await fetchFile(`/files/${file.id}/translation`));
   }
 
-  const [status, watchAssignment] = [drawStatus(outbox), assignmentWatcher(job)];
+  const status = drawStatus(outbox, files);
   outbox.onchange = (receipt) => {
-    status(receipt);
+    if (receipt) files.relayed.unsent = receipt.unsent ?? 0;
+    status();
     proposals.see(receipt?.epoch);
-    if (receipt?.disputed.length && desk.file) refresh(receipt.disputed).catch(() => {});
-    watchAssignment(receipt?.epoch);
+    if (receipt?.conflicts?.length || receipt?.forgotten || receipt?.refusedText) files.follow(receipt.refusedText);
   };
+  files.onchange = (changes) => {
+    status();
+    if (changes?.reread) proposals.renew();
+    proposals.see(changes?.epoch);
+    if (changes?.job) followJob();
+  };
+  files.onnews = (segment, state) => desk.follow(segment, state);
+  files.onoffered = () => desk.file && desk.dispatchEvent(new Event("save"));
+  desk.addEventListener("leave", () => files.offerNews());
   desk.addEventListener("save", drawProgress);
-  drawPane(desk, side("target"));
-  setUpLogging(job, recorder, backToField);
+  drawPane(desk, outbox, side("target"));
+  const followLogging = setUpLogging(job, recorder, backToField);
+  status();
 
   const confirm = () => void (desk.confirm() || byId("finish-file").focus());
   const help = () => show(byId("keys"));
@@ -124,11 +164,12 @@ async function start() {
     smaller: () => resizeText(-1),
     larger: () => resizeText(1),
     download: explained(downloadFile),
-    "finish-file": () => finishWork(false),
+    // The focus comes here by itself after the last segment, so a key press may not be meant for it.
+    "finish-file": ({ detail: clicks }) => finishWork(false, !clicks),
     "finish-project": () => finishWork(true),
   };
   for (const [id, action] of Object.entries(clicks)) byId(id).onclick = action;
-  byId("file").append(...job.files.map(({ id, name }) => element("option", { value: id }, name)));
+  drawFiles();
   byId("file").onchange = explained(() => openFile(Number(byId("file").value)).finally(resume));
   field.area.onclick = () => recorder.gesture("mouse", { position: field.selection[1] });
   addEventListener("focus", () => recorder.focus(true));
@@ -140,6 +181,7 @@ async function start() {
       Enter: confirm,
       "Ctrl+Enter": confirm,
       F2: () => desk.discard(),
+      "Shift+F2": () => desk.restoreProposal(),
       F8: () => desk.insertTag(),
       "Shift+F8": () => desk.replaceAll(desk.segment.source),
       "Ctrl+Z": () => field.travel(true),

@@ -1,91 +1,145 @@
-// The durable queue of unsent events, and the one slot for the draft of the open segment.
+// The durable queue of unsent events, the one slot for the draft of the open segment, and what was sent before.
 //
 // The draft is the Close that would end the visit now. It is stored in one transaction with the events before it,
 // so after a crash it simply joins the queue.
 
 import { call } from "./api.js";
+import { Storage } from "./storage.js";
 
 const BATCH_EVENTS = 1000;
-const HEARTBEAT_MS = 10_000;
-const AFTER_FAILURE_MS = 2000;
-const STORES = ["events", "draft", "refused"];
+const KEEP_SENT_MS = 30 * 86_400_000; // KEEP_SENT_DAYS in postedit/protocol.py
 const [BAD_REQUEST, TOO_LARGE] = [400, 413];
 
-const result = (request) =>
-  new Promise((resolve, reject) => {
-    request.onsuccess = () => resolve(request.result);
-    request.onerror = () => reject(request.error);
-  });
 const key = (event) => [event.run, event.seq];
+const id = (event) => key(event).join(":");
+const isSave = (event) => typeof event?.text === "string";
+
+/** What was typed expires on the server, and a copy here would outlive that. As `at_level` in postedit/events.py. */
+function withoutKeystrokes({ position, deleted, inserted, origin, query, ...event }) {
+  if (event.kind === "key") event.key = "";
+  if (event.level === "keystrokes") event.level = "timing";
+  return event;
+}
 
 export class Outbox {
   queue = [];
-  /** Translations that the server would not take, as {event, reason}. */
-  refused = [];
   /** Why the last attempt to send failed, if it did. */
   failure = null;
   durable = true;
-  /** Called after each attempt to send, with its receipt if any. The `disputed` segments' texts did not stand. */
+  /** Stands for all that the server has acknowledged. */
+  mark = "";
+  /** Rises whenever a text is saved or acknowledged. */
+  tick = 0;
+  /** Called when what is unsent may have changed, with the receipt if there is one. */
   onchange = () => {};
   /** Called when another tab takes the job over. */
   onsuperseded = () => {};
+  stopped = false;
 
-  #database;
+  #storage = new Storage();
   #draft = null;
   #sending = null;
-  #stopped = false;
+  #refused = new Map();
+  #texts = new Map();
+  #ticks = new Map();
 
-  async open(job) {
+  async open(job, onblocked) {
     const name = `tryandsee.${job.id}`;
     const tabs = new BroadcastChannel(name);
     tabs.postMessage("The newest tab owns the queue.");
     tabs.onmessage = () => {
-      this.#stopped = true;
+      this.stopped = true;
       this.onsuperseded();
     };
-    const opening = indexedDB.open(name);
-    opening.onupgradeneeded = () => STORES.forEach((store) => opening.result.createObjectStore(store));
-    this.#database = await result(opening);
-    const reading = this.#database.transaction(STORES);
-    const [events, drafts, refused] = await Promise.all(STORES.map((s) => result(reading.objectStore(s).getAll())));
-    Object.assign(this, { queue: events, refused });
+    const onfailure = () => {
+      this.durable = false;
+      this.onchange();
+    };
+    await this.#storage.open(name, { onblocked, onfailure });
+    const expired = IDBKeyRange.upperBound([Date.now() - KEEP_SENT_MS]);
+    this.#storage.write(({ sent, texts }) => [sent, texts].forEach((store) => store.delete(expired)));
+    const stored = await this.#storage.read("events", "draft", "refused", "texts", "mark");
+    const [events, drafts, refused, texts, [mark = ""]] = stored;
+    Object.assign(this, { queue: events, mark });
+    for (const entry of refused) this.#refused.set(id(entry.event), entry);
+    for (const save of [...texts, ...events.filter(isSave)]) this.#texts.set(id(save), save);
     this.add(drafts, null);
-    setInterval(() => this.flush(), HEARTBEAT_MS);
-    setInterval(() => this.failure && this.flush(), AFTER_FAILURE_MS);
     addEventListener("pagehide", () => this.#sendLastWords());
   }
 
+  /** The saves that are waiting to be sent. */
+  get unsent() {
+    return this.queue.filter(isSave);
+  }
+
+  /** Whether the open segment holds a text that only this browser has. */
+  get drafting() {
+    return isSave(this.#draft);
+  }
+
+  /** Translations that the server would not take, as {event, reason}. */
+  get refused() {
+    return [...this.#refused.values()].filter(({ event }) => event.text);
+  }
+
+  /** The saves made in this browser, oldest first. */
+  get saves() {
+    return [...this.#texts.values()];
+  }
+
+  /** Gives a test of whether an answer, asked for at some `tick`, may lack a segment's text from here. */
+  aheadOfServer() {
+    const unsent = new Set(this.unsent.map(({ segment }) => segment));
+    return (segment, tick) => unsent.has(segment) || this.#ticks.get(segment) > tick;
+  }
+
   add(events, draft) {
-    if (this.#stopped) return;
+    if (this.stopped) return;
+    const saves = events.filter(isSave);
     this.queue.push(...events);
     this.#draft = draft;
-    this.#write((stores) => {
+    for (const save of saves) this.#texts.set(id(save), save);
+    this.#storage.write((stores) => {
       for (const event of events) stores.events.put(event, key(event));
+      for (const save of saves) stores.texts.put(save, [Date.now(), ...key(save)]);
       if (draft) stores.draft.put(draft, 0);
       else stores.draft.clear();
     });
+    this.onchange();
   }
 
-  /** Send all that is queued. Gives whether it arrived. */
-  async flush() {
-    await this.#sending;
-    this.#sending ??= this.#send().finally(() => (this.#sending = null));
+  /** Send all that is queued, or with `always` even an empty batch. Gives whether it arrived. */
+  async flush(always = false) {
+    while (this.#sending) {
+      if (!(await this.#sending)) return false;
+    }
+    if (!this.queue.length && !always) return true;
+    this.#sending = this.#send().finally(() => (this.#sending = null));
     return this.#sending;
   }
 
+  /** What was refused may be taken once the job has changed. It stays listed until it is. */
+  retryRefused() {
+    const queued = new Set(this.queue.map(id));
+    for (const [name, { event }] of this.#refused) if (!queued.has(name)) this.queue.push(event);
+    this.flush();
+  }
+
   forgetRefused() {
-    this.refused = [];
-    this.#write((stores) => stores.refused.clear());
+    this.#refused.clear();
+    this.#storage.write((stores) => stores.refused.clear());
     this.onchange();
   }
 
   async #send() {
     let size = BATCH_EVENTS;
     do {
-      if (this.#stopped) return false;
+      if (this.stopped) return false;
       const batch = this.queue.slice(0, size);
       try {
-        this.#settle(batch, await call("/events", { events: batch }));
+        const receipt = await call("/events", { events: batch, mark: this.mark });
+        if (receipt.forgotten) await this.#queueSentAgain();
+        this.#settle(batch, receipt);
       } catch (failure) {
         if (!batch.length || ![BAD_REQUEST, TOO_LARGE].includes(failure.status)) {
           this.failure = failure;
@@ -94,49 +148,46 @@ export class Outbox {
         }
         // Halving finds the one event that spoils a batch.
         if (batch.length > 1) size = Math.ceil(batch.length / 2);
-        else this.#settle(batch, { rejected: [{ index: 0, reason: failure.message }] });
+        else this.#settle(batch, { rejected: [{ index: 0, reason: failure.message }], mark: this.mark });
       }
     } while (this.queue.length);
     return true;
   }
 
-  #settle(batch, receipt) {
-    const refused = (receipt.rejected ?? [])
-      .map(({ index, reason }) => ({ event: batch[index], reason }))
-      .filter(({ event }) => event.text);
-    this.failure = null;
-    this.refused.push(...refused);
-    this.queue.splice(0, batch.length);
-    if (batch.length) {
-      this.#write((stores) => {
-        for (const entry of refused) stores.refused.put(entry, key(entry.event));
-        for (const event of batch) stores.events.delete(key(event));
-      });
-    }
-    const saved = batch.filter((event) => typeof event.text === "string").map((event) => event.segment);
-    const conflicts = saved.filter((segment) => receipt.conflicts?.includes(segment));
-    this.onchange({ ...receipt, disputed: [...conflicts, ...refused.map(({ event }) => event.segment)] });
+  /** The server has been restored from a backup. */
+  async #queueSentAgain() {
+    const events = (await this.#storage.read("sent")).flat(2);
+    this.queue = this.queue.concat(events);
+    this.#storage.write((stores) => {
+      for (const event of events) stores.events.put(event, key(event));
+      stores.sent.clear();
+    });
   }
 
-  #write(change) {
-    const warn = () => {
-      this.durable = false;
-      this.onchange();
-    };
-    try {
-      const transaction = this.#database.transaction(STORES, "readwrite");
-      transaction.onabort = warn;
-      change(Object.fromEntries(STORES.map((store) => [store, transaction.objectStore(store)])));
-      transaction.commit();
-    } catch {
-      warn();
-    }
+  #settle(batch, receipt) {
+    const refused = receipt.rejected.map(({ index, reason }) => ({ event: batch[index], reason }));
+    const places = new Set(receipt.rejected.map(({ index }) => index));
+    const taken = batch.filter((_, place) => !places.has(place));
+    const forgiven = taken.filter((event) => this.#refused.delete(id(event)));
+    for (const entry of refused) this.#refused.set(id(entry.event), entry);
+    for (const { segment } of batch.filter(isSave)) this.#ticks.set(segment, ++this.tick);
+    Object.assign(this, { failure: null, mark: receipt.mark });
+    this.queue.splice(0, batch.length);
+    this.#storage.write((stores) => {
+      for (const entry of refused) stores.refused.put(entry, key(entry.event));
+      for (const event of forgiven) stores.refused.delete(key(event));
+      for (const event of batch) stores.events.delete(key(event));
+      // An agent gives no mark: it keeps the events itself.
+      if (taken.length && this.mark) stores.sent.put(taken.map(withoutKeystrokes), [Date.now(), ...key(taken[0])]);
+      stores.mark.put(this.mark, 0);
+    });
+    this.onchange({ ...receipt, refusedText: refused.some(({ event }) => isSave(event)) });
   }
 
   /** Nobody will hear the answer, so all stays queued. Events that arrive twice count once. */
   #sendLastWords() {
-    if (this.#stopped) return;
-    this.#stopped = true;
+    if (this.stopped) return;
+    this.stopped = true;
     const events = this.#draft ? [...this.queue, this.#draft] : this.queue;
     if (events.length) call("/events", { events }, { keepalive: true }).catch(() => {});
   }

@@ -1,4 +1,5 @@
-// What stands around the field: where the text came from, the tag check, the live difference and conflicts.
+// What stands around the field: where the text came from, the tag check, the live difference, conflicts and earlier
+// texts.
 
 import { difference } from "./difference.js";
 import { button, byId, element } from "./dom.js";
@@ -21,28 +22,44 @@ function origin({ proposal, segment }) {
 }
 
 /** Keep the pane in step with the desk. `inTarget` gives nodes the target's language and direction. */
-export function drawPane(desk, inTarget) {
+export function drawPane(desk, outbox, inTarget) {
   function drawChecks() {
     const { segment, proposal, field } = desk;
-    const { missing, extra, reversed } = tagFaults(segment.source, field.text);
+    const { missing, extra, reversed, crossed } = tagFaults(segment.source, field.text);
     const insert = (tag) => button(drawn(tag)[1], () => desk.insert(tag, "tag", "key"), "plain");
     const line = (label, nodes) => (nodes.length ? [element("span", {}, label, ...nodes)] : []);
     byId("tag-check").replaceChildren(
       ...line("Tags to place (F8): ", missing.map(insert)),
       ...line("Tags too many: ", extra.flatMap((tag) => drawn(tag))),
       ...line("Closed before it opens: ", reversed.flatMap((tag) => drawn(tag))),
+      ...line("Closed inside another pair: ", crossed.flatMap((tag) => drawn(tag))),
     );
     const edited = proposal?.text && field.length && proposal.text !== field.text;
     byId("difference").replaceChildren(edited ? inTarget(...difference(proposal.text, field.text)) : "");
     byId("discard").hidden = !proposal?.text || !field.length;
+    byId("restore").hidden = !proposal?.text || Boolean(field.length);
     byId("confirm").disabled = !field.text.trim() && Boolean(segment.source.trim());
   }
 
+  const choice = (text, action) => button(inTarget(...drawn(text)), action, "choice");
+  let drawnRivals = "";
+
   function drawRivals() {
     const rivals = desk.segment?.rivals ?? [];
-    const choice = ({ text }) => button(inTarget(...drawn(text)), () => desk.replaceAll(text), "choice");
+    // Drawn anew with all news from the server, the buttons would lose the focus.
+    if (JSON.stringify(rivals) === drawnRivals) return;
+    drawnRivals = JSON.stringify(rivals);
     const advice = "This segment was changed in two places. Choose a version or write your own, then confirm.";
-    byId("rivals").replaceChildren(...(rivals.length ? [element("p", {}, advice), ...rivals.map(choice)] : []));
+    const choices = rivals.filter(({ text }) => text).map(({ text }) => choice(text, () => desk.choose(text)));
+    byId("rivals").replaceChildren(...(rivals.length ? [element("p", {}, advice), ...choices] : []));
+  }
+
+  function drawEarlier() {
+    const { id, check, target } = desk.segment;
+    const own = outbox.saves.filter((save) => save.segment === id && save.check === check).map(({ text }) => text);
+    const texts = [...new Set(own.reverse())].filter((text) => text.trim() && text !== target);
+    Object.assign(byId("earlier"), { hidden: !texts.length, open: !target });
+    byId("earlier-texts").replaceChildren(...texts.map((text) => choice(text, () => desk.replaceAll(text))));
   }
 
   desk.addEventListener("open", () => {
@@ -50,8 +67,10 @@ export function drawPane(desk, inTarget) {
     byId("note").textContent = desk.segment.note;
     drawChecks();
     drawRivals();
+    drawEarlier();
   });
   desk.addEventListener("edit", drawChecks);
   desk.addEventListener("save", drawRivals);
   byId("discard").onclick = () => desk.discard();
+  byId("restore").onclick = () => desk.restoreProposal();
 }

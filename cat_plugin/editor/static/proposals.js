@@ -4,6 +4,8 @@ import { call } from "./api.js";
 
 const ASK_AGAIN_MS = 250;
 const AFTER_FAILURE_MS = 3000;
+// Asking in vain, as at the spending cap, the next wait is this share of the time spent so far.
+const [BACK_OFF, LONGEST_WAIT_MS] = [0.5, 60_000];
 const MAX_LOOK_AHEAD = 50;
 
 export class Proposals {
@@ -13,6 +15,13 @@ export class Proposals {
   #waiting = null;
   #asking = false;
   #timer;
+  #awaitedSince = 0;
+  #cutOff;
+
+  /** `cutOff` says whether an agent has lost its server, and so can give no more than it holds. */
+  constructor(cutOff) {
+    this.#cutOff = cutOff;
+  }
 
   /** Hold proposals for these segments and no others. */
   follow(ids) {
@@ -21,7 +30,7 @@ export class Proposals {
       if (!this.#ahead.includes(id)) this.#held.delete(id);
       else if (entry.proposal.kind === "none") entry.epoch = undefined; // The engines may be back.
     }
-    this.#ask();
+    this.#hurry();
   }
 
   held(id) {
@@ -41,6 +50,17 @@ export class Proposals {
   see(epoch) {
     if (epoch === undefined || epoch === this.#epoch) return;
     this.#epoch = epoch;
+    this.#hurry();
+  }
+
+  /** Fetch all anew. A restored server has forgotten its draws, whatever its epoch. */
+  renew() {
+    for (const entry of this.#held.values()) entry.epoch = undefined;
+    this.#hurry();
+  }
+
+  #hurry() {
+    this.#awaitedSince = performance.now();
     this.#ask();
   }
 
@@ -63,6 +83,9 @@ export class Proposals {
     this.#asking = false;
     const arrived = this.held(this.#waiting?.id);
     if (arrived) this.#waiting.arrived(arrived);
-    this.#timer = setTimeout(() => this.#ask(), this.#waiting && this.#waiting !== waiting ? 0 : delay);
+    else if (this.#waiting === waiting && this.#cutOff()) waiting?.failed();
+    const backedOff = Math.min(BACK_OFF * (performance.now() - this.#awaitedSince), LONGEST_WAIT_MS);
+    const isNew = this.#waiting && this.#waiting !== waiting;
+    this.#timer = setTimeout(() => this.#ask(), isNew ? 0 : Math.max(delay, this.#waiting ? 0 : backedOff));
   }
 }

@@ -10,33 +10,45 @@ const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(3)), (p
 export const now = () => ({ at: Date.now(), ms: Math.round(performance.now()) });
 
 export class Recorder {
+  /** Called when timing stops or resumes in mid-visit, to end the visit and open the next. */
+  onswitch = () => {};
+
   #outbox;
   #job;
   #device = setting("device") ?? remember("device", randomId());
   // Runs sort by their start, so that the queue is read back in order.
   #run = `${Date.now().toString(36)}-${randomId()}`;
   #seq = 0;
+  #chosen;
   #visit = null;
 
   constructor(outbox, job) {
     this.#outbox = outbox;
     this.#job = job;
-    this.level = lower(setting(`${job.id}.level`, job.level), job.level);
+    this.#chosen = setting(`${job.id}.level`, LEVELS.at(-1));
     this.paused = setting(`${job.id}.paused`, false);
   }
 
-  /** Less logging holds at once; more begins with the next visit. */
-  choose(level, paused) {
-    this.level = remember(`${this.#job.id}.level`, lower(level, this.#job.level));
-    this.paused = remember(`${this.#job.id}.paused`, paused);
-    if (!this.#visit) return;
-    const before = this.#visit.level;
-    this.#visit.level = lower(before, this.#levelNow());
-    if (before !== "text" && this.#visit.level === "text") this.#record("pause");
+  get level() {
+    return lower(this.#chosen, this.#job.level);
   }
 
-  open(segment, draw, { since = now(), level = this.#levelNow() } = {}) {
-    this.#visit = { segment: segment.id, base: segment.version, level, text: null };
+  /** Less logging holds at once, and so does resuming. A higher level begins with the next visit. */
+  choose(level, paused) {
+    const resumed = this.paused && !paused;
+    if (level !== this.level) this.#chosen = remember(`${this.#job.id}.level`, level);
+    this.paused = remember(`${this.#job.id}.paused`, paused);
+    if (!this.#visit) return;
+    const [wasTimed, isTimed] = [this.#visit.level !== "text", this.#levelNow() !== "text"];
+    if (wasTimed ? !isTimed : isTimed && resumed) this.onswitch();
+    else this.#visit.level = lower(this.#visit.level, this.#levelNow());
+    if (wasTimed && !isTimed) this.#record("pause");
+  }
+
+  /** An `instant` visit is the editor's own doing. It is known to take no time, even during a pause. */
+  open(segment, draw, { since = now(), instant = false } = {}) {
+    const level = instant ? lower(this.level, "timing") : this.#levelNow();
+    this.#visit = { segment, base: segment.version, level, text: null, time: instant ? since : null };
     this.#record("open", { draw, level }, since);
   }
 
@@ -89,9 +101,10 @@ export class Recorder {
     return this.#next("close", { text: this.#visit.text, base: this.#visit.base });
   }
 
-  #next(kind, fields, { at, ms } = now()) {
+  #next(kind, fields, { at, ms } = this.#visit.time ?? now()) {
     const { segment, level } = this.#visit;
     const identity = { device: this.#device, run: this.#run, seq: this.#seq };
-    return { kind, ...identity, segment, at, ms: level === "text" ? null : ms, ...fields };
+    const place = { segment: segment.id, check: segment.check };
+    return { kind, ...identity, ...place, at, ms: level === "text" ? null : ms, ...fields };
   }
 }

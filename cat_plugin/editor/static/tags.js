@@ -49,12 +49,28 @@ export function drawn(text, marks = [], meanings = {}) {
     });
 }
 
+const opening = (tag) => String.fromCodePoint(tag.codePointAt(0) - 1);
+
+/** The closing tags of pairs that end while a pair that began inside them is still open. */
+function crossing(tags) {
+  const open = [];
+  return tags.filter((tag) => {
+    if (kindOf(tag) === OPEN && tags.includes(String.fromCodePoint(tag.codePointAt(0) + 1))) open.push(tag);
+    const place = kindOf(tag) === CLOSE ? open.lastIndexOf(opening(tag)) : -1;
+    if (place < 0) return false;
+    open.splice(place, 1);
+    return place < open.length;
+  });
+}
+
 /** The source's tags that the target lacks, the target's that are too many, and pairs that close too early. */
 export function tagFaults(source, target) {
   const missing = source.match(TAG) ?? [];
   const present = target.match(TAG) ?? [];
+  const crossedInSource = crossing(missing);
+  const crossed = crossing(present).filter((tag) => !crossedInSource.includes(tag));
   const extra = present.filter((tag) => !missing.includes(tag) || !missing.splice(missing.indexOf(tag), 1));
-  const opening = (tag) => String.fromCodePoint(tag.codePointAt(0) - 1);
   const reversed = present.filter((tag, place) => kindOf(tag) === CLOSE && present.indexOf(opening(tag)) > place);
-  return { missing, extra, reversed, any: missing.length + extra.length + reversed.length > 0 };
+  const faults = { missing, extra, reversed, crossed };
+  return { ...faults, any: Object.values(faults).some((tags) => tags.length) };
 }

@@ -1,9 +1,11 @@
 // The first screen and the logging controls: what is recorded is the translator's to see and to lower.
 
-import { byId, counted, show } from "./dom.js";
+import { byId, counted, notice, show } from "./dom.js";
 import { LEVELS } from "./recorder.js";
 
 const languages = new Intl.DisplayNames("en", { type: "language" });
+const pairOf = (job) => `${languages.of(job.source_lang)} to ${languages.of(job.target_lang)}`;
+const wordsOf = (job) => job.files.reduce((sum, file) => sum + file.words, 0);
 
 function withoutMt({ no_mt_share: share, conditions = [] }) {
   // The share applies within post-editing, where a job compares several ways of working.
@@ -17,6 +19,7 @@ function withoutMt({ no_mt_share: share, conditions = [] }) {
   return `${comparison} This job compares ${conditions.length} ways of working; each segment says which it is.`;
 }
 
+/** Gives the function that follows a change of the job. */
 export function setUpLogging(job, recorder, done) {
   const choices = [...document.querySelectorAll("[name=level]")];
   function choose(level, paused) {
@@ -29,6 +32,12 @@ export function setUpLogging(job, recorder, done) {
     byId("pause").textContent = paused ? "Resume" : "Pause";
     byId("pause").ariaPressed = paused;
     byId("pause").hidden = recorder.level === "text" && !paused;
+    const remedy = paused ? "until you resume" : "while only text is recorded";
+    const unpaid = job.hourly && (paused || recorder.level === "text");
+    notice("unpaid", ...(unpaid ? [`You are paid by the hour, and your time is not recorded or paid ${remedy}.`] : []));
+    const facts = [job.translator, pairOf(job), counted(wordsOf(job), "word"), job.rate];
+    byId("welcome-job").textContent = facts.filter(Boolean).join(" · ");
+    byId("welcome-share").textContent = withoutMt(job);
   }
   for (const choice of choices) choice.onchange = () => choose(choice.value, recorder.paused);
   byId("pause").onclick = () => {
@@ -36,15 +45,12 @@ export function setUpLogging(job, recorder, done) {
     done();
   };
   byId("level").onclick = () => show(byId("welcome")).then(done);
-  choose(recorder.level, recorder.paused);
+  const follow = () => choose(recorder.level, recorder.paused);
+  follow();
+  return follow;
 }
 
 export function welcome(job) {
-  const words = job.files.reduce((sum, file) => sum + file.words, 0);
-  const pair = `${languages.of(job.source_lang)} to ${languages.of(job.target_lang)}`;
   byId("welcome-title").textContent = job.project;
-  const facts = [job.translator, pair, counted(words, "word"), job.rate];
-  byId("welcome-job").textContent = facts.filter(Boolean).join(" · ");
-  byId("welcome-share").textContent = withoutMt(job);
   return show(byId("welcome"));
 }

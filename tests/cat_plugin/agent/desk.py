@@ -86,9 +86,9 @@ class Desk:
         if cached:
             until(lambda: not self.relay.look_ahead.proposals(ProposalRequest(self.ids[:6])).pending, "the look-ahead")
 
-    def start(self):
+    def start(self, port=0):
         self._running = ExitStack()
-        self.agent = self._running.enter_context(serving(self.home, port=0))
+        self.agent = self._running.enter_context(serving(self.home, port))
         self.relay, self.url = self.agent.relays[0], self.agent.url
         self.editor = Translator(self.remote.link, self.url)
 

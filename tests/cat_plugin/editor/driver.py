@@ -9,6 +9,7 @@ from postedit.files import UserFile
 from server.observations import observations_of
 from server.segments import versioning
 from server.store.tables import Project, Segment
+from tests.cat_plugin.agent.desk import until
 
 expect.set_options(timeout=30_000)
 
@@ -38,6 +39,27 @@ class Editor:
 
     def type(self, text):
         self.page.keyboard.type(text)
+
+    def write(self, text):
+        """Replaces the open segment's text, and confirms it."""
+        self.press("Control+A")
+        self.page.keyboard.insert_text(text)
+        self.press("Enter")
+
+    def row(self, number):
+        return self.page.locator(".row").nth(number - 1)
+
+    def later(self, seconds=3):
+        """Needs `page.clock.install()`."""
+        self.page.clock.fast_forward(round(1000 * seconds))
+        return self
+
+    def until(self, condition):
+        until(lambda: condition() or self.page.wait_for_timeout(20), seconds=30)
+
+    def until_saved(self):
+        expect(self.page.locator("#status")).to_have_text("Saved")
+        return self
 
     def compose(self, *stages):
         """An input method's stages before the text is chosen. Gives the function that chooses it."""

@@ -52,6 +52,7 @@ def test_a_tagged_file_is_post_edited_against_apertium_through_an_outage(server,
         editor.press("Enter")
     expect(editor.page.locator("#finish-file")).to_be_focused()
     editor.press("Enter")
+    editor.page.get_by_role("button", name="Finish", exact=True).click()
     editor.shows("#notices", "You have finished this file.")
 
     with editor.page.expect_download() as download:
