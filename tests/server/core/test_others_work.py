@@ -9,7 +9,7 @@ from tests.harness import Visitor, sentences
 def package_of(server, translator):
     """The translator's browser, and the path of their first package."""
     browser = Visitor(server.url, translator.link)
-    return browser, re.search(r'href="(/tools/files/\d+)"', browser.post("/tools/files/next").text)[1]
+    return browser, re.search(r'href="(/tools/files/\d+)', browser.post("/tools/files/next").text)[1]
 
 
 def test_a_package_is_only_its_own_translators(server):
