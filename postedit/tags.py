@@ -62,6 +62,21 @@ def tags_intact(source: str, translation: str) -> bool:
     )
 
 
+def pairs_cross(source: str, translation: str) -> bool:
+    """Whether two pairs of tags overlap, as none do in the source. Markup must nest, so a writer may move them."""
+    return not _nested(translation) and _nested(source)
+
+
+def _nested(text: str) -> bool:
+    opened: list[int] = []
+    for number, kind in map(Tag.of, TAG.findall(text)):
+        if kind is Kind.OPEN:
+            opened.append(number)
+        elif kind is Kind.CLOSE and number in opened and opened.pop() != number:
+            return False
+    return True
+
+
 _LABEL = re.compile(r"⟦(/?)([1-9]\d{0,3})(/?)⟧")
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from sqlmodel import Session, col
 
 from postedit.eligibility import repetition_key
-from postedit.tags import labelled, tags_intact
+from postedit.tags import labelled, pairs_cross, tags_intact
 from server.files.export import delivered
 from server.review.sample import found_unfit
 from server.round_trips.return_events import COMMENT
@@ -60,7 +60,7 @@ def _problems(segment: Any, *, inconsistent: bool, unfit: bool) -> Iterator[str]
         yield "unconfirmed MT" if segment.proposal else "unconfirmed"
     if inconsistent:
         yield "inconsistent repetition"
-    if not tags_intact(segment.source, segment.target):
+    if not tags_intact(segment.source, segment.target) or pairs_cross(segment.source, segment.target):
         yield "tags differ"
     if unfit:
         yield "marked not fit to deliver"

@@ -9,7 +9,7 @@ from sqlmodel import Session, func, select
 from postedit.errors import InputError
 from postedit.events import MAX_TEXT_CHARS
 from postedit.formats.characters import writable
-from postedit.tags import TAG, coded, labelled, tags_intact, without_tags
+from postedit.tags import TAG, coded, labelled, pairs_cross, tags_intact, without_tags
 from reports.quality.reviews import CATEGORIES, SEVERITY_POINTS, Error
 from server.core import web
 from server.review.sample import Task, context_of, keep_review, task_of, waiting_for
@@ -98,8 +98,11 @@ def _correction(typed: str, task: Task) -> str:
         raise InputError(f"The source has no tag {labelled(unknown[0])}. Take it out.")
     if not without_tags(text).strip():
         raise InputError("The correction is empty. To leave the text as it is, reload the page.")
-    if not tags_intact(task.segment.source, text) and TAG.findall(text) != TAG.findall(task.text):
-        raise InputError("Keep each of the source's tags, such as ⟦1⟧ and ⟦/1⟧, once and in its pair's order.")
+    broken = not tags_intact(task.segment.source, text) or pairs_cross(task.segment.source, text)
+    if broken and TAG.findall(text) != TAG.findall(task.text):
+        raise InputError(
+            "Keep each of the source's tags, such as ⟦1⟧ and ⟦/1⟧, once, in order and with no pairs overlapping."
+        )
     return text
 
 

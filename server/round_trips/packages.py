@@ -34,7 +34,7 @@ PACKAGE_WORDS = 1500
 MOST_PACKAGES_A_FILE = 20
 """Each is the whole file with one range open, so a very large file gets larger ranges."""
 PATIENCE_SECONDS = 30
-_LATE_PROPOSAL_SECONDS = 10
+LATE_PROPOSAL_SECONDS = 10
 
 
 class Held(NamedTuple):
@@ -93,7 +93,7 @@ def fetch(services: Services, person: Person, package: Package) -> UserFile:
     """A translator's package as it stands now: with the text so far, and any proposal that was missing before."""
     with services.store.read() as db:
         waiting = list(filter(_is_unproposed, _own_segments(db, package)))
-    answers = services.wait_until(partial(_proposals, services, person, waiting), _complete, _LATE_PROPOSAL_SECONDS)
+    answers = services.wait_until(partial(_proposals, services, person, waiting), _complete, LATE_PROPOSAL_SECONDS)
     with services.store.write() as db:
         epoch = lock_project(db, person.project_id).editor_epoch
         _offer(db, person, [answer for answer in answers if answer.epoch == epoch])
@@ -126,7 +126,7 @@ def _own_segments(db: Session, package: Package) -> Sequence[Any]:
     columns: tuple[Any, ...] = (
         Segment.id, Segment.position, Segment.version, Segment.confirmed, Segment.ineligible, Segment.shown_draw,
     )  # fmt: skip
-    own = *_within(package), Segment.translator_id == package.person_id, ~col(Segment.locked)
+    own = *_within(package), col(Segment.translator_id) == package.person_id, ~col(Segment.locked)
     return db.execute(sa.select(*columns).where(*own).order_by(col(Segment.position))).all()
 
 

@@ -51,8 +51,8 @@ class Plan:
                 self.not_used[NOT_IN_JOB] += 1
                 self.remarks.append(Noted(None, link.kind, link))
         ids = {entry.segment.position: entry.segment.id for entry in arrivals.entries}
-        for link, text in arrivals.upload.comments:
-            self.remarks.append(Noted(ids[link.positions[0]] if link and link.positions else None, COMMENT, link, text))
+        for on, text in arrivals.upload.comments:
+            self.remarks.append(Noted(ids[on.positions[0]] if on and on.positions else None, COMMENT, on, text))
 
     def lacked_proposal(self, entry: Entry) -> bool:
         """Whether a segment of the trial was first translated in a package that had no proposal for it."""
@@ -131,6 +131,7 @@ class Plan:
                 id_
                 for id_, save in entry.log.events.items()
                 if isinstance(save, Return | Revise)
+                and (isinstance(save, Revise) or entry.log.authors[id_] == self._sender.id)
                 and (arrival.holds(save.text, save.confirmed) or (save.text is None and save.confirmed))
             ]
 

@@ -49,13 +49,10 @@ def undo(db: Session, person: Person, returned: ReturnedFile) -> Undone:
     segments = (row for ids in chunks(reverted) for row in db.exec(select(Segment).where(col(Segment.id).in_(ids))))
     check_access(db, person, returned, segments)
     versioning.undo(db, person, undone)
-    warnings = [
-        built_on and f"Segments that were changed since, and keep their text: {built_on:,}.",
-        repeated and f"Segments whose text came in a later return too, and stays: {repeated:,}.",
-    ]
+    staying = {"that were changed since": built_on, "whose text came in a later return too": repeated}
     return Undone(
         f"{returned.name} is undone. Segments that are as before it: {len(reverted):,}.",
-        warning=" ".join(filter(None, warnings)),
+        warning=" ".join(f"Segments {which} stay as they are: {count:,}." for which, count in staying.items() if count),
         reverted=len(reverted),
         built_on=built_on,
         repeated=repeated,

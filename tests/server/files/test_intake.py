@@ -4,7 +4,7 @@ from postedit.files import UserFile
 from postedit.formats.tmx import write_tmx
 from server.observations import observations_of
 from server.store.tables import Project
-from tests.harness import table
+from tests.harness import Visitor, table
 
 pytestmark = pytest.mark.both_databases
 
@@ -101,3 +101,13 @@ def test_deleting_a_project_leaves_the_others(server):
     assert [project["id"] for project in server.do("projects")] == [kept]
     assert translator.call("/job").status_code == 401
     assert server.project() > deleted
+
+
+def test_progress_has_a_row_for_each_unbroken_range(server):
+    project = server.project([f"Step {number}." for number in range(30)], engines=())
+    server.translator(project, "Ana")
+    server.translator(project, "Ben", first=8, last=20)
+    rows = [(row["translator"], row["first"], row["last"], row["segments"]) for row in server.do("progress", project)]
+    assert rows == [("Ana", 1, 7, 7), ("Ben", 8, 20, 13), ("Ana", 21, 30, 10)]
+    page = Visitor(server.url, server.manager_link).get(f"/projects/{project}").text
+    assert all(f">{shown}<" in page for shown in ("1–7", "8–20", "21–30"))

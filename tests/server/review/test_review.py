@@ -117,3 +117,28 @@ def test_reviewers_get_neither_their_own_work_nor_another_projects(server, one_s
         assert "Nothing is waiting" in visitor.landed.text
         assert visitor.get(path).status_code == visitor.post(path, data={"verdict": "right"}).status_code == 404
     assert server.call("sample-for-review", one_segment).status_code == 400
+
+
+def test_text_that_is_not_fit_to_deliver_is_listed_until_it_changes(server, one_segment):
+    rita = invited(server, one_segment, "Rita", "reviewer")
+    page = rita.get("/review/")
+    review(rita, page=page, verdict="wrong")
+    assert [concern["problem"] for concern in server.do("check-delivery", one_segment)] == ["marked not fit to deliver"]
+    review(rita, lambda text: "Korrigiert.", page, verdict="wrong")
+    assert server.do("check-delivery", one_segment) == []
+
+
+def test_putting_the_translators_text_back_displaces_no_colleagues_correction(server, one_segment):
+    review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Korrigiert.")
+    rob = invited(server, one_segment, "Rob", "reviewer")
+    page = rob.get("/review/")
+    for edit in (lambda text: "Anders.", lambda text: "Noch anders.", str):
+        assert review(rob, edit, page).ok
+    assert b"Korrigiert." in server.do("download", one_segment, file="job.csv")
+    assert server.do("check-delivery", one_segment) == []
+
+
+def test_a_tag_that_the_source_lacks_is_refused(server, one_segment):
+    reply = review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Die ⟦1⟧Pumpe⟦/1⟧.")
+    assert reply.status_code == 400 and "The source has no tag ⟦1⟧" in reply.text
+    assert len(history(server, one_segment)) == 1

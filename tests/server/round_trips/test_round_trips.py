@@ -1,4 +1,4 @@
-"""Files go out to a CAT tool and come back. The tool is a stand-in that edits the XML as the real ones save it."""
+"""Files go out to a CAT tool and come back."""
 
 import re
 import time
@@ -8,113 +8,22 @@ import pytest
 from lxml import etree
 
 from postedit.files import UserFile
-from postedit.formats import read_records, write_job
+from postedit.formats import read_records
 from postedit.formats.tmx import read_tmx
-from postedit.segments import Translation
-from server.observations import observations_of
 from server.round_trips import packages
-from server.store.tables import Project
-from tests.harness import Visitor, sentences, table
-
-M = "{http://www.memsource.com/mxlf/2.0}"
-SOURCES = sentences(30)  # of 7 words each
-
-
-@pytest.fixture(autouse=True)
-def ten_segments_to_a_package(monkeypatch):
-    monkeypatch.setattr(packages, "PACKAGE_WORDS", 70)
-
-
-def phrase_units(sources):
-    unit = '<trans-unit id="t:{}" m:confirmed="0" m:locked="false"><source>{}</source><target/></trans-unit>'
-    return "".join(unit.format(*pair) for pair in enumerate(sources))
-
-
-def trados_units(sources):
-    unit = (
-        '<trans-unit id="p{0}"><source>{1}</source><seg-source><mrk mtype="seg" mid="{0}">{1}</mrk></seg-source>'
-        '<sdl:seg-defs><sdl:seg id="{0}"/></sdl:seg-defs></trans-unit>'
-    )
-    return "".join(unit.format(*pair) for pair in enumerate(sources))
-
-
-class Job:
-    def __init__(self, server, file, **settings):
-        self.server, self.file = server, file
-        self.project = server.project(SOURCES, files=[file], **settings)
-        self.editor = server.translator(self.project, file=file.name)
-        self.browser = Visitor(server.url, self.editor.link)
-
-    def packages(self):
-        """Those that the page offers, the current one first."""
-        page = self.browser.get("/tools/files/").text
-        links = re.findall(r'href="(/tools/files/\d+[^"]*)"><bdi>([^<]+)', page)[
-            : len(re.findall("to do now|>next<", page))
-        ]
-        return [UserFile(name, self.browser.get(path).content) for path, name in links]
-
-    def start(self):
-        self.browser.post("/tools/files/next")
-        return self.packages()[0]
-
-    def send(self, *files, **fields):
-        """The notices on the page that follows."""
-        page = self.browser.post("/tools/files/return", data=fields, files=[("files", tuple(file)) for file in files])
-        assert page.ok, page.text
-        return " ".join(re.findall(r'class="notice[^>]*>([^<]*)', page.text))
-
-    def do(self, action, **fields):
-        return self.server.do(action, self.project, **fields)
-
-    def delivered(self):
-        return targets(UserFile(self.file.name, self.do("download", file=self.file.name)))
-
-    def observations(self):
-        with self.server.services.store.read() as db:
-            return observations_of(db, db.get_one(Project, self.project))
-
-    def conflicts(self):
-        return [concern["segment"] for concern in self.do("check-delivery") if concern["problem"] == "conflict"]
-
-
-@pytest.fixture
-def job(server, xliff):
-    return Job(server, xliff(phrase_units(SOURCES), "manual.mxliff"))
-
-
-def targets(file):
-    return [record.segment.target for record in read_records(file).records]
-
-
-def confirm(file, texts):
-    return UserFile(file.name, write_job(file, {place: Translation(text, True) for place, text in texts.items()}))
-
-
-def post_edited(package):
-    records = enumerate(read_records(package).records)
-    return confirm(package, {n: f"{r.segment.target} {n}." for n, r in records if not r.segment.locked})
-
-
-def in_phrase(file, ms=4000, saved_at=1_700_000_000_000, change=lambda units: None):
-    root = etree.fromstring(file.data)
-    units = list(root.iter("{*}trans-unit"))
-    for unit in units:
-        if unit.get(f"{M}confirmed") == "1":
-            unit.set(f"{M}modified-at", str(saved_at))
-            etree.strip_elements(unit, f"{M}editing-stats")
-            etree.SubElement(etree.SubElement(unit, f"{M}editing-stats"), f"{M}editing-time").text = str(ms)
-    change(units)
-    return UserFile(file.name, etree.tostring(root))
-
-
-def qualitivity(visits, name="times.xml"):
-    records = "".join(
-        f'<Record paragraphId="{unit}" segmentId="{number}" started="{started}" activeMiliseconds="{ms}">'
-        f"<contentText><source>{source}</source></contentText></Record>"
-        for unit, number, source, started, ms in visits
-    )
-    document = f'<Document name="manual" sourceLang="en-US" targetLang="de-DE">{records}</Document>'
-    return UserFile(name, f"<QualitivityProfessional>{document}</QualitivityProfessional>".encode())
+from tests.harness import Visitor, table
+from tests.server.round_trips.tools import (
+    SOURCES,
+    Job,
+    M,
+    confirm,
+    in_phrase,
+    phrase_units,
+    post_edited,
+    qualitivity,
+    targets,
+    trados_units,
+)
 
 
 def test_a_job_goes_round_in_ranges_with_one_spare(job):

@@ -1,0 +1,20 @@
+import pytest
+
+from server.round_trips import packages
+from tests.server.round_trips.tools import SOURCES, Job, phrase_units, plain_units
+
+
+@pytest.fixture(autouse=True)
+def ten_segments_to_a_package(monkeypatch):
+    monkeypatch.setattr(packages, "PACKAGE_WORDS", 70)
+
+
+@pytest.fixture
+def job(server, xliff):
+    return Job(server, xliff(phrase_units(SOURCES), "manual.mxliff"))
+
+
+@pytest.fixture
+def undated(server, xliff):
+    """A job in plain XLIFF, whose editors write no dates."""
+    return Job(server, xliff(plain_units(SOURCES), "manual.xlf"))
