@@ -53,6 +53,8 @@ class Job(Struct):
     """Empty unless the project studies assistance."""
     project_level: Level | None = None
     """The most that the translator can choose."""
+    watching: bool = False
+    """After a verdict, a few segments still get a rival's proposal or, if `no_mt_share` is not 0, none."""
 
 
 class Version(Struct):

@@ -27,7 +27,28 @@ def work_on(
     events: Mapping[int, Sequence[Event]], versions: History, source_words: float, idle_limit_ms: int = IDLE_LIMIT_MS
 ) -> Work | None:
     """Sum up a segment's events, given by person. None if it was at most passed through."""
-    visited = {person: visits(own, source_words, idle_limit_ms) for person, own in events.items()}
+    return _sum_up({person: visits(own, source_words, idle_limit_ms) for person, own in events.items()}, versions)
+
+
+def joint_work(
+    work: Work | None,
+    events: Mapping[int, Sequence[Event]],
+    versions: History,
+    source_words: float,
+    idle_limit_ms: int = IDLE_LIMIT_MS,
+) -> Work | None:
+    """The same work, with that of every translator who built on it: the last of their texts, and all of their time."""
+    if work is None or len(events) == 1:
+        return work
+    edits = {save.id for save in versions.lineage if not isinstance(save, Revise)}
+    editors = [own for own in events.values() if any(event.id in edits for event in own)]
+    if len(editors) < 2:
+        return work
+    together = [visit for own in editors for visit in visits(own, source_words, idle_limit_ms)]
+    return _sum_up({work.translator: together}, versions)
+
+
+def _sum_up(visited: Mapping[int, list[Visit]], versions: History) -> Work | None:
     saved_in = {visit.saved.id: (person, visit) for person, own in visited.items() for visit in own if visit.saved}
     edits = [save for save in reversed(versions.lineage) if not isinstance(save, Revise)]
     if not edits:

@@ -5,14 +5,14 @@ The race computes on these alone. A live draw is a batch of one, so a simulation
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from broker.race.records import Context, Draw, Outcome
+from broker.race.records import Context, Draw, Opened, Outcome
 from postedit.distance import edit_distance
 
 Array = NDArray[Any]
@@ -24,6 +24,11 @@ BUCKETS = 512
 _COMPARED_CHARS = 1000
 LEAST_DISAGREEMENT = 1 / _COMPARED_CHARS
 """Of outputs that are not identical."""
+FEATURES = 9
+
+_CELLS_AT_ONCE = 30_000
+_BY_ENGINE = {"eligible", "identical", "shares", "watch", "seconds", "effort", "effort_effects", "discard_effects"}
+_KINDS = {"engine": int, "epoch": int, "translator": int, "document": int, "eligible": bool, "identical": bool}
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,12 @@ class _Batch:
     def __getitem__(self, rows: slice | Array) -> Self:
         return type(self)(*(column[rows] for column in vars(self).values()))
 
-    def __add__(self, later: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True)))
+    @classmethod
+    def joined(cls, batches: Sequence[Self]) -> Self:
+        def join(parts: Sequence[Any]) -> Any:
+            return parts[0].joined(parts) if isinstance(parts[0], _Batch) else np.concatenate(parts)
+
+        return cls(*map(join, zip(*(vars(batch).values() for batch in batches), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -73,12 +82,15 @@ class Draws(_Batch):
 
     engine: Array
     """The index of the engine that was drawn, or `NO_ENGINE`."""
+    epoch: Array
     eligible: Array
-    twins: Array
+    identical: Array
     """The engines whose output is the one that was shown."""
     shares: Array
     """What each engine's chance would have been if all had answered and no MT were not an arm."""
     no_mt_share: Array
+    watch: Array
+    """1 for the recommended engine and −1 for the rival that it was watched against, if any."""
     translator: Array
     document: Array
     words: Array
@@ -91,7 +103,7 @@ class Draws(_Batch):
     """Predictions of the measure that the race runs on."""
     effort_effects: Array
     effort_variance: Array
-    effort_hope: Array
+    effort_least_lead: Array
     effort_ceiling: Array
     effort_top: Array
     discard_rate: Array
@@ -102,10 +114,12 @@ class Draws(_Batch):
     def of(cls, draws: Sequence[Draw], engines: int) -> Self:
         def column(name: str) -> Array:
             cells: list[Any] = [draw.notes[name] for draw in draws]
-            if name != "features" and isinstance(cells[0], list) and min(map(len, cells)) < engines:
-                cells = [cell + [0] * (engines - len(cell)) for cell in cells]  # engines have entered since
-            kinds = {"engine": int, "translator": int, "document": int, "eligible": bool, "twins": bool}
-            return np.array(cells, kinds.get(name, float))
+            shape: tuple[int, ...] = (FEATURES,) if name == "features" else ()
+            if name in _BY_ENGINE:
+                shape = (engines,)
+                if min(map(len, cells), default=engines) < engines:  # engines have entered since
+                    cells = [cell + [0] * (engines - len(cell)) for cell in cells]
+            return np.array(cells, _KINDS.get(name, float)).reshape(len(draws), *shape)
 
         return cls(*map(column, cls.__dataclass_fields__))
 
@@ -118,9 +132,9 @@ class Draws(_Batch):
 
     def scores(self, predictions: Array, outcomes: Array, mt_chance: Array | float = 1.0) -> Array:
         """Doubly robust scores: unbiased for each engine's outcome on each segment, however poor the predictions."""
-        shown_chance = (self.chances() * self.twins).sum(1) * mt_chance
+        shown_chance = (self.chances() * self.identical).sum(1) * mt_chance
         weights = np.divide(1, shown_chance, out=np.zeros(len(self)), where=shown_chance > 0)
-        scores: Array = predictions + self.twins * weights[:, None] * (outcomes[:, None] - predictions)
+        scores: Array = predictions + self.identical * weights[:, None] * (outcomes[:, None] - predictions)
         return scores
 
 
@@ -128,15 +142,76 @@ class Draws(_Batch):
 class Outcomes(_Batch):
     """What is not known is NaN."""
 
-    confirmed: Array
+    status: Array
     distance: Array
     seconds: Array
     discarded: Array
 
     @classmethod
-    def of(cls, outcomes: Sequence[Outcome | None]) -> Self:
-        rows = [(o.distance, o.active_seconds, o.discarded) if o else (None,) * 3 for o in outcomes]
-        return cls(np.array([outcome is not None for outcome in outcomes]), *np.array(rows, float).T)
+    def of(cls, outcomes: Sequence[Outcome]) -> Self:
+        rows = [(outcome.distance, outcome.active_seconds, outcome.discarded) for outcome in outcomes]
+        return cls(np.array([outcome.status for outcome in outcomes], str), *np.array(rows, float).reshape(-1, 3).T)
+
+
+@dataclass(frozen=True)
+class Entries(_Batch):
+    """Opened segments, in order. The fields are those of `Opened`."""
+
+    number: Array
+    draws: Draws
+    outcomes: Outcomes
+    file: Array
+    translator: Array
+    day: Array
+    awaited: Array
+
+    @classmethod
+    def of(cls, opened: Sequence[Opened], engines: int) -> Self:
+        rows = [(each.number, each.file, each.translator, each.day, each.awaited) for each in opened]
+        number, file, translator, day, awaited = np.array(rows, int).reshape(-1, 5).T
+        draws, outcomes = Draws.of([each.draw for each in opened], engines), [each.outcome for each in opened]
+        return cls(number, draws, Outcomes.of(outcomes), file, translator, day, awaited.astype(bool))
+
+    @property
+    def unconfirmed(self) -> Array:
+        unconfirmed: Array = (self.outcomes.status == "unconfirmed") | (self.outcomes.status == "scrolled")
+        return unconfirmed
+
+    @property
+    def pending(self) -> Array:
+        """Put off, perhaps because of the proposal. These count at their worst."""
+        pending: Array = (self.outcomes.status == "unconfirmed") & self.awaited
+        return pending
+
+    @property
+    def lost(self) -> Array:
+        """Not expected to have an outcome, perhaps because of the proposal."""
+        lost: Array = (self.outcomes.status == "strayed") | ((self.outcomes.status == "unconfirmed") & ~self.awaited)
+        return lost
+
+    @property
+    def measured(self) -> Array:
+        """An untimed segment without MT measures nothing, and neither does one that left the trial."""
+        measured: Array = ~(np.isnan(self.outcomes.distance) & np.isnan(self.outcomes.seconds))
+        return measured
+
+    def no_longer_awaited(self) -> Self:
+        return replace(self, awaited=np.zeros(len(self), bool))
+
+
+class Column(NamedTuple):
+    """Makes a blank column for an entering engine in an array whose last axes end in the engines."""
+
+    reused: int | None = None
+    """A retired engine's column, counted from the end. Without it, a column is added."""
+
+    def blank(self, array: Array, axes: int = 1, fill: float = 0.0) -> Array:
+        if self.reused is None:
+            return np.pad(array, [(0, 0)] * (array.ndim - axes) + [(0, 1)] * axes, constant_values=fill)
+        blanked = array.copy()
+        for axis in range(-axes, 0):
+            np.moveaxis(blanked, axis, 0)[self.reused] = fill
+        return blanked
 
 
 def bucket(name: str) -> int:
@@ -149,9 +224,21 @@ def chances(shares: Array, eligible: Array) -> Array:
     return shared_out
 
 
-def widened(array: Array, axes: int = 1, fill: float = 0.0) -> Array:
-    """With room for one more engine on each of the last `axes` axes."""
-    return np.pad(array, [(0, 0)] * (array.ndim - axes) + [(0, 1)] * axes, constant_values=fill)
+def pair_precision(one: Array | float, other: Array | float) -> Array:
+    """What a segment tells about the difference of two arms with these chances, in observations."""
+    return np.asarray(one * other / np.maximum(one + other, 1e-12))
+
+
+def pair_precisions(chances: Array) -> Array:
+    """By segment and pair of different arms."""
+    precisions: Array = pair_precision(chances[:, :, None], chances[:, None, :]) * (1 - np.eye(chances.shape[1]))
+    return precisions
+
+
+def slices(rows: int, arms: int) -> list[slice]:
+    """Parts of a batch whose arrays over segments and pairs stay in the processor's cache."""
+    step = max(1, _CELLS_AT_ONCE // arms**2)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def _disagreement(texts: Sequence[str | None]) -> Array:

@@ -10,8 +10,9 @@ import numpy as np
 from msgspec import Struct
 
 from broker.race import allocation, speed
-from broker.race.evidence import USUAL_TIME_VARIANCE
-from broker.race.outlook import Outlook
+from broker.race.batches import pair_precision
+from broker.race.estimates import Estimates
+from broker.race.measures import USUAL_TIME_VARIANCE
 
 ASSUMED_GAIN = 0.25
 """The speed gain that is planned for until one has been measured."""
@@ -41,78 +42,80 @@ class Plan(Struct, frozen=True):
     sentences: list[str]
 
 
-def plan(outlook: Outlook, words: int) -> Plan:
-    state, settings = outlook.state, outlook.state.settings
+def plan(estimates: Estimates, words: int) -> Plan:
+    state, settings = estimates.state, estimates.state.settings
     segments = words / state.evidence.words_per_segment
-    for_engines, for_mt = engine_words(outlook), mt_words(outlook)
+    for_engines, for_mt = engine_words(estimates), mt_words(estimates)
     clear_lead = margin = gain = None
     sentences = []
     if for_engines:
         sentences.append(f"Telling the engines apart is likely to take about {for_engines:,} more words.")
         if not state.evidence.segments:
-            lead = _CLEAR_LEAD_MARGINS * outlook.scale.margin
-            clear_lead = _words(outlook, _engine_segments(outlook, outlook.scale.margin, lead))
+            lead = _CLEAR_LEAD_MARGINS * estimates.scale.margin
+            clear_lead = _words(estimates, _engine_segments(estimates, estimates.scale.margin, lead))
             sentences = [
                 f"Telling the engines apart is likely to take about {for_engines:,} words if they are level, and about "
-                f"{clear_lead:,} if one leads by {settings.amount(lead * outlook.unit)}."
+                f"{clear_lead:,} if one leads by {settings.amount(lead * estimates.unit)}."
             ]
         if words:
-            margin = outlook.unit * _least(lambda margin: _engine_segments(outlook, margin) <= segments, 1e-4, 1)
-            sentences.append(_reach_in_words(outlook, words, margin))
+            margin = estimates.unit * _least(lambda margin: _engine_segments(estimates, margin) <= segments, 1e-4, 1)
+            sentences.append(_reach_in_words(estimates, words, margin))
     if for_mt:
-        basis = "at the gain seen so far" if outlook.speed_gain(outlook.leader) else f"if it gains {ASSUMED_GAIN:.0%}"
+        basis = (
+            "at the gain seen so far" if estimates.speed_gain(estimates.leader) else f"if it gains {ASSUMED_GAIN:.0%}"
+        )
         sentences.append(f"Deciding whether MT pays is likely to take about {for_mt:,} more words, {basis}.")
-        if words and (half_width := _mt_half_width(outlook, segments)) < math.log(10):
+        if words and (half_width := _mt_half_width(estimates, segments)) < math.log(10):
             gain = math.expm1(half_width)
             sentences.append(f"A job of {words:,} words is likely to show a speed gain of {gain:.0%} or more.")
     return Plan(words, for_engines, clear_lead, for_mt, margin, gain, sentences)
 
 
-def engine_words(outlook: Outlook) -> int | None:
-    if outlook.state.result or len(outlook.surviving) < 2:
+def engine_words(estimates: Estimates) -> int | None:
+    if estimates.state.result or len(estimates.surviving) < 2:
         return None
-    return _words(outlook, _engine_segments(outlook, outlook.scale.margin))
+    return _words(estimates, _engine_segments(estimates, estimates.scale.margin))
 
 
-def mt_words(outlook: Outlook) -> int | None:
-    state = outlook.state
+def mt_words(estimates: Estimates) -> int | None:
+    state = estimates.state
     if not state.no_mt_share or state.mt_pays is not None:
         return None
-    gain = outlook.speed_gain(outlook.leader)
+    gain = estimates.speed_gain(estimates.leader)
     log_ratio = math.log1p(gain.estimate if gain else ASSUMED_GAIN)
     to_clear = max(log_ratio, math.log1p(state.settings.time_margin) - log_ratio)
-    return _words(outlook, _least(lambda segments: _mt_half_width(outlook, segments) <= to_clear, 1, 1e8))
+    return _words(estimates, _least(lambda segments: _mt_half_width(estimates, segments) <= to_clear, 1, 1e8))
 
 
-def _reach_in_words(outlook: Outlook, words: int, margin: float) -> str:
-    settings = outlook.state.settings
+def _reach_in_words(estimates: Estimates, words: int, margin: float) -> str:
+    settings = estimates.state.settings
     if margin <= settings.engine_margin:
         return f"A job of {words:,} words is likely to be enough for that."
     if margin > _COARSEST_MARGIN:
         return f"A job of {words:,} words is too small to tell the engines apart."
     return (
-        f"A job of {words:,} words is likely to fall short of the margin of {outlook.margin_in_words}, "
+        f"A job of {words:,} words is likely to fall short of the margin of {estimates.margin_in_words}, "
         f"but to find an engine that is within {settings.amount(margin)} of the best."
     )
 
 
-def _engine_segments(outlook: Outlook, margin: float, least_lead: float = 0.0) -> float:
+def _engine_segments(estimates: Estimates, margin: float, least_lead: float = 0.0) -> float:
     """Until the leader is shown to be within `margin` of every other engine."""
-    lead = outlook.effects[outlook.surviving] - outlook.effects[outlook.leader]
+    lead = estimates.effects[estimates.surviving] - estimates.effects[estimates.leader]
     luck = _LUCK_MARGINS * margin / math.sqrt(len(lead) - 1)
     edge = margin + np.maximum(_USED_LEAD * np.maximum(lead, least_lead), luck)
-    lacking = outlook.evidence_needed(margin)[outlook.surviving.index(outlook.leader)]
-    with_mt = allocation.segments_needed(allocation.precision_needed(lacking, edge, outlook.variance))
-    return with_mt / (1 - outlook.state.no_mt_share)
+    lacking = estimates.evidence_needed(margin)[estimates.surviving.index(estimates.leader)]
+    with_mt = allocation.segments_needed(allocation.precision_needed(lacking, edge, estimates.variance))
+    return with_mt / (1 - estimates.state.no_mt_share)
 
 
-def _mt_half_width(outlook: Outlook, segments: float) -> float:
+def _mt_half_width(estimates: Estimates, segments: float) -> float:
     """Of the interval for the logarithm of the leader's speed ratio, after this many more segments."""
-    state, leader, seen = outlook.state, outlook.leader, outlook.state.evidence.speed
-    each = speed.pair_precision(state.no_mt_share, (1 - state.no_mt_share) * outlook.shares[leader])
-    precision = seen.precision[leader] + each * segments
-    variance = seen.variance(leader) if outlook.speed_gain(leader) else USUAL_TIME_VARIANCE
-    return speed.boundary(precision, outlook.speed_risk) * math.sqrt(variance / precision)
+    state, leader, seen = estimates.state, estimates.leader, estimates.case.speed
+    each = pair_precision(state.no_mt_share, (1 - state.no_mt_share) * estimates.shares[leader])
+    precision = seen.precision[0, leader + 1] + each * segments
+    variance = seen.variance(leader) if estimates.speed_gain(leader) else USUAL_TIME_VARIANCE
+    return speed.boundary(precision, estimates.speed_risk) * math.sqrt(variance / precision)
 
 
 def _least(suffices: Callable[[float], bool], low: float, high: float) -> float:
@@ -122,6 +125,6 @@ def _least(suffices: Callable[[float], bool], low: float, high: float) -> float:
     return high
 
 
-def _words(outlook: Outlook, segments: float) -> int:
+def _words(estimates: Estimates, segments: float) -> int:
     """To two figures, which is more than is known."""
-    return int(float(f"{max(segments * outlook.state.evidence.words_per_segment, 100):.2g}"))
+    return int(float(f"{max(segments * estimates.state.evidence.words_per_segment, 100):.2g}"))

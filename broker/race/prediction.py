@@ -5,9 +5,8 @@ from typing import Self
 import numpy as np
 from msgspec import Struct
 
-from broker.race.batches import BUCKETS, Array, Offers, widened
+from broker.race.batches import BUCKETS, FEATURES, Array, Column, Offers
 
-FEATURES = 9
 MEMORY_SEGMENTS = 3000
 
 # Ridge penalties and shrinkage are in observations, as the features are scaled to a spread of about 1.
@@ -26,17 +25,27 @@ def features(offers: Offers, eligible: Array, trust: Array) -> Array:
     distance = np.einsum("sab,sb->sa", offers.disagreement, weights)
     distance /= np.maximum(weights.sum(1, keepdims=True) - weights, 1e-9)
     length = np.log(offers.chars + 5)
+    words = offers.words[:, None]
+    capped_distance = np.minimum(distance, 1)
 
+    # Each is centred and scaled by what is usual in public post-editing studies. Stored draws hold them in this order.
+    of_segment = {
+        "intercept, scaled to escape the penalty": np.full((rows, 1), 30),
+        "disagreement of all outputs": ((distance * present).sum(1, keepdims=True) - 0.3) / 0.12,
+        "length": (np.log(words + 1) - 2.7) / 0.6,
+        "shortness": (1 / (words + 2) - 0.07) / 0.06,
+    }
+    nearest = np.where(others, offers.disagreement, capped_distance[:, :, None]).min(2)
+    of_output = {
+        "distance from the others": (capped_distance - 0.3) / 0.08,
+        "distance from the nearest": (nearest - 0.2) / 0.13,
+        "share of identical outputs": (others & (offers.disagreement == 0)).sum(2) / rivals / 0.25,
+        "length beside the others": (length - (length * present).sum(1, keepdims=True)).clip(-0.5, 0.5) / 0.12,
+        "length beside the source": (length - np.log(offers.source_chars[:, None] + 5)).clip(-1.5, 1.5) / 0.25,
+    }
     table = np.zeros((rows, engines + 1, FEATURES))
-    table[:, :, 0] = 30  # the intercept, scaled to escape the penalty
-    table[:, :, 1] = ((distance * present).sum(1, keepdims=True) - 0.3) / 0.12
-    table[:, :, 2] = (np.log(offers.words[:, None] + 1) - 2.7) / 0.6
-    table[:, :, 3] = (1 / (offers.words[:, None] + 2) - 0.07) / 0.06
-    table[:, 1:, 4] = (np.minimum(distance, 1) - 0.3) / 0.08
-    table[:, 1:, 5] = (np.where(others, offers.disagreement, np.minimum(distance, 1)[:, :, None]).min(2) - 0.2) / 0.13
-    table[:, 1:, 6] = (others & (offers.disagreement == 0)).sum(2) / rivals / 0.25
-    table[:, 1:, 7] = (length - (length * present).sum(1, keepdims=True)).clip(-0.5, 0.5) / 0.12
-    table[:, 1:, 8] = (length - np.log(offers.source_chars[:, None] + 5)).clip(-1.5, 1.5) / 0.25
+    table[:, :, : len(of_segment)] = np.stack(list(of_segment.values()), 2)
+    table[:, 1:, len(of_segment) :] = np.stack(list(of_output.values()), 2)
     return table
 
 
@@ -52,8 +61,8 @@ class Predictor(Struct):
     def new(cls) -> Self:
         return cls(np.zeros((FEATURES + 1,) * 2), np.zeros(FEATURES + 1), *np.zeros((2, 2, BUCKETS)))
 
-    def widen(self) -> None:
-        self.gram, self.moments = widened(self.gram, 2), widened(self.moments)
+    def admit(self, column: Column) -> None:
+        self.gram, self.moments = column.blank(self.gram, 2), column.blank(self.moments)
 
     def fade(self, kept: float) -> None:
         self.gram, self.moments = self.gram * kept, self.moments * kept
@@ -66,7 +75,7 @@ class Predictor(Struct):
         return predictions
 
     def learn(self, shown: Array, arm: Array, translator: Array, document: Array, outcome: Array) -> Array:
-        """Returns the residuals."""
+        """Fit these segments too, and return their residuals."""
         if not len(outcome):
             return outcome
         self.fade(np.exp(-len(outcome) / MEMORY_SEGMENTS))

@@ -1,36 +1,33 @@
 """The race as its callers see it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
+from msgspec.structs import replace
 
-from broker.race import drawing, planning, referee, standing, state
-from broker.race.batches import NO_ENGINE, Draws, Offers, Outcomes
+from broker.race import counting, decisions, drawing, planning, roster, standing, storage, watch
+from broker.race.batches import NO_ENGINE, Draws, Entries, Offers
+from broker.race.estimates import Estimates
 from broker.race.evidence import Evidence
-from broker.race.outlook import Outlook
-from broker.race.records import Context, Decision, Draw, Opened, RaceSettings, Standing
+from broker.race.records import Context, Decision, Draw, Opened, RaceSettings, Revision, Standing
+from broker.race.state import State
 from postedit.errors import InputError
 from postedit.observations import NO_MT
-
-LAG_SEGMENTS = 200
-"""A segment's value is frozen once this many more have been opened."""
-PATIENCE_SEGMENTS = 2000
-"""An unconfirmed segment holds up the freezing until this many more have been opened. Then its worst case stays."""
 
 
 class Race:
     def __init__(self, settings: RaceSettings | None = None) -> None:
-        self._state = state.State(settings or RaceSettings(), Evidence.new(), Evidence.new())
-        self._outlook: Outlook | None = None
+        self._state = State(settings or RaceSettings(), Evidence.new())
+        self._estimates: Estimates | None = None
 
     def dumps(self) -> bytes:
-        return state.dumps(self._state)
+        return storage.dumps(self._state)
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
         race = cls()
-        race._state = state.loads(data)
+        race._state = storage.loads(data)
         return race
 
     @property
@@ -44,113 +41,142 @@ class Race:
 
     @property
     def frozen(self) -> int:
-        """How many opened segments are folded in for good."""
+        """The segments before this number are in the sums, and are read again only if they are revised."""
         return self._state.frozen
 
     @property
     def engines(self) -> list[str]:
-        """All that ever entered, in the order of a batch's columns."""
-        return [entrant.name for entrant in self._state.entrants]
+        """In the order of a batch's columns."""
+        return self._state.names
 
     @property
     def surviving(self) -> list[str]:
-        return [entrant.name for entrant in self._state.entrants if not entrant.pruned]
+        return [self.engines[engine] for engine in self._state.surviving()]
+
+    @property
+    def drawable(self) -> list[str]:
+        """The engines to ask: the survivors, and the rival that a verdict is watched against."""
+        return [self.engines[engine] for engine in self._state.drawable()]
 
     @property
     def chosen(self) -> str | None:
-        """The recommended engine, once the race between engines is over."""
+        """The recommended engine, while the race between engines is over."""
         return None if self._state.chosen is None else self.engines[self._state.chosen]
 
     @property
     def settled(self) -> bool:
-        """Whether more work can no longer change the verdict."""
+        """Whether every question has its verdict."""
         state = self._state
-        engines_settled = state.result is not None or len(self.surviving) == 1
-        return state.mt_pays is False or (engines_settled and not state.no_mt_share)
+        engines_settled = state.result is not None or len(state.field()) == 1
+        return state.mt_pays is False or (engines_settled and bool(state.mt_pays or not state.no_mt_share))
 
     @property
     def no_mt_share(self) -> float:
         return self._state.no_mt_share
 
     @property
-    def outlook(self) -> Outlook:
-        if self._outlook is None:
-            self._outlook = Outlook(self._state)
-        return self._outlook
+    def estimates(self) -> Estimates:
+        if self._estimates is None:
+            self._estimates = Estimates(self._state)
+        return self._estimates
 
     def enter(self, engine: str, price: float = 0.0) -> None:
         """Add an engine at any time, or set its price. After a verdict, it challenges the recommended engine."""
+        state = self._state
         if engine in self.engines:
-            self._state.entrants[self.engines.index(engine)].price = float(price)
+            state.entrants[self.engines.index(engine)].price = float(price)
+        elif any(arm.engine == engine for arm in state.retired):
+            state.retired = [replace(arm, price=float(price)) if arm.engine == engine else arm for arm in state.retired]
         else:
-            referee.enter(self._state, engine, float(price))
-            self._outlook = None
+            roster.enter(state, engine, float(price))
+            self._decide()
 
     def overrule(self, engine: str, pruned: bool) -> Decision:
-        """Take an engine out, or put it back for good."""
+        """Take an engine out, or put it back for good. One that was retired comes back with no evidence."""
+        if retired := next((arm for arm in self._state.retired if arm.engine == engine), None):
+            if pruned:
+                raise InputError(f"{engine} is out of the race already.")
+            roster.enter(self._state, engine, retired.price)
         if engine not in self.engines:
             raise InputError(f"No engine in this race is named “{engine}”.")
-        decision = (referee.withdraw if pruned else referee.restore)(self._state, self.engines.index(engine))
+        decision = (roster.withdraw if pruned else roster.restore)(self._state, self.engines.index(engine))
         self._decide()
         return decision
 
+    def set_watching(self, watching: bool) -> None:
+        state, share = self._state, self.no_mt_share
+        state.settings = replace(state.settings, watch=watching)
+        if self.no_mt_share != share:
+            state.epoch += 1
+        self._decide()
+
+    def expect(self, words: int, files: int, ended: bool = False) -> None:
+        """Say how much work is still to come, which a verdict also speaks for. The next update acts on it."""
+        state, self._estimates = self._state, None
+        state.words_left, state.files_left, state.ended = words, files, ended
+
     def draw(self, context: Context, outputs: Mapping[str, str], rng: np.random.Generator) -> Draw:
-        """Choose among no MT and the surviving engines that answered. The race does not change."""
-        engines, surviving = self.engines, self.surviving
-        texts = [outputs.get(engine) if engine in surviving else None for engine in engines]
+        """Choose among no MT and the drawable engines that answered. The race does not change."""
+        engines, drawable = self.engines, self.drawable
+        texts = [outputs.get(engine) if engine in drawable else None for engine in engines]
         draws = self.draw_batch(Offers.of([context], [texts]), rng)
         chances = [*(draws.chances()[0] * (1 - self.no_mt_share)).tolist(), self.no_mt_share]
         probabilities = {arm: chance for arm, chance in zip([*engines, NO_MT], chances, strict=True) if chance}
         arm = NO_MT if draws.engine[0] == NO_ENGINE else engines[draws.engine[0]]
         return Draw(arm, probabilities, self.epoch, draws.notes(0))
 
-    def update(self, pending: Sequence[Opened], complete: bool = False) -> list[Decision]:
-        """Take in every opened segment from index `frozen` on, in order of first opening, and give the new decisions.
+    def update(self, read: Callable[[int], Sequence[Opened]], revisions: Sequence[Revision] = ()) -> list[Decision]:
+        """Take in the work as it stands, and give the new decisions.
 
-        `complete` says that no work is outstanding, and freezes them all.
+        `read` gives the opened segments from a number on, in order. `revisions` are all those whose outcomes have
+        changed since the last update.
         """
-        if not pending:
-            return []
-        draws = Draws.of([opened.draw for opened in pending], len(self.engines))
-        return self.update_batch(draws, Outcomes.of([opened.outcome for opened in pending]), complete)
 
-    def carry_over(self, pending: Sequence[Opened], job: str) -> Decision:
-        """Close `job` with its last segments, as for `update`, so that the next job's can follow."""
-        self.update(pending, complete=True)
-        segments = self._state.evidence.segments
-        sentence = f"The trial goes on from “{job}”, with the evidence of {segments:,} segments."
-        self._state.decisions.append(decision := Decision(NO_MT, "carried_over", sentence, segments))
-        return decision
+        def entries(opened: Sequence[Opened]) -> Entries:
+            return Entries.of([replace(each, draw=storage.current(each.draw)) for each in opened], len(self.engines))
+
+        revised = None
+        if revisions:
+            before = entries([replace(revision.opened, outcome=revision.before) for revision in revisions])
+            revised = counting.Revised(before, entries([revision.opened for revision in revisions]))
+        return self.update_batch(lambda first: entries(read(first)), revised)
 
     def draw_batch(self, offers: Offers, rng: np.random.Generator) -> Draws:
-        return drawing.draw(self.outlook, offers, rng)
+        return drawing.draw(self.estimates, offers, rng)
 
-    def update_batch(self, draws: Draws, outcomes: Outcomes, complete: bool = False) -> list[Decision]:
-        state, count = self._state, len(draws)
-        frozen = count
-        if not complete:
-            age = np.arange(count)[::-1]
-            frozen = int((age < np.where(outcomes.confirmed, LAG_SEGMENTS, PATIENCE_SEGMENTS)).argmax())
-        if frozen:
-            state.settled.add(draws[:frozen], outcomes[:frozen], state.settings, state.field_size)
-        state.frozen += frozen
-        state.evidence = state.settled.fork()
-        if frozen < count:
-            state.evidence.add(draws[frozen:], outcomes[frozen:], state.settings, state.field_size)
-        return self._decide()
+    def update_batch(self, read: counting.Reader, revised: counting.Revised | None = None) -> list[Decision]:
+        state, known = self._state, len(self._state.decisions)
+        if not state.entrants:
+            return []
+        if revised:
+            counting.revise(state, revised)
+        if state.incomplete:
+            storage.complete(state, read)
+        counting.count(state, read)
+        cause = "with revised segments" if revised and not revised.before.unconfirmed.all() else "with later segments"
+        if (
+            state.chosen is not None
+            and not state.ended
+            and (estimates := Estimates(state)).suspicion.highest > watch.ALARM
+        ):
+            decisions.raise_alarm(estimates)
+            counting.start_case(state, estimates.suspicion.since, read)
+            cause = "since the change"
+        self._decide(cause, known)
+        return state.decisions[known:]
 
     def standing(self) -> Standing:
         if not self.engines:
             return Standing("not_enough_data", "No engine has entered.", None, None, None, None, 0, 0, 0, [], [], [])
-        return standing.standing(self.outlook)
+        return standing.standing(self.estimates)
 
     def plan(self, words: int) -> planning.Plan:
         """What a verdict is likely to need, and what this many more words can show. Needs an engine."""
-        return planning.plan(self.outlook, words)
+        return planning.plan(self.estimates, words)
 
-    def _decide(self) -> list[Decision]:
-        known = len(self._state.decisions)
-        self._outlook = referee.decide(self._state)
-        decisions = self._state.decisions[known:]
-        standing.note_history(self._outlook, bool(decisions))
-        return decisions
+    def _decide(self, cause: str = "among the engines now in the race", known: int | None = None) -> None:
+        state = self._state
+        known = len(state.decisions) if known is None else known
+        if state.entrants:
+            self._estimates = decisions.decide(state, cause)
+            standing.note_history(self._estimates, len(state.decisions) > known)

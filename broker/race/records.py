@@ -8,11 +8,14 @@ from postedit.errors import InputError
 from postedit.intervals import Interval
 
 MAX_ENGINES = 50
-"""Over a race's whole life. Time and memory grow with the square of this number."""
+"""At once. Time and memory grow with the square of this number."""
 
 Verdict = Literal["winner", "as_good_as_any", "mt_does_not_pay", "not_enough_data"]
-Pruning = Literal["worse", "discarded", "set_aside", "withdrawn"]
+Pruning = Literal["worse", "discarded", "slower", "set_aside", "withdrawn"]
 Finding = Literal["winner", "as_good_as_any", "mt_pays", "mt_does_not_pay"]
+DecisionKind = Pruning | Finding | Literal["restored", "no_mt_resumed", "carried_over", "reopened", "alarm"]
+Status = Literal["confirmed", "unconfirmed", "scrolled", "strayed"]
+"""`scrolled` is unconfirmed with all its neighbours. `strayed` was translated from something other than the draw."""
 
 
 class RaceSettings(Struct, frozen=True):
@@ -24,6 +27,8 @@ class RaceSettings(Struct, frozen=True):
     measure: Literal["distance", "time"] = "distance"
     time_margin: float = 0.05
     """A difference in active time that is too small to matter, as a fraction: between engines, or against no MT."""
+    watch: bool = True
+    """Whether a verdict is followed by small shares for the nearest rival and for no MT."""
 
     def __post_init__(self) -> None:
         ranges = {"risk": (1e-4, 0.5), "margin": (0.001, 0.5), "no_mt_share": (0, 0.9), "time_margin": (0.005, 1)}
@@ -35,8 +40,8 @@ class RaceSettings(Struct, frozen=True):
             raise InputError(f"A race runs on distance or time, not on “{self.measure}”.")
 
     @property
-    def timed(self) -> bool:
-        return self.measure == "time" or self.no_mt_share > 0
+    def measure_in_words(self) -> str:
+        return "time" if self.measure == "time" else "edit distance"
 
     @property
     def engine_margin(self) -> float:
@@ -65,23 +70,39 @@ class Draw(Struct, frozen=True):
     """What the race knew and predicted at the time: one row of `batches.Draws`."""
 
 
-class Outcome(Struct, frozen=True):
-    """A confirmed segment. What is None is left out, so it must be None for reasons other than the arm."""
+class Outcome(Struct, frozen=True, omit_defaults=True):
+    """What has come of a draw so far. A measure that a confirmed segment lacks is left out, whatever the arm."""
 
-    distance: float | None
-    active_seconds: float | None
-    discarded: bool | None
+    distance: float | None = None
+    active_seconds: float | None = None
+    discarded: bool | None = None
+    status: Status = "confirmed"
 
 
 class Opened(Struct, frozen=True):
+    """A segment whose proposal has been seen."""
+
+    number: int
+    """Its place in the trial's order of first opening."""
     draw: Draw
-    outcome: Outcome | None
-    """None until the segment is confirmed."""
+    outcome: Outcome
+    file: int = 0
+    translator: int = 0
+    day: int = 0
+    """Since 1970."""
+    awaited: bool = True
+    """Whether anyone is still expected to work on it."""
+
+
+class Revision(Struct, frozen=True):
+    opened: Opened
+    before: Outcome
+    """As the race last saw it."""
 
 
 class Decision(Struct, frozen=True):
     arm: str
-    kind: Pruning | Finding | Literal["restored", "no_mt_resumed", "carried_over"]
+    kind: DecisionKind
     sentence: str
     segments: int
     """How many had been measured."""
@@ -93,6 +114,29 @@ class Decision(Struct, frozen=True):
 class Moment(Struct, frozen=True):
     segments: int
     behind: dict[str, Interval]
+
+
+class Period(Struct, frozen=True):
+    segments: int
+    """How many had been opened at its end."""
+    levels: dict[str, Interval]
+    """Each engine's mean in this period alone, on the measure of the race."""
+
+
+class Coverage(Struct, frozen=True):
+    """The work that a verdict rests on: that in which arms were compared, since the last alarm."""
+
+    measure: Literal["distance", "time"]
+    engines: list[str]
+    files: int
+    translators: int
+    first_date: str | None
+    last_date: str | None
+    segments: int
+    words: int
+    words_left: int
+    """Still to come into the trial."""
+    sentence: str
 
 
 class ArmStanding(Struct, frozen=True):
@@ -107,6 +151,10 @@ class ArmStanding(Struct, frozen=True):
     behind: Interval
     """How far behind the best engine. 0 is the best."""
     speed_gain: Interval | None
+    extra_time: Interval | None = None
+    """How much more time it takes than the fastest engine: 0.25 is 25% more."""
+    watched: bool = False
+    """It is out of the race, but has a small share as the recommended engine's nearest rival."""
 
 
 class Standing(Struct, frozen=True):
@@ -125,3 +173,16 @@ class Standing(Struct, frozen=True):
     arms: list[ArmStanding]
     decisions: list[Decision]
     history: list[Moment]
+    provisional: bool = False
+    """The verdict rests on too little of the work that it speaks for."""
+    coverage: Coverage | None = None
+    change: str | None = None
+    """Why a verdict was last withdrawn."""
+    alarm: bool = False
+    """The race is open again because the recommended engine fell behind."""
+    watching: bool = False
+    no_mt_share: float = 0.0
+    """Of the next draws."""
+    scrolled: int = 0
+    """Of the unconfirmed segments, those that were only scrolled past, and count for nothing yet."""
+    periods: list[Period] = []

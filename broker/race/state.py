@@ -1,18 +1,13 @@
-"""What a race remembers, and the bytes that it is stored as."""
+"""What a race remembers."""
 
-import zlib
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
-import numpy as np
 from msgspec import Struct
 
-from broker.race.batches import Array
-from broker.race.evidence import Evidence
-from broker.race.records import Decision, Moment, Pruning, RaceSettings
-from postedit.errors import InputError
-
-_FORMAT = 1
+from broker.race import watch
+from broker.race.evidence import Case, Evidence
+from broker.race.measures import Risks, bound_risks
+from broker.race.records import ArmStanding, Decision, Moment, Pruning, RaceSettings
 
 
 class Entrant(Struct):
@@ -24,63 +19,88 @@ class Entrant(Struct):
     """The manager put it back, so the race may not prune it."""
     past: bool = False
     """It was out before the present challenge began, and takes none of the risk."""
+    entered: int = 0
+    """The epoch. In earlier draws its column may be a retired engine's."""
 
 
 class State(Struct):
     settings: RaceSettings
     settled: Evidence
-    """From the frozen segments."""
-    evidence: Evidence
-    """From those and the segments that may still change."""
+    """From the segments before `frozen`."""
+    tail: Evidence | None = None
+    """From those and the rest, if there are any."""
     entrants: list[Entrant] = []
-    """In order of entry, which is the order of the columns in all arrays."""
+    """In the order of the columns in all arrays."""
+    retired: list[ArmStanding] = []
+    """Engines that gave up their columns to later ones, as they stood then."""
     epoch: int = 0
     frozen: int = 0
+    """The number of the first segment that is awaited. Those from there on are counted afresh at each update."""
+    opened: int = 0
+    words_left: int = 0
+    files_left: int = 0
+    ended: bool = False
     result: Literal["winner", "as_good_as_any"] | None = None
     chosen: int | None = None
-    unbeaten: list[int] = []
-    """The rivals that the chosen engine was not shown to be better than."""
+    compared: list[int] = []
+    """The rivals that the verdict speaks of."""
+    cheapest: bool = False
+    """Whether price decided it."""
+    rival: int | None = None
+    """The engine that the chosen one is watched against."""
+    rival_since: int = 0
+    last_alarm: int = 0
+    """Both count opened segments."""
     mt_pays: bool | None = None
     paying_engine: int | None = None
     decisions: list[Decision] = []
     history: list[Moment] = []
+    incomplete: bool = False
+    """It was stored in an earlier format, and the next update has to complete its sums from the segments."""
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.tail or self.settled
+
+    @property
+    def versions(self) -> list[Evidence]:
+        """For a change that concerns both."""
+        return [self.settled, self.tail] if self.tail else [self.settled]
+
+    @property
+    def case(self) -> Case:
+        return self.evidence.case
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
 
     def surviving(self) -> list[int]:
         return [index for index, entrant in enumerate(self.entrants) if not entrant.pruned]
 
-    def contenders(self) -> list[int]:
-        """The engines that may be the best one."""
-        return [
-            i for i, entrant in enumerate(self.entrants) if entrant.pruned in (None, "set_aside") and not entrant.past
-        ]
+    def drawable(self) -> list[int]:
+        return [index for index, entrant in enumerate(self.entrants) if not entrant.pruned or index == self.rival]
+
+    def field(self) -> list[int]:
+        """The engines that the present question is about."""
+        return [i for i, entrant in enumerate(self.entrants) if not entrant.past and entrant.pruned != "withdrawn"]
 
     @property
-    def field_size(self) -> int:
-        return sum(not entrant.past for entrant in self.entrants)
+    def risks(self) -> Risks:
+        return bound_risks(self.settings, sum(not entrant.past for entrant in self.entrants))
+
+    @property
+    def watching(self) -> bool:
+        return self.settings.watch and not self.ended
 
     @property
     def no_mt_share(self) -> float:
-        return 0.0 if self.mt_pays else self.settings.no_mt_share
+        if not self.mt_pays:
+            return self.settings.no_mt_share
+        return min(watch.NO_MT_SHARE, self.settings.no_mt_share) if self.watching else 0.0
 
-
-def dumps(state: State) -> bytes:
-    return bytes([_FORMAT]) + zlib.compress(_ENCODER.encode(state), 1)
-
-
-def loads(data: bytes) -> State:
-    if data[0] != _FORMAT:
-        raise InputError("This trial was saved by a newer version of tryandsee. Upgrade to go on with it.")
-    return _DECODER.decode(zlib.decompress(data[1:]))
-
-
-def _pack(array: Array) -> tuple[tuple[int, ...], bytes]:
-    return array.shape, array.astype("<f8").tobytes()
-
-
-def _unpack(_: type, packed: Any) -> Array:
-    shape, data = packed
-    return np.frombuffer(data, "<f8").reshape(shape)
-
-
-_ENCODER = msgspec.msgpack.Encoder(enc_hook=_pack)
-_DECODER = msgspec.msgpack.Decoder(State, dec_hook=_unpack)
+    def record(self, decision: Decision) -> Decision:
+        """Note a decision that changes the arms."""
+        self.decisions.append(decision)
+        self.epoch += 1
+        return decision

@@ -1,14 +1,17 @@
 """Plays trials on made-up or recorded work, through the same race that a live server runs."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from msgspec import Struct
 
 from broker.race import Race, RaceSettings, Verdict
-from broker.race.batches import NO_ENGINE, Array, Draws, Offers, Outcomes
+from broker.race.batches import NO_ENGINE, Array, Entries, Offers, Outcomes
+from broker.race.counting import PATIENCE_SEGMENTS, Revised
 
 
 class Work(NamedTuple):
@@ -77,12 +80,17 @@ def true_gaps(world: World, settings: RaceSettings) -> Array:
 
 def is_wrong(world: World, race: Race) -> bool:
     """Whether the race has stated something false about the engine that it recommends, or about MT."""
-    settings, standing = race.settings, race.standing()
-    if race.chosen and true_gaps(world, settings)[world.engines.index(race.chosen)] > settings.engine_margin:
-        return True
-    if standing.mt_pays is None or standing.recommended is None or world.times is None:
+    settings, standing, times = race.settings, race.standing(), world.times
+    if race.chosen:
+        chosen = world.engines.index(race.chosen)
+        # An engine that is slower than another, and is shown to be, is no standard for the rest.
+        slower = [e for e, rival in race.estimates.slower.items() if times is not None and times[e] > times[rival]]
+        behind = true_gaps(world, settings)
+        if behind[chosen] - np.delete(behind, slower).min() > settings.engine_margin:
+            return True
+    if standing.mt_pays is None or standing.recommended is None or times is None:
         return False
-    gain = world.times[-1] / world.times[world.engines.index(standing.recommended)] - 1
+    gain = times[-1] / times[world.engines.index(standing.recommended)] - 1
     return bool(gain <= 0 if standing.mt_pays else gain > settings.time_margin)
 
 
@@ -127,26 +135,59 @@ def play(
         race.enter(engine)
     segments, words, excess_edits = 0, 0.0, 0.0
     excess = np.append(world.distances - world.distances.min(), 0)  # the last is no MT
-    pending: tuple[Draws, Outcomes, Array] | None = None
+    ledger = _Ledger()
     while segments < max_segments:
         count = min(max(10, int(segments * growth)), max_segments - segments)
         work = world.work(segments, count, rng)
         draws = race.draw_batch(work.offers, rng)
-        outcomes = _outcomes(work, draws.engine)
         words += float(draws.words.sum())
         excess_edits += float(excess[draws.engine].sum())
-        if work.delay is None:
-            race.update_batch(draws, outcomes, complete=True)
-        else:
-            due = segments + 1 + np.arange(count) + work.delay[np.arange(count), draws.engine]
-            if pending:
-                draws, outcomes, due = pending[0] + draws, pending[1] + outcomes, np.concatenate([pending[2], due])
-            frozen = race.frozen
-            race.update_batch(draws, _confirmed_only(outcomes, due <= segments + count))
-            done = race.frozen - frozen
-            pending = draws[done:], outcomes[done:], due[done:]
+        numbers, outcomes = segments + np.arange(count), _outcomes(work, draws.engine)
+        days, awaited = np.zeros(count, int), np.ones(count, bool)
+        delays = 0 if work.delay is None else work.delay[np.arange(count), draws.engine]
+        ledger.add(Entries(numbers, draws, outcomes, draws.document, draws.translator, days, awaited), delays)
+        race.update_batch(ledger.read, ledger.confirmed_late(race.frozen, segments))
         segments += count
         yield Trial(race, segments, words, excess_edits)
+
+
+class _Ledger:
+    """The opened segments. Time is counted in those too."""
+
+    def __init__(self) -> None:
+        self._batches: list[tuple[Entries, Array]] = []
+        self._now, self._delayed = 0, False
+
+    def add(self, entries: Entries, delays: Array | int) -> None:
+        due = entries.number + 1 + delays
+        self._batches.append((entries, due))
+        self._now += len(entries)
+        self._delayed |= bool(np.any(delays))
+
+    def read(self, first: int) -> Entries:
+        entries, due = self._since(first)
+        return _as_at(entries, due, self._now) if self._delayed else entries
+
+    def confirmed_late(self, frozen: int, since: int) -> Revised | None:
+        """The segments that have been confirmed after the race stopped waiting for them."""
+        if since < PATIENCE_SEGMENTS or not self._delayed:
+            return None
+        late = [
+            entries[rows]
+            for entries, due in self._batches
+            if (rows := (entries.number < frozen) & (since < due) & (due <= self._now)).any()
+        ]
+        if not late:
+            return None
+        after = Entries.joined(late)
+        return Revised(_as_at(after, np.ones(len(after)), 0), after)
+
+    def _since(self, first: int) -> tuple[Entries, Array]:
+        start = bisect(self._batches, first, key=lambda batch: int(batch[0].number[-1]) + 1)
+        entries, due = zip(*self._batches[min(start, len(self._batches) - 1) :], strict=True)
+        joined = entries[0] if len(entries) == 1 else Entries.joined(entries)
+        skipped = first - int(joined.number[0])
+        return joined[skipped:] if skipped else joined, np.concatenate(due)[skipped:]
 
 
 def _outcomes(work: Work, engine: Array) -> Outcomes:
@@ -156,9 +197,10 @@ def _outcomes(work: Work, engine: Array) -> Outcomes:
         return unknown if values is None else np.where(engine == NO_ENGINE, np.nan, values[rows, engine])
 
     seconds = unknown if work.seconds is None else work.seconds[rows, engine]
-    return Outcomes(np.ones(len(engine), bool), with_mt(work.distance), seconds, with_mt(work.discarded))
+    return Outcomes(np.full(len(engine), "confirmed"), with_mt(work.distance), seconds, with_mt(work.discarded))
 
 
-def _confirmed_only(outcomes: Outcomes, confirmed: Array) -> Outcomes:
-    values = outcomes.distance, outcomes.seconds, outcomes.discarded
-    return Outcomes(confirmed, *(np.where(confirmed, value, np.nan) for value in values))
+def _as_at(entries: Entries, due: Array, now: int) -> Entries:
+    outcomes, confirmed = entries.outcomes, due <= now
+    values = (np.where(confirmed, value, np.nan) for value in (outcomes.distance, outcomes.seconds, outcomes.discarded))
+    return replace(entries, outcomes=Outcomes(np.where(confirmed, "confirmed", "unconfirmed"), *values))

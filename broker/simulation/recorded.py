@@ -28,7 +28,8 @@ class TableWorld:
     def __init__(self, observations: Sequence[Observation], settings: RaceSettings, delay: float = 0) -> None:
         self.engines = _engines(observations, settings)
         arms = [*self.engines, NO_MT] if settings.no_mt_share else self.engines
-        segments, self.left_out = _whole_segments(observations, arms, settings.timed)
+        needs_times = settings.measure == "time" or settings.no_mt_share > 0
+        segments, self.left_out = _whole_segments(observations, arms, needs_times)
         self.segments = len(segments)
         self._offers = Offers.of(
             [_context(segment) for segment in segments],
@@ -41,7 +42,7 @@ class TableWorld:
         self._distance = np.array([row.edit_distance for cell in cells for row in cell], float)
         self._seconds = np.array([row.active_seconds for cell in cells for row in cell], float)
         self.distances = self._cell_means(self._distance).mean(0)[:-1]
-        self.times = self._cell_means(self._seconds).mean(0) if settings.timed else None
+        self.times = None if np.isnan(self._seconds).any() else self._cell_means(self._seconds).mean(0)
         self._delay = delay
         self.sharing = True
         if self._pooling_misleads(settings):

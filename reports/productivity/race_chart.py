@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from broker.race import Moment, RaceSettings
+from broker.race import Moment, Period, RaceSettings
 from reports.output.charts import Point, line_chart
 
 _AXIS_TOPS = (0.05, 0.1, 0.2, 0.3, 0.5, 1, 5)
@@ -31,3 +31,19 @@ def race_chart(history: Sequence[Moment], settings: RaceSettings) -> Markup:
     )
     tick = ("{:.0%}" if on_time else "{:g}").format
     return line_chart(series, description, "confirmed segments", tick, level=("margin", settings.engine_margin))
+
+
+def periods_chart(periods: Sequence[Period], settings: RaceSettings) -> Markup:
+    """Each engine's level in each period by itself, which shows a change. Empty until there are two periods."""
+    if len(periods) < 2:
+        return Markup()
+    series = defaultdict[str, list[Point]](list)
+    for period in periods:
+        for engine, level in period.levels.items():
+            series[engine].append(Point(period.segments, level.estimate, level.low, level.high))
+    on_time = settings.measure == "time"
+    description = (
+        f"Each engine's mean {'time, beside that of all engines,' if on_time else 'edit distance'} in each period. "
+        "Lines that move together follow the text. One that rises alone is an engine getting worse."
+    )
+    return line_chart(series, description, "opened segments", ("{:.0%}" if on_time else "{:g}").format)

@@ -29,7 +29,9 @@ def race_options(no_mt_share: float) -> Callable[[Callable[..., None]], Callable
         def with_settings(**options: Any) -> None:
             from broker.race import RaceSettings
 
-            settings = RaceSettings(**{name: options.pop(name) for name in RaceSettings.__struct_fields__})
+            settings = RaceSettings(
+                **{name: options.pop(name) for name in RaceSettings.__struct_fields__ if name in options}
+            )
             function(settings=settings, **options)
 
         return with_settings

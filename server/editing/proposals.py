@@ -99,7 +99,7 @@ def _survey(services: Services, db: Session, project: Project, person: Person, i
     if undrawn:
         if project.ended_at is None:
             survey.race = race_of(db, project.trial)
-            survey.running = survey.race.surviving
+            survey.running = survey.race.drawable
         elif project.final_engine:
             survey.running = [project.final_engine]
         sources = {segment.digest: segment.source for segment in undrawn}

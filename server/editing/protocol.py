@@ -41,6 +41,7 @@ class ServerTranslatorApi:
         person = self.person
         with self.services.store.read() as db:
             project = db.get_one(Project, person.project_id)
+            race = race_of(db, project.trial) if project.ended_at is None else None
             return protocol.Job(
                 id=person.key,
                 project=project.name,
@@ -51,7 +52,8 @@ class ServerTranslatorApi:
                 target_rtl=right_to_left(project.target_lang),
                 level=level_of(db, person),
                 project_level=cast(Level, project.level),
-                no_mt_share=race_of(db, project.trial).no_mt_share if project.ended_at is None else 0.0,
+                no_mt_share=race.no_mt_share if race else 0.0,
+                watching=race is not None and race.settings.watch,
                 look_ahead=project.look_ahead,
                 finished=person.finished,
                 files=file_summaries(db, person),
@@ -100,7 +102,7 @@ class ServerTranslatorApi:
 
     def finish_file(self, file_id: int, claim: protocol.FinishRequest) -> protocol.Finished:
         with self.services.store.write() as db:
-            lock_project(db, self.person.project_id)
+            lock_project(db, self.person.project_id).trial.revision += 1  # the race stops waiting for what is left
             share = self._share(db, file_id)[1]
             outcome = self._readiness(db, claim, Segment.file_id == file_id)
             outcome.finished = share.finished = share.finished or outcome.finished
@@ -117,7 +119,7 @@ class ServerTranslatorApi:
 
     def finish_project(self, claim: protocol.FinishRequest) -> protocol.Finished:
         with self.services.store.write() as db:
-            lock_project(db, self.person.project_id)
+            lock_project(db, self.person.project_id).trial.revision += 1
             person = db.get_one(Person, self.person.id)
             outcome = self._readiness(db, claim)
             outcome.finished = person.finished = person.finished or outcome.finished

@@ -11,6 +11,7 @@ from sqlmodel import Session, SQLModel, col, select
 
 from postedit.earnings import DAY_MS
 from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
+from server.race import ledger
 from server.reporting.tables import BuiltReport, SavedReport
 from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
@@ -63,6 +64,7 @@ def erase(db: Session, project: Project, person: Person) -> int:
         at = event.at if event.segment in conflicted else event.at - event.at % DAY_MS
         return replace(at_level(event, "text"), device="erased", at=at)
 
+    ledger.detach_work_of(db, project.trial, person)
     _redact(db, col(StoredEvent.person_id) == person.id, bare)
     for table, moment in ((StoredEvent, col(StoredEvent.received_at)), (Draw, col(Draw.created_at))):
         db.exec(sa.update(table).where(col(table.person_id) == person.id).values({moment: moment - moment % DAY_MS}))

@@ -1,4 +1,4 @@
-"""Reading the race, and planning it."""
+"""Reading the race, planning it, and watching its verdict."""
 
 from typing import Annotated
 
@@ -6,15 +6,16 @@ from msgspec import Meta
 
 from broker.race import Plan, Standing
 from postedit.errors import InputError
-from server.core.actions import Scope, action
-from server.race.state import race_of, words_left
+from server.core.actions import Done, Scope, action
+from server.core.steering import must_steer
+from server.race.state import changing_race, race_of, standing_of, words_left
 
 
 @action(reads=True)
 def standing(scope: Scope) -> Standing:
     """Show the race: the verdict, each engine's interval and every decision."""
     with scope.reading() as (db, project):
-        return race_of(db, project.trial).standing()
+        return standing_of(db, project.trial)
 
 
 @action(reads=True)
@@ -29,3 +30,17 @@ def plan(
         if not race.engines:
             raise InputError("Add the engines first: the plan depends on how many there are.")
         return race.plan(words_left(db, project.trial) if words is None else words)
+
+
+@action()
+def set_watching(
+    scope: Scope, *, watch: Annotated[bool, Meta(description="Keep small shares for the nearest rival and no MT.")]
+) -> Done:
+    """Say whether the trial watches its verdict. If not, the recommended engine gets every segment."""
+    with scope.writing() as (db, project):
+        must_steer(db, scope.account, project.trial)
+        with changing_race(db, project.trial) as race:
+            race.set_watching(watch)
+    if watch:
+        return Done("After a verdict, a few segments go to the nearest rival or without MT, to check that it holds.")
+    return Done("The trial no longer watches its verdict, and will not notice if the engine gets worse.")

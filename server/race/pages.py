@@ -4,8 +4,8 @@ from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
 
-from broker.race.referee import gain_range
-from reports.productivity.race_chart import race_chart
+from postedit.intervals import gain_range, how_sure, signed_percent
+from reports.productivity.race_chart import periods_chart, race_chart
 from server.core import web
 from server.race import state
 from server.race.continuation import continuable, has_begun
@@ -29,9 +29,11 @@ def progress(db: Session, project: Project) -> ResponseReturnValue:
         arms=sorted(
             standing.arms, key=lambda arm: (arm.pruned, arm.engine != standing.recommended, arm.behind.estimate)
         ),
-        no_mt_share=race.no_mt_share,
         gain_range=gain_range,
+        signed_percent=signed_percent,
+        sure=how_sure(settings.risk),
         chart=race_chart(standing.history, settings),
+        periods_chart=periods_chart(standing.periods, settings),
         latest={decision.arm: decision for decision in standing.decisions},
         plan=race.plan(words) if race.engines and not (race.settled or project.ended_at) else None,
         words_left=words_left,

@@ -11,6 +11,8 @@ import sqlalchemy as sa
 from msgspec.structs import replace
 from sqlmodel import Session, col
 
+from broker.race import Outcome
+from broker.race.outcomes import LEFT_OUT, outcome_of
 from postedit.distance import edit_distance
 from postedit.earnings import Calendar, Earning, earnings
 from postedit.errors import InputError
@@ -19,8 +21,9 @@ from postedit.observations import Exclusion
 from postedit.protocol import Receipt, Rejection
 from postedit.undo import standing
 from postedit.versions import History, history
-from postedit.work import Work, work_on
+from postedit.work import Work, joint_work, work_on
 from server.core.levels import level_of
+from server.race import ledger
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
 from server.store import append_rows, chunks, lock_project
@@ -216,7 +219,7 @@ def _derive(
     if not segments:
         return []
     project.trial.revision += 1
-    rows, entering, earned = [], [], []
+    rows, entering, earned, outcomes = [], [], [], {}
     for segment in segments:
         log = logs[segment.id]
         versions = log.history()
@@ -236,16 +239,30 @@ def _derive(
             "excluded": segment.ineligible or _exclusion(project, work, draw),
             **_measures(work, draw),
         }
-        if work and draw and draw.in_race and segment.race_order is None:
-            entering.append((work.began_at, segment.id, row))
+        seen = draw or draws.get(row["shown_draw"])
+        if segment.race_order is None and seen and seen.in_race:
+            row["race_draw"] = seen.id
+            entering.append((min(event.at for event in log.stored.values()), segment.id, row))
+        if row["race_draw"]:
+            outcomes[segment.id] = _outcome(project, segment, log, versions, work, draws[row["race_draw"]])
         rows.append(row)
         earned.append((segment, _earnings(project, segment, log, versions, draws)))
-    for order, (_, _, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
-        row["race_order"], row["race_draw"] = order, row["work_draw"]
+    numbers = {}
+    for order, (_, id_, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
+        row["race_order"] = numbers[id_] = order
     project.trial.opened += len(entering)
+    ledger.write(db, project.trial, outcomes, numbers)
     db.connection().execute(sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment")), rows)
     keep_earnings(db, earned, draws)
     return [row["segment"] for row in rows if row["conflicted"]]
+
+
+def _outcome(project: Project, segment: _Row, log: Log, versions: History, work: Work | None, draw: _Row) -> Outcome:
+    if segment.ineligible:
+        return LEFT_OUT
+    # Poor proposals are the likeliest to be handed on, so the race follows the work through all its translators.
+    work = joint_work(work, log.by_person(), versions, segment.words, 1000 * project.idle_seconds)
+    return outcome_of(work, draw.id, None if draw.engine is None else draw.text)
 
 
 def _earnings(

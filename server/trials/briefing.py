@@ -69,7 +69,7 @@ def obstacles(db: Session, project: Project) -> Iterator[str]:
 def _in_use(db: Session, project: Project) -> list[str]:
     if project.ended_at:
         return [project.final_engine] if project.final_engine else []
-    return race_of(db, project.trial).surviving
+    return race_of(db, project.trial).drawable
 
 
 def _engines_asked(db: Session, project: Project) -> list[Engine]:

@@ -14,7 +14,7 @@ from server.engines.outputs import engines_of, refuse_unpriced
 from server.engines.roster import find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
 from server.race.continuation import has_begun
-from server.race.state import close_gaps, has_ended, race_of
+from server.race.state import has_ended, race_of
 from server.race.tables import RaceState
 from server.store import insert_new, lock_trial
 from server.store.columns import now_ms
@@ -101,7 +101,6 @@ def has_evidence(db: Session, trial: Trial) -> bool:
 
 def after_leaving(db: Session, trial: Trial) -> bool:
     """Whether the trial stays. It goes with its last project, unless it has evidence and a name to add to it by."""
-    close_gaps(db, trial)
     if count_projects(db, trial) or (trial.name and has_evidence(db, trial)):
         return True
     db.delete(trial)

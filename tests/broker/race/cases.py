@@ -131,10 +131,10 @@ def errors(case: Case, trials: int, max_segments: int = 30_000) -> Errors:
     for seed in range(trials):
         engine_missed = speed_missed = False
         for race, *_ in play(world, settings, np.random.default_rng(seed), max_segments, growth=0.1):
-            outlook = race.outlook
-            engine_missed |= any(not i.low <= gap <= i.high for i, gap in zip(outlook.behind, gaps, strict=True))
+            estimates = race.estimates
+            engine_missed |= any(not i.low <= gap <= i.high for i, gap in zip(estimates.behind, gaps, strict=True))
             for engine, gain in enumerate(gains):
-                interval = outlook.speed_gain(engine)
+                interval = estimates.speed_gain(engine)
                 speed_missed |= interval is not None and not interval.low <= gain <= interval.high
             if finished := bool(race.chosen or race.settled):
                 break

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from broker.race import Context, Opened, Outcome, Race, RaceSettings
 from broker.race.allocation import FLOOR
@@ -27,7 +28,7 @@ def test_only_surviving_engines_that_answered_are_drawn(desk):
     trial = desk({"a": 0.1, "b": 0.1, "c": 0.1})
     trial.race.overrule("c", pruned=True)
     assert trial.draw({"b": "Eins", "c": "Zwei"}).probabilities == {"b": 1}
-    with pytest.raises(ValueError, match="surviving engine"):
+    with pytest.raises(ValueError, match="may be drawn"):
         trial.draw({"c": "Zwei"})
 
 
@@ -40,15 +41,16 @@ def test_identical_outputs_share_observations_so_twins_are_soon_level(desk):
 
 def test_outputs_that_differ_only_far_in_are_not_identical(desk):
     draw = desk({"a": 0.2, "b": 0.2}).draw({"a": "x" * 5000 + "a", "b": "x" * 5000 + "b"})
-    assert sum(draw.notes["twins"]) == 1
+    assert sum(draw.notes["identical"]) == 1
 
 
 _OUTCOMES = st.builds(Outcome, st.none() | st.floats(0, 1), st.none() | st.floats(0, 1e6), st.none() | st.booleans())
+_UNFINISHED = st.builds(Outcome, status=st.sampled_from(["unconfirmed", "scrolled", "strayed"]))
 _OUTPUTS = st.dictionaries(st.sampled_from("abc"), st.text(max_size=4), min_size=1)
 
 
 @given(
-    st.lists(st.tuples(_OUTPUTS, st.integers(0, 5000), st.none() | _OUTCOMES), max_size=25),
+    st.lists(st.tuples(_OUTPUTS, st.integers(0, 5000), _UNFINISHED | _OUTCOMES), max_size=25),
     st.sampled_from(["distance", "time"]),
 )
 def test_any_work_leaves_proper_probabilities_and_intervals(segments, measure):
@@ -60,8 +62,8 @@ def test_any_work_leaves_proper_probabilities_and_intervals(segments, measure):
             draw = race.draw(Context("", "", "x" * words, words), outputs, rng)
             assert sum(draw.probabilities.values()) == pytest.approx(1)
             assert draw.arm in draw.probabilities
-            opened.append(Opened(draw, outcome))
-            race.update(opened)
+            opened.append(Opened(len(opened), draw, outcome if draw.arm else replace(outcome, distance=None)))
+            race.update(lambda first: opened[first:])
     assert all(0 <= arm.behind.low <= arm.behind.estimate <= arm.behind.high <= 5 for arm in race.standing().arms)
 
 

@@ -39,10 +39,8 @@ def test_a_bet_gains_nothing_on_average_however_wrong_the_forecasts(rates, predi
             events.append((shares[engine] * chance, predictions + correction))
     expected_capital = np.zeros((2, 2))
     for chance, scores in events:
-        comparison = Comparison.new()
-        comparison.widen()
-        comparison.widen()
-        row = [True, True], True, scores, scores, shares, effects, variance, 0.01, predictions.max(), 1.0
+        comparison = Comparison.new(2)
+        row = [True, True], True, False, scores, scores, shares, effects, variance, 0.01, predictions.max(), 1.0
         comparison.add(Bets(*(np.array([value]) for value in row)), Scale(0.02, 0.04, 0.025), risk=0.05)
         expected_capital += chance * np.exp(comparison.stakes * (rates[:, None] - rates) - comparison.losses)
     assert expected_capital.max() <= 1 + 1e-9

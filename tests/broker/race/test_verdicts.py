@@ -1,7 +1,8 @@
 import pytest
+from msgspec.structs import replace
 
-from broker.race import Opened, Outcome, Race
-from broker.race.race import LAG_SEGMENTS
+from broker.race import Outcome, Race
+from broker.race.outcomes import LEFT_OUT, UNCONFIRMED
 from postedit.errors import InputError
 from postedit.observations import NO_MT
 
@@ -46,13 +47,17 @@ def test_a_race_on_time_follows_time_and_not_distance(desk):
     assert trial.finish().recommended == "b"
 
 
-def test_the_no_mt_arm_stops_once_mt_is_shown_to_pay(desk):
+def test_the_no_mt_arm_shrinks_once_mt_is_shown_to_pay_and_stops_without_watching(desk):
     trial = desk({"a": 0.2}, no_mt_share=0.15)
     trial.seconds = {"a": 20, NO_MT: 30}
     standing = trial.finish()
     assert (standing.verdict, standing.mt_pays) == ("winner", True)
     assert 0 < standing.speed_gain.low < 0.5 < standing.speed_gain.high
+    assert trial.draw().probabilities == {"a": 0.95, NO_MT: 0.05}
+    epoch = trial.race.epoch
+    trial.race.set_watching(False)
     assert trial.draw().probabilities == {"a": 1}
+    assert trial.race.epoch > epoch
 
 
 def test_mt_that_slows_translators_down_does_not_pay(desk):
@@ -118,23 +123,15 @@ def test_an_engine_gains_nothing_when_its_hard_segments_are_left_unconfirmed(des
     for _ in range(30):
         for draw in [trial.draw() for _ in range(20)]:
             put_off = draw.arm == "patchy" and trial.rng.random() < 0.3
-            trial.opened.append(Opened(draw, None if put_off else trial.outcome(draw.arm)))
+            trial.open(draw, UNCONFIRMED if put_off else trial.outcome(draw.arm))
         assert trial.update() == []
-    assert trial.race.standing().unconfirmed == sum(opened.outcome is None for opened in trial.opened)
-    trial.opened = [Opened(opened.draw, opened.outcome or Outcome(0.9, None, None)) for opened in trial.opened]
+    waiting = [opened for opened in trial.opened if opened.outcome == UNCONFIRMED]
+    standing = trial.race.standing()
+    assert (standing.unconfirmed, standing.recommended) == (len(waiting), None)
+    for opened in waiting:
+        trial.revise(opened, Outcome(0.9))
     trial.update()
     assert trial.race.chosen == "a"
-
-
-def test_values_freeze_after_the_lag_and_wait_for_the_unconfirmed(desk):
-    trial = desk({"a": 0.2})
-    trial.work(LAG_SEGMENTS + 40)
-    assert trial.race.frozen == 40
-    trial.opened[50] = Opened(trial.opened[50].draw, None)
-    trial.work(40)
-    assert trial.race.frozen == 50
-    trial.update(complete=True)
-    assert trial.race.frozen == len(trial.opened)
 
 
 def test_looking_again_adds_no_evidence(desk):
@@ -147,11 +144,12 @@ def test_looking_again_adds_no_evidence(desk):
 def test_segments_that_left_the_trial_count_for_nothing(desk):
     trial = desk({"a": 0.2, "b": 0.2})
     before = trial.work(60)
-    trial.opened += [Opened(trial.draw(), Outcome(None, None, None)) for _ in range(30)]
+    for _ in range(30):
+        trial.open(trial.draw(), LEFT_OUT)
     trial.update()
-    assert trial.race.standing() == before
+    assert replace(trial.race.standing(), periods=[]) == replace(before, periods=[])
 
 
 def test_a_state_from_a_later_version_is_refused():
     with pytest.raises(InputError, match="newer version"):
-        Race.loads(b"\x02" + Race().dumps()[1:])
+        Race.loads(b"\x03" + Race().dumps()[1:])

@@ -103,6 +103,7 @@ def test_the_race_prunes_a_clear_loser(server):
         translator.send(events)
         server.advance(project)
 
+    server.do("set-watching", project, watch=False)
     assert {p["text"][-3:] for p in look_ahead(translator, ids[250:]).values()} == {"MT0"}
 
 

@@ -1,0 +1,181 @@
+"""The ledger: each opened segment's outcome as it is now, and as the race last saw it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col
+
+from broker import race as races
+from broker.race import Opened, Outcome, Revision
+from broker.race.outcomes import SCROLLED_SEGMENTS, STAND_INS, with_scrolling
+from postedit.earnings import DAY_MS
+from postedit.observations import Exclusion
+from server.race.tables import RaceEntry
+from server.store import append_rows, chunks
+from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent, Trial
+
+_FIELDS = Outcome.__struct_fields__
+_OUTCOME = [col(getattr(RaceEntry, name)) for name in _FIELDS]
+_REWRITE = sa.update(RaceEntry).where(col(RaceEntry.segment_id) == sa.bindparam("segment"))
+_ONE = col(RaceEntry.trial_id) == sa.bindparam("trial"), col(RaceEntry.number) == sa.bindparam("entry")
+_read_draw = msgspec.json.Decoder(races.Draw).decode
+_read_outcome = msgspec.json.Decoder(Outcome).decode
+_read_opened = msgspec.json.Decoder(Opened).decode
+
+
+def write(db: Session, trial: Trial, outcomes: Mapping[int, Outcome], numbers: Mapping[int, int]) -> None:
+    """Note outcomes by segment, with the trial locked. `numbers` are those of the segments that enter now."""
+    entering = [
+        (trial.id, number, segment, trial.revision, *msgspec.structs.astuple(outcomes[segment]))
+        for segment, number in numbers.items()
+    ]
+    append_rows(db, RaceEntry, ("trial_id", "number", "segment_id", "revision", *_FIELDS), entering)
+    if known := [
+        {"segment": segment, "revision": trial.revision, **msgspec.structs.asdict(outcome)}
+        for segment, outcome in outcomes.items()
+        if segment not in numbers
+    ]:
+        db.connection().execute(_REWRITE, known)
+
+
+def detach_project(db: Session, project: Project) -> None:
+    """Before the project is deleted, so that its evidence stays with the trial."""
+    _detach(db, project.trial, col(Segment.project_id) == project.id)
+
+
+def detach_work_of(db: Session, trial: Trial, person: Person) -> None:
+    """Before the person's times are erased, so that the race keeps them in its sums."""
+    visited = sa.exists().where(col(StoredEvent.segment_id) == Segment.id, col(StoredEvent.person_id) == person.id)
+    theirs = (col(Segment.worker_id) == person.id) | (col(Segment.translator_id) == person.id)
+    done = col(RaceEntry.status) == "confirmed"
+    _detach(db, trial, done, theirs | (col(Segment.excluded) == Exclusion.HANDED_OVER), visited)
+
+
+def _detach(db: Session, trial: Trial, *conditions: sa.ColumnElement[bool]) -> None:
+    """Cut entries loose from their segments. They count as they stand."""
+    rows = db.connection().execute(_entries(trial).where(*conditions)).all()
+    detached = [
+        {
+            "trial": trial.id,
+            "entry": row.number,
+            "segment_id": None,
+            "detached": msgspec.json.encode(msgspec.structs.replace(_opened(row, _outcome(row)), awaited=False)),
+        }
+        for row in rows
+    ]
+    if detached:
+        db.connection().execute(sa.update(RaceEntry).where(*_ONE), detached)
+        trial.revision += 1
+
+
+class Reading:
+    """What the ledger holds in one view of the store, for a race that has seen the trial up to a revision."""
+
+    def __init__(self, db: Session, trial: Trial, revision: int) -> None:
+        self._run, self._trial = db.connection().execute, trial
+        written = self._run(self._brief().where(col(RaceEntry.revision) >= revision)).all()
+        now = {row.number: (_outcome(row), _counted(row)) for row in written}
+        now |= self._with_scrolling({row.file_id for row in written})
+        self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
+        self._revised = sorted(number for number in self._changed if now[number][1])
+
+    def since(self, first: int) -> list[Opened]:
+        return [self._as_now(row) for row in self._run(_entries(self._trial).where(col(RaceEntry.number) >= first))]
+
+    def revisions(self) -> list[Revision]:
+        return [
+            Revision(self._as_now(row), _read_outcome(row.counted))
+            for chunk in chunks(self._revised)
+            for row in self._run(_entries(self._trial).where(col(RaceEntry.number).in_(chunk)))
+        ]
+
+    def note_counted(self, db: Session, frozen: int) -> None:
+        """In the transaction that stores the race which has counted this reading."""
+        trial_id, run = self._trial.id, db.connection().execute
+        if counted := [
+            {"trial": trial_id, "entry": number, "counted": msgspec.json.encode(outcome)}
+            for number, outcome in self._changed.items()
+        ]:
+            run(sa.update(RaceEntry).where(*_ONE), counted)
+        loose = col(RaceEntry.segment_id).is_(None), col(RaceEntry.trial_id) + 0 == trial_id  # + 0: look up by segment
+        run(
+            sa.delete(RaceEntry).where(
+                *loose, col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
+            )
+        )
+
+    def _as_now(self, row: sa.Row[Any]) -> Opened:
+        return _opened(row, self._changed.get(row.number) or _read_outcome(row.counted))
+
+    def _brief(self) -> sa.Select[Any]:
+        query = sa.select(col(RaceEntry.number), col(RaceEntry.counted), col(Segment.file_id), *_OUTCOME)
+        return query.select_from(RaceEntry).outerjoin(Segment).where(col(RaceEntry.trial_id) == self._trial.id)
+
+    def _with_scrolling(self, files: set[int | None]) -> dict[int, tuple[Outcome, Outcome | None]]:
+        """The outcomes in those of these files that may have a stretch that counts for nothing, or have had one."""
+        open_ones: Sequence[sa.Row[Any]] = []
+        if files:
+            open_ones = self._run(self._brief().where(col(RaceEntry.status).in_(STAND_INS))).all()
+        many = {file for file, count in Counter(row.file_id for row in open_ones).items() if count >= SCROLLED_SEGMENTS}
+        marked = {row.file_id for row in open_ones if _counted(row) in STAND_INS.values()}
+        if not (affected := (many | marked) & files - {None}):
+            return {}
+        query = self._brief().add_columns(col(Draw.person_id)).join(Draw, col(Draw.id) == Segment.race_draw)
+        query = query.where(col(Segment.file_id).in_(affected)).order_by(
+            col(Segment.file_id), "person_id", col(RaceEntry.number)
+        )
+        found = {}
+        for _, group in groupby(self._run(query), lambda row: (row.file_id, row.person_id)):
+            rows = list(group)
+            for row, outcome in zip(rows, with_scrolling(list(map(_outcome, rows))), strict=True):
+                found[row.number] = outcome, _counted(row)
+        return found
+
+
+def _entries(trial: Trial) -> sa.Select[Any]:
+    holder, worker = aliased(Person), aliased(Person)
+    share = (col(Share.person_id) == Segment.translator_id) & (col(Share.file_id) == Segment.file_id)
+    given_up = sa.or_(
+        col(Project.ended_at).is_not(None), col(Segment.locked), col(holder.finished), col(Share.finished)
+    )
+    return (
+        sa.select(
+            col(RaceEntry.number),
+            col(RaceEntry.counted),
+            *_OUTCOME,
+            col(RaceEntry.detached),
+            col(Draw.record),
+            col(Segment.file_id),
+        )
+        .add_columns(col(worker.linguist_id), given_up.label("given_up"))
+        .add_columns(sa.func.coalesce(Segment.began_at, Draw.created_at).label("at"))
+        .select_from(RaceEntry)
+        .outerjoin(Segment)
+        .outerjoin(Project, col(Project.id) == Segment.project_id)
+        .outerjoin(Draw, col(Draw.id) == Segment.race_draw)
+        .outerjoin(worker, col(worker.id) == sa.func.coalesce(Segment.worker_id, Draw.person_id))
+        .outerjoin(holder, col(holder.id) == Segment.translator_id)
+        .outerjoin(Share, share)
+        .where(col(RaceEntry.trial_id) == trial.id)
+        .order_by(col(RaceEntry.number))
+    )
+
+
+def _outcome(row: sa.Row[Any]) -> Outcome:
+    return Outcome(row.distance, row.active_seconds, row.discarded, row.status)
+
+
+def _counted(row: sa.Row[Any]) -> Outcome | None:
+    return _read_outcome(row.counted) if row.counted else None
+
+
+def _opened(row: sa.Row[Any], outcome: Outcome) -> Opened:
+    if row.detached:
+        return msgspec.structs.replace(_read_opened(row.detached), outcome=outcome)
+    day, awaited = row.at // DAY_MS, not row.given_up
+    return Opened(row.number, _read_draw(row.record), outcome, row.file_id, row.linguist_id or 0, day, awaited)
