@@ -85,6 +85,11 @@ def same_locale(one: str, other: str) -> bool:
     return "-" not in one or "-" not in other or _region_and_variants(one) == _region_and_variants(other)
 
 
+def likeliest_locale(tag: str) -> tuple[object, ...]:
+    """Equal for tags that mean one locale once the likeliest region is filled in: `de` and `de-DE`, but not `de-CH`."""
+    return _written_language(tag), _region_and_variants(tag)
+
+
 def closest_language(wanted: str, available: Iterable[str]) -> str | None:
     """The wanted tag if it is there, and otherwise the first of the same language."""
     fitting = [tag for tag in available if wanted and tag and same_language(tag, wanted)]

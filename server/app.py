@@ -21,6 +21,7 @@ from postedit.tags import labelled
 from server.assistance import pages as assistance_pages
 from server.cat_tools import gateway_pages
 from server.cat_tools import pages as cat_tools_pages
+from server.clients import pages as clients_pages
 from server.core import access, api, forms, monitoring, openapi, web
 from server.core.services import Services
 from server.delivery import pages as delivery_pages
@@ -80,6 +81,7 @@ _WITH_COOKIES = [
     forms.blueprint,
     assistance_pages.blueprint,
     cat_tools_pages.blueprint,
+    clients_pages.blueprint,
     delivery_pages.blueprint,
     engines_pages.blueprint,
     entry_pages.blueprint,

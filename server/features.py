@@ -4,6 +4,8 @@ import server.assistance.actions
 import server.assistance.tables
 import server.cat_tools.tables
 import server.cat_tools.tasks
+import server.clients.actions
+import server.clients.tables
 import server.delivery.actions
 import server.engines.actions
 import server.engines.tables

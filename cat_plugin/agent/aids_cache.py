@@ -45,10 +45,14 @@ class AidsCache:
         """Fetch what is new on the server, and say in how many seconds to look again."""
         [(stamp, cursor)] = self._rows("SELECT stamp, cursor FROM state")
         news = self._upstream.call(f"/assist/news/{cursor}", News)
-        reference = self._upstream.fetch("/assist/reference") if news.stamp != stamp else None
+        reference = None
+        if news.stamp != stamp:  # work may have left the memory, with a job that was deleted or was another client's
+            news = self._upstream.call("/assist/news/0", News) if cursor else news
+            reference = self._upstream.fetch("/assist/reference")
         with self._turn, self._db:
             if reference is not None:
                 self._db.execute("UPDATE reference SET body = ?", (reference,))
+                self._db.execute("DELETE FROM examples")
             self._store(news.examples)
             self._db.execute("UPDATE state SET stamp = ?, cursor = ?", (news.stamp, news.cursor))
         return _REFRESH_SECONDS

@@ -3,31 +3,26 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
-from sqlmodel import col, delete
 
 from assist.conditions import NAMES
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.protocol import Condition
-from server.assistance.tables import GlossaryEntry, Study
+from server.assistance.glossary import load_glossary
+from server.assistance.tables import Study
 from server.core.actions import Done, Scope, action
-from server.store import insert_new
-from server.store.columns import now_ms
 
 
 @action()
 def set_glossary(scope: Scope, *, glossary: UserFile) -> Done:
-    """Load a glossary, as TBX or a table. It replaces the project's earlier one."""
+    """Load a glossary, as TBX or a table. It replaces the earlier one, in all the client's jobs in this pair."""
     from assist.glossary_files import read_glossary
 
     terms = read_glossary(glossary, scope.project.source_lang, scope.project.target_lang)
     with scope.writing() as (db, project):
-        common = {"project_id": project.id, "added_at": now_ms()}
-        db.exec(delete(GlossaryEntry).where(col(GlossaryEntry.project_id) == project.id))
-        insert_new(
-            db, GlossaryEntry, [{**common, "source": t.source, "target": t.target, "note": t.note} for t in terms]
-        )
-    return Done(f"The glossary now has {len(terms):,} terms.")
+        load_glossary(db, project, terms)
+    whose = f" of {project.client_name}, for all its jobs in this pair," if project.shares_assets else ""
+    return Done(f"The glossary{whose} now has {len(terms):,} terms.")
 
 
 @action()

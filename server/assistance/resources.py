@@ -5,16 +5,18 @@ from typing import cast
 
 import msgspec
 import sqlalchemy as sa
-from sqlmodel import Session, col, func, select
+from sqlmodel import col, func
 
 from assist.conditions import taught_by, uses_outputs
-from assist.messages import Answers, Example, News, Prefix, Reference, Term
+from assist.messages import Answers, Example, News, Prefix, Reference
 from broker.spec import EngineSpec
 from postedit.protocol import Condition
-from server.assistance.tables import GlossaryEntry, Questionnaire
+from server.assistance.glossary import glossary_of
+from server.assistance.tables import Questionnaire
 from server.core.services import Services
 from server.engines.outputs import engines_for
-from server.files.tables import MemoryEntry
+from server.files.assets import Pool
+from server.files.memory import pooled_pairs
 from server.store.tables import Draw, Person, Project, Segment
 
 _COMPLETIONS = 3
@@ -30,31 +32,34 @@ class ServerResources:
         return self.services.settings.database_url, self.person.project_id
 
     def news(self, cursor: int) -> News:
-        """The cursor is one above the trial's revision. At 0 it takes in what the files came with."""
+        """The job's own work, and that of its client's other jobs since it began. The cursor is a `changed_at`."""
         with self.services.store.read() as db:
             project = db.get_one(Project, self.person.project_id)
             teaches = any(map(uses_outputs, cast(list[Condition], project.conditions)))
+            own, changed_at = col(Segment.project_id) == project.id, col(Segment.changed_at)
+            fresh = changed_at > cursor if cursor else own | (changed_at >= project.created_at)
             query = (
                 sa.select(*map(col, (Segment.id, Segment.source, Segment.target, Segment.confirmed)))
-                .add_columns(col(Draw.text), col(Draw.outputs))
-                .outerjoin(Draw, col(Segment.work_draw) == Draw.id)
-                .where(col(Segment.project_id) == project.id, col(Segment.revision) >= cursor)
-                .where(col(Segment.confirmed) | (col(Segment.version) != ""))
-                .order_by(col(Segment.revision), col(Segment.id))
+                .add_columns(changed_at, col(Draw.text), col(Draw.outputs))
+                .outerjoin(Draw, own & (col(Segment.work_draw) == Draw.id))
+                .where(Pool.of(project).segments(), fresh, col(Segment.confirmed) | (col(Segment.version) != ""))
+                .order_by(changed_at.nulls_first(), col(Segment.id))
             )
-            examples = [
-                Example(id_, source, target, taught_by(text, outputs) if teaches and text is not None else "")
-                if confirmed
-                else Example(id_, source, "")
-                for id_, source, target, confirmed, text, outputs in db.execute(query)
-            ]
-            return News(self._stamp(db, project), project.trial.revision + 1, examples)
+            rows = db.execute(query).all()
+        examples = [
+            Example(id_, source, target, taught_by(text, outputs) if teaches and text is not None else "")
+            if confirmed
+            else Example(id_, source, "")
+            for id_, source, target, confirmed, _, text, outputs in rows
+        ]
+        stamp = f"{project.created_at}-{project.assets_id}-{project.assets and project.assets.revision}"
+        return News(stamp, max(cursor, project.created_at - 1, *(row.changed_at or 0 for row in rows[-1:])), examples)
 
     def reference(self) -> Reference:
         with self.services.store.read() as db:
-            pairs = sa.select(col(MemoryEntry.source), col(MemoryEntry.target)).order_by(col(MemoryEntry.id))
-            memory = db.connection().execute(pairs.where(col(MemoryEntry.project_id) == self.person.project_id))
-            return Reference([(source, target) for source, target in memory], glossary_of(db, self.person.project_id))
+            project = db.get_one(Project, self.person.project_id)
+            before, pool = func.coalesce(Segment.changed_at, 0) < project.created_at, Pool.of(project)
+            return Reference(pooled_pairs(db, pool, before), glossary_of(db, pool))
 
     def completions(self, prefix: Prefix) -> list[str]:
         """Only for the translator's own segment, and only if its condition has prediction."""
@@ -71,14 +76,3 @@ class ServerResources:
     def answer(self, answers: Answers) -> None:
         with self.services.store.write() as db:
             db.merge(Questionnaire(person_id=self.person.id, answers=msgspec.json.encode(answers)))
-
-    def _stamp(self, db: Session, project: Project) -> str:
-        # A memory only grows, and a glossary is replaced whole.
-        memory = db.exec(select(func.max(MemoryEntry.id)).where(MemoryEntry.project_id == project.id)).one()
-        terms = select(GlossaryEntry.added_at).where(GlossaryEntry.project_id == project.id).limit(1)
-        return f"{project.created_at}-{memory}-{db.exec(terms).first()}"
-
-
-def glossary_of(db: Session, project_id: int) -> list[Term]:
-    terms = select(GlossaryEntry.source, GlossaryEntry.target, GlossaryEntry.note).order_by(col(GlossaryEntry.id))
-    return [Term(*row) for row in db.exec(terms.where(GlossaryEntry.project_id == project_id))]

@@ -1,11 +1,11 @@
-"""A project's files and people, by the names that a manager gives."""
+"""Files, people and managers, by the names that a manager gives."""
 
 import unicodedata
 
 from sqlmodel import Session, select
 
 from postedit.errors import InputError
-from server.store.tables import File, Linguist, Person, Project
+from server.store.tables import Account, File, Linguist, Person, Project
 
 
 def file_named(db: Session, project: Project, name: str) -> File:
@@ -45,3 +45,13 @@ def same_name(one: str, other: str, *, case: bool = False) -> bool:
     """Whether two names differ at most in the space around them, in how accents are encoded, and by default in case."""
     one, other = (unicodedata.normalize("NFD", name.strip()) for name in (one, other))
     return one == other if case else one.casefold() == other.casefold()
+
+
+def find_account(db: Session, name: str) -> Account | None:
+    return db.exec(select(Account).where(Account.name == name.strip().casefold())).first()
+
+
+def account_named(db: Session, name: str) -> Account:
+    if (account := find_account(db, name)) is None:
+        raise InputError(f"There is no manager named “{name}”.")
+    return account

@@ -49,12 +49,12 @@ def engines_for(db: Session, project: Project) -> list[Engine]:
 
 
 def _may_have_text(engine: Engine, project: Project) -> bool:
-    return not (project.local_only and _parsed(engine.spec).hosted)
+    return not (project.stays_local and _parsed(engine.spec).hosted)
 
 
 def refuse_unfit(project: Project, spec: EngineSpec) -> None:
     """Raise if the project's rules forbid sending text to this engine."""
-    if project.local_only and spec.hosted:
+    if project.stays_local and spec.hosted:
         raise InputError(f"A local-only project cannot have {spec.name}, which is a hosted engine.")
     refuse_unpriced(project.trial, spec)
 

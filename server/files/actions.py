@@ -3,13 +3,15 @@
 from typing import Annotated
 
 from msgspec import Meta
-from sqlmodel import select
+from sqlmodel import col, delete
 
+from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core.actions import Done, Scope, action
 from server.files import intake, memory
+from server.files.assets import changing_assets
 from server.files.progress import FileProgress, progress_of
-from server.store.tables import Segment
+from server.files.tables import MemoryEntry
 
 
 @action()
@@ -33,12 +35,24 @@ def upload(
 def add_memory(scope: Scope, *, tmx: UserFile) -> Done:
     """Load a translation memory. Segments that it matches, and that have had no draw, leave the trial."""
     pairs = memory.read_memory(tmx, scope.project)
-    with scope.reading() as (db, project):
-        sources = db.exec(select(Segment.source).where(Segment.project_id == project.id)).all()
-    matches = memory.best_matches(pairs, sources)
+    matches = memory.current_matches(scope, pairs)
     with scope.writing() as (db, project):
-        left = memory.add_memory(db, project, pairs, matches)
-    return Done(f"Loaded {len(pairs):,} translations. {left:,} segments match and leave the trial.")
+        memory.add_memory(db, project, pairs)
+        left = max(0, memory.apply_matches(db, project, matches))
+    whose = f" into the memory of {project.client_name}" if project.shares_assets else ""
+    return Done(f"Loaded {len(pairs):,} translations{whose}. {left:,} segments match and leave the trial.")
+
+
+@action()
+def remove_memory(scope: Scope) -> Done:
+    """Take out the translation memories that were loaded in this project, and match unopened segments again."""
+    with scope.writing() as (db, project):
+        removed = db.exec(delete(MemoryEntry).where(col(MemoryEntry.project_id) == project.id)).rowcount
+        if not removed:
+            raise InputError("No translation memory was loaded in this project.")
+        changing_assets(db, project)
+    memory.rematch(scope)
+    return Done(f"Took out {removed:,} translations.")
 
 
 @action(reads=True)

@@ -54,7 +54,7 @@ def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, repla
             if (match := matches.get(segment.source, 0)) > (segment.match or 0):
                 segment = replace(segment, match=match)
             row = segment_row(file, position, segment)
-            row["original_ms"] = record.total_ms
+            row["original_ms"], row["stated_match"] = record.total_ms, record.segment.match
             key = repetition_key(row["digest"], segment.note, job.format)
             reason = eligibility.settle(segment, key, translated=bool(segment.target.strip()) and not replace_targets)
             if reason is not None:
@@ -99,6 +99,7 @@ def segment_row(file: File, position: int, segment: segments.Segment) -> dict[st
         "note": segment.note,
         "tags": segment.tags,
         "locked": segment.locked,
+        "stated_match": segment.match,
         "match": segment.match,
         "ineligible": None,
         "excluded": Exclusion.NOT_STARTED,

@@ -1,65 +1,114 @@
 """The translation memory: loading it, matching against it and exporting it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from assist.memory import Memory
+from postedit import segments
+from postedit.eligibility import Eligibility, repetition_key
 from postedit.files import UserFile
 from postedit.formats.tmx import read_tmx, write_tmx
 from postedit.observations import Exclusion
+from server.core.actions import Scope
+from server.files.assets import Pool, changing_assets
 from server.files.tables import MemoryEntry
 from server.store import append_rows
-from server.store.tables import Draw, Project, Segment
+from server.store.tables import Assets, Draw, File, Project, Segment
 
-
-def confirmed_pairs(db: Session, project: Project) -> list[tuple[str, str]]:
-    query = select(Segment.source, Segment.target).where(Segment.project_id == project.id, Segment.confirmed)
-    return [(source, target) for source, target in db.exec(query.order_by(col(Segment.id))) if target]
-
-
-def memory_file(name: str, project: Project, pairs: Iterable[tuple[str, str]]) -> UserFile:
-    return UserFile(name, write_tmx(dict.fromkeys(pairs), project.source_lang, project.target_lang))
-
-
+Pairs = list[tuple[str, str]]
 Matches = Mapping[str, int]
 """Per cent, by source."""
 
 
-def read_memory(upload: UserFile, project: Project) -> list[tuple[str, str]]:
+def read_memory(upload: UserFile, project: Project) -> Pairs:
     return read_tmx(upload, project.source_lang, project.target_lang)
 
 
+def memory_file(name: str, pair: Project | Assets, pairs: Iterable[tuple[str, str]]) -> UserFile:
+    return UserFile(name, write_tmx(dict.fromkeys(pairs), pair.source_lang, pair.target_lang))
+
+
+def memory_pairs(db: Session, project: Project) -> Pairs:
+    """What was loaded, and what the client's other jobs have confirmed."""
+    return pooled_pairs(db, Pool.of(project))
+
+
+def pooled_pairs(db: Session, pool: Pool, *conditions: Any) -> Pairs:
+    """Oldest first, and without the work of the pool's own project. Conditions narrow the `Segment`s."""
+    others = pool.segments(), col(Segment.project_id) != pool.project_id
+    return _loaded(db, pool) + _confirmed(db, *others, *conditions)
+
+
+def confirmed_pairs(db: Session, project: Project) -> Pairs:
+    return _confirmed(db, Segment.project_id == project.id)
+
+
+def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]]) -> None:
+    if pairs:
+        known = set(_loaded(db, Pool.of(project)))
+        rows = [(project.id, *pair) for pair in dict.fromkeys(pairs) if pair not in known]
+        append_rows(db, MemoryEntry, ("project_id", "source", "target"), rows)
+        changing_assets(db, project)
+
+
 def best_matches(pairs: Iterable[tuple[str, str]], sources: Iterable[str]) -> Matches:
-    """This too is slow, and is done before the transaction, so that it holds up no translator."""
+    """Each source's best match. This is slow, so do it before the transaction, where it holds up no translator."""
     memory = Memory(pairs)
     return {source: match for source in set(sources) if (match := memory.best_match(source)) is not None}
 
 
-def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]], matches: Matches) -> int:
-    """Store the pairs and apply their matches. Returns how many segments leave the trial.
+def current_matches(scope: Scope, added: Sequence[tuple[str, str]] = ()) -> Matches:
+    """For the project's segments, in its memory as it stands and these pairs."""
+    with scope.reading() as (db, project):
+        pairs = memory_pairs(db, project)
+        sources = db.exec(select(Segment.source).where(Segment.project_id == project.id)).all()
+    return best_matches([*pairs, *added], sources)
 
-    Those drawn for already stay: eligibility comes before the draw.
+
+def apply_matches(db: Session, project: Project, matches: Matches) -> int:
+    """Settle the match of each unopened segment afresh, and give how many more than before are out of the trial.
+
+    One that has been drawn for stays in: eligibility comes before the draw.
     """
-    known = set(memory_pairs(db, project))
-    rows = [(project.id, *pair) for pair in dict.fromkeys(pairs) if pair not in known]
-    append_rows(db, MemoryEntry, ("project_id", "source", "target"), rows)
-    left = 0
-    opened = col(Segment.shown_draw).is_not(None) | col(Segment.worker_id).is_not(None)
     drawn = set(db.exec(select(Draw.segment_id).join(Segment).where(Segment.project_id == project.id)))
-    for segment in db.exec(select(Segment).where(Segment.project_id == project.id, ~opened)):
-        if (match := matches.get(segment.source, 0)) > (segment.match or 0):
-            segment.match = match
-            if match < project.match_threshold or segment.id in drawn:
-                continue
-            if segment.ineligible is None:
-                left += 1
-            # A repeated match is a match, as it would be had the memory come with the files.
-            if segment.ineligible in (None, Exclusion.REPETITION):
-                segment.ineligible = segment.excluded = Exclusion.MATCH
+    stored = select(Segment, File.format).join(File).where(Segment.project_id == project.id)
+    eligibility, left = Eligibility(project.match_threshold), 0
+    for row, file_format in db.exec(stored.order_by(col(Segment.id))).all():
+        match = max(row.stated_match or 0, matches.get(row.source, 0)) or row.stated_match
+        reason = eligibility.settle(
+            segments.Segment(row.key, row.source, locked=row.locked, match=match),
+            repetition_key(row.digest, row.note, file_format),
+            translated=bool(row.original_target.strip()),
+        )
+        if row.shown_draw or row.worker_id:
+            continue
+        row.match = match
+        if row.id in drawn or reason == row.ineligible or Exclusion.MATCH not in (reason, row.ineligible):
+            continue
+        if row.ineligible is None:
+            left += 1
+        elif reason is None:
+            left -= 1
+        row.ineligible, row.excluded = reason, reason or Exclusion.NOT_STARTED
+    project.reloads += 1
     return left
 
 
-def memory_pairs(db: Session, project: Project) -> list[tuple[str, str]]:
-    query = select(MemoryEntry.source, MemoryEntry.target).where(MemoryEntry.project_id == project.id)
-    return [(source, target) for source, target in db.exec(query.order_by(col(MemoryEntry.id)))]
+def rematch(scope: Scope) -> None:
+    """After the project's memory has changed."""
+    matches = current_matches(scope)
+    with scope.writing() as (db, project):
+        apply_matches(db, project, matches)
+
+
+def _loaded(db: Session, pool: Pool) -> Pairs:
+    query = sa.select(col(MemoryEntry.source), col(MemoryEntry.target)).where(pool.entries(MemoryEntry))
+    return [(source, target) for source, target in db.connection().execute(query.order_by(col(MemoryEntry.id)))]
+
+
+def _confirmed(db: Session, *conditions: Any) -> Pairs:
+    query = sa.select(col(Segment.source), col(Segment.target)).where(col(Segment.confirmed), *conditions)
+    return [(source, target) for source, target in db.connection().execute(query.order_by(col(Segment.id))) if target]

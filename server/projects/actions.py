@@ -13,11 +13,13 @@ from postedit.errors import InputError
 from postedit.events import Level
 from postedit.files import UserFile
 from postedit.protocol import MAX_LOOK_AHEAD
-from server.clients.roster import client_named
+from server.clients import linking
+from server.clients.roster import find_client
 from server.core import access
 from server.core.actions import Done, Name, Scope, action
 from server.core.steering import is_shared, must_steer
 from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
+from server.files.memory import rematch
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
 from server.reporting.tables import forget_kept_reports
@@ -64,7 +66,7 @@ def create_project(
     target_lang: Annotated[str, Meta(description="Needed if the files do not state it. Several: de,fr")] = "",
     memory: Annotated[UserFile | None, Meta(description="A TMX file, for match bands.")] = None,
     trial: Annotated[Name, Meta(description="Join the trial of this name, or start it.")] = "",
-    client: Annotated[Name, Meta(description="Made if new.")] = "",
+    client: Annotated[Name, Meta(description="Made if new. The job starts with its memory and glossary.")] = "",
     domain: Annotated[Name, Meta(description="The content type, such as legal.")] = "",
     effort: Literal["full", "light"] = "full",
     level: Annotated[Level, Meta(description="The most that is logged.")] = "timing",
@@ -129,30 +131,42 @@ def configure(
             if cap != project.trial.spending_cap:
                 must_steer(db, scope.account, project.trial, "change its spending cap")
                 project.trial.spending_cap = cap
-        if client is not None:
-            project.client = client_named(db, client)
+        new_client = client and not (project.client and project.client == find_client(db, client))
+        warnings = [linking.set_client(db, scope.account, project, client)] if client and new_client else []
         alone = not is_shared(db, project.trial)
         for spec in (EngineSpec.parse(engine.spec) for engine in engines_of(db, project.trial)):
             refuse_unpriced(project.trial, spec)
-            if alone and not was_local_only:  # in a shared trial, a local-only project draws among the local engines
+            # In a shared trial, a local-only project draws among the local engines.
+            if alone and project.local_only and not was_local_only:
                 refuse_unfit(project, spec)
         if project.local_only != was_local_only:
             project.epoch += 1
         if retimed:
             versioning.rebuild(db, project)
-        return Done("Saved the settings.", warning=" ".join(briefing.obstacles(db, project)) if local_only else "")
+        if local_only:
+            warnings += briefing.obstacles(db, project)
+    if new_client:
+        rematch(scope)
+    return Done("Saved the settings.", warning=" ".join(warnings).strip())
 
 
 @action()
-def delete_project(scope: Scope, *, name: Annotated[str, Meta(description="Its name, as a safeguard.")]) -> Done:
-    """Delete a project with all its text and measurements, for good."""
+def delete_project(
+    scope: Scope,
+    *,
+    name: Annotated[str, Meta(description="Its name, as a safeguard.")],
+    keep_memory: Annotated[bool, Meta(description="Leave its confirmed translations in its client's memory.")] = False,
+) -> Done:
+    """Delete a project with all its text and measurements, for good. Its client keeps the TMX files and glossary."""
     with scope.writing() as (db, project):
         if name.strip() != project.name:
             raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
+        linking.leave_to_client(db, project, keep_memory)
         db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
         forget_kept_reports(db, project.trial)
         db.delete(project)
         db.flush()
         db.exec(delete(Linguist).where(~exists().where(col(Person.linguist_id) == Linguist.id)))
+        linking.after_deleting(db, project)
         stays = membership.after_leaving(db, project.trial)
     return Done(f"Deleted “{name}”." + (" Its trial goes on without it." if stays else ""))

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.languages import language_name
-from server.clients.roster import client_named
+from server.clients import linking
 from server.core.actions import Done, Scope
 from server.files import intake
 from server.files.memory import Matches, add_memory, best_matches, read_memory
@@ -51,7 +51,9 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
     if order.memory:
         _read_memory(order.memory, drafts)
     for draft in drafts:
-        draft.matches = best_matches(draft.pairs, intake.sources_of(draft.jobs))
+        with scope.view() as db:
+            inherited = linking.starting_memory(db, scope.account, order.client, draft.project)
+        draft.matches = best_matches([*inherited, *draft.pairs], intake.sources_of(draft.jobs))
     with scope.transaction() as db:
         # Every upload locks its trials in one order, so that two cannot wait for each other.
         for draft in sorted(drafts, key=lambda draft: draft.project.target_lang):
@@ -84,10 +86,12 @@ def _read_memory(memory: UserFile, drafts: Sequence[_Draft]) -> None:
 
 def _store(db: Session, scope: Scope, draft: _Draft, order: Order) -> None:
     project = draft.project
-    project.client, project.domain = client_named(db, order.client), domain_spelt(db, order.domain)
+    project.domain = domain_spelt(db, order.domain)
     membership.enter(db, scope.account, project, order.trial, order.race_settings)
     db.add(Manages(account_id=scope.account.id, project_id=project.id))
-    add_memory(db, project, draft.pairs, draft.matches)
+    if order.client and (warning := linking.set_client(db, scope.account, project, order.client)):
+        draft.warnings.append(warning)
+    add_memory(db, project, draft.pairs)
     intake.add_files(db, project, draft.jobs, draft.matches, order.replace_targets)
     draft.warnings += briefing.warnings(db, project)
 

@@ -8,11 +8,12 @@ from cat_plugin import wire
 from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.sheets import Sheet, csv_bytes
-from server.assistance.resources import glossary_of
+from server.assistance.glossary import glossary_of
 from server.core import web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields
 from server.core.levels import level_of
+from server.files.assets import Pool
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
 from server.round_trips import packages, questions, undoing
 from server.round_trips.cases import REASONS
@@ -35,7 +36,7 @@ def files(person: Person, project: Project) -> ResponseReturnValue:
             "translator_files.html",
             packages=packages.packages_of(db, person),
             returned=returned_files(db, Person.id == person.id),
-            has_glossary=bool(glossary_of(db, project.id)),
+            has_glossary=bool(glossary_of(db, Pool.of(project))),
             timed=level_of(db, person) != "text",
         )
 
@@ -106,7 +107,7 @@ def memory(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/tools/files/glossary.csv", "translator")
 def glossary(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        terms = [(term.source, term.target, term.note) for term in glossary_of(db, project.id)]
+        terms = [(term.source, term.target, term.note) for term in glossary_of(db, Pool.of(project))]
     columns = [project.source_lang, project.target_lang, "note"]
     return wire.download(UserFile("glossary.csv", csv_bytes(Sheet("Glossary", columns, terms))))
 

@@ -5,7 +5,7 @@ import secrets
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field, Relationship, SQLModel
 
-from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+from server.store.columns import NEVER_REUSE_IDS, moment, now_ms, owner, serial
 
 
 class Account(SQLModel, table=True):
@@ -118,6 +118,22 @@ class Client(SQLModel, table=True):
 
     id: int = serial()
     name: str = Field(unique=True)
+    local_only: bool = False
+    """Its text may not leave the network, whatever a project says."""
+
+
+class Assets(SQLModel, table=True):
+    """The memory, glossary and instructions of a client in one pair, or of one project that shares with none."""
+
+    __table_args__ = (UniqueConstraint("client_id", "source_lang", "target_lang"), NEVER_REUSE_IDS)
+
+    id: int = serial()
+    client_id: int | None = Field(default=None, foreign_key="client.id", ondelete="CASCADE")
+    source_lang: str
+    target_lang: str
+    instructions: str = ""
+    revision: int = 0
+    """Rises whenever the memory or glossary changes other than by confirming a segment."""
 
 
 class Project(SQLModel, table=True):
@@ -128,6 +144,7 @@ class Project(SQLModel, table=True):
     id: int = serial()
     trial_id: int = Field(default=None, foreign_key="trial.id", index=True)
     client_id: int | None = Field(default=None, foreign_key="client.id", index=True)
+    assets_id: int | None = Field(default=None, foreign_key="assets.id", index=True)
     name: str
     domain: str = ""
     """The content type, such as legal."""
@@ -159,6 +176,21 @@ class Project(SQLModel, table=True):
 
     trial: Trial = Relationship(sa_relationship_kwargs={"lazy": "joined", "innerjoin": True})
     client: Client | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
+    assets: Assets | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
+
+    @property
+    def stays_local(self) -> bool:
+        """Whether its own setting or its client's bars hosted engines."""
+        return self.local_only or (self.client is not None and self.client.local_only)
+
+    @property
+    def shares_assets(self) -> bool:
+        """Whether it works with its client's memory, glossary and instructions."""
+        return self.assets is not None and self.assets.client_id is not None
+
+    @property
+    def instructions(self) -> str:
+        return self.assets.instructions if self.assets else ""
 
     @property
     def client_name(self) -> str:
@@ -196,6 +228,7 @@ class Segment(SQLModel, table=True):
         UniqueConstraint("file_id", "position"),
         Index(None, "project_id", "race_order"),
         Index(None, "project_id", "revision"),
+        Index(None, "project_id", "changed_at"),
         Index(None, "project_id", "excluded", "words"),
         Index(
             "ix_segment_conflicted",
@@ -223,6 +256,8 @@ class Segment(SQLModel, table=True):
     note: str = ""
     tags: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     locked: bool = False
+    stated_match: int | None = None
+    """What the file says. `match` is the better of this and the memory's."""
     match: int | None = None
     ineligible: str | None = None
     """An `Exclusion`, settled before any draw."""
@@ -234,6 +269,9 @@ class Segment(SQLModel, table=True):
     """Its place among all of the trial's opened segments."""
     race_draw: str | None = None
     """The draw that the race knows this segment by."""
+
+    changed_at: int | None = moment(default=None, sa_column_kwargs={"onupdate": now_ms})
+    """Unlike a revision, it can be compared across a client's trials."""
 
     # The rest follows from the events, and `server.segments.versioning` can rebuild it.
     revision: int = moment(default=0)

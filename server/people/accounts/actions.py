@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete
 
 from postedit.errors import InputError
 from server.core import access, links
 from server.core.actions import Done, Name, Scope, action
+from server.core.names import account_named, find_account
 from server.store import insert_new
 from server.store.tables import Account, Manages, Person, Project
 
@@ -30,7 +31,7 @@ def add_manager(
     """
     settings = scope.services.settings
     with scope.transaction() as db:
-        db.add(account := _account(db, name) or Account(name=name.strip().casefold()))
+        db.add(account := find_account(db, name) or Account(name=name.strip().casefold()))
         db.flush()
         warning = "" if administrator is None else _set_role(db, scope, account, administrator)
         access.end_access(db, account)
@@ -44,7 +45,7 @@ def add_manager(
 def set_administrator(scope: Scope, *, name: str, administrator: bool) -> Done:
     """Make a manager an administrator, or take that away. Their link and password stay."""
     with scope.transaction() as db:
-        warning = _set_role(db, scope, account := _known_account(db, name), administrator)
+        warning = _set_role(db, scope, account := account_named(db, name), administrator)
     role = "is an administrator" if administrator else "sees only the projects that they made or that were shared"
     return Done(f"{account.name} {role}.", warning=warning)
 
@@ -53,7 +54,7 @@ def set_administrator(scope: Scope, *, name: str, administrator: bool) -> Done:
 def remove_manager(scope: Scope, *, name: str) -> Done:
     """Delete a manager's account and links. Their projects stay."""
     with scope.transaction() as db:
-        account = _known_account(db, name)
+        account = account_named(db, name)
         if account.id == scope.account.id:
             raise InputError("You cannot remove your own account.")
         warning = _withdraw_links(db, account, leaving=True)
@@ -72,7 +73,7 @@ def managers(scope: Scope) -> list[ManagerSummary]:
 def share_project(scope: Scope, *, manager: str) -> Done:
     """Let another manager work on this project."""
     with scope.writing() as (db, project):
-        account = _known_account(db, manager)
+        account = account_named(db, manager)
         insert_new(db, Manages, [{"account_id": account.id, "project_id": project.id}])
         return Done(f"{account.name} now manages this project too.")
 
@@ -81,7 +82,7 @@ def share_project(scope: Scope, *, manager: str) -> Done:
 def unshare_project(scope: Scope, *, manager: str) -> Done:
     """Take this project from another manager."""
     with scope.writing() as (db, project):
-        account = _known_account(db, manager)
+        account = account_named(db, manager)
         if account.id == scope.account.id:
             raise InputError("You cannot take a project from yourself. Ask another of its managers.")
         db.exec(delete(Manages).where(col(Manages.account_id) == account.id, col(Manages.project_id) == project.id))
@@ -89,16 +90,6 @@ def unshare_project(scope: Scope, *, manager: str) -> Done:
             return Done(f"{account.name} is an administrator, and so still sees every project.")
         warning = _withdraw_links(db, account, named_only_in=project)
     return Done(f"{account.name} does not manage this project any more.", warning=warning)
-
-
-def _account(db: Session, name: str) -> Account | None:
-    return db.exec(select(Account).where(Account.name == name.strip().casefold())).first()
-
-
-def _known_account(db: Session, name: str) -> Account:
-    if (account := _account(db, name)) is None:
-        raise InputError(f"There is no manager named “{name}”.")
-    return account
 
 
 def _set_role(db: Session, scope: Scope, account: Account, administrator: bool) -> str:

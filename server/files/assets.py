@@ -1,0 +1,41 @@
+"""Which projects share a memory and a glossary: those of one client in one pair, or else one alone."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select, update
+
+from server.store.tables import Assets, Project, Segment
+
+
+@dataclass(frozen=True)
+class Pool:
+    assets_id: int | None
+    project_id: int | None = None
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        return cls(project.assets_id, project.id)
+
+    def entries(self, table: Any) -> sa.ColumnElement[bool]:
+        """Selects its rows of the memory or the glossary."""
+        loaded = self._holds(table.project_id)
+        return loaded if self.assets_id is None else loaded | (col(table.assets_id) == self.assets_id)
+
+    def segments(self) -> sa.ColumnElement[bool]:
+        return self._holds(Segment.project_id)
+
+    def _holds(self, project_id: Any) -> sa.ColumnElement[bool]:
+        if self.assets_id is None:
+            return col(project_id).in_([self.project_id])
+        return col(project_id).in_(select(Project.id).where(Project.assets_id == self.assets_id))
+
+
+def changing_assets(db: Session, project: Project) -> Assets:
+    """The project's assets, made if it has none, and marked so that the aids load them again."""
+    if project.assets is None:
+        project.assets = Assets(source_lang=project.source_lang, target_lang=project.target_lang)
+        db.flush()
+    db.exec(update(Assets).where(col(Assets.id) == project.assets.id).values(revision=Assets.revision + 1))
+    return project.assets
