@@ -9,6 +9,7 @@ from sqlmodel import col, delete
 
 from broker.race import RaceSettings
 from broker.spec import EngineSpec
+from postedit.eligibility import MATCH_THRESHOLD
 from postedit.errors import InputError
 from postedit.events import Level
 from postedit.files import UserFile
@@ -22,6 +23,7 @@ from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
 from server.files.memory import rematch
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
+from server.race import ledger
 from server.reporting.tables import forget_kept_reports
 from server.segments import versioning
 from server.store.tables import Linguist, Person, Segment
@@ -71,7 +73,9 @@ def create_project(
     effort: Literal["full", "light"] = "full",
     level: Annotated[Level, Meta(description="The most that is logged.")] = "timing",
     no_mt_share: Annotated[float, _race_setting("The fraction that gets no MT", "no_mt_share")] | None = None,
-    match_threshold: Annotated[int, Meta(ge=50, le=102, description="Matches from here up stay out.")] = 75,
+    match_threshold: Annotated[
+        int, Meta(ge=50, le=102, description="Matches from here up stay out.")
+    ] = MATCH_THRESHOLD,
     risk: Annotated[float, _race_setting("The accepted chance of a wrong verdict", "risk")] | None = None,
     margin: Annotated[float, _race_setting("An edit distance too small to matter", "margin")] | None = None,
     time_margin: Annotated[float, _race_setting("The same in time, as a fraction", "time_margin")] | None = None,
@@ -162,6 +166,7 @@ def delete_project(
         if name.strip() != project.name:
             raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
         linking.leave_to_client(db, project, keep_memory)
+        ledger.detach_project(db, project)
         db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
         forget_kept_reports(db, project.trial)
         db.delete(project)

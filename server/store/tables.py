@@ -5,6 +5,7 @@ import secrets
 from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field, Relationship, SQLModel
 
+from postedit.eligibility import MATCH_THRESHOLD
 from server.store.columns import NEVER_REUSE_IDS, moment, now_ms, owner, serial
 
 
@@ -157,7 +158,7 @@ class Project(SQLModel, table=True):
     effort: str = "full"
     level: str = "timing"
     keystroke_days: int = 90
-    match_threshold: int = 75
+    match_threshold: int = MATCH_THRESHOLD
     idle_seconds: int = 120
     look_ahead: int = 10
     local_only: bool = False
