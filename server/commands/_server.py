@@ -59,18 +59,23 @@ def print_links(settings: Settings, links: dict[str, str], output_format: str) -
         click.echo(settings.loopback_warning, err=True)
 
 
-def write_project_report(
+def write_trials_report(
     services: "Services", project_ids: Sequence[int], path: Path | None, output_format: str
 ) -> None:
-    """One report on these projects: printed, and written to the path if there is one."""
+    """One report on the whole trials of these projects: printed, and written to the path if there is one."""
     import polars as pl
 
     from reports.productivity.render import render, write_report
     from server.reporting.builds import report_of
     from server.reporting.subjects import Subject
+    from server.store.tables import Account, Project
 
     with services.store.read() as db:
-        report, *others = (report_of(db, Subject(project_id)) for project_id in project_ids)
+        everyone, trials = (
+            Account(name="", administrator=True),
+            (db.get_one(Project, id_).trial_id for id_ in project_ids),
+        )
+        report, *others = (report_of(db, Subject.whole_trial(db, everyone, trial_id)) for trial_id in trials)
     for other in others:
         report.pairs += other.pairs
         report.segments = pl.concat([report.segments, other.segments], how="diagonal").drop("row").with_row_index("row")

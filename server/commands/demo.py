@@ -6,21 +6,21 @@ from pathlib import Path
 import click
 
 from server.commands._options import OUTPUT_FILE, format_option
-from server.commands._server import print_links, settings_options, write_project_report
+from server.commands._server import print_links, settings_options, write_trials_report
 from server.core.settings import Settings
 
 
 @click.command("demo")
-@click.option("--report", type=OUTPUT_FILE, help="Play the trial to its end, write its report here and exit.")
+@click.option("--report", type=OUTPUT_FILE, help="Play to the end, write the French trial's report here and exit.")
 @settings_options(listening=True)
 @format_option()
 def command(report: Path | None, settings: Settings, output_format: str) -> None:
-    """Serve a sample trial that simulated translators have begun. It is kept only if you give --data."""
+    """Serve sample jobs that simulated translators have begun. They are kept only if you give --data."""
     import numpy as np
 
     from reports.productivity.render import report_format
     from server.core.services import Services
-    from server.demo.trial import start_demo
+    from server.demo.programme import start_demo
     from server.running import running_server, until_stopped
 
     if report:
@@ -33,7 +33,7 @@ def command(report: Path | None, settings: Settings, output_format: str) -> None
         services.rng = np.random.default_rng(0)
         demo = start_demo(services, to_the_end=report is not None)
         if report:
-            write_project_report(services, [demo.project_id], report, output_format)
+            write_trials_report(services, [demo.project_id], report, output_format)
         else:
             with until_stopped():
                 print_links(services.settings, demo.links, output_format)

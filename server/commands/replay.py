@@ -5,7 +5,7 @@ import click
 
 from postedit.files import UserFile
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
-from server.commands._server import write_project_report
+from server.commands._server import write_trials_report
 from server.core.settings import Settings
 
 
@@ -36,4 +36,4 @@ def command(table: Path, report: Path | None, output_format: str) -> None:
     ):
         with tqdm(total=sum(map(len, jobs)), unit="segment", disable=None, leave=False) as bar:
             ids = [replay(services, job, Path(folder, f"agent-{n}"), bar.update) for n, job in enumerate(jobs)]
-        write_project_report(services, ids, report, output_format)
+        write_trials_report(services, ids, report, output_format)

@@ -1,1 +1,1 @@
-"""A sample trial: a model-written manual, real engines' recorded outputs, and simulated translators."""
+"""A sample programme: model-written texts, real engines' recorded outputs, and simulated translators."""

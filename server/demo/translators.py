@@ -1,6 +1,6 @@
 """Simulated translators. They edit towards a model-written translation, and their times are made up."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from random import Random
 
@@ -14,6 +14,7 @@ from server.demo.scripted_editor import Script
 from server.editing.protocol import ServerTranslatorApi
 from server.race.state import advance
 from server.store.columns import now_ms
+from server.store.tables import Person
 
 _READING_MS, _TYPING_MS = 70, 330  # a character
 _GOOD_ENOUGH, _HOPELESS = 0.12, 0.6  # edit distances to the finished translation
@@ -21,18 +22,20 @@ _HOURS_AGO = 3
 _SEGMENTS_AT_ONCE = 5
 
 
-def translate(services: Services, trial_id: int, paces: Mapping[str, float], translations: UserFile) -> None:
-    """Do all the work of each link, side by side. A pace of 2 takes twice as long."""
+def translate(services: Services, trial_id: int, team: Sequence[tuple[Person, float]], translations: UserFile) -> None:
+    """Do all the work of a project's translators, side by side, each at their pace. A pace of 2 takes twice as long."""
     table = read_table(translations, ["source", "target"])
     finished = dict(zip(map(coded, table.texts("source")), map(coded, table.texts("target")), strict=True))
-    apis = {ServerTranslatorApi.for_token(services, link.partition("#")[2]): pace for link, pace in paces.items()}
-    for _ in zip_longest(*(_work(api, pace, finished) for api, pace in apis.items())):
+    for _ in zip_longest(*(_work(ServerTranslatorApi(services, person), pace, finished) for person, pace in team)):
         advance(services.store, trial_id)
 
 
 def _work(api: ServerTranslatorApi, pace: float, finished: Mapping[str, str]) -> Iterator[None]:
     """Yields after every few segments."""
-    script, rng = Script(started_at=now_ms() - _HOURS_AGO * 3_600_000), Random(api.person.name)
+    script, rng = (
+        Script(started_at=now_ms() - _HOURS_AGO * 3_600_000),
+        Random(f"{api.person.name} {api.person.project_id}"),
+    )
     for file in api.job().files:
         sources = {segment.id: segment.source for segment in api.file(file.id).segments if segment.editable}
         ids = list(sources)

@@ -56,8 +56,6 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
     project = subject.project(db)
     trial, race = project.trial, race_of(db, project.trial)
     projects = count_projects(db, trial)
-    # Rates and the engines' currency are a project's, so a report over several gives its saving in time alone.
-    priced = not subject.readable or projects == 1
     report = build_report(
         observations,
         {(project.source_lang, project.target_lang): race.standing()},
@@ -66,8 +64,8 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
         filters=filters,
         shared=not subject.readable and (projects > 1 or _has_outlived_work(db, project)),
         settings=race.settings,
-        rates=rates_of(db, project) if priced else Rates(),
-        engine_costs=engine_costs(db, project) if priced else {},
+        rates=_rates(db, subject, projects),
+        engine_costs=engine_costs(db, project) if not subject.readable or projects == 1 else {},
     )
     for pair in report.pairs if 0 < len(subject.readable) < projects else ():
         pair.notes.append(
@@ -75,6 +73,15 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
             "Reviews, HTER, chrF and BLEU cover only yours."
         )
     return report
+
+
+def _rates(db: Session, subject: Subject, projects: int) -> Rates:
+    """A whole trial has rates only if all of its projects are the manager's and agree. Else its saving is in time."""
+    rates = rates_of(db, subject.project(db))
+    if 0 < len(subject.readable) < projects:
+        return Rates()
+    others = (rates_of(db, db.get_one(Project, project_id)) for project_id in subject.readable[1:])
+    return rates if all(other == rates for other in others) else Rates()
 
 
 def _has_outlived_work(db: Session, project: Project) -> bool:

@@ -1,1 +1,1 @@
-"""The demo's job: a model-written manual, a model-written French translation, and real engines' outputs for it."""
+"""The demo's jobs: model-written texts and translations, and real engines' outputs, in a folder for each language."""

@@ -102,12 +102,13 @@ def test_checks_a_table(check, tmp_path):
     assert "No such file" in check(f"acme=file,path={tmp_path}/absent.csv").stderr
 
 
-def test_the_demo_has_a_translation_and_three_outputs_for_every_open_segment():
-    folder = Path(sample.__file__).parent
-    segments = [segment for path in folder.glob("*.xlf") for segment in read_job(UserFile.open(path)).segments]
+@pytest.mark.parametrize(("language", "jobs"), [("fr", "*.xlf"), ("de", "[12b]*.xlf")])
+def test_the_demo_has_a_translation_and_three_outputs_for_every_open_segment(language, jobs):
+    folder = Path(sample.__file__).parent / language
+    segments = [segment for path in folder.parent.glob(jobs) for segment in read_job(UserFile.open(path)).segments]
     sources = {segment.source for segment in segments if not segment.locked}
-    assert len(sources) > 250
-    for engine in ("t5-base", "flan-t5-base", "apertium"):
+    assert len(sources) > 150
+    for engine in ("t5-base", "flan-t5-base", "apertium" if language == "fr" else "t5-small"):
         assert set(read_outputs(UserFile.open(folder / "outputs.csv"), engine)) == sources
     table = read_table(UserFile.open(folder / "translations.csv"), ["source", "target"])
     translations = dict(zip(map(coded, table.texts("source")), map(coded, table.texts("target")), strict=True))

@@ -8,7 +8,7 @@ import requests
 
 from server.core.settings import Settings
 from server.running import running_server
-from tests.harness import Translator, Visitor, sentences, serving, table
+from tests.harness import Translator, Visitor, bearer, sentences, serving, table
 
 pytestmark = pytest.mark.both_databases
 
@@ -85,7 +85,15 @@ def test_the_served_demo_leaves_a_file_to_the_visitor():
         [file] = visitor.json("/job")["files"]
         assert file["confirmed"] == 0
         assert visitor.post_edit(next(s["id"] for s in visitor.segments() if s.get("in_trial", True)))["draw"]
-        assert "simulated" in Visitor(demo["url"], demo["links"]["manager"]).get("/projects/1").text
+        assert set(demo["links"]) == {"manager", "translator", "reviewer", "vendor"}
+        manager, token = Visitor(demo["url"], demo["links"]["manager"]), bearer(demo["links"]["manager"])
+        assert all("simulated" in manager.get(path).text for path in ("/", "/projects/1", "/trials/1", "/trials/2"))
+        trials, projects = (
+            manager.get(f"/api/v1/manage/{name}", headers=token).json() for name in ("trials", "projects")
+        )
+        assert {trial["target_lang"]: trial["projects"] for trial in trials} == {"de": 2, "fr": 3}
+        assert all(trial["segments"] > 150 for trial in trials)
+        assert len({project["client"] for project in projects}) == 2
 
 
 def test_a_trial_by_command_from_start_to_delivery(program, tryandsee, tmp_path):
