@@ -3,7 +3,6 @@
 set -eu
 wheel={{ wheel_url }}
 home="${XDG_DATA_HOME:-$HOME/.local/share}/tryandsee-cat-program"
-agent="$home/env/bin/tryandsee-cat"
 
 link="${1:-}"
 if [ -z "$link" ]; then
@@ -12,21 +11,38 @@ if [ -z "$link" ]; then
 fi
 
 mkdir -p "$home" "$HOME/.local/bin"
-curl -fsSL "$wheel" -o "$home/${wheel##*/}"
-if [ -x "$agent" ]; then "$agent" stop || true; fi
+# The new agent is built beside the old one, which works on until the new one does.
+new=$(mktemp -d "$home/release-XXXXXX")
+trap 'rm -rf "$new"; echo "The installation stopped, and has changed nothing. The cause is above." >&2' EXIT
+trap 'exit 1' HUP INT TERM
+file="$new/${wheel##*/}"
+curl -fsSL "$wheel" -o "$file"
+
+with_own_python() {
+    python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
+        python3 -m venv "$new/env" &&
+        "$new/env/bin/python" -m pip install --quiet --disable-pip-version-check "$file"
+}
 
 echo 'Installing. This takes a minute or two.'
-if python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
-    python3 -m venv --clear "$home/env"
-    "$home/env/bin/python" -m pip install --quiet --disable-pip-version-check "$home/${wheel##*/}"
-else
-    echo 'This computer has no Python 3.11 or later, so one is fetched with uv (https://astral.sh/uv).'
-    curl -fsSL https://astral.sh/uv/install.sh | UV_UNMANAGED_INSTALL="$home/uv" sh
-    "$home/uv/uv" venv --quiet --clear --python 3.12 "$home/env"
-    "$home/uv/uv" pip install --quiet --compile-bytecode --python "$home/env/bin/python" "$home/${wheel##*/}"
+if ! with_own_python; then
+    echo "This computer's own Python will not do, so Python 3.12 is fetched with uv (https://astral.sh/uv)."
+    curl -fsSL https://astral.sh/uv/install.sh -o "$new/install-uv.sh"
+    UV_UNMANAGED_INSTALL="$new/uv" sh "$new/install-uv.sh"
+    "$new/uv/uv" venv --quiet --clear --python 3.12 "$new/env"
+    "$new/uv/uv" pip install --quiet --compile-bytecode --python "$new/env/bin/python" "$file"
 fi
-ln -sf "$agent" "$HOME/.local/bin/tryandsee-cat"
+"$new/env/bin/python" -P -c 'import cat_plugin.commands, cat_plugin.agent.running'
+trap - EXIT
 
-"$agent" install-omegat
-"$agent" join "$link"
+# An open OmegaT restarts the agent at once, by this path, so the path must lead to the new one first.
+rm -rf "$home/env"
+ln -s "$new/env" "$home/env"
+ln -sf "$home/env/bin/tryandsee-cat" "$HOME/.local/bin/tryandsee-cat"
+agent() { "$home/env/bin/python" -P -m cat_plugin "$@"; }
+agent stop
+for old in "$home"/release-*; do [ "$old" = "$new" ] || rm -rf "$old"; done
+
+agent install-omegat
+agent join "$link" || { agent start; exit 1; }
 command -v tryandsee-cat >/dev/null || echo "The agent's command is $HOME/.local/bin/tryandsee-cat"

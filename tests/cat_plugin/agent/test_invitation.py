@@ -59,6 +59,27 @@ def test_the_wheel_needs_exactly_what_its_code_imports():
     assert wheel.read(about).count(b"Requires-Dist") == len(LIBRARIES)
 
 
+def test_an_update_that_cannot_fetch_its_libraries_leaves_the_old_agent(server, program, tmp_path):
+    """The old agent, a Python whose pip fails, and a curl that reaches only the server are stand-ins."""
+    folder, programs = tmp_path / "tryandsee-cat-program", tmp_path / "programs"
+    scripts = {
+        folder / "env/bin/tryandsee-cat": f'echo "$1" >> "{tmp_path}/commands"',
+        programs / "python3": '[ "$1" = -c ] && exit; mkdir -p "$3/bin"; ln -s /bin/false "$3/bin/python"',
+        programs / "curl": f'case "$2" in {server.url}/*) exec {program("curl")} "$@";; *) exit 6;; esac',
+    }
+    for path, script in scripts.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o700)
+    before = sorted(folder.rglob("*"))
+    env = {"HOME": str(tmp_path), "XDG_DATA_HOME": str(tmp_path), "PATH": f"{programs}:{os.environ['PATH']}"}
+    script = requests.get(f"{server.url}/tools/install.sh").text
+    done = subprocess.run(["sh", "-c", script], input="link\n", env=env, text=True, capture_output=True)
+    assert (done.returncode, "has changed nothing" in done.stderr) == (6, True)
+    assert sorted(folder.rglob("*")) == before
+    assert not (tmp_path / "commands").exists()
+
+
 @pytest.mark.optin
 def test_the_pages_command_installs_the_agent_and_joins(server, tmp_path):
     """Fetches the agent's libraries from the package index."""
@@ -78,5 +99,9 @@ def test_the_pages_command_installs_the_agent_and_joins(server, tmp_path):
         subprocess.run([home / ".local/bin/tryandsee-cat", "export"], env=env, cwd=tmp_path, check=True)
         assert (tmp_path / "delivery/job.csv").exists()
         assert not list(home.rglob("polars"))
+
+        subprocess.run(command, shell=True, input=f"{link}\n", env=env, cwd=tmp_path, text=True, check=True)
+        assert len(list(home.glob(".local/share/tryandsee-cat-program/release-*"))) == 1
+        assert agent.status()["url"]
     finally:
         agent.close()
