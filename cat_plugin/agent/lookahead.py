@@ -20,7 +20,7 @@ _BACK_OFF, _LONGEST_WAIT_SECONDS = 0.5, 60
 class LookAhead:
     def __init__(self, journal: Journal, upstream: Upstream, depth: Callable[[], int]) -> None:
         self.epoch = self._heard_epoch = journal.setting("epoch", int) or 0
-        self.worker = Worker(self._fetch)
+        self.worker = Worker(self.fetch)
         self._journal, self._upstream, self._depth = journal, upstream, depth
         self._cursor = journal.setting("cursor", int)
         self._asked: Sequence[int] = ()
@@ -70,7 +70,8 @@ class LookAhead:
         found = [at_hand[segment] for segment in segments if segment in at_hand]
         return Proposals(epoch, found, [segment for segment in segments if segment not in at_hand])
 
-    def _fetch(self) -> float:
+    def fetch(self) -> float:
+        """Ask for what is missing, and say in how many seconds to look again."""
         now, heard = self._now, self._heard_epoch
         asked = self._cached(self._asked).pending
         ahead = self._journal.unopened(self._cursor, self._depth())

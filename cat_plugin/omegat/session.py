@@ -14,6 +14,7 @@ from postedit.events import LEVELS, Focus, Mouse, Pause
 # No window is active for up to about 75 ms between two of OmegaT's own, and it takes a moment to undo a search's jump.
 _SETTLE_MS = 300
 _BUSY_POLL_MS, _IDLE_POLL_MS = 25, 1000
+_AWAY_AFTER_MS = 300_000
 
 _MOVING_ON = {
     "pressed ENTER",
@@ -41,6 +42,7 @@ class Session:
         self._deferred: heard.Activated | None = None
         self._window = heard.Window(0, 0, "main")
         self._now = heard.Tick(0, 0)
+        self._active_ms = 0
         self._focused = True
         self._gesture = ""
         self._commands: list[Command] = []
@@ -219,6 +221,10 @@ class Session:
             self._commands += finishing.carry_out(command, project, pair)
 
     def _keep_up(self, project: ProjectSync, quiet: bool) -> None:
+        if not quiet:
+            self._active_ms = self._now.ms
+        if self._now.ms - self._active_ms < _AWAY_AFTER_MS:
+            project.relay.attend()
         project.follow_server()
         if self._locked():
             self._leave()

@@ -37,6 +37,7 @@
         $env:Path += ";$folder\bin"
     }
 
+    & $agent install-omegat; Assert-Success
     # An open OmegaT restarts the old agent at once, so its code goes before it is stopped.
     Remove-Older
     & $agent stop; Assert-Success
@@ -44,5 +45,4 @@
     & $agent start; Assert-Success
 
     & $agent join $link; Assert-Success
-    & $agent install-omegat; Assert-Success
 }
