@@ -49,6 +49,8 @@ class Job(Struct):
     files: list[FileSummary]
     rate: str = ""
     """What the translator is paid, in words, if the manager has set it."""
+    hourly: bool = False
+    """Whether they are paid for their time, so that an editor can say what a pause costs them."""
     conditions: list[Condition] = []
     """Empty unless the project studies assistance."""
     project_level: Level | None = None

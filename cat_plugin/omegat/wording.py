@@ -74,6 +74,8 @@ def status(project: ProjectSync | None, pair: Pair | None, visit: Visit | None, 
         return ["status", "", _CALM]
     segment, colour = _segment_status(project, pair, visit, locked)
     recording = "Timing paused" if project.recorder.paused else f"Recording: {project.recorder.level}"
+    if project.relay.sync.job.hourly and not project.recorder.timing:
+        recording, colour = f"{recording}, so this time is not paid", _ALARM
     connection = "Connected"
     if trouble := project.relay.trouble:
         connection, colour = f"{trouble} Your work is kept on this computer", _ALARM

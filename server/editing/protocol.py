@@ -42,6 +42,7 @@ class ServerTranslatorApi:
         with self.services.store.read() as db:
             project = db.get_one(Project, person.project_id)
             race = race_of(db, project.trial) if project.ended_at is None else None
+            rates = rates_of(db, project)
             return protocol.Job(
                 id=person.key,
                 project=project.name,
@@ -57,7 +58,8 @@ class ServerTranslatorApi:
                 look_ahead=project.look_ahead,
                 finished=person.finished,
                 files=file_summaries(db, person),
-                rate=rates_of(db, project).in_words(person.name),
+                rate=rates.in_words(person.name),
+                hourly=(rate := rates.of(person.name)) is not None and rate.unit == "hour",
                 conditions=cast(list[protocol.Condition], project.conditions),
             )
 
