@@ -341,6 +341,7 @@ def test_a_filled_in_repetition_and_the_time_around_a_pause_are_paid(new_desk):
     omegat.wait(7900)
     omegat.choose("pause")
     assert statement(desk).endswith(",1.30,EUR\r\n")
+    omegat.until(lambda: "this time is not paid" in omegat.status)
     omegat.wait(60_000)
     omegat.choose("pause")
     omegat.enter(after_ms=2000)
