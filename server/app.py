@@ -23,6 +23,7 @@ from server.cat_tools import gateway_pages
 from server.cat_tools import pages as cat_tools_pages
 from server.clients import pages as clients_pages
 from server.core import access, api, forms, monitoring, openapi, web
+from server.core.actions import all_actions
 from server.core.services import Services
 from server.delivery import pages as delivery_pages
 from server.editing.protocol import ServerTranslatorApi
@@ -149,7 +150,8 @@ def create_app(services: Services) -> Flask:
 
 def _action_url(name: str, **fields: str | int) -> str:
     """Where a form posts to, or a download comes from, for the project in view if there is one."""
-    return url_for("forms.submit", name=name, project_id=g.project.id if "project" in g else None, **fields)  # type: ignore[arg-type]
+    project_id = g.project.id if "project" in g and all_actions()[name].on_project else None
+    return url_for("forms.submit", name=name, project_id=project_id, **fields)  # type: ignore[arg-type]
 
 
 def _harden(response: Response) -> Response:

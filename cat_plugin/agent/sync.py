@@ -85,9 +85,9 @@ class Sync:
 
     def _follow(self, stale: set[int]) -> None:
         journal = self._journal
-        self._deliver_choice()
         if journal.setting("mark", str) is None:
             journal.resend()  # without a mark, nothing says that the server still has it all
+        self._deliver_choice()
         if time.monotonic() >= self._retry_at:
             self._own(self._upstream.call("/job", Job))
             self._deliver()  # before any other write, which a full disk would stop
@@ -128,6 +128,9 @@ class Sync:
     def _deliver_choice(self) -> None:
         if (sent := self._choice) is None:
             return
+        self._own(self._upstream.call("/job", Job))
+        if lowest_level(sent.level, self.job.level) == sent.level:
+            self._deliver()  # the server would drop the times of earlier work, which may be paid by them
         level = self._upstream.call("/level", LevelChoice, sent).level
         with self._choosing:
             self.job = replace(self.job, level=level)

@@ -220,7 +220,7 @@ def erase_person(
             with keeping_what_is_owed(db, project, part):
                 freed = privacy.erase(db, project, part)
             if freed:
-                warnings.append(f"In “{project.name}”, {freed:,} unconfirmed segments have no translator now.")
+                warnings.append(f"In “{project.name}”, their unconfirmed segments ({freed:,}) need a translator.")
         if person.linguist_id:
             db.get_one(Linguist, person.linguist_id).sqlmodel_update({"name": person.name, "level": None})
     if remaining:

@@ -12,7 +12,7 @@ from sqlmodel import Session, SQLModel, col, select
 from postedit.earnings import DAY_MS
 from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
 from server.race import ledger
-from server.reporting.tables import BuiltReport, SavedReport
+from server.reporting.tables import BuiltReport, SavedReport, forget_kept_reports
 from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks
@@ -74,6 +74,7 @@ def erase(db: Session, project: Project, person: Person) -> int:
             db.connection().execute(sa.delete(other).where(column == person.id))
     for kept_report in (BuiltReport, SavedReport):  # they name the person
         db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
+    forget_kept_reports(db, project.trial)
     # With a new key, no editor's store can send the erased events again.
     person.name, person.erased, person.key = f"Erased {person.role} {person.id}", True, secrets.token_hex(16)
     versioning.rebuild(db, project)

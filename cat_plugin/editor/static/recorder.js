@@ -1,10 +1,8 @@
 // Turns what the translator does into the events of postedit/events.py, and no more than their level allows.
 
+import { Level, lower } from "./level.js";
 import { remember, setting } from "./settings.js";
 
-export const LEVELS = ["text", "timing", "keystrokes"];
-
-const lower = (one, other) => LEVELS[Math.min(LEVELS.indexOf(one), LEVELS.indexOf(other))];
 const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
 
 export const now = () => ({ at: Date.now(), ms: Math.round(performance.now()) });
@@ -19,24 +17,23 @@ export class Recorder {
   // Runs sort by their start, so that the queue is read back in order.
   #run = `${Date.now().toString(36)}-${randomId()}`;
   #seq = 0;
-  #chosen;
   #visit = null;
 
   constructor(outbox, job) {
     this.#outbox = outbox;
     this.#job = job;
-    this.#chosen = setting(`${job.id}.level`, LEVELS.at(-1));
+    this.chosen = new Level(job, outbox);
     this.paused = setting(`${job.id}.paused`, false);
   }
 
   get level() {
-    return lower(this.#chosen, this.#job.level);
+    return this.chosen.now;
   }
 
   /** Less logging holds at once, and so does resuming. A higher level begins with the next visit. */
   choose(level, paused) {
     const resumed = this.paused && !paused;
-    if (level !== this.level) this.#chosen = remember(`${this.#job.id}.level`, level);
+    this.chosen.choose(level);
     this.paused = remember(`${this.#job.id}.paused`, paused);
     if (!this.#visit) return;
     const [wasTimed, isTimed] = [this.#visit.level !== "text", this.#levelNow() !== "text"];

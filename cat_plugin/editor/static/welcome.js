@@ -1,7 +1,8 @@
 // The first screen and the logging controls: what is recorded is the translator's to see and to lower.
 
+import { call } from "./api.js";
 import { byId, counted, notice, show } from "./dom.js";
-import { LEVELS } from "./recorder.js";
+import { LEVELS } from "./level.js";
 
 const languages = new Intl.DisplayNames("en", { type: "language" });
 const pairOf = (job) => `${languages.of(job.source_lang)} to ${languages.of(job.target_lang)}`;
@@ -26,7 +27,7 @@ export function setUpLogging(job, recorder, done) {
     recorder.choose(level, paused);
     for (const choice of choices) {
       choice.checked = choice.value === recorder.level;
-      choice.closest("label").hidden = LEVELS.indexOf(choice.value) > LEVELS.indexOf(job.level);
+      choice.closest("label").hidden = LEVELS.indexOf(choice.value) > LEVELS.indexOf(job.project_level ?? job.level);
     }
     byId("level").textContent = paused ? "Recording: text only (paused)" : `Recording: ${recorder.level}`;
     byId("pause").textContent = paused ? "Resume" : "Pause";
@@ -46,11 +47,22 @@ export function setUpLogging(job, recorder, done) {
   };
   byId("level").onclick = () => show(byId("welcome")).then(done);
   const follow = () => choose(recorder.level, recorder.paused);
+  recorder.chosen.onchange = follow;
   follow();
   return follow;
 }
 
+/** The way to the server's pages is through the link, so they show this job whatever else the browser has opened. */
+function leadToPages(job) {
+  const [token] = location.hash.split(".");
+  for (const link of document.querySelectorAll("a[data-page]")) {
+    link.href = `../enter?page=${link.dataset.page}&job=${job.id}${token}.${job.id}`;
+  }
+  call("/jobs").then((jobs) => (byId("jobs").hidden = jobs.length < 2), () => {});
+}
+
 export function welcome(job) {
+  leadToPages(job);
   byId("welcome-title").textContent = job.project;
   return show(byId("welcome"));
 }

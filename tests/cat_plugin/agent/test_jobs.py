@@ -79,12 +79,16 @@ def test_a_job_that_was_left_comes_back_only_by_joining(ana, agent):
 def test_a_level_chosen_offline_holds_at_once_and_then_everywhere(ana, server):
     ana.add("Pumps", level="keystrokes"), ana.add("Valves")
     with ana.join() as agent:
+        editor = Translator(ana.link, agent.url)
+        segment = editor.segments()[0]["id"]
         server.stop()
+        editor.send(editor.visit(segment, "Vorher.", seconds=9))
         assert Translator(ana.link, agent.url).json("/level", {"level": "text"}) == {"level": "text"}
     with serving(ana.home, port=0) as agent:
         assert Translator(ana.link, agent.url).json("/job")["level"] == "text"
         server.start()
         until(lambda: at_job(ana.link, "Valves").json("/job")["level"] == "text")
+        assert stored_segments(server)[0].raw_ms == 9000
 
         Translator(ana.link).json("/level", {"level": "timing"})
 
