@@ -47,6 +47,8 @@ class Job(Struct):
     """How many unopened proposals to hold. More would blunt the pruning."""
     finished: bool
     files: list[FileSummary]
+    instructions: str = ""
+    """The client's or the manager's, to be read before starting."""
     rate: str = ""
     """What the translator is paid, in words, if the manager has set it."""
     hourly: bool = False

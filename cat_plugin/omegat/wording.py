@@ -35,6 +35,7 @@ def invitation(project: ProjectSync) -> Command:
         "A machine translation appears in each new segment. Edit it, accept it with Enter, or discard it with "
         "Ctrl+Shift+Backspace."
         + (f" About {job.no_mt_share:.0%} of the segments get none, on purpose." if job.no_mt_share else ""),
+        f"Instructions: {job.instructions}" if job.instructions else "",
         f"Your rate: {job.rate}" if job.rate else "",
     ]
     return ask("\n\n".join(filter(None, paragraphs)), {"Use This Project": "agree", "Not This One": "decline"})

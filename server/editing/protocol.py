@@ -58,6 +58,7 @@ class ServerTranslatorApi:
                 look_ahead=project.look_ahead,
                 finished=person.finished,
                 files=file_summaries(db, person),
+                instructions=project.instructions,
                 rate=rates.in_words(person.name),
                 hourly=(rate := rates.of(person.name)) is not None and rate.unit == "hour",
                 conditions=cast(list[protocol.Condition], project.conditions),

@@ -38,6 +38,8 @@ export function setUpLogging(job, recorder, done) {
     notice("unpaid", ...(unpaid ? [`You are paid by the hour, and your time is not recorded or paid ${remedy}.`] : []));
     const facts = [job.translator, pairOf(job), counted(wordsOf(job), "word"), job.rate];
     byId("welcome-job").textContent = facts.filter(Boolean).join(" · ");
+    byId("instructions").hidden = !job.instructions;
+    byId("instructions").querySelector("p").textContent = job.instructions ?? "";
     byId("welcome-share").textContent = withoutMt(job);
   }
   for (const choice of choices) choice.onchange = () => choose(choice.value, recorder.paused);

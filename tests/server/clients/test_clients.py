@@ -5,7 +5,7 @@ import pytest
 from postedit.files import UserFile
 from postedit.formats.tmx import read_tmx, write_tmx
 from tests.cat_plugin.agent.desk import joined, serving
-from tests.harness import Translator, table
+from tests.harness import Translator, Visitor, table
 
 KNOWN, LOADED, NEW = "Open the red valve slowly.", "Check the oil level every week.", "Nobody has seen this before."
 
@@ -63,6 +63,7 @@ def test_a_new_job_starts_with_the_clients_assets(server, first):
     translator = server.translator(project)
     assert (matches(translator, KNOWN), matches(translator, LOADED)) == (["Bestätigt."], ["Geladen."])
     assert terms(translator) == ["Ventil"]
+    assert translator.json("/job")["instructions"] == "Use “Sie”.\nKeep units."
     [acme] = server.do("clients")
     assert [(it["projects"], it["loaded"], it["confirmed"], it["terms"]) for it in acme["pairs"]] == [(2, 1, 1, 1)]
 
@@ -73,7 +74,7 @@ def test_nothing_passes_to_another_client_or_pair(server, first, other):
 
     assert in_trial(server, project) == [KNOWN, LOADED, NEW]
     translator = server.translator(project)
-    assert (matches(translator, KNOWN), terms(translator)) == ([], [])
+    assert (matches(translator, KNOWN), terms(translator), translator.json("/job")["instructions"]) == ([], [], "")
 
 
 @pytest.mark.both_databases
@@ -177,3 +178,19 @@ def test_a_local_only_clients_text_reaches_no_hosted_engine_of_a_shared_trial(se
         assert translator.proposal(translator.segments()[0]["id"])["kind"] == "mt"
 
     assert {it["engine"]: it["outputs"] for it in server.do("engines", open_job)} == {"hosted": 1, "trial": 2}
+
+
+def test_instructions_are_written_on_the_job_tab_and_reach_the_translator(server, first, page):
+    page.goto(server.manager_link)
+    page.get_by_role("link", name="Clients").wait_for()
+    page.goto(f"{server.url}/projects/{first}")
+    page.get_by_text("Add files, a translation memory").click()
+    page.get_by_label("Instructions").fill("Write <b>formally</b>.")
+    page.get_by_role("button", name="Save instructions").click()
+    page.get_by_role("link", name="Clients").click()
+    assert "Write <b>formally</b>." in page.get_by_role("table").inner_text()
+
+    translator = server.translator(first)
+    assert "Write &lt;b&gt;formally" in Visitor(server.url, translator.link).get("/tools/files/").text
+    page.goto(translator.link)
+    page.get_by_role("dialog").get_by_text("Write <b>formally</b>.").wait_for()
