@@ -12,6 +12,8 @@ LONGEST_PAUSE_SECONDS = 900.0
 
 # These last until a person acts, so one failure is proof enough.
 _PAUSE_SECONDS = {Fault.KEY: 60.0, Fault.SETUP: 60.0, Fault.LANGUAGE: 60.0, Fault.QUOTA: LONGEST_PAUSE_SECONDS}
+# Every project that uses the engine is told why it is paused, and the detail of these may quote one project's text.
+_MAY_QUOTE_TEXT = Fault.DOWN, Fault.MALFORMED, Fault.REJECTED
 
 
 class Breaker:
@@ -37,4 +39,5 @@ class Breaker:
             least_seconds = max(_PAUSE_SECONDS.get(error.fault, 0.0), error.retry_after_seconds)
             if least_seconds or self._failures >= FAILURES_TO_OPEN:
                 self._pause_seconds = min(max(FIRST_PAUSE_SECONDS, 2 * self._pause_seconds), LONGEST_PAUSE_SECONDS)
-                self._cause, self._open_until = str(error), self._clock() + max(least_seconds, self._pause_seconds)
+                self._cause = error.fault.value if error.fault in _MAY_QUOTE_TEXT else str(error)
+                self._open_until = self._clock() + max(least_seconds, self._pause_seconds)

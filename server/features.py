@@ -37,3 +37,5 @@ import server.tms.actions
 import server.tms.tables
 import server.tms.tasks
 import server.trials.actions
+import server.trials.tables
+import server.trials.tasks

@@ -68,14 +68,11 @@ def write_trials_report(
     from reports.productivity.render import render, write_report
     from server.reporting.builds import report_of
     from server.reporting.subjects import Subject
-    from server.store.tables import Account, Project
+    from server.store.tables import Project
 
     with services.store.read() as db:
-        everyone, trials = (
-            Account(name="", administrator=True),
-            (db.get_one(Project, id_).trial_id for id_ in project_ids),
-        )
-        report, *others = (report_of(db, Subject.whole_trial(db, everyone, trial_id)) for trial_id in trials)
+        trial_ids = (db.get_one(Project, project_id).trial_id for project_id in project_ids)
+        report, *others = (report_of(db, Subject.whole_trial(db, None, trial_id)) for trial_id in trial_ids)
     for other in others:
         report.pairs += other.pairs
         report.segments = pl.concat([report.segments, other.segments], how="diagonal").drop("row").with_row_index("row")

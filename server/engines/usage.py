@@ -13,6 +13,7 @@ from broker.batches import estimated_cost
 from broker.spec import EngineSpec
 from postedit.errors import InputError
 from server.core.services import Services
+from server.core.steering import is_shared
 from server.engines.outputs import engines_for, engines_of, money_left, usable_spec
 from server.engines.tables import Call, Engine, Output
 from server.store.tables import Draw, File, Project, Segment
@@ -68,7 +69,7 @@ def use_of_engines(services: Services, db: Session, project: Project) -> list[En
     opened = select(Draw.engine, func.count()).join(Segment, col(Segment.shown_draw) == Draw.id)
     in_trial = col(Segment.project_id).in_(select(Project.id).where(Project.trial_id == project.trial_id))
     shown = dict(db.exec(opened.where(in_trial).group_by(col(Draw.engine))).all())
-    uses = []
+    uses, shared = [], is_shared(db, project.trial)
     for engine in engines_of(db, project.trial):
         spec, trouble = _state(services, project, engine)
         calls = db.exec(select(Call.characters, Call.tokens, Call.latency_ms).where(Call.engine_id == engine.id)).all()
@@ -80,7 +81,8 @@ def use_of_engines(services: Services, db: Session, project: Project) -> list[En
         uses.append(
             EngineUse(
                 engine.name,
-                engine.spec,
+                # The path of a table would name a file of the job that it was first uploaded for.
+                f"{engine.name}=file" if engine.uploaded and shared else engine.spec,
                 engine.uploaded,
                 destination=spec.destination if spec else None,
                 hosted=spec.hosted if spec else None,

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from broker.race import RaceSettings
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.languages import language_name
@@ -14,7 +15,7 @@ from server.core.actions import Done, Scope
 from server.files import intake
 from server.files.memory import Matches, add_memory, best_matches, read_memory
 from server.projects.languages import Upload
-from server.store.tables import Manages, Project
+from server.store.tables import Manages, Project, Trial
 from server.trials import briefing, membership
 
 
@@ -44,7 +45,7 @@ class _Draft:
 
 def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
     """Files are read and matched first, so that the transaction is short. The scope is left on the first project."""
-    drafts = []
+    drafts, race_settings = [], RaceSettings(**order.race_settings)
     for target_lang, files in upload.files.items():
         project = Project(source_lang=upload.source_lang, target_lang=target_lang, **order.settings)
         drafts.append(_Draft(project, intake.read_uploads(files, project)))
@@ -56,8 +57,12 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
         draft.matches = best_matches([*inherited, *draft.pairs], intake.sources_of(draft.jobs))
     with scope.transaction() as db:
         # Every upload locks its trials in one order, so that two cannot wait for each other.
-        for draft in sorted(drafts, key=lambda draft: draft.project.target_lang):
-            _store(db, scope, draft, order)
+        trials = {
+            project.target_lang: membership.trial_for(db, scope.account, project, order.trial, race_settings)
+            for project in sorted((draft.project for draft in drafts), key=lambda project: project.target_lang)
+        }
+        for draft in drafts:
+            _store(db, scope, draft, trials[draft.project.target_lang], order)
         scope.checked = drafts[0].project
         if len(drafts) > 1:
             for draft in drafts:
@@ -84,10 +89,10 @@ def _read_memory(memory: UserFile, drafts: Sequence[_Draft]) -> None:
         raise refusals[0]
 
 
-def _store(db: Session, scope: Scope, draft: _Draft, order: Order) -> None:
+def _store(db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order) -> None:
     project = draft.project
     project.domain = domain_spelt(db, order.domain)
-    membership.enter(db, scope.account, project, order.trial, order.race_settings)
+    membership.enter(db, project, trial, order.race_settings)
     db.add(Manages(account_id=scope.account.id, project_id=project.id))
     if order.client and (warning := linking.set_client(db, scope.account, project, order.client)):
         draft.warnings.append(warning)

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import multiprocessing
-import os
 import threading
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -25,6 +23,7 @@ from reports.productivity.report import Report, build_report
 from server.core.steering import count_projects
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
+from server.reporting.background import LONGEST_MS, in_child_process
 from server.reporting.subjects import Subject
 from server.reporting.tables import BuiltReport
 from server.store import Store, insert_new
@@ -33,12 +32,8 @@ from server.store.tables import Project, Segment
 
 PAGE_SEGMENTS = 100
 
-_CLAIM_MS = 10 * 60_000
-"""After this long, the server that began a report is taken to have stopped."""
 _REST_MS = 30_000
 """A busy project is not rebuilt without a break."""
-_building = threading.Lock()
-"""One at a time, as a large build takes much memory."""
 
 
 class Shown(NamedTuple):
@@ -142,7 +137,7 @@ def _start_build(store: Store, subject: Subject, filters: dict[str, str]) -> Non
     """Unless this server or another is already at it."""
     with store.write() as db:
         insert_new(db, BuiltReport, [{"project_id": subject.project_id, "filters": _digest(subject, filters)}])
-        free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - _CLAIM_MS
+        free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - LONGEST_MS  # or its server has stopped
         claimed = db.exec(update(BuiltReport).where(*_row(subject, filters), free).values(claimed_at=now_ms())).rowcount
     if claimed:
         threading.Thread(target=_build, args=(store, subject, filters), name="report", daemon=True).start()
@@ -151,10 +146,7 @@ def _start_build(store: Store, subject: Subject, filters: dict[str, str]) -> Non
 def _build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
     built: dict[str, object] = {}
     try:
-        # In this process a build would compete with translators' requests for the interpreter, and keep its memory.
-        with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
-            url = store.engine.url.render_as_string(hide_password=False)
-            built = pool.apply_async(_built_row, (url, subject, filters)).get(_CLAIM_MS / 1000)
+        built = in_child_process(store, _built_row, subject, filters)
     finally:
         with store.write() as db:
             db.exec(update(BuiltReport).where(*_row(subject, filters)).values(claimed_at=None, **built))
@@ -162,14 +154,10 @@ def _build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
             db.exec(delete(BuiltReport).where(col(BuiltReport.filters) != "", *unused))
 
 
-def _built_row(database_url: str, subject: Subject, filters: dict[str, str]) -> dict[str, object]:
-    store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
-    if hasattr(os, "nice"):
-        os.nice(10)
-    with store.read() as db:
-        if not (project := db.get(Project, subject.project_id)):
-            return {}
-        began_at, report, facets = now_ms(), report_of(db, subject, filters), io.BytesIO()
+def _built_row(db: Session, subject: Subject, filters: dict[str, str]) -> dict[str, object]:
+    if not (project := db.get(Project, subject.project_id)):
+        return {}
+    began_at, report, facets = now_ms(), report_of(db, subject, filters), io.BytesIO()
     if not filters:
         report.segments.select(*frames.FACETS, "segment_id", "date").write_parquet(facets)
     pairs = msgspec.json.encode(report.pairs)

@@ -25,10 +25,10 @@ class Subject:
     """For a whole trial, the projects whose text and names the manager may see."""
 
     @classmethod
-    def whole_trial(cls, db: Session, account: Account, trial_id: int) -> "Subject":
-        """The manager must have a project in it."""
-        own = select(Project.id).where(Project.trial_id == trial_id, managed_by(account)).order_by(col(Project.id))
-        readable = tuple(db.exec(own))
+    def whole_trial(cls, db: Session, account: Account | None, trial_id: int) -> "Subject":
+        """The trial as a manager with a project in it sees it. Without a manager, all of it is readable."""
+        projects = select(Project.id).where(Project.trial_id == trial_id).order_by(col(Project.id))
+        readable = tuple(db.exec(projects.where(managed_by(account)) if account else projects))
         return cls(readable[0], readable)
 
     def project(self, db: Session) -> Project:

@@ -11,7 +11,7 @@ from reports.output.tables import counted
 from server.core.steering import count_projects
 from server.engines.outputs import engines_for, engines_of, money_left
 from server.engines.tables import Engine, Output
-from server.race.state import race_of
+from server.race.state import race_of, standing_of
 from server.store.tables import Project, Trial
 from server.trials import names
 
@@ -29,7 +29,7 @@ def welcome(db: Session, project: Project) -> str:
     """Which trial the project is in, and which engines will get its text. Nothing for a trial of its own."""
     trial = project.trial
     title = f"the trial “{trial.name}”" if trial.name else "the trial"
-    others, segments = count_projects(db, trial) - 1, race_of(db, trial).standing().segments
+    others, segments = count_projects(db, trial) - 1, standing_of(db, trial).segments
     if not (others or segments):
         return f"The job starts {title}." if trial.name else ""
     engines = ", ".join(engine.name for engine in _engines_asked(db, project))

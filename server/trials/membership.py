@@ -14,7 +14,7 @@ from server.engines.outputs import engines_of, refuse_unpriced
 from server.engines.roster import find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
 from server.race.continuation import has_begun
-from server.race.state import has_ended, race_of
+from server.race.state import has_ended, race_of, standing_of
 from server.race.tables import RaceState
 from server.store import insert_new, lock_trial
 from server.store.columns import now_ms
@@ -44,12 +44,11 @@ def trial_for(db: Session, account: Account, project: Project, name: str, settin
     return trial
 
 
-def enter(db: Session, account: Account, project: Project, trial_name: str, asked: Mapping[str, Any]) -> None:
-    """Store a new project in a trial. Race settings that were asked for must be those of a trial that exists."""
-    trial = trial_for(db, account, project, trial_name, RaceSettings(**asked))
+def enter(db: Session, project: Project, trial: Trial, asked: Mapping[str, Any]) -> None:
+    """Store a new project in a locked trial. Race settings that were asked for must be the trial's."""
     if differences := briefing.differences(race_of(db, trial).settings, asked):
         raise InputError(
-            f"The trial “{trial_name}” has {differences}. A trial's settings are fixed, so that its guarantee holds: "
+            f"That trial has {differences}. A trial's settings are fixed, so that its guarantee holds: "
             "leave these out, or start a trial with another name."
         )
     project.ended_at, project.final_engine = _ending(db, trial)
@@ -96,7 +95,7 @@ def refuse_begun(db: Session, project: Project) -> None:
 
 
 def has_evidence(db: Session, trial: Trial) -> bool:
-    return bool(trial.opened or race_of(db, trial).standing().segments)
+    return bool(trial.opened or standing_of(db, trial).segments)
 
 
 def after_leaving(db: Session, trial: Trial) -> bool:

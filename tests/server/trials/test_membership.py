@@ -192,13 +192,14 @@ def test_a_joiner_cannot_change_what_reaches_another_managers_jobs(server):
         ("prune-engine", second, {"engine": "alpha"}),
         ("restore-engine", second, {"engine": "alpha"}),
         ("configure", second, {"spending_cap": "1"}),
+        ("set-watching", second, {"watch": False}),
         ("name-trial", second, {"name": "Mine"}),
         ("end-trial", second, {}),
         ("join-trial", bringing, {"trial": "Legal"}),
     ]:
         assert "who started it" in refusal(server, action, project, status=403, link=joiner, **fields)
     server.do("configure", second, link=joiner, name="Mine", spending_cap="none")
-    for tab in ("", "/engines", "/settings"):
+    for tab in ("", "/engines", "/race"):
         text = " ".join(parsed(Visitor(server.url, joiner), f"/projects/{second}{tab}").text_content().split())
         assert "also reaches 1 other job (1 not yours). Only the manager who started it" in text
     assert "Its 2 jobs go on with alpha" in server.do("end-trial", first, link=starter, engine="alpha")["message"]
