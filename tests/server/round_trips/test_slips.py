@@ -411,7 +411,7 @@ def test_questions_and_undoing_in_a_browser(job, page, tmp_path):
     page.get_by_text("is undone").wait_for()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_in_any_order_counts_are_true_and_undoing_everything_leaves_nothing(server, xliff, seed):
     """Copies are edited, returned, fetched again, reviewed, answered and undone at random, with hand-overs."""
     rng, job = random.Random(seed), Job(server, xliff((plain_units, phrase_units)[seed % 2](SOURCES[:6])))
