@@ -5,9 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from cat_plugin.gateways import libretranslate, phrase
 from cat_plugin.wire import json_routes
-from postedit.linguists import Credential
 from server.cat_tools.gateways import ServerSuggester
-from server.core import web
+from server.core import links, web
 from server.store.tables import Person, Project
 
 
@@ -23,7 +22,7 @@ phrase.add_routes(token_routes, _suggester)
 
 @web.person_page(blueprint, "/tools/gateways", "translator")
 def setup(person: Person, project: Project) -> ResponseReturnValue:
-    base, key = web.services().settings.base_url, Credential(g.token, person.key)
+    base, key = web.services().settings.base_url, links.gateway_key(g.token, person)
     return render_template(
         "gateways.html", key=key, weblate=f"{base}{libretranslate.PREFIX}/", phrase=base + phrase.PREFIX
     )

@@ -9,11 +9,12 @@ from werkzeug.exceptions import NotFound
 from cat_plugin.gateways.placeholders import Found, SourceIndex
 from postedit.events import Offer
 from postedit.languages import base_language, same_locale, tms_language
+from postedit.linguists import Credential
 from postedit.protocol import ProposalRequest, Proposals
 from server.cat_tools.tables import HeldRequest
+from server.core import links
 from server.core.services import Services
 from server.editing.proposals import proposals_for
-from server.editing.protocol import ServerTranslatorApi
 from server.segments import versioning
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment
@@ -29,8 +30,8 @@ class ServerSuggester:
 
     @classmethod
     def for_key(cls, services: Services, key: str) -> "ServerSuggester":
-        """The key is a translator's credential, or their whole link."""
-        return cls(services, ServerTranslatorApi.for_token(services, key).person)
+        with services.store.read() as db:
+            return cls(services, links.gateway_user(db, Credential.parse(key)))
 
     def language_pair(self) -> tuple[str, str]:
         with self.services.store.read() as db:

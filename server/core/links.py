@@ -4,6 +4,7 @@ A link opens the job that it was made for, and can open its linguist's other job
 token, so it opens another job only while they manage that job's project.
 """
 
+import hmac
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -35,7 +36,7 @@ class OpenJob(NamedTuple):
 
 def person_for(db: Session, credential: Credential) -> Person | None:
     """The link's holder in the job that the credential names, if that job is open to it."""
-    named = col(Person.key) == credential.job if credential.job else _MADE_FOR_IT
+    named = _is_job(credential.job) if credential.job else _MADE_FOR_IT
     opened = select(Person).join(JobLink).where(JobLink.token_hash == access.token_hash(credential.token))
     return db.exec(opened.where(named)).first()
 
@@ -45,6 +46,25 @@ def translator_for(db: Session, credential: Credential) -> Person:
     if person is None or person.role != "translator":
         raise Unauthorized(DEAD_LINK)
     return person
+
+
+def gateway_key(token: str, person: Person) -> Credential:
+    """A key for one job's proposals alone. It is left in other people's systems, which must not get the link."""
+    return Credential(_gateway_token(access.token_hash(token), person), person.key)
+
+
+def gateway_user(db: Session, key: Credential) -> Person:
+    """The translator behind a gateway's key. A link serves as one too."""
+    for hashed, person in db.exec(select(JobLink.token_hash, Person).join(Person).where(_is_job(key.job))):
+        if person.role == "translator" and hmac.compare_digest(
+            key.token.encode(errors="replace"), _gateway_token(hashed, person).encode()
+        ):
+            return person
+    return translator_for(db, key)
+
+
+def _gateway_token(hashed_token: str, person: Person) -> str:
+    return hmac.new(hashed_token.encode(), person.key.encode(), "sha256").hexdigest()[:48]
 
 
 def jobs_of(db: Session, token: str) -> list[OpenJob]:
@@ -138,6 +158,10 @@ def withdraw(db: Session, maker: Account, *, leaving: bool = False) -> tuple[lis
             closed[person.id] = person
             db.delete(row)
     return [person for person in closed.values() if not is_open(db, person)], list(exposed.values())
+
+
+def _is_job(job_id: str) -> sa.ColumnElement[bool]:
+    return col(Person.key) == job_id if job_id.isalnum() else sa.false()  # PostgreSQL fails on a NUL
 
 
 def _open(db: Session, link: Sequence[Any], person_ids: Iterable[int]) -> None:

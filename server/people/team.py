@@ -25,8 +25,9 @@ class Team(NamedTuple):
     """Those who have a part in another of the manager's projects."""
 
     @property
-    def choices(self) -> list[tuple[int, str]]:
-        return [(linguist.id, linguist.label) for linguist in self.elsewhere]
+    def choices(self) -> list[tuple[int | str, str]]:
+        """The first is nobody, so that a stray click gives no one the job."""
+        return [("", "–"), *((linguist.id, linguist.label) for linguist in self.elsewhere)]
 
 
 def team_of(db: Session, account: Account, project: Project) -> Team:

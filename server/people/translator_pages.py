@@ -1,5 +1,6 @@
 """A linguist's jobs, their own figures, and all that is stored about them. Engines are named only after the trial."""
 
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -12,11 +13,13 @@ from postedit.errors import InputError
 from postedit.events import LEVELS
 from postedit.files import UserFile
 from postedit.linguists import LevelChoice
+from postedit.observations import Observation
 from reports.inputs import frame as frames
 from reports.inputs.frame import Selection
 from reports.output.html import table_html
 from reports.productivity.html import describe, figures_html, segments_html
 from reports.productivity.personal import own_figures, own_tables
+from reports.productivity.sections import Figure
 from server.core import levels, links, web
 from server.core.web import asked_for, page_number
 from server.observations import observations_of
@@ -27,6 +30,7 @@ from server.reporting.builds import PAGE_SEGMENTS, page_of
 from server.store.tables import Person, Project, Segment, StoredEvent
 
 blueprint = Blueprint("own", __name__, template_folder="templates")
+_POOLED_JOBS = 20
 _BLIND_COLUMNS = (
     "document", "segment", "source", "mt", "target", "source_words", "raw_seconds", "active_seconds", "edit_distance",
     "discarded", "discard_seconds", "excluded",
@@ -46,7 +50,8 @@ def jobs(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/me/", "translator")
 def figures(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        work = frames.frame_of(observations_of(db, project, col(Segment.confirmed), Segment.worker_id == person.id))
+        work = frames.frame_of(_confirmed_work(db, person, project))
+        like_jobs, overall = _overall_figures(db, project)
         pay = own_pay(db, project, person)
         events = db.exec(select(func.count()).where(StoredEvent.person_id == person.id)).one()
         level, ended = levels.level_of(db, person), has_ended(db, project.trial)
@@ -61,12 +66,34 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
         confirmed=pay.confirmed,
         measured=len(work),
         figures=figures_html(own_figures(work, pay.an_hour), link),
+        like_jobs=like_jobs,
+        overall=figures_html(overall, link) if overall else "",
         tables=[table_html(table, link) for table in tables],
         events=events,
         level=level,
         ended=ended,
         levels=LEVELS[: LEVELS.index(project.level) + 1],
     )
+
+
+def _confirmed_work(db: Session, person: Person, project: Project) -> list[Observation]:
+    return observations_of(db, project, col(Segment.confirmed), Segment.worker_id == person.id)
+
+
+def _overall_figures(db: Session, project: Project) -> tuple[int, list[Figure]]:
+    """How many of the link's latest jobs are of this project's kind, and the figures over them if they are several."""
+    kind = attrgetter("source_lang", "target_lang", "effort", "trial.simulated")
+    translating = (job for job in links.jobs_of(db, g.token) if job.person.role == "translator")
+    like = [job for job in translating if kind(job.project) == kind(project)][:_POOLED_JOBS]
+    if len(like) < 2:
+        return len(like), []
+    # Jobs may share their own and their files' names, and a person may go by another name in each.
+    work = [
+        seen._replace(document=f"{job.project.id}/{seen.document}", translator="")
+        for job in like
+        for seen in _confirmed_work(db, job.person, job.project)
+    ]
+    return len(like), [figure._replace(selection={}) for figure in own_figures(frames.frame_of(work), None)]
 
 
 @web.person_page(blueprint, "/me/level", "translator", method="POST")

@@ -5,7 +5,7 @@ import random
 import pytest
 import requests
 
-from tests.harness import Translator
+from tests.harness import Translator, Visitor, parsed
 from tests.server.linguists.agency import Manager, at_job, jobs
 
 
@@ -160,16 +160,23 @@ def test_a_manager_cannot_join_or_part_what_reaches_other_managers_jobs(server, 
     assert len(jobs(link)) == 2
 
 
-def test_a_gateway_answers_for_the_job_that_its_key_names(server, admin):
+@pytest.mark.both_databases
+def test_a_gateways_key_gets_one_jobs_proposals_and_nothing_else(server, admin):
     pumps, valves = server.project(["Same."], no_mt_share=0), server.project(["Same."], name="Valves", no_mt_share=0)
     link = admin.hire(pumps)
     admin.hire(valves, linguist=admin.linguist(pumps))
-    asked = {"q": "Same.", "source": "en", "target": "de", "api_key": at_job(link, "Valves").link}
+    [key] = parsed(Visitor(server.url, at_job(link, "Valves").link), "/tools/gateways").xpath("//input/@value")
 
-    given = requests.post(f"{server.url}/gateways/libretranslate/translate", json=asked).json()["translatedText"]
+    def ask(key):
+        asked = {"q": "Same.", "source": "en", "target": "de", "api_key": key}
+        return requests.post(f"{server.url}/gateways/libretranslate/translate", json=asked)
 
-    assert at_job(link, "Valves").segments()[0]["shown"]["text"] == given
+    assert ask(key).json()["translatedText"] == at_job(link, "Valves").segments()[0]["shown"]["text"]
     assert "shown" not in Translator(link).segments()[0]
+    assert ask(f"{key.partition('.')[0]}.{jobs(link)['Pumps']}").status_code == ask("a.\0").status_code == 401
+    assert Translator(f"#{key}", server.url).call("/job").status_code == 401
+    admin.do("invite", valves, name="Ana")
+    assert ask(key).status_code == 401
 
 
 def test_no_series_of_actions_lets_a_link_past_its_maker(server, admin):

@@ -8,7 +8,7 @@ from sqlmodel import SQLModel, select
 
 from postedit.files import UserFile
 from server.store.tables import Draw, Person, StoredEvent
-from tests.harness import Translator, Visitor, sentences
+from tests.harness import Translator, Visitor, parsed, sentences
 from tests.server.linguists.agency import Manager, at_job, jobs
 
 
@@ -155,6 +155,21 @@ def test_erasure_keeps_returned_text_and_frees_what_is_left_to_do(server, admin)
     assert "Ana" not in everything(server) and "43210" not in everything(server)
     assert [share["segments"] for share in admin.do("progress", project) if share["translator"] is None] == [1]
     assert server.call("download-return", project, number=1).status_code in (400, 404)
+
+
+def test_own_figures_add_up_over_jobs_of_one_kind(server, admin):
+    link, linguist = None, None
+    for name, seconds, effort in (("Pumps", 7, "full"), ("Valves", 21, "full"), ("Light", 1, "light")):
+        project = server.project(sentences(2), name=name, no_mt_share=0, effort=effort)
+        link = admin.hire(project, linguist=linguist) or link
+        linguist, editor = admin.linguist(project), at_job(link, name)
+        for segment in editor.segments():
+            editor.post_edit(segment["id"], seconds=seconds)
+
+    page = parsed(Visitor(server.url, link), f"/me/?job={jobs(link)['Pumps']}")
+
+    here, overall = (card.text_content() for card in page.xpath("//section")[:2])
+    assert "3,600" in here and "2 jobs" in overall and "1,800" in overall  # 28 words in 56 s
 
 
 def test_the_race_remembers_a_linguist_from_job_to_job(server, admin):

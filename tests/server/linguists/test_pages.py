@@ -89,7 +89,7 @@ def test_the_job_page_adds_joins_and_parts_linguists(admin, server):
     def press(project, button, **values):
         return submit(browser, parsed(browser, f"/projects/{project}"), button, **values).text
 
-    assert "already hold" in press(valves, "Add to the job")
+    assert "already hold" in press(valves, "Add to the job", linguist=admin.linguist(pumps))
     assert "already" in press(valves, "Invite", name="Ana") and len(jobs(link)) == 2
     assert "you also work with Ana (Valves and 1 more)" in press(taps, "Invite", name="Ana")
     press(taps, "Same person as Ana")
