@@ -5,19 +5,11 @@ from operator import attrgetter
 
 from postedit.observations import Observation
 from reports.inputs.pairs import LanguagePair
-from reports.productivity.findings import Pair
 from reports.productivity.report import Report
 from reports.quality.appendix import failed_review, quality_appendix
 from reports.quality.reviews import Review
 
 _place = attrgetter("project", "document", "segment", "translator", "target_lang", "client", "job")
-
-
-def add_failed_review(pair: Pair, reviews: Sequence[Review]) -> None:
-    """Opens the pair's sentence with what reviewers found against its recommended engine, if anything."""
-    own = [review for review in reviews if str(LanguagePair.of(review.work)) == pair.key]
-    if pair.recommended and (failure := failed_review(own, pair.recommended)):
-        pair.failed_review, pair.sentence = failure, f"{failure} {pair.sentence}"
 
 
 def add_appendices(
@@ -29,8 +21,11 @@ def add_appendices(
         kept = {_place(observations[row]) for row in report.segments["row"]}
         passing = [review for review in reviews if _place(review.work) in kept]
         found["quality"] = quality_appendix(passing)
-        for pair in report.pairs:  # a race's verdict is that of the whole trial, whatever the filters
-            add_failed_review(pair, reviews if pair.rules == "race" else passing)
+        for pair in report.pairs:
+            # A race's verdict is the whole trial's, so whoever supplied it has weighed all of that trial's reviews.
+            if pair.recommended and pair.rules != "race":
+                own = [review for review in passing if str(LanguagePair.of(review.work)) == pair.key]
+                pair.open_with_review(failed_review(own, pair.recommended))
     if research:
         from reports.research.appendix import research_appendix
         from reports.style.appendix import posteditese_appendix

@@ -5,11 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from broker.race import Decision, Moment, RaceSettings, Verdict
+from broker.race import Coverage, Decision, Moment, Period, RaceSettings, Verdict
 from postedit.intervals import Interval
 from reports.pay.rates import Money
 
 Measure = Literal["time", "distance"]
+MEASURE_COLUMNS: dict[Measure, str] = {"time": "active_seconds", "distance": "edit_distance"}
 ReversalFacet = Literal["client", "domain", "period"]
 
 
@@ -87,19 +88,6 @@ class Reversal(Struct):
     measure: Measure
     lead: Interval
     """How much more time or distance the recommended engine takes there."""
-
-
-class Coverage(Struct):
-    """The work that a verdict rests on."""
-
-    measure: Measure
-    engines: list[str]
-    files: int
-    translators: int
-    first_date: str | None
-    last_date: str | None
-    segments: int
-    words: int
 
 
 class MoneySaved(Struct):
@@ -180,5 +168,11 @@ class Pair(Conclusion, kw_only=True):
     settings: RaceSettings
     decisions: list[Decision]
     history: list[Moment]
+    periods: list[Period]
     signature: str | None
     """The settings of HTER, chrF and BLEU."""
+
+    def open_with_review(self, failure: str | None) -> None:
+        """Puts what reviewers found against the recommended engine, if anything, before the verdict."""
+        if failure:
+            self.failed_review, self.sentence = failure, f"{failure} {self.sentence}"

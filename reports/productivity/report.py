@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import asdict
 
-from broker.race import ArmStanding, RaceSettings, Standing
+from broker.race import ArmStanding, Coverage, RaceSettings, Standing
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Exclusion, Observation
 from postedit.scores import score_pairs, signature
@@ -15,8 +15,9 @@ from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, select
 from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
 from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
-from reports.productivity.findings import Arm, Conclusion, Coverage, Discount, Measure, Pair, Reversal, Saving, Totals
-from reports.productivity.reversals import reversals, reversals_in_words
+from reports.productivity.coverage import coverage
+from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Reversal, Saving, Totals
+from reports.productivity.reversals import reversals, reversals_in_words, reversals_of_part
 from reports.productivity.savings import discount, discount_in_words, discounted, saving, saving_in_words
 from reports.productivity.timeline import timeline
 from reports.productivity.verdict import ObservationalVerdict
@@ -58,7 +59,7 @@ def build_report(
     pairs = []
     for _, rows in sorted(frame.partition_by("pair", as_dict=True).items()):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
-        pairs.append(_PairStudy(rows, standing, bool(filters), shared, settings, engine_costs).pair(rates))
+        pairs.append(_PairStudy(rows, standing, filters, shared, settings, engine_costs).pair(rates))
     return Report(title, simulated, dict(filters), pairs, frame)
 
 
@@ -69,14 +70,16 @@ class _PairStudy:
         self,
         frame: pl.DataFrame,
         standing: Standing | None,
-        filtered: bool,
+        filters: Mapping[str, str],
         shared: bool,
         settings: RaceSettings,
         costs: Mapping[str, Money],
     ) -> None:
         self.all, self.frame = frame, with_texts(frame.filter(IN_ARM))
-        self.standing, self.filtered, self.settings, self.costs = standing, filtered, settings, costs
+        self.standing, self.filters, self.settings, self.costs = standing, filters, settings, costs
         self.shared, self.tail = shared, settings.risk / 2
+        self.race = None if filters or shared else standing
+        """The standing, if it is of just this work. Then the engines' intervals are the race's own."""
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
         self.totals = {arm: totals for (arm,), totals in totals_by(self.frame, "arm").items()}
         self.time = Comparison(self.frame, "active_seconds", ratio=True, tail=self.tail)
@@ -85,15 +88,17 @@ class _PairStudy:
 
     def pair(self, rates: Rates) -> Pair:
         [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)
-        if self.standing and len(self.standing.arms) == 1 and not (self.filtered or self.shared):
-            mt_gain = self.standing.speed_gain  # the same quantity, which must not stand in a report with two values
-        conclusion, measure, reversed_in = self._conclusion(mt_gain)
+        if self.race and len(self.race.arms) == 1:
+            mt_gain = self.race.speed_gain  # the same quantity, which must not stand in a report with two values
+        conclusion, covered, reversed_in = self._conclusion(mt_gain)
         leader = conclusion.recommended
         arms, saved = self._arms(leader), self._saving(conclusion, rates)
-        cut = self._discount(leader, conclusion.speed_gain if leader else mt_gain, rates)
+        cut = self._discount(leader, conclusion.speed_gain if leader or self.standing else mt_gain, rates)
+        provisional = self.standing.provisional if self.standing else _provisional(conclusion, covered)
         sentences = [
             reversals_in_words(reversed_in, leader) if reversed_in and leader else "",
             conclusion.sentence,
+            "This is provisional: most of the work is still to be done." if provisional and not self.standing else "",
             saving_in_words(leader, saved) if leader and saved and conclusion.mt_pays else "",
             discount_in_words(cut) if cut else "",
         ]
@@ -114,8 +119,8 @@ class _PairStudy:
             saving=saved,
             discount=cut,
             rules="race" if self.standing else "regression",
-            coverage=self._coverage(measure) if measure else None,
-            provisional=self._provisional(conclusion),
+            coverage=covered,
+            provisional=provisional,
             reversals=reversed_in,
             notes=self._notes(arms),
             breakdowns=breakdowns(self.frame, self.tail),
@@ -124,43 +129,35 @@ class _PairStudy:
             settings=self.settings,
             decisions=self.standing.decisions if self.standing else [],
             history=self.standing.history if self.standing else [],
+            periods=self.race.periods if self.race else [],
             signature=signature(self.target_lang) if any(arm.scored_segments for arm in arms) else None,
         )
 
-    def _conclusion(self, mt_gain: Interval | None) -> tuple[Conclusion, Measure | None, list[Reversal]]:
+    def _conclusion(self, mt_gain: Interval | None) -> tuple[Conclusion, Coverage | None, list[Reversal]]:
         if self.standing:
             shared = ("verdict", "sentence", "recommended", "mt_pays", "speed_gain", "words_needed")
             conclusion = Conclusion(**{name: getattr(self.standing, name) for name in shared})
             if found := self._reversals(conclusion.recommended):
                 conclusion.sentence = f"Over all the work: {conclusion.sentence}"
-            return conclusion, self.settings.measure if len(self.standing.arms) > 1 else "time", found
+            return conclusion, self.standing.coverage, found
         largest_first = sorted(self.totals, key=lambda arm: -self.totals[arm].segments)
         verdict = ObservationalVerdict(largest_first, self.time, self.distance, mt_gain, self.settings, self.costs)
         found, words = self._reversals(verdict.leader), sum(totals.source_words for totals in self.totals.values())
-        return verdict.conclusion(words, advise=not found), verdict.measure, found
+        return (
+            verdict.conclusion(words, advise=not found),
+            verdict.measure and coverage(self.all, verdict.measure),
+            found,
+        )
 
     def _reversals(self, leader: str | None) -> list[Reversal]:
-        return reversals(self.frame, leader, self.settings.risk) if leader else []
-
-    def _coverage(self, measure: Measure) -> Coverage:
-        column = "edit_distance" if measure == "distance" else "active_seconds"
-        measured = self.frame.filter(pl.col(column).is_not_null())
-        counts = measured.select(
-            segments=pl.len(),
-            files=pl.struct("project", "document").n_unique(),
-            translators=pl.col("translator").n_unique(),
-            first_date=pl.col("date").min().cast(pl.String),
-            last_date=pl.col("date").max().cast(pl.String),
-            words=pl.col("source_words").sum().round().cast(pl.Int64),
+        if not leader:
+            return []
+        part = (
+            reversals_of_part(self.frame, leader, self.settings, self.filters)
+            if self.standing and not self.race
+            else []
         )
-        engines = sorted(set(measured["arm"].unique()) - {NO_MT})
-        return Coverage(measure, engines, **counts.row(0, named=True))
-
-    def _provisional(self, conclusion: Conclusion) -> bool:
-        """Without a race: whether most of the files' work is still to be done."""
-        to_do = self.all.filter(pl.col("excluded").is_in([Exclusion.NOT_STARTED, Exclusion.UNCONFIRMED]))
-        decided = conclusion.verdict != "not_enough_data" or bool(conclusion.mt_pays)
-        return decided and bool(to_do["source_words"].sum() > self.frame["source_words"].sum())
+        return part or reversals(self.frame, leader, self.settings.risk)
 
     def _discount(self, engine: str | None, gain: Interval | None, rates: Rates) -> Discount | None:
         busiest_first = self.frame["translator"].value_counts().sort("count", "translator", descending=True)
@@ -178,6 +175,8 @@ class _PairStudy:
 
         def merit(arm: Arm) -> tuple[bool, float]:
             gap = arm.extra_time or arm.extra_distance
+            if self.standing and self.settings.measure == "distance":
+                gap = arm.extra_distance or gap
             return arm.engine != leader, gap.estimate if gap else np.inf
 
         arms = sorted(engines, key=merit)
@@ -190,15 +189,16 @@ class _PairStudy:
     def _engine(self, name: str, leader: str | None, raced: ArmStanding | None) -> Arm:
         arm = Arm(**asdict(self.totals.get(name, Totals())), engine=name, pruned=bool(raced and raced.pruned))
         self._score(arm)
-        if raced and not (self.filtered or self.shared):
-            arm.speed_gain = raced.speed_gain
-            if raced.segments and len(self.totals.keys() - {NO_MT}) > 1:
-                setattr(arm, f"extra_{self.settings.measure}", raced.behind)
+        if raced and self.race:
+            arm.speed_gain, arm.extra_time = raced.speed_gain, raced.extra_time
+            if self.settings.measure == "distance":
+                compared = raced.segments and len(self.totals.keys() - {NO_MT}) > 1
+                arm.extra_distance = raced.behind if compared else None
+                return arm
         else:
             arm.speed_gain = self.time.interval(NO_MT, name)
-        if leader:
-            arm.extra_time = arm.extra_time or self.time.interval(name, leader)
-            arm.extra_distance = arm.extra_distance or self.distance.interval(name, leader)
+            arm.extra_time = self.time.interval(name, leader) if leader else None
+        arm.extra_distance = self.distance.interval(name, leader) if leader else None
         return arm
 
     def _score(self, arm: Arm) -> None:
@@ -217,7 +217,7 @@ class _PairStudy:
         if not gain or not engine or (conclusion.mt_pays is None and len(self.totals) > 2):
             return None
         mt, no_mt = (self.totals.get(arm, Totals()) for arm in (engine, NO_MT))
-        if (self.filtered and self.standing) or not (words := mt.timed_words + no_mt.timed_words):
+        if (self.filters and self.standing) or not (words := mt.timed_words + no_mt.timed_words):
             return None
         seconds_without_mt = (no_mt.active_seconds or 0) + (mt.active_seconds or 0) * (1 + gain.estimate)
         by_translator = dict(self.frame.group_by("translator").agg(pl.col("source_words").sum()).iter_rows())
@@ -230,7 +230,9 @@ class _PairStudy:
                 "The verdict, the figures under it and the race are those of the whole trial, which has other jobs "
                 "too. The tables cover this job alone, and may differ by chance."
             )
-        if self.filtered and self.standing:
+        if self.standing and self.standing.change and self.standing.change not in self.standing.sentence:
+            notes.append(f"Earlier: {self.standing.change}")
+        if self.filters and self.standing:
             notes.append("The verdict and the race are those of the whole trial. The tables are filtered.")
         if not self.totals:
             return notes
@@ -261,3 +263,9 @@ class _PairStudy:
             amount = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
             notes.append(f"Breaks were cut from {counted(capped, 'segment')}: active time leaves out {amount}.")
         return notes
+
+
+def _provisional(conclusion: Conclusion, covered: Coverage | None) -> bool:
+    """Without a race: whether something is claimed while most of the files' work is still to be done."""
+    claimed = conclusion.verdict != "not_enough_data" or bool(conclusion.mt_pays)
+    return claimed and covered is not None and covered.words_left > covered.words

@@ -1,23 +1,23 @@
 """Clients, content types and periods for which another engine than the recommended one is shown to be better."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from typing import NamedTuple
 
 import polars as pl
 
+from broker.race import RaceSettings
 from postedit.intervals import Interval
 from reports.inputs.frame import WITH_MT
 from reports.output.tables import listed
-from reports.productivity.findings import Measure, Reversal, ReversalFacet
+from reports.productivity.findings import MEASURE_COLUMNS, Measure, Reversal, ReversalFacet
 from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
 from reports.stats.adjustment import TAIL, Comparison
 
 MOST_GROUPS = 24
 """Of each kind, the largest are searched."""
 
-_COLUMNS: dict[Measure, str] = {"time": "active_seconds", "distance": "edit_distance"}
 _FACETS: dict[ReversalFacet, str] = {"client": "client", "domain": "content type", "period": "period"}
 
 
@@ -33,7 +33,7 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
     frame = frame.filter(WITH_MT)
     rivals = sorted(set(frame["arm"].unique()) - {leader})
     facets = [by for by in _FACETS if frame[by].n_unique() > 1]
-    measures = [measure for measure, column in _COLUMNS.items() if frame[column].count()]
+    measures = [measure for measure, column in MEASURE_COLUMNS.items() if frame[column].count()]
     found: dict[tuple[str, str, str], Reversal] = {}
     for by in facets if rivals else ():
         sizes = frame.filter(pl.col(by) != "")[by].value_counts().top_k(MOST_GROUPS, by=["count", by])
@@ -43,6 +43,35 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
         for measure in measures:
             for reversal in _search(frame, _Test(by, leader, measure, risk / 2 / max(tests, 1)), groups, rivals):
                 found.setdefault((by, reversal.group, reversal.engine), reversal)
+    return list(found.values())
+
+
+def reversals_of_part(
+    frame: pl.DataFrame, leader: str, settings: RaceSettings, part: Mapping[str, str]
+) -> list[Reversal]:
+    """The rivals that are shown better in all of a frame, which is a part of the work that chose the leader.
+
+    `part` has the filters that made it. A part that is not a client, a content type or a period has no reversals.
+    """
+    frame = frame.filter(WITH_MT)
+    rivals = sorted(set(frame["arm"].unique()) - {leader})
+    if not rivals or part.keys() - {"client", "domain", "since", "until", "project"}:
+        return []
+    names: dict[ReversalFacet, str] = {by: frame[by][0] for by in ("client", "domain") if frame[by].n_unique() == 1}
+    if "domain" in part:
+        names.pop("client", None)
+    if part.keys() & {"since", "until"}:
+        months = frame["period"].sort()
+        names = {"period": "/".join(dict.fromkeys([months[0], months[-1]]))}
+    by, group = next(((by, group) for by, group in names.items() if group), (None, ""))
+    found = {}
+    margins: dict[Measure, float] = {"distance": settings.margin, "time": settings.time_margin}
+    for measure, margin in margins.items() if by else ():
+        comparison = _compared(frame, measure)
+        for rival in rivals:
+            lead = _shown_lead(comparison, leader, rival, settings.risk / 2 / len(margins) / len(rivals))
+            if by and lead and lead.estimate > margin and not _slower(frame, rival, leader):
+                found[rival] = Reversal(by, group, rival, measure, lead)
     return list(found.values())
 
 
@@ -60,24 +89,29 @@ def _search(frame: pl.DataFrame, test: _Test, groups: list[str], rivals: list[st
 
 def _compared(frame: pl.DataFrame, measure: Measure) -> Comparison:
     """A reversal is a fact about this team's work, not a claim about other translators."""
-    return Comparison(frame, _COLUMNS[measure], ratio=measure == "time", these_people=True)
+    return Comparison(frame, MEASURE_COLUMNS[measure], ratio=measure == "time", these_people=True)
 
 
 def _lead(frame: pl.DataFrame, inside: pl.Expr, within: Comparison, rival: str, test: _Test) -> Interval | None:
     """The leader's extra effort in the group, if it is shown there and is not simply the same as everywhere else."""
-    if min(within.segments.get(arm, 0) for arm in (rival, test.leader)) < MIN_VERDICT_SEGMENTS:
-        return None
-    lead = within.interval(test.leader, rival, test.tail)
-    if not lead or lead.low <= 0:
+    if not (lead := _shown_lead(within, test.leader, rival, test.tail)):
         return None
     rest = _compared(frame.filter(~inside.fill_null(False)), test.measure).interval(test.leader, rival)
     if not rest or lead.estimate - rest.estimate <= math.hypot(lead.estimate - lead.low, rest.high - rest.estimate):
         return None
-    if test.measure == "distance":
-        extra_time = _compared(frame.filter(inside), "time").interval(rival, test.leader, TAIL)
-        if extra_time and extra_time.low > 0:
-            return None
-    return lead
+    return None if test.measure == "distance" and _slower(frame.filter(inside), rival, test.leader) else lead
+
+
+def _shown_lead(comparison: Comparison, leader: str, rival: str, tail: float) -> Interval | None:
+    if min(comparison.segments.get(arm, 0) for arm in (rival, leader)) < MIN_VERDICT_SEGMENTS:
+        return None
+    lead = comparison.interval(leader, rival, tail)
+    return lead if lead and lead.low > 0 else None
+
+
+def _slower(frame: pl.DataFrame, rival: str, leader: str) -> bool:
+    """Fewer edits do not make an engine better where it is shown to take longer."""
+    return _shown_lead(_compared(frame, "time"), rival, leader, TAIL) is not None
 
 
 def _best_span(months: dict[str, Comparison], rival: str, leader: str) -> list[str]:

@@ -15,17 +15,15 @@ from reports.output.tables import (
     Row,
     Table,
     count,
-    counted,
     decimal,
     distance,
-    listed,
     percent,
     signed_distance,
     signed_percent,
 )
 from reports.productivity.breakdowns import DISCARD_RUN
 from reports.productivity.findings import Arm, Group, Pair, Saving, Totals
-from reports.productivity.race_chart import race_chart
+from reports.productivity.race_chart import periods_chart, race_chart
 
 VERDICTS = {
     "winner": "Winner",
@@ -104,17 +102,9 @@ def confidence(pair: Pair) -> str:
 
 
 def basis_in_words(pair: Pair) -> str:
-    """Which rules gave the verdict, and from what. Empty while nothing has been measured."""
-    basis = pair.coverage
-    if not basis or not basis.engines:
-        return ""
-    rules = "the trial’s race" if pair.rules == "race" else "regression on the finished work"
-    measure = "time" if basis.measure == "time" else "edit distance"
-    dates = " to ".join(dict.fromkeys(str(date) for date in (basis.first_date, basis.last_date) if date))
-    work = [counted(basis.segments, "segment"), counted(basis.files, "file"), counted(basis.translators, "translator")]
-    return (
-        f"Judged on {measure} by {rules}, for {listed(basis.engines, 20)}: {', '.join(filter(None, [*work, dates]))}."
-    )
+    """What the verdict rests on, and which rules gave it. Empty while nothing has been measured."""
+    rules = "the trial’s race" if pair.rules == "race" else "a regression on the finished work"
+    return f"{pair.coverage.sentence} It is judged by {rules}." if pair.coverage else ""
 
 
 def arm_name(engine: str | None) -> str:
@@ -196,8 +186,8 @@ def _engines(pair: Pair) -> Table:
         Column("Words an hour", count, "active time, not adjusted"),
         _GAIN,
         _DISTANCE,
-        Column("Extra edits", signed_distance, "distance beyond the leader’s, adjusted; lower is better"),
-        Column("Extra time", signed_percent, "beyond the leader’s, adjusted; lower is better"),
+        Column("Extra edits", signed_distance, "distance beyond the best engine’s, adjusted; lower is better"),
+        Column("Extra time", signed_percent, "beyond the best engine’s, adjusted; lower is better"),
         Column("Discarded", percent, "of proposals", {"discard": "*"}),
         Column("Time to discard", decimal, "seconds, median", {"discard": "*"}),
         Column("Set aside", count, "for the memory or another MT"),
@@ -278,7 +268,9 @@ def _over_time(pair: Pair) -> Table:
     }
     names = [stretch.name for stretch in pair.timeline]
     unit = "month" if names and "-" in names[0] else "segments with MT"
-    chart = line_chart(series, f"{name} of each engine as the work went on", unit, tick, x_names=names)
+    chart = periods_chart(pair.periods, pair.settings) or line_chart(
+        series, f"{name} of each engine as the work went on", unit, tick, x_names=names
+    )
     columns = [
         Column("Engine"),
         *(Column(f"Edit distance {when}", distance) for when in ("at first", "lately")),

@@ -1,21 +1,14 @@
-"""Reading the race, planning it, and watching its verdict."""
+"""Planning the race, and watching its verdict."""
 
 from typing import Annotated
 
 from msgspec import Meta
 
-from broker.race import Plan, Standing
+from broker.race import Plan
 from postedit.errors import InputError
 from server.core.actions import Done, Scope, action
 from server.core.steering import must_steer
-from server.race.state import changing_race, race_of, standing_of, words_left
-
-
-@action(reads=True)
-def standing(scope: Scope) -> Standing:
-    """Show the race: the verdict, each engine's interval and every decision."""
-    with scope.reading() as (db, project):
-        return standing_of(db, project.trial)
+from server.race.state import changing_race, race_of, words_left
 
 
 @action(reads=True)

@@ -1,16 +1,30 @@
-"""Downloading reports, now or on a schedule."""
+"""The standing, and downloading reports, now or on a schedule."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 from sqlmodel import col, delete, select
 
+from broker.race import Standing
 from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core.actions import Done, Number, Scope, action
+from server.race.state import standing_of
 from server.reporting.tables import ReportSchedule, SavedReport
 
 Extension = Literal["html", "xlsx", "json", "txt", "csv", "jsonl"]
+
+
+@action(reads=True)
+def standing(scope: Scope) -> Standing:
+    """Show the race: the verdict, each engine's interval and every decision."""
+    from server.review.failures import failed_review_of
+
+    with scope.reading() as (db, project):
+        found = standing_of(db, project.trial)
+        failure = failed_review_of(db, project.trial_id, found.recommended)
+    return replace(found, sentence=f"{failure} {found.sentence}") if failure else found
 
 
 @action(reads=True)

@@ -26,6 +26,7 @@ from server.race.state import race_of
 from server.reporting.background import LONGEST_MS, in_child_process
 from server.reporting.subjects import Subject
 from server.reporting.tables import BuiltReport
+from server.review.failures import failed_review_of
 from server.store import Store, insert_new
 from server.store.columns import now_ms
 from server.store.tables import Project, Segment
@@ -62,6 +63,8 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
         rates=_rates(db, subject, projects),
         engine_costs=engine_costs(db, project) if not subject.readable or projects == 1 else {},
     )
+    for pair in report.pairs:
+        pair.open_with_review(failed_review_of(db, trial.id, pair.recommended))
     for pair in report.pairs if 0 < len(subject.readable) < projects else ():
         pair.notes.append(
             "Other managers' jobs count in the figures, without their text or names. "

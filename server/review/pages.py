@@ -8,12 +8,19 @@ from reports.output.differences import marked_differences
 from reports.output.html import table_html
 from reports.quality.appendix import quality_appendix
 from server.core import web
+from server.review.failures import failed_review_of
 from server.review.sample import reviews_of
 from server.review.tables import SampledSegment
 from server.store.tables import Person, Project
 
 blueprint = Blueprint("quality", __name__, template_folder="templates")
 _MOST_LISTED = 100
+
+
+@blueprint.app_template_global()
+def failed_review(trial_id: int, engine: str | None) -> str | None:
+    with web.services().store.read() as db:
+        return failed_review_of(db, trial_id, engine)
 
 
 @web.project_page(blueprint, "/quality")

@@ -13,6 +13,7 @@ from postedit.intervals import Interval
 from server.core.steering import seen_by
 from server.engines.tables import Engine
 from server.race.state import race_of
+from server.review.failures import failed_reviews
 from server.store.tables import Account, Project, Trial
 from server.trials.names import borrowed_names
 
@@ -36,6 +37,8 @@ class TrialSummary(Struct):
     words_needed: int | None
     change: str | None
     """Why a verdict was last withdrawn."""
+    failed_review: str | None
+    """What reviewers found against the recommended engine."""
     projects: int
     """How many, with those of other managers."""
     spent: float
@@ -72,6 +75,7 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
     query = sa.select(Trial, *counts).outerjoin(Project).where(*seen).group_by(col(Trial.id)).order_by(col(Trial.id))
     trials = db.connection().execute(query).all()
     standings = {trial.id: race_of(db, trial).standing() for trial in trials}
+    failures = failed_reviews(db, {trial_id: standing.recommended for trial_id, standing in standings.items()})
     borrowed, spent = borrowed_names(db, account, *conditions), defaultdict[int, Decimal](Decimal)
     for trial_id, amount in db.exec(select(Engine.trial_id, Engine.spent).join(Trial).where(*seen)):
         spent[trial_id] += Decimal(amount)
@@ -83,9 +87,8 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
             source_lang=trial.source_lang,
             target_lang=trial.target_lang,
             effort=trial.effort,
-            provisional=False,
-            change=None,
             **{figure: getattr(standings[trial.id], figure) for figure in _FROM_STANDING},
+            failed_review=failures.get(trial.id),
             projects=trial.projects,
             spent=float(spent[trial.id]),
             spending_cap=None if trial.spending_cap is None else float(trial.spending_cap),
@@ -96,4 +99,14 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
     ]
 
 
-_FROM_STANDING = "verdict", "recommended", "mt_pays", "speed_gain", "segments", "words", "words_needed"
+_FROM_STANDING = (
+    "verdict",
+    "recommended",
+    "mt_pays",
+    "speed_gain",
+    "segments",
+    "words",
+    "words_needed",
+    "provisional",
+    "change",
+)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from postedit.files import UserFile
-from tests.harness import Visitor, table
+from tests.harness import Visitor, download, sentences, table
 from tests.server.people import TAGGED, invited, translated
 
 
@@ -142,3 +142,35 @@ def test_a_tag_that_the_source_lacks_is_refused(server, one_segment):
     reply = review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Die ⟦1⟧Pumpe⟦/1⟧.")
     assert reply.status_code == 400 and "The source has no tag ⟦1⟧" in reply.text
     assert len(history(server, one_segment)) == 1
+
+
+def test_a_failed_review_stands_beside_the_verdict_everywhere(server):
+    project = server.project(sentences(120), engines=["alpha"], no_mt_share=0.5)
+    translator = server.translator(project)
+    ids = [segment["id"] for segment in translator.segments()]
+    for start in range(0, len(ids), 10):
+        events = []
+        for proposal in translator.json("/proposals", {"segments": ids[start : start + 10]})["proposals"]:
+            text, seconds = (proposal["text"], 5) if proposal["text"] else ("Von Hand.", 30)
+            events += translator.visit(proposal["segment"], text, proposal["draw"], seconds)
+        translator.send(events)
+        server.advance(project)
+    [trial] = server.do("trials")
+    assert (trial["recommended"], trial["failed_review"]) == ("alpha", None)
+
+    server.do("sample-for-review", project, per_arm=20, twice_percent=0)
+    reviewer = invited(server, project, "Rita", "reviewer")
+    while "Nothing is waiting" not in (page := reviewer.get("/review/")).text:
+        with_mt = "MT0" in re.search(r"<textarea.*?</textarea>", page.text, re.S)[0]
+        review(reviewer, page=page, verdict="wrong" if with_mt else "right")
+
+    manager, failure = Visitor(server.url, server.manager_link), "alpha failed its review"
+    for path in ("", "/race", "/report"):
+        assert failure in manager.get(f"/projects/{project}{path}").text
+    assert failure in manager.get(f"/trials/{trial['id']}").text
+    assert "failed review" in manager.get("/trials").text
+    assert failure in server.do("trials")[0]["failed_review"]
+    assert server.do("standing", project)["sentence"].startswith(failure)
+    [pair] = json.loads(download(server, "report", project))["pairs"]
+    assert pair["sentence"].count(failure) == 1
+    assert "100% of segments wrong, against 0%" in pair["failed_review"]
