@@ -24,6 +24,7 @@ from tests.harness import Server, Translator, Visitor, sentences, table
 from tests.postgres import cluster
 
 EDITS_A_VISIT = 38
+FOLLOW_SECONDS = 3
 SECONDS_A_SEGMENT = 30  # about 1,000 words an hour on the eight-word sample sentences
 
 
@@ -50,6 +51,7 @@ class Desk:
         self.translator = translator
         self.segments = [segment["id"] for segment in translator.segments() if segment.get("editable", True)]
         self.connection = http.client.HTTPConnection(translator.url.split("/")[2], timeout=60)
+        self.turn, self.cursor, self.mark = threading.Lock(), "", ""
         self.headers = {"Authorization": f"Bearer {translator.link.partition('#')[2]}"}
 
     def post(self, path: str, body: bytes) -> Any:
@@ -107,7 +109,8 @@ def working_day(figures: Figures, folder: Path, minutes: float) -> None:
     end = time.monotonic() + 60 * minutes
 
     def timed(name: str, due: float, desk: Desk, body: object) -> Any:
-        reply = desk.post(name, json.dumps(body).encode())
+        with desk.turn:
+            reply = desk.post(name, json.dumps(body).encode())
         seconds[name].append(time.monotonic() - due)  # from when it was due, so that queueing counts
         return reply
 
@@ -115,7 +118,14 @@ def working_day(figures: Figures, folder: Path, minutes: float) -> None:
         try:
             proposals = timed("/proposals", due, desk, {"segments": desk.segments[:10]})["proposals"]
             desk.segments.pop(0)
-            timed("/events", time.monotonic(), desk, {"events": desk.visit(proposals[0])})
+            batch = {"events": desk.visit(proposals[0]), "mark": desk.mark}
+            desk.mark = timed("/events", time.monotonic(), desk, batch)["mark"]
+        except Exception as error:
+            errors.append(error)
+
+    def follow(due: float, desk: Desk) -> None:
+        try:
+            desk.cursor = timed("/changes", due, desk, {"cursor": desk.cursor, "mark": desk.mark})["cursor"]
         except Exception as error:
             errors.append(error)
 
@@ -132,15 +142,20 @@ def working_day(figures: Figures, folder: Path, minutes: float) -> None:
     with served(setup) as server, ThreadPoolExecutor(32) as pool:
         watcher = threading.Thread(target=reload_report, args=[server])
         watcher.start()
-        queue = sorted((time.monotonic() + random.uniform(0, SECONDS_A_SEGMENT), n) for n in range(len(desks)))
+        habits = [
+            (desk, *habit) for desk in desks for habit in ((do_segment, SECONDS_A_SEGMENT), (follow, FOLLOW_SECONDS))
+        ]
+        # Editors open over the first half minute.
+        queue = sorted((time.monotonic() + random.uniform(0, SECONDS_A_SEGMENT), n) for n in range(len(habits)))
         while (next_up := heapq.heappop(queue))[0] < end:
             due, n = next_up
+            desk, action, every_seconds = habits[n]
             time.sleep(max(0, due - time.monotonic()))
-            pool.submit(do_segment, due, desks[n])
-            heapq.heappush(queue, (due + SECONDS_A_SEGMENT * random.uniform(0.5, 1.5), n))
+            pool.submit(action, due, desk)
+            heapq.heappush(queue, (due + every_seconds * random.uniform(0.5, 1.5), n))
         watcher.join()
     print(f"500 simulated translators, {minutes:g} minutes, {len(seconds['/events']):,} segments")
-    for name, label in (("/proposals", "proposals"), ("/events", "sync")):
+    for name, label in (("/proposals", "proposals"), ("/events", "sync"), ("/changes", "following")):
         figures.show(f"  {label}, median", 1000 * float(np.median(seconds[name])), "ms")
         figures.show(f"  {label}, p99", 1000 * float(np.percentile(seconds[name], 99)), "ms", at_most=100)
     figures.show("  report page, slowest", max(seconds["report"]), "s")

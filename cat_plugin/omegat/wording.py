@@ -4,6 +4,7 @@ from cat_plugin.omegat.pairing import Pair
 from cat_plugin.omegat.sync import ProjectSync
 from cat_plugin.omegat.visit import Visit
 from postedit.events import LEVELS
+from postedit.protocol import SegmentState
 
 Command = list[object]
 """A name and its words, as `Controls.java` reads them."""
@@ -90,9 +91,12 @@ def _segment_status(project: ProjectSync, pair: Pair | None, visit: Visit | None
         return "Finished: read-only" if project.state(pair).editable else "Locked, or another translator's", _NOTICE
     if visit is None:
         return "", _CALM
+    # Confirming settles only the conflicts that were on show when the visit began.
+    if arrived := [text for id_, text in _texts(project.state(pair)).items() if id_ not in _texts(visit.state)]:
+        return f"Just changed elsewhere: {_quoted(pair, arrived)}", _ALARM
     if visit.state.conflicts:
-        rival = pair.to_omegat(visit.state.conflicts[0].text)
-        return f"Edit or accept this text to overrule another version: “{rival}”", _ALARM
+        rivals = [version.text for version in visit.state.conflicts]
+        return f"Edit or accept this text to overrule another version: {_quoted(pair, rivals)}", _ALARM
     if visit.waiting and visit.proposal is None:
         return "No proposal yet: you can start without one", _NOTICE
     if (proposal := visit.proposal or visit.state.shown) and proposal.kind == "no_mt":
@@ -100,3 +104,12 @@ def _segment_status(project: ProjectSync, pair: Pair | None, visit: Visit | None
     if visit.proposal and not visit.touched:
         return "MT proposal: Enter accepts, Ctrl+Shift+Backspace discards", _CALM
     return "Confirmed" if visit.state.confirmed else "Enter confirms", _CALM
+
+
+def _texts(state: SegmentState) -> dict[str, str]:
+    """Of the current version and those in conflict with it, by id."""
+    return {state.version: state.target} | {version.id: version.text for version in state.conflicts}
+
+
+def _quoted(pair: Pair, texts: list[str]) -> str:
+    return ", ".join(f"“{pair.to_omegat(text)}”" for text in texts)

@@ -14,6 +14,7 @@ const WITHOUT = { kind: "none", text: "", outage: true };
 
 const wantsProposal = (segment) => segment.editable && segment.in_trial && !segment.shown && !segment.version;
 const versionsOf = ({ version, rivals }) => [version, ...rivals.map(({ id }) => id)];
+const appearance = (segment) => String([segment.editable, segment.confirmed, segment.target, versionsOf(segment)]);
 
 /** Sends "open", "edit", "leave" and "save" events to the parts of the page that draw. */
 export class Desk extends EventTarget {
@@ -116,8 +117,9 @@ export class Desk extends EventTarget {
     }
     const reopens = differs && this.#visiting;
     if (reopens) this.#close(segment, null, false);
+    const before = appearance(segment);
     Object.assign(segment, state, { shown: state.shown ?? segment.shown });
-    this.rows.update(segment);
+    if (appearance(segment) !== before) this.rows.update(segment);
     if (differs) {
       this.#stopWaiting();
       [this.#since, this.#visiting] = [now(), false];

@@ -28,6 +28,7 @@ export function drawStatus(outbox, files) {
   return () => {
     const [status, [state, text]] = [byId("status"), whereabouts(outbox, files)];
     status.dataset.state = state;
+    status.ariaLive = state === "offline" ? "polite" : "off"; // or every segment would be announced twice
     if (status.textContent !== text) status.textContent = text;
 
     const { refused, durable } = outbox;
