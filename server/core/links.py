@@ -7,7 +7,7 @@ token, so it opens another job only while they manage that job's project.
 import hmac
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, delete, select
@@ -94,7 +94,7 @@ def new_token(db: Session, person: Person, maker: Account, *, replacing: bool = 
     if replacing:
         db.exec(delete(JobLink).where(col(JobLink.person_id).in_(ids)))
     token = access.random_token()
-    _open(db, (access.token_hash(token), person.id, maker.id), still_open | {person.id})
+    _open(db, access.token_hash(token), person.id, maker, still_open | {person.id})
     return token
 
 
@@ -102,11 +102,11 @@ def let_in(db: Session, person: Person, account: Account) -> bool:
     """Open this job to the links that the person holds for the account's projects. Returns whether any opens it now."""
     _take_turn(db, person)
     held = select(JobLink.token_hash, JobLink.made_for, JobLink.maker_id).distinct()
-    for link in db.exec(held.where(col(JobLink.person_id).in_(_ids(parts_of(db, person, account))))).all():
-        _, made_for, maker_id = link
+    held = held.where(col(JobLink.person_id).in_(_ids(parts_of(db, person, account))))
+    for hashed_token, made_for, maker_id in db.exec(held).all():
         maker = db.get(Account, maker_id) if maker_id else None
-        if made_for == person.id or (maker and access.managed_project(db, maker, person.project_id)):
-            _open(db, link, [person.id])
+        if maker and access.managed_project(db, maker, person.project_id):
+            _open(db, hashed_token, made_for, maker, [person.id])
     return is_open(db, person)
 
 
@@ -164,8 +164,8 @@ def _is_job(job_id: str) -> sa.ColumnElement[bool]:
     return col(Person.key) == job_id if job_id.isalnum() else sa.false()  # PostgreSQL fails on a NUL
 
 
-def _open(db: Session, link: Sequence[Any], person_ids: Iterable[int]) -> None:
-    fields = dict(zip(("token_hash", "made_for", "maker_id"), link, strict=True), opened_at=now_ms())
+def _open(db: Session, hashed_token: str, made_for: int, maker: Account, person_ids: Iterable[int]) -> None:
+    fields = {"token_hash": hashed_token, "made_for": made_for, "maker_id": maker.id, "opened_at": now_ms()}
     insert_new(db, JobLink, [{**fields, "person_id": person_id} for person_id in person_ids])
 
 

@@ -110,11 +110,11 @@ def separate_linguist(scope: Scope, *, name: str, role: Literal["translator", "r
         roster.part(db, [person], person.name)
         shut_out = [part for part in was_open if not links.is_open(db, part)]
         others = ", ".join(str(part.project_id) for part in shut_out if part is not person)
-        warning = f"The other {person.name} came in by this job's link, and needs a new one for project {others}."
+        warning = others and f"The other person came in by this job's link, and needs a new one for project {others}."
         if person in shut_out:
-            done = _with_new_link(db, scope, person, warning if others else "")
+            done = _with_new_link(db, scope, person, warning)
         else:
-            done = Done("Their link opens only this job now.", warning=warning if others else "")
+            done = Done("Its link opens no other job now. Replace it if the wrong person has it.", warning=warning)
     done.message = f"{person.name} is a linguist of their own. {done.message}"
     return done
 

@@ -11,6 +11,7 @@ from server.research.style.tables import Survey, SurveyQuestion, SurveyText
 from server.store.tables import Project
 
 MAX_REASON_CHARS = 1000
+_HELD_SURVEYS = 3
 
 blueprint = Blueprint("survey", __name__, template_folder="templates", url_prefix="/survey")
 
@@ -23,17 +24,18 @@ def enter() -> ResponseReturnValue:
     hashed_token = access.token_hash(request.form.get("token", "").strip().rpartition("#")[2])
     with web.services().store.write() as db:
         survey = _opened_by(db, hashed_token)
-        if not questions_of(db, survey, session.get("reader", "")):
-            session["reader"] = new_reader(db, survey)
-    session["survey"] = hashed_token
-    return redirect(url_for(".question"), 303)
+        held = dict(session.get("readers", ()))
+        reader = next((known for known in held if questions_of(db, survey, known)), None) or new_reader(db, survey)
+    held.pop(reader, None)
+    session["readers"] = [(reader, hashed_token), *held.items()][:_HELD_SURVEYS]
+    return redirect(url_for(".question", reader=reader), 303)
 
 
 @blueprint.get("/")
 def question() -> ResponseReturnValue:
     with web.services().store.read() as db:
-        survey = _opened_by(db, session.get("survey", ""))
-        questions = questions_of(db, survey, session["reader"])
+        reader, survey = _named_reader(db)
+        questions = questions_of(db, survey, reader)
         now = next((it for it in questions if it.left_guess is None), None)
         ids = {"left": now.left_id, "right": now.right_id} if now else {}
         return render_template(
@@ -50,17 +52,24 @@ def question() -> ResponseReturnValue:
 def answer() -> ResponseReturnValue:
     """The first answer to a question stands."""
     with web.services().store.write() as db:
-        _opened_by(db, session.get("survey", ""))
+        reader, _ = _named_reader(db)
         guesses = {
             f"{side}_guess": {"pe": True, "ht": False}.get(request.form.get(side, "")) for side in ("left", "right")
         }
         number, reason = request.form.get("number", 0, int), request.form.get("reason", "").replace("\0", "")
         if None in guesses.values() or not 0 < number < 2**15:
             raise InputError("Make a guess for each of the two texts.")
-        which = col(SurveyQuestion.reader) == session["reader"], col(SurveyQuestion.number) == number
+        which = col(SurveyQuestion.reader) == reader, col(SurveyQuestion.number) == number
         unanswered = update(SurveyQuestion).where(*which, col(SurveyQuestion.left_guess).is_(None))
         db.exec(unanswered.values(reason=reason.strip()[:MAX_REASON_CHARS], **guesses))
-    return redirect(url_for(".question"), 303)
+    return redirect(url_for(".question", reader=reader), 303)
+
+
+def _named_reader(db: Session) -> tuple[str, Survey]:
+    """A browser is one reader in each survey, so the address says which. Without that, it is the last one entered."""
+    held = dict(session.get("readers", ()))
+    reader = request.args.get("reader") or next(iter(held), "")
+    return reader, _opened_by(db, held.get(reader, ""))
 
 
 def _opened_by(db: Session, hashed_token: str) -> Survey:

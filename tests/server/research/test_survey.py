@@ -16,6 +16,10 @@ def database(request):
 
 @pytest.fixture
 def trial(server):
+    return finished_job(server)
+
+
+def finished_job(server):
     """A finished job, and whether each of its translations was post-edited."""
     project, truth = server.project(sentences(60), engines=("alpha",), no_mt_share=0.5), {}
     translator, events = server.translator(project), []
@@ -58,6 +62,18 @@ def test_readers_play_in_a_browser_and_learn_nothing(server, trial, page, no_tag
     assert not any(link.partition("#")[2] in url.partition("#")[0] for url in requested)
     found = server.do("survey-results", project)
     assert (found["readers"], found["guesses"], found["accuracy"]) == (2, 16, 1)
+
+
+def test_an_answer_goes_to_the_survey_that_its_tab_shows(server):
+    projects = [finished_job(server)[0] for _ in range(2)]
+    first, second = (server.do("open-survey", project)["link"] for project in projects)
+    reader = enter(server, first)
+    reader.post("/survey/enter", data={"token": second})
+
+    reader.post(reader.landed.url.removeprefix(server.url), data={"number": 1, "left": "pe", "right": "ht"})
+
+    assert [server.do("survey-results", project)["guesses"] for project in projects] == [2, 0]
+    assert "Pair 2 of 4" in reader.post("/survey/enter", data={"token": first}).text
 
 
 @pytest.mark.parametrize("database", [None, "postgres"], indirect=True)
