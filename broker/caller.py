@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 
-from broker.batches import Output, Reply, Usage, checked, cost_of, size_of
+from broker.batches import Outgoing, Output, Reply, Usage, checked, cost_of, size_of
 from broker.breaker import Breaker
 from broker.engines.base import Engine, Request, Result, Unusable
 from broker.faults import Fault, ServiceError, with_retries
-from broker.markup import Protected
 from broker.spec import EngineSpec
 from postedit.tags import without_tags
 
@@ -27,7 +26,7 @@ class Caller:
         self._closing, self._starting = closing, threading.Lock()
         self._engine: Engine | None = None
 
-    def replies(self, batch: list[Protected], pair: tuple[str, str]) -> Iterator[Reply]:
+    def replies(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
         """One reply for each call that it takes. Together they answer every text once."""
         limits = self.spec.adapter.limits
         if trouble := "The server is stopping." if self._closing.is_set() else self.trouble(pair):
@@ -52,16 +51,19 @@ class Caller:
     def trouble(self, pair: tuple[str, str] | None) -> str | None:
         return self._breaker.trouble() or (self._pair_breakers[pair].trouble() if pair else None)
 
-    def _call(self, batch: list[Protected], pair: tuple[str, str]) -> Iterator[Reply]:
-        characters, sent, latency_ms = sum(len(text.text) for text in batch), 0, 0
+    def _call(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
+        texts = [text for outgoing in batch for text in outgoing.texts]
+        characters, sent, latency_ms = sum(map(len, texts)), 0, 0
 
         def attempt() -> Result:
             nonlocal sent, latency_ms
             engine = self._started()
-            request = self._request([text.text for text in batch], pair, marked=batch[0].markup is not None)
+            most = engine.limits.texts  # only a message with many branches has more
+            chunks = [texts[first : first + most] for first in range(0, len(texts), most)]
             start, sent_before, sent = time.perf_counter(), sent, characters
             try:
-                return _verified(engine.translate(request), len(batch))
+                requests = (self._request(chunk, pair, marked=batch[0].marked) for chunk in chunks)
+                return _joined([_verified(engine.translate(request), len(request.texts)) for request in requests])
             except ServiceError as error:
                 sent = sent_before if error.fault is Fault.UNREACHABLE else sent
                 raise
@@ -76,7 +78,8 @@ class Caller:
             self._breaker.succeeded()
             billed = characters if result.billed_characters is None else result.billed_characters
             cost = self.spec.cost(billed, result.input_tokens, result.output_tokens)
-            outputs = [checked(self.spec.adapter, *both) for both in zip(batch, result.texts, strict=True)]
+            answers = iter(result.texts)
+            outputs = [checked(self.spec.adapter, outgoing, answers, pair[1]) for outgoing in batch]
             usage = Usage(characters, result.input_tokens, result.output_tokens, latency_ms, cost)
             yield Reply(self.spec, *pair, outputs, usage)
             return
@@ -111,8 +114,18 @@ class Caller:
         log.warning("The adapter of engine %s raised %s.", self.spec.name, type(error).__name__)
         return ServiceError(Fault.MALFORMED, f"It is not what an engine of kind {self.spec.kind} sends.")
 
-    def _failure(self, batch: list[Protected], pair: tuple[str, str], reason: str, permanent: bool = False) -> Reply:
+    def _failure(self, batch: list[Outgoing], pair: tuple[str, str], reason: str, permanent: bool = False) -> Reply:
         return Reply(self.spec, *pair, [Output(text.source, None, reason, permanent) for text in batch], Usage())
+
+
+def _joined(results: list[Result]) -> Result:
+    billed = [result.billed_characters for result in results if result.billed_characters is not None]
+    return Result(
+        [text for result in results for text in result.texts],
+        sum(billed) if billed else None,
+        sum(result.input_tokens for result in results),
+        sum(result.output_tokens for result in results),
+    )
 
 
 def _verified(result: Result, texts: int) -> Result:

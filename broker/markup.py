@@ -1,19 +1,15 @@
-"""Hides inline tags and placeholders from an engine behind markers that it knows, and brings them back."""
+"""Hides inline tags and code from an engine behind markers that it knows, and brings them back."""
 
 import html
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
 
+from postedit.inline_code import Code, as_tags, character_of, find_code
 from postedit.tags import TAG, Kind, Tag, tags_intact, without_tags
 
-_PLACEHOLDER = (
-    r"\{\{[^{}]{1,80}\}\}|[$%]?\{[\w.:!,#$+-]{0,80}\}"  # {{name}}, {0}, {name:.2f}, ${name}
-    r"|%(?:\d+\$|\(\w+\))?[-+#0]?\d*(?:\.\d+)?(?:ll?)?[sdifuxX@](?![^\W\d_])|%\d(?!\w)"  # %s, %1$d, %(name)s, %1
-    r"|\$[A-Z_][A-Z0-9_]+\b"  # $HOME
-)
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # as XML 1.0 defines it
 ENTITY = re.compile(r"&(?:[a-zA-Z]+|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 _TAG_WITH_SPACE = re.compile(f"( ?)({TAG.pattern})( ?)")
@@ -38,6 +34,7 @@ _MARKER = {
 @dataclass(frozen=True)
 class Protected:
     source: str
+    """With its code as tags."""
     text: str
     """What the engine is sent."""
     markup: Markup | None
@@ -46,10 +43,16 @@ class Protected:
     """What each marker stands for, by its number and whether it closes."""
     before: str
     after: str
+    code: dict[str, str] = field(default_factory=dict)
+    """The code for which each of those tags stands."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """The entity for each letter that the source spells with one. The engine is sent the letter, to see whole words."""
 
     def marked(self, translation: str) -> str:
         """A translation in coded text, written as an engine would have answered."""
-        translation = translation.strip().removeprefix(self.before.strip()).removesuffix(self.after.strip())
+        translation = (
+            self._tagged(translation).strip().removeprefix(self.before.strip()).removesuffix(self.after.strip())
+        )
         if not (markup := self.markup):
             return translation
         markers = defaultdict[str, list[str]](list)
@@ -83,16 +86,32 @@ class Protected:
         parts.append(_plain(answer[end:], unescape))
         text = self.before + _spaced_like(self.source, "".join(parts)).strip() + self.after
         if self.hidden and not tags_intact(self.source, text):
-            return _without_broken_pairs(self.source, text), True
-        return text, damaged or bool(unused)
+            return self._untagged(_without_broken_pairs(self.source, text)), True
+        return self._untagged(text), damaged or bool(unused)
+
+    def _tagged(self, translation: str) -> str:
+        unused = defaultdict[str, list[str]](list)
+        for char, written in reversed(self.code.items()):
+            unused[written].append(char)
+        code = [piece for piece in find_code(translation) if piece.text in unused] if unused else []
+        text, own = as_tags(translation, code)
+        return text.translate({ord(char): (unused[it] or [it]).pop() for char, it in own.items()})
+
+    def _untagged(self, text: str) -> str:
+        return text.translate(str.maketrans(self.code | self.spellings)) if self.code or self.spellings else text
 
 
-def protect(source: str, markup: Markup, fragile: str = "") -> Protected:
+def protect(source: str, markup: Markup, fragile: str = "", *, always_marked: bool = False) -> Protected:
     """`fragile` is a pattern for any further text that this engine is known to damage."""
+    code = find_code(source)
+    spellings = _spellings(code)
+    source, tagged = as_tags(source, [piece for piece in code if piece.text not in spellings.values()])
+    for letter, entity in spellings.items():
+        source = source.replace(entity, letter)
     before, core, after = _peel(source)
     needs_markup, to_hide = _patterns(markup, fragile)
-    if not needs_markup.search(core):
-        return Protected(source, core, None, {}, before, after)
+    if not (always_marked or needs_markup.search(core)):
+        return Protected(source, core, None, {}, before, after, tagged, spellings)
     found = list(to_hide.finditer(core))
     pairs = {} if markup is Markup.BRACKETS else _nested_pairs([match[0] for match in found])
     openers = set(pairs.values())
@@ -103,13 +122,20 @@ def protect(source: str, markup: Markup, fragile: str = "") -> Protected:
         hidden[number, kind is Kind.CLOSE] = match[0]
         parts += [_escape(core[end : match.start()], markup), markup.value[kind].format(number)]
         end = match.end()
-    return Protected(source, "".join(parts) + _escape(core[end:], markup), markup, hidden, before, after)
+    text = "".join(parts) + _escape(core[end:], markup)
+    return Protected(source, text, markup, hidden, before, after, tagged, spellings)
+
+
+def _spellings(code: list[Code]) -> dict[str, str]:
+    """The entities for letters and apostrophes, by what they spell."""
+    spelt = ((character_of(piece), piece.text) for piece in code)
+    return {char: entity for char, entity in spelt if len(char) == 1 and (char.isalpha() or char in "'’")}
 
 
 @cache
 def _patterns(markup: Markup, fragile: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """Once a text has markers, whatever looks like one must be hidden too, or it would come back as one."""
-    wanted = "|".join(filter(None, [TAG.pattern, _PLACEHOLDER, _NOT_TEXT.pattern, fragile]))
+    wanted = "|".join(filter(None, [TAG.pattern, _NOT_TEXT.pattern, fragile]))
     return re.compile(wanted), re.compile(f"(?i:{_MARKER[markup].pattern})|{wanted}")
 
 

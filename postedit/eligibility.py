@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from postedit.observations import Exclusion
 from postedit.segments import Segment
-from postedit.words import has_words
+from postedit.words import has_prose
 
 MATCH_THRESHOLD = 75
 """Per cent, unless the manager sets another."""
@@ -37,7 +37,7 @@ class Eligibility:
             return Exclusion.LOCKED
         repeated = key in self._seen
         self._seen.add(key)
-        if not has_words(segment.source):
+        if not has_prose(segment.source):
             return Exclusion.TAG_ONLY
         if self._match_threshold is not None and (segment.match or 0) >= self._match_threshold:
             return Exclusion.MATCH

@@ -4,6 +4,7 @@ from unicodedata import normalize
 
 import regex
 
+from postedit.inline_code import find_code, without_code
 from postedit.tags import TAG, Kind, Tag, without_tags
 
 # Characters to a word, from GMX-V 2.0 (ETSI GS LIS 004).
@@ -23,7 +24,9 @@ _TYPEWRITER = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "�
 
 
 def count_words(text: str) -> int:
-    """Runs between white space. Tags are not words, and unspaced scripts are counted by their characters."""
+    """Runs between white space. Tags and code are not words, and unspaced scripts are counted by their characters."""
+    if code := find_code(text):
+        text = " ".join(filter(has_words, without_code(text, code).split()))
     if text.isascii():
         return len(text.split())
     text = " ".join(word for run in text.split() for word in _parted(run)) if TAG.search(text) else text
@@ -49,6 +52,11 @@ def _parted(run: str) -> list[str]:
 def has_words(text: str) -> bool:
     """False for text of only tags, punctuation and space."""
     return _ALPHANUMERIC.search(text) is not None
+
+
+def has_prose(text: str) -> bool:
+    """As `has_words`, and also false for text whose only words are in code."""
+    return has_words(without_code(text))
 
 
 # Two texts are the same, but for what a function's name says, if it gives one key for both.

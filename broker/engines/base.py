@@ -84,6 +84,8 @@ class Engine(ABC):
     """False if the engine decodes entities even when it answers in markup."""
     fragile: ClassVar[str] = ""
     """A pattern for text that the engine damages, and that is therefore hidden like a placeholder."""
+    whole_messages: ClassVar[bool] = False
+    """True if an ICU message must come as one text, and not branch by branch."""
     source_codes: ClassVar[Mapping[str, str]] = {}
     target_codes: ClassVar[Mapping[str, str]] = {}
     """The engine's code for a BCP 47 tag, where that is not the bare language."""

@@ -52,6 +52,7 @@ class File(Engine):
     limits = Limits(texts=1000, size=10_000_000)
     concurrency = 1
     markup = Markup.XML
+    whole_messages = True
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         super().__init__(settings)

@@ -103,3 +103,16 @@ def test_a_lost_placeholder_is_damage():
 
 def test_entities_in_a_plain_answer_are_decoded_but_an_address_is_not():
     assert protect("it's a?b&copy=1", Markup.HTML).restore("c&#39;est a?b&copy=1")[0] == "c'est a?b&copy=1"
+
+
+@pytest.mark.parametrize(
+    ("source", "sent"),
+    [
+        ('<p class="a">Read <a href="x">it</a>,<br>:name</p>', "Read <g1>it</g1>,<x2/><x3/>"),
+        ("Don&#39;t spill caf&eacute; &amp; tea", "Don't spill café <x1/> tea"),
+    ],
+)
+def test_html_in_text_travels_as_markers_and_comes_back_exactly(source, sent):
+    protected = protect(source, Markup.XML)
+    assert protected.text == sent
+    assert protected.restore(sent) == (source, False)

@@ -48,6 +48,22 @@ def test_apertium_keeps_everything_but_the_words(apertium, ask):
     assert not any(output.tags_damaged for output in outputs)
 
 
+def test_code_survives_and_a_messages_branches_are_translated(apertium, ask):
+    expected = {
+        '<table><tr><td class="red house">The <strong>dog</strong></td></tr></table>': (
+            '<table><tr><td class="red house">El <strong>perro</strong></td></tr></table>'
+        ),
+        "The dog of %name% and :attribute, @count, $user": "El perro de %name% y :attribute, @count, $user",
+        "{VAR_PLURAL, plural, =1 {day} other {days}}": "{VAR_PLURAL, plural, =1 {Día} other {Días}}",
+        "The house has {count, plural, one {# dog} other {# dogs}}.": (
+            "La casa tiene {count, plural, one {# Perro} other {# Perros}}."
+        ),
+    }
+    outputs = ask(apertium, *expected, pair=SPANISH)
+    assert [output.text for output in outputs] == list(expected.values())
+    assert not any(output.tags_damaged for output in outputs)
+
+
 def test_apertium_names_a_missing_pair(apertium, ask):
     assert ask(apertium, "The dog", pair=("en", "ja"))[0].failure.startswith(Fault.LANGUAGE.value)
 
