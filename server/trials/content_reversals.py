@@ -16,9 +16,8 @@ from server.trials.tables import ContentReversals
 
 def refresh(store: Store) -> None:
     """Search again in the trials with several content types that have changed."""
-    mixed = (
-        select(Project.trial_id).group_by(col(Project.trial_id)).having(func.count(col(Project.domain).distinct()) > 1)
-    )
+    domains = func.count(col(Project.domain).distinct())
+    mixed = select(Project.trial_id).group_by(col(Project.trial_id)).having(domains > 1)
     searched = col(ContentReversals.revision)
     changed = select(Trial.id).outerjoin(ContentReversals).where(or_(searched.is_(None), searched != Trial.revision))
     with store.read() as db:
@@ -32,9 +31,9 @@ def refresh(store: Store) -> None:
 def _search(db: Session, trial_ids: Sequence[int]) -> list[dict[str, Any]]:
     found = []
     for trial in db.exec(select(Trial).where(col(Trial.id).in_(trial_ids))).all():
-        for pair in report_of(db, Subject.whole_trial(db, None, trial.id)).pairs if count_projects(db, trial) else ():
+        pairs = report_of(db, Subject.whole_trial(db, None, trial.id)).pairs if count_projects(db, trial) else []
+        for pair in pairs:
             better = {each.group: each.engine for each in reversed(pair.reversals) if each.by == "domain"}
-            found.append(
-                {"trial_id": trial.id, "revision": trial.revision, "leader": pair.recommended, "better": better}
-            )
+            searched = {"trial_id": trial.id, "revision": trial.revision}
+            found.append({**searched, "leader": pair.recommended, "better": better})
     return found

@@ -12,7 +12,7 @@ from broker.race import Verdict
 from postedit.intervals import Interval
 from server.core.steering import seen_by
 from server.engines.tables import Engine
-from server.race.state import race_of
+from server.race.state import standings_of
 from server.review.failures import failed_reviews
 from server.store.tables import Account, Project, Trial
 from server.trials.names import borrowed_names
@@ -59,9 +59,12 @@ class TrialSummary(Struct):
     def sureness(self) -> str:
         if self.decided:
             return f"{_SURENESS[self.verdict]}{', provisionally' if self.provisional else ''}"
-        lead = "Only leading" if self.recommended else "No evidence yet"
+        if not self.recommended:
+            return "No verdict yet" if self.segments else "No evidence yet"
         return (
-            f"{lead}: about {self.words_needed:,} more words needed" if self.words_needed and not self.ended else lead
+            f"Leading; about {self.words_needed:,} words to go"
+            if self.words_needed and not self.ended
+            else "Only leading"
         )
 
 
@@ -74,7 +77,7 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
     counts: Any = func.count(col(Project.id)).label("projects"), func.count(col(Project.ended_at)).label("ended")
     query = sa.select(Trial, *counts).outerjoin(Project).where(*seen).group_by(col(Trial.id)).order_by(col(Trial.id))
     trials = db.connection().execute(query).all()
-    standings = {trial.id: race_of(db, trial).standing() for trial in trials}
+    standings = standings_of(db, (trial.id for trial in trials))
     failures = failed_reviews(db, {trial_id: standing.recommended for trial_id, standing in standings.items()})
     borrowed, spent = borrowed_names(db, account, *conditions), defaultdict[int, Decimal](Decimal)
     for trial_id, amount in db.exec(select(Engine.trial_id, Engine.spent).join(Trial).where(*seen)):
@@ -100,13 +103,5 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
 
 
 _FROM_STANDING = (
-    "verdict",
-    "recommended",
-    "mt_pays",
-    "speed_gain",
-    "segments",
-    "words",
-    "words_needed",
-    "provisional",
-    "change",
-)
+    "verdict", "provisional", "recommended", "mt_pays", "speed_gain", "segments", "words", "words_needed", "change",
+)  # fmt: skip

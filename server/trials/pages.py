@@ -10,11 +10,12 @@ from postedit.intervals import gain_range, signed_percent
 from server.core import web
 from server.core.steering import count_projects, managed_by, may_steer
 from server.core.trial_web import trial_page
-from server.race.state import race_of
+from server.race.state import standing_of
 from server.store.tables import Project, Trial
 from server.trials import listing, project_search
 from server.trials.attention import concerns
 from server.trials.portfolio import pair_title
+from server.trials.tables import ContentReversals
 
 blueprint = Blueprint("trials", __name__, template_folder="templates")
 for _filter in (gain_range, signed_percent, pair_title):
@@ -51,14 +52,15 @@ def index() -> ResponseReturnValue:
 
 @trial_page(blueprint, "")
 def overview(db: Session, trial: Trial) -> ResponseReturnValue:
-    [summary], race = listing.summaries(db, g.account, col(Trial.id) == trial.id), race_of(db, trial)
+    [summary] = listing.summaries(db, g.account, col(Trial.id) == trial.id)
+    reversals = db.get(ContentReversals, trial.id)
     in_trial = col(Project.trial_id) == trial.id
     troubled = concerns(web.services(), db, g.account, in_trial)
     return render_template(
         "trial_overview.html",
         summary=summary,
-        standing=race.standing(),
-        settings=race.settings,
+        standing=standing_of(db, trial),
+        better=reversals.against(summary.advice) if reversals else {},
         found=project_search.search(
             db, g.account, troubled, web.asked_for(project_search.CRITERIA), web.page_number(), in_trial
         ),

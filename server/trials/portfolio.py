@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
+from postedit.intervals import Interval
 from postedit.languages import language_name
 from reports.output.sheets import Cell, Sheet, xlsx_bytes
 from reports.output.tables import counted
@@ -16,6 +17,7 @@ from server.core.steering import managed_by, seen_by
 from server.store.tables import Account, Project, Segment, Trial
 from server.trials.attention import WORDING, Concern
 from server.trials.listing import TrialSummary
+from server.trials.tables import ContentReversals
 
 NEAR_CAP = 0.9
 """Paid engines stop short of the cap, by what one more segment might cost."""
@@ -31,6 +33,8 @@ class Part:
     words: float = 0
     spent: float = 0
     own_projects: list[int] = field(default_factory=list)
+    better: str | None = None
+    """An engine that is shown to be better here than the trial's recommended one."""
 
 
 @dataclass
@@ -63,7 +67,21 @@ class Row:
 
     @property
     def sureness(self) -> str:
-        return self.trial.sureness + ("" if self.parts[0].whole else ", over all of the trial's content types")
+        return f"Shown better here than {self.trial.advice}" if self.parts[0].better else self.trial.sureness
+
+    @property
+    def advice(self) -> str:
+        return self.parts[0].better or self.trial.advice
+
+    @property
+    def speed_gain(self) -> Interval | None:
+        """Known only of the trial's recommended engine."""
+        return None if self.parts[0].better else self.trial.speed_gain
+
+    @property
+    def basis(self) -> str:
+        """Says so if the figures are not this content type's alone."""
+        return "" if self.parts[0].whole or self.parts[0].better else "over all its content types"
 
     def job_notes(self) -> list[tuple[Concern, str]]:
         return [
@@ -75,11 +93,13 @@ class Row:
     def trial_notes(self) -> Iterator[tuple[TrialSummary, str]]:
         trials = [part.trial for part in self.parts]
         for trial in trials:
+            if trial.failed_review:
+                yield trial, f"{trial.recommended} has failed its review in “{trial.name}”"
             if not trial.ended and trial.change and not trial.decided:
                 yield trial, f"“{trial.name}” has withdrawn its verdict"
             if not trial.ended and trial.spending_cap is not None and trial.spent >= NEAR_CAP * trial.spending_cap:
                 yield trial, f"“{trial.name}” has spent {trial.spent:,.2f} of its cap of {trial.spending_cap:,.2f}"
-        if other := next((trial for trial in trials if trial.decided and trial.advice != self.trial.advice), None):
+        if other := next((trial for trial in trials[1:] if trial.decided and trial.advice != self.advice), None):
             yield other, f"“{other.name}” recommends {other.advice}"
 
 
@@ -119,7 +139,9 @@ def _parts(db: Session, account: Account, trials: Sequence[TrialSummary]) -> Ite
     for project in db.connection().execute(query):
         projects[project.trial_id][project.domain].append(project)
     words = _words_by_project(db, [trial_id for trial_id, domains in projects.items() if len(domains) > 1])
+    reversals = {found.trial_id: found for found in db.exec(select(ContentReversals))}
     for trial in trials:
+        better = reversals[trial.id].against(trial.advice) if trial.id in reversals else {}
         domains = projects.get(trial.id) or {"": []}
         for domain, members in domains.items():
             own = [project.id for project in members if project.own]
@@ -127,7 +149,8 @@ def _parts(db: Session, account: Account, trials: Sequence[TrialSummary]) -> Ite
                 yield domain, Part(trial, True, trial.words, trial.spent, own)
             elif own:
                 spent = float(sum(Decimal(project.spent) for project in members))
-                yield domain, Part(trial, False, sum(words.get(project.id, 0) for project in members), spent, own)
+                measured = sum(words.get(project.id, 0) for project in members)
+                yield domain, Part(trial, False, measured, spent, own, better.get(domain))
 
 
 def _words_by_project(db: Session, trial_ids: Sequence[int]) -> dict[int, float]:
@@ -142,7 +165,8 @@ def workbook(rows: Sequence[Row], trials: Sequence[TrialSummary]) -> bytes:
     findings = "Engine to use", "How sure", "Speed gain, %", "At least, %", "At most, %", "Words so far", "Spend"
     by_type = (
         [
-            row.pair, row.domain, row.trial.advice, row.sureness, *_gain(row.trial), row.words, row.spent, row.jobs,
+            row.pair, row.domain, row.advice, f"{row.sureness}, {row.basis}" if row.basis else row.sureness,
+            *_gain(row.speed_gain), row.words, row.spent, row.jobs,
             "; ".join(note for _, note in (*row.trial_notes(), *row.job_notes())), row.trial.name,
             any(part.trial.simulated for part in row.parts),
         ]
@@ -150,8 +174,8 @@ def workbook(rows: Sequence[Row], trials: Sequence[TrialSummary]) -> bytes:
     )  # fmt: skip
     by_trial = (
         [
-            trial.name, pair_title(trial), trial.advice, trial.sureness, *_gain(trial), trial.words, trial.spent,
-            trial.spending_cap, trial.projects, trial.ended, trial.simulated,
+            trial.name, pair_title(trial), trial.advice, trial.sureness, *_gain(trial.speed_gain), trial.words,
+            trial.spent, trial.spending_cap, trial.projects, trial.ended, trial.simulated,
         ]
         for trial in trials
     )  # fmt: skip
@@ -160,8 +184,8 @@ def workbook(rows: Sequence[Row], trials: Sequence[TrialSummary]) -> bytes:
     return xlsx_bytes([Sheet("Portfolio", type_columns, by_type), Sheet("Trials", trial_columns, by_trial)])
 
 
-def _gain(trial: TrialSummary) -> list[Cell]:
-    if (gain := trial.speed_gain) is None:
+def _gain(gain: Interval | None) -> list[Cell]:
+    if gain is None:
         return [None, None, None]
     return [
         round(100 * gain.estimate, 1),

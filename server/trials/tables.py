@@ -16,3 +16,7 @@ class ContentReversals(SQLModel, table=True):
     """The engine that was recommended then."""
     better: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
     """By content type, the engine that is shown to be better there."""
+
+    def against(self, engine: str) -> dict[str, str]:
+        """`better`, unless the trial has come to recommend something else since."""
+        return self.better if engine == self.leader else {}

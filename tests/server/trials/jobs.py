@@ -14,18 +14,27 @@ def job(server, link=None, engines=("alpha", "omega"), mark="", size=10, **setti
     return project["project"]
 
 
-def work(server, project, name="T1", rewritten=" o"):
-    """A new translator does the whole job, rewriting the proposals with this ending."""
-    translator = server.translator(project, name)
-    ids = [segment["id"] for segment in translator.segments()]
+def proposals(translator):
+    return translator.json("/proposals", {"segments": [segment["id"] for segment in translator.segments()]})[
+        "proposals"
+    ]
+
+
+def post_edit(translator, drawn, rewritten):
+    """Proposals with this ending are rewritten, and the others accepted."""
     events = []
-    for proposal in translator.json("/proposals", {"segments": ids})["proposals"]:
+    for proposal in drawn:
         text = proposal["text"] or "Von Hand."
         text = "#" * 40 if text.endswith(rewritten) else text
         events += translator.visit(proposal["segment"], text, proposal["draw"])
     translator.send(events)
+
+
+def work(server, project, name="T1", rewritten=" o"):
+    """A new translator does the whole job."""
+    translator = server.translator(project, name)
+    post_edit(translator, proposals(translator), rewritten)
     server.advance(project)
-    return translator
 
 
 def refusal(server, action, project=None, /, status=400, **fields):

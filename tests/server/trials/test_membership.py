@@ -114,14 +114,9 @@ def test_a_local_only_job_is_told_if_no_engine_may_have_its_text(server):
 
 @pytest.mark.both_databases
 def test_only_a_named_trial_with_evidence_outlives_its_last_project(server):
-    used, unused, unnamed = job(server, trial="Used", size=250), job(server, trial="Unused"), job(server)
-    translator = server.translator(used)
-    ids = [segment["id"] for segment in translator.segments()]
-    for start in range(0, 250, 50):
-        proposals = translator.json("/proposals", {"segments": ids[start : start + 50]})["proposals"]
-        translator.send([event for p in proposals for event in translator.visit(p["segment"], "Gut.", p["draw"])])
-    server.advance(used)
-    work(server, unnamed)
+    used, unused, unnamed = job(server, trial="Used"), job(server, trial="Unused"), job(server)
+    for project in (used, unnamed):
+        work(server, project)
     [kept, *_] = server.do("trials")
     assert "still has 1 project" in refusal(server, "delete-trial", trial=kept["id"])
     for project in (used, unused, unnamed):
@@ -133,7 +128,7 @@ def test_only_a_named_trial_with_evidence_outlives_its_last_project(server):
     assert "Used" in manager.get("/").text
     later = job(server, trial="Used")
     work(server, later)
-    assert server.do("standing", later)["segments"] == 260
+    assert server.do("standing", later)["segments"] == 20
     server.do("delete-project", later, name="Pumps")
     assert "Deleted the trial" in manager.post("/do/delete-trial", {"trial": kept["id"]}).text
     assert trials(server) == []

@@ -4,8 +4,9 @@ import io
 
 import openpyxl
 
+from server.trials.content_reversals import refresh
 from tests.harness import Translator, Visitor, parsed, sentences
-from tests.server.trials.jobs import job, work
+from tests.server.trials.jobs import job, post_edit, proposals, work
 
 
 def sheet(server, link=None):
@@ -35,13 +36,34 @@ def test_a_row_for_each_pair_and_content_type(server):
     ]
     assert (legal["Engine to use"], legal["Trial"], legal["Jobs"], legal["Words so far"]) == ("alpha", "=Main", 3, 630)
     assert manuals["Words so far"] == 140
-    assert manuals["How sure"].startswith("Winner")
-    assert "all of the trial's content types" in manuals["How sure"]
+    assert manuals["How sure"].startswith(("Winner", "As good as any"))
+    assert "all its content types" in manuals["How sure"]
     assert (french["Engine to use"], french["How sure"]) == (None, "No evidence yet")
     assert french["Needs attention"] == "1 job without an engine; 1 job with files that nobody has"
     assert [(row["Content type"], row["Jobs"], row["Words so far"]) for row in sheet(server, other)] == [
         ("Legal", 1, 560)
     ]
+
+
+def test_a_content_type_gets_the_engine_that_is_shown_to_be_better_for_it(server):
+    teams = []
+    for number, (domain, rewritten) in enumerate([("legal", " a")] * 2 + [("manuals", " o")] * 6):
+        project = job(server, trial="Main", domain=domain, mark=f"{number} ", size=50, no_mt_share=0)
+        teams.append((server.translator(project), rewritten))
+    # All are drawn before any work comes in, so that both engines get half of each job.
+    drawn = [proposals(translator) for translator, _ in teams]
+    for (translator, rewritten), own in zip(teams, drawn, strict=True):
+        post_edit(translator, own, rewritten)
+    server.advance(project)
+    assert [row["Engine to use"] for row in sheet(server)] == ["alpha", "alpha"]
+
+    refresh(server.services.store)
+
+    legal, manuals = sheet(server)
+    assert (legal["Engine to use"], legal["How sure"]) == ("omega", "Shown better here than alpha")
+    assert manuals["Engine to use"] == "alpha"
+    for path in ("/", "/trials/1"):
+        assert "omega</bdi>" in Visitor(server.url, server.manager_link).get(path).text.partition("legal")[2]
 
 
 def test_spend_the_cap_and_conflicts_show_and_lead_to_their_jobs(server, stand_in):
