@@ -50,6 +50,7 @@ def base_language(tag: str) -> str:
     return tag.partition("-")[0]
 
 
+@lru_cache(maxsize=1024)
 def language_name(tag: str) -> str:
     return langcodes.get(tag).display_name()
 

@@ -20,7 +20,8 @@ def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
     with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
         url = store.engine.url.render_as_string(hide_password=False)
-        return pool.apply_async(_run, (url, build, arguments)).get(LONGEST_MS / 1000)
+        built: _Built = pool.apply_async(_run, (url, build, arguments)).get(LONGEST_MS / 1000)
+    return built
 
 
 def _run(database_url: str, build: Callable[..., _Built], arguments: tuple[Any, ...]) -> _Built:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from difflib import get_close_matches
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
@@ -13,7 +14,7 @@ from server.core.steering import managed_by, seen_by
 from server.store.tables import Account, Project, Trial
 
 
-def kind_of(subject: Project | Trial) -> dict[str, str]:
+def kind_of(subject: Project | Trial) -> dict[str, Any]:
     """What a project and its trial must have in common."""
     return {"source_lang": subject.source_lang, "target_lang": subject.target_lang, "effort": subject.effort}
 

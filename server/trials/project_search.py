@@ -37,7 +37,7 @@ def search(
 ) -> Found:
     """Each word of `q` must occur in the project's id, name, client, content type, languages or trial."""
     own = [col(getattr(Project, name)) for name in ("id", "name", "trial_id", "ended_at", *_COLUMNS)]
-    named = col(Client.name).label("client"), col(Trial.name).label("trial"), col(Trial.simulated)
+    named: Any = col(Client.name).label("client"), col(Trial.name).label("trial"), col(Trial.simulated)
     query = sa.select(*own, *named).select_from(Project).join(Trial).outerjoin(Client)
     query = query.where(managed_by(account), *conditions).order_by(col(Project.id).desc())
     exact = {name: criteria[name] for name in _COLUMNS if name in criteria}

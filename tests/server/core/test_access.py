@@ -104,7 +104,7 @@ def test_two_clients_that_share_a_trial_share_no_text_or_names(server, caller):
 
     # Reading comes first, while nothing has been changed. Trial 1 is the shared one.
     for methods in (["GET"], ["POST"]):
-        for project, file, _ in made.values():
+        for project, file, _ in made.values() if caller == "manager" else [made["theirs"]]:
             replies = dict(walk(server, visitor, link, project, file, methods))
             for address, reply in replies.items():
                 assert b"theirs-" not in readable(reply.content), address

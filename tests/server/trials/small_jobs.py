@@ -27,10 +27,11 @@ def recordings(engines, count, seed):
     return dealt[:count]
 
 
-def play(servers, trial, segments, jobs, at_once, until=lambda standing: False):
+def play(servers, trial, segments, jobs, at_once, until=None):
     """Cut the segments into jobs, each with its own client and translator, and work on several at a time.
 
-    Each job is set up on one server and translated on the next. Gives the projects, and how many segments were done.
+    Each job is set up on one server and translated on the next. Work stops once `until` accepts the standing.
+    Gives the projects, and how many segments were done.
     """
     size, done = len(segments) // jobs, Counter()
 
@@ -46,7 +47,7 @@ def play(servers, trial, segments, jobs, at_once, until=lambda standing: False):
         }
         ids = list(edits)
         for start in range(0, len(ids), SEGMENTS_AT_ONCE):
-            if until(server.do("standing", project)):
+            if until and until(server.do("standing", project)):
                 break
             proposals = translator.json("/proposals", {"segments": ids[start : start + SEGMENTS_AT_ONCE]})["proposals"]
             visits = [translator.visit(p["segment"], edits[p["segment"]][p["text"]], p["draw"]) for p in proposals]
@@ -55,7 +56,8 @@ def play(servers, trial, segments, jobs, at_once, until=lambda standing: False):
             if start == 0:  # as after a lost receipt
                 Translator(translator.link, server.url).send(events)
             done[project] += len(proposals)
-            other.advance(project)  # a script outruns the scheduler, which a translator never does
+            if until or start == 0:
+                other.advance(project)  # a script outruns the scheduler, which a translator never does
         return project
 
     with ThreadPoolExecutor(at_once) as pool:

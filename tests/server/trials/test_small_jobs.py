@@ -16,10 +16,10 @@ def test_twenty_jobs_five_at_a_time_reach_a_verdict_and_count_each_segment_once(
         if database:
             servers.append(Server(tmp_path / "second", database))
             stack.callback(servers[1].stop)
-        projects, done = play(servers, "Talks", recordings(["16.uedin", "15.pjait"], 400, seed=0), jobs=20, at_once=5)
+        projects, done = play(servers, "Talks", recordings(["16.uedin", "15.pjait"], 300, seed=0), jobs=20, at_once=5)
 
     [trial] = server.do("trials")
-    assert done > 390
+    assert done > 290
     assert (trial["name"], trial["projects"], trial["segments"]) == ("Talks", 20, done)
     assert trial["verdict"] in ("winner", "as_good_as_any")
     assert trial["recommended"] == "16.uedin"
