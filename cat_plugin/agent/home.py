@@ -15,8 +15,6 @@ from cat_plugin.agent.upstream import Link, RefusedError, UnreachableError, Upst
 from postedit.errors import InputError
 from postedit.protocol import Job
 
-_LEFT = ".left"
-
 
 class Address(NamedTuple):
     url: str
@@ -68,7 +66,7 @@ class Home:
         with explained(), closing(Journal(path)) as journal:
             journal.set("link", link)
             journal.set("job", job)
-        path.with_suffix(_LEFT).unlink(missing_ok=True)
+        self._left_mark(job.id).unlink(missing_ok=True)
         return path
 
     def join(self, link: Link, job: Job) -> Path:
@@ -83,10 +81,13 @@ class Home:
         journal = self.journal_of(job_id)
         for path in journal.parent.glob(f"{journal.stem}.*"):
             path.unlink()
-        journal.with_suffix(_LEFT).touch()
+        self._left_mark(job_id).touch()
 
     def was_left(self, job_id: str) -> bool:
-        return self.journal_of(job_id).with_suffix(_LEFT).exists()
+        return self._left_mark(job_id).exists()
+
+    def _left_mark(self, job_id: str) -> Path:
+        return self.folder / f"{self.journal_of(job_id).stem}.left"
 
 
 def invited_job(link: Link) -> Job:
