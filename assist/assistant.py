@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from assist import concordance, glossary
+from assist import concordance
 from assist.agreement import doubts
 from assist.experience import Experience
+from assist.glossary import Glossary
 from assist.lexicon import Lexicon
 from assist.memory import Memory
 from assist.messages import Example, Help, Hint, Hit, MemoryMatch, Question, Reference
@@ -35,7 +36,7 @@ class Assistant:
     """Not safe for several threads at once."""
 
     def __init__(self, reference: Reference) -> None:
-        self.glossary = glossary.Glossary(reference.glossary)
+        self.glossary = Glossary(reference.glossary, reference.source_lang, reference.target_lang)
         self.experience, self.lexicon = Experience(), Lexicon()
         for source, target in reference.memory[:: len(reference.memory) // _LEXICON_SAMPLE + 1]:
             self.lexicon.add(source, target)
@@ -72,7 +73,7 @@ class Assistant:
 
     def hint(self, question: Question) -> Hint:
         aids = self._segment(question.source, tuple(question.outputs))
-        hint = Hint(glossary.missing(aids.terms, question.text))
+        hint = Hint(self.glossary.missing(aids.terms, question.text))
         if is_short(question.text):
             if question.prediction and question.cursor >= len(question.text):
                 predictor = self._segment(question.source, (*question.outputs, *question.completions)).predictor

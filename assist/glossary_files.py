@@ -1,5 +1,6 @@
 """Glossaries as TBX (2008 and version 3) or as a table."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 
@@ -13,13 +14,23 @@ from postedit.languages import base_language, language_name, same_language
 from postedit.tables import column_name, read_table
 
 MAX_TERM_CHARS = 500
-_NOT_TO_USE = ("deprecated", "superseded", "notrecommended", "obsolete", "forbidden")
+_NOT_TO_USE = (
+    "deprecated",
+    "superseded",
+    "notrecommended",
+    "obsolete",
+    "forbidden",
+    "prohibited",
+    "rejected",
+    "donotuse",
+)
+_STATUS_NAMES = re.compile("status|authorization|usage$")
 
 
 def read_glossary(file: UserFile, source_lang: str, target_lang: str) -> list[Term]:
     read = _from_tbx if file.suffix in (".tbx", ".xml") else _from_table
     terms = list(dict.fromkeys(read(file, source_lang, target_lang)))
-    if not terms:
+    if not any(term.source for term in terms):
         raise file.error(f"no entry has a term in both {language_name(source_lang)} and {language_name(target_lang)}.")
     for term in terms:
         if max(len(term.source), len(term.target)) > MAX_TERM_CHARS:
@@ -32,9 +43,9 @@ def _from_table(file: UserFile, source_lang: str, target_lang: str) -> Iterator[
     sides = [h for h in source if h not in target], [h for h in target if h not in source]
     table = read_table(file, ["|".join(side) for side in sides])
     columns = [next((name for name in names if name in table), "note") for names in (*sides, ["comment", "definition"])]
-    for cells in zip(*map(table.texts, columns), strict=True):
-        term = Term(*map(_tidy, cells))
-        if term.source and term.target:
+    for source_term, target_term, note, status in zip(*map(table.texts, [*columns, "status"]), strict=True):
+        term = Term(_tidy(source_term), _tidy(target_term), _tidy(note), _forbids(status))
+        if term.target and (term.source or term.forbidden):
             yield term
 
 
@@ -51,10 +62,12 @@ def _from_tbx(file: UserFile, source_lang: str, target_lang: str) -> Iterator[Te
     for entry in stream_xml(file, "termEntry", "conceptEntry"):
         sections = [(stated_language(s.get(XML_LANG)) or "", s) for s in entry.iter("{*}langSet", "{*}langSec")]
         sources = [_text(term) for term in _terms(sections, source_lang, target_lang)]
-        targets = [_text(term) for term in _terms(sections, target_lang, source_lang) if _is_allowed(term)]
+        targets = [(_text(term), _is_forbidden(term)) for term in _terms(sections, target_lang, source_lang)]
         notes = (node for node in entry.iter("{*}descrip", "{*}note") if node.get("type", "definition") == "definition")
         note = next(map(_text, notes), "")
-        yield from (Term(source, target, note) for source, target in product(sources, targets) if source and target)
+        for source, (target, forbidden) in product(list(filter(None, sources)) or [""], targets):
+            if target and (source or forbidden):
+                yield Term(source, target, note, forbidden)
 
 
 def _terms(sections: list[tuple[str, Element]], wanted: str, other: str) -> list[Element]:
@@ -64,11 +77,25 @@ def _terms(sections: list[tuple[str, Element]], wanted: str, other: str) -> list
     return [term for section in chosen for term in section.iter("{*}term")]
 
 
-def _is_allowed(term: Element) -> bool:
-    """TBX-Basic states a term's status in a `termNote`, and the DCT style in an element of its own."""
-    notes = (node for sibling in term.itersiblings() for node in sibling.iter())
-    statuses = (_text(node).lower() for node in notes if local_name(node) in ("termNote", "administrativeStatus"))
-    return not any(status.startswith(_NOT_TO_USE) for status in statuses)
+def _is_forbidden(term: Element) -> bool:
+    """TBX-Basic states a status in a `termNote`, MultiTerm in a `descrip`, and the DCT style in an element of its own.
+
+    Phrase has a `termNote` of the type `forbidden`, whose text is true or false.
+    """
+    group = term.getparent()
+    if group is not None and local_name(group) == "termGrp":
+        group = group.getparent()
+    for node in () if group is None else group.iter("{*}*"):
+        name = (node.get("type") or local_name(node)).lower()
+        if name == "forbidden" and _text(node).lower() in ("true", "yes", "1"):
+            return True
+        if (local_name(node) == "termNote" or _STATUS_NAMES.search(name)) and _forbids(_text(node)):
+            return True
+    return False
+
+
+def _forbids(status: str) -> bool:
+    return "".join(filter(str.isalpha, status.lower())).startswith(_NOT_TO_USE)
 
 
 def _text(node: Element) -> str:

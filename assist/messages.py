@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from postedit.events import Name, Serial, Text
 from postedit.protocol import Condition
+from postedit.segments import Constraints
 
 MAX_OUTPUTS = 200
 
@@ -14,6 +15,8 @@ class Term(Struct, frozen=True):
     source: str
     target: str
     note: str = ""
+    forbidden: bool = False
+    """The target must not be used for the source or, if the source is empty, at all."""
 
 
 class Reference(Struct):
@@ -21,6 +24,8 @@ class Reference(Struct):
 
     memory: list[tuple[str, str]] = []
     glossary: list[Term] = []
+    source_lang: str = ""
+    target_lang: str = ""
 
 
 class Example(Struct, frozen=True):
@@ -53,6 +58,22 @@ class Question(Struct):
     marked: bool = False
     text: Text = ""
     cursor: Serial = 0
+
+
+class Draft(Struct):
+    """A segment to check."""
+
+    source: Text
+    target: Text
+    constraints: Constraints | None = None
+    repetition: Serial | None = None
+    """The same number in segments that should share a translation."""
+
+
+class Drafts(Struct):
+    source_lang: Name
+    target_lang: Name
+    segments: list[Draft]
 
 
 class Search(Struct):

@@ -3,6 +3,19 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec import Struct
+
+
+class Constraints(Struct, frozen=True, omit_defaults=True):
+    """What a file demands of a segment's translation. `postedit.checks` holds it to them."""
+
+    max_chars: int | None = None
+    max_bytes: int | None = None
+    format: str = ""
+    """The kind of format string that it is, as gettext names them: `c`, `python-brace`."""
+    plural: str = ""
+    """A text whose placeholders it needs in place of the source's, as the Russian singular also serves for 21."""
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
@@ -16,6 +29,7 @@ class Segment:
     note: str = ""
     tags: dict[str, str] = field(default_factory=dict)
     """For each tag character, what it stands for in the file, to show to the translator."""
+    constraints: Constraints | None = None
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ def omegat_package(job: Job, files: Sequence[FileContent], reference: Reference)
         pairs = [(without_tags(source), without_tags(target)) for source, target in reference.memory]
         members["tm/job.tmx"] = write_tmx(pairs, job.source_lang, job.target_lang)
     if reference.glossary:
-        terms = [[" ".join(cell.split()) for cell in astuple(term)] for term in reference.glossary]
+        terms = [
+            [" ".join(cell.split()) for cell in astuple(term)[:3]] for term in reference.glossary if not term.forbidden
+        ]
         members["glossary/job.utf8"] = "".join("\t".join(term) + "\n" for term in terms).encode()
     members |= {f"source/{names[file.id]}.xlf": _xliff(job, file) for file in files}
     package = io.BytesIO()

@@ -13,8 +13,8 @@ import polib
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats.characters import plain
-from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language
-from postedit.segments import Segment, Translation
+from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language, stated_number
+from postedit.segments import Constraints, Segment, Translation
 
 _STAMP = "X-Tryandsee-Package"
 _PLURAL_FORMS = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
@@ -33,7 +33,14 @@ def read(file: UserFile) -> Records:
         for form, (source, target, hint) in enumerate(_texts(entry, forms)):
             note = "\n".join(filter(None, (entry.msgctxt, entry.comment, entry.tcomment, hint)))
             key = keys.unique(f"{name}[{form}]" if entry.msgid_plural else name)
-            records.append(Record(Segment(key, source, target, note=note), bool(target) and not entry.fuzzy))
+            # msgfmt lets a form go without the plural's placeholders only if few counts take it.
+            plural = (
+                entry.msgid_plural
+                if source != entry.msgid_plural and entry.msgid_plural and forms and len(forms[form]) > 3
+                else ""
+            )
+            segment = Segment(key, source, target, note=note, constraints=_constraints(entry.flags, plural))
+            records.append(Record(segment, bool(target) and not entry.fuzzy))
     revised = catalogue.metadata.get("PO-Revision-Date", "")
     languages = (stated_language(catalogue.metadata.get(name)) for name in ("X-Source-Language", "Language"))
     last_change, stamp = revised if revised[:4].isdigit() else "", catalogue.metadata.get(_STAMP, "")
@@ -52,7 +59,7 @@ def write(file: UserFile, changes: Mapping[int, Change], stamp: str = "") -> byt
             if change is None or change in (LOCK, held):
                 drafts |= entry.fuzzy and bool(target)
             else:
-                targets[form] = target if change.text == target else plain(change.text, source)
+                targets[form] = target if change.text == target else _with_breaks_of(source, plain(change.text, source))
                 drafts |= change.status is not Status.CONFIRMED and bool(change.text)
                 changed = True
         if all(changes.get(position + form) == LOCK for form in range(len(texts))):
@@ -152,6 +159,25 @@ def _texts(entry: polib.POEntry, forms: list[list[int]]) -> list[tuple[str, str,
         )
         for form, counts in enumerate(forms)
     ]
+
+
+def _constraints(flags: list[str], plural: str) -> Constraints | None:
+    """`max-length:N` is Weblate's flag."""
+    formats = [flag.removesuffix("-format") for flag in flags if flag.endswith("-format") and flag[:3] != "no-"]
+    lengths = [stated_number(flag.partition(":")[2]) for flag in flags if flag.startswith("max-length:")]
+    constraints = Constraints(next(iter(lengths), None), None, next(iter(formats), ""), plural)
+    return None if constraints == Constraints() else constraints
+
+
+def _with_breaks_of(source: str, target: str) -> str:
+    """msgfmt refuses a file in which only one of the two starts, or ends, with a line break."""
+    if not target.strip("\n"):
+        return ""
+    if source.startswith("\n") != target.startswith("\n"):
+        target = f"\n{target}" if source.startswith("\n") else target.lstrip("\n")
+    if source.endswith("\n") != target.endswith("\n"):
+        target = f"{target}\n" if source.endswith("\n") else target.rstrip("\n")
+    return target
 
 
 def _translate(entry: polib.POEntry, targets: list[str], *, fuzzy: bool) -> None:

@@ -10,13 +10,16 @@ from postedit.files import UserFile
 from postedit.formats.characters import writable
 from postedit.formats.dialects import Slot, Standard, dialect_of
 from postedit.formats.inline import Inline, TooMuchMarkup
-from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language
+from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language, stated_number
 from postedit.formats.xml import Element, local_name, parse_xml, root_name, serialise, stream_xml
-from postedit.segments import JobFile, Segment
+from postedit.segments import Constraints, JobFile, Segment
 
 _UNITS = ("trans-unit", "unit")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _NAMESPACE_1_2 = "urn:oasis:names:tc:xliff:document:1.2"
+_MEMOQ_LENGTH = "{MQXliff}maxlengthchars"
+_SIZE, _STORAGE = (f"{{urn:oasis:names:tc:xliff:sizerestriction:2.0}}{of}Restriction" for of in ("size", "storage"))
+_LIMITS = {"maxwidth", "maxbytes", _MEMOQ_LENGTH, _SIZE, _STORAGE}
 
 
 class _Found(NamedTuple):
@@ -71,6 +74,7 @@ class _Reader:
             else:
                 notes += ["".join(map(str, note.itertext())).strip() for note in child.iter("{*}note")]
         note, closed, unit_key = "\n".join(notes), _untranslatable(unit), self.dialect.key(unit)
+        limits = _limits(unit)
         self.dialect.enter(unit)
         for slot in _slots(unit):
             inline = Inline(slot.source, self.dialect.text_tags, originals)
@@ -79,7 +83,8 @@ class _Reader:
             state, target = self.dialect.read(slot), inline.target(slot.target)
             self.last_change = max(self.last_change, state.changed_at)
             key = self._keys.unique(f"{unit_key}/{slot.name}" if slot.name else unit_key)
-            segment = Segment(key, inline.source, target, closed or state.locked, state.match, note, inline.meanings())
+            locked = closed or state.locked
+            segment = Segment(key, inline.source, target, locked, state.match, note, inline.meanings(), limits)
             mt, tm = self._offer(slot, state.mt, originals), self._offer(slot, state.tm, originals)
             details = state.origin, state.system, mt, tm, state.total_ms, state.translator, part.get("original", "")
             yield _Found(slot, inline, Record(segment, state.confirmed, *details, self.dialect.comments(slot)))
@@ -161,6 +166,22 @@ def _untranslatable(unit: Element) -> bool:
     while element is not None and element.get("translate") is None:
         element = element.getparent()
     return element is not None and element.get("translate") == "no"
+
+
+def _limits(unit: Element) -> Constraints | None:
+    """From the unit or its group. A width in pixels, the default unit, allows no more characters than that either."""
+    group = unit.getparent()
+    stated = {**group.attrib, **unit.attrib} if group is not None and local_name(group) == "group" else unit.attrib
+    if _LIMITS.isdisjoint(stated):
+        return None
+    width, size = stated_number(stated.get("maxwidth")), stated_number(stated.get("maxbytes"))
+    if stated.get("size-unit") == "byte":
+        width, size = None, size or width
+    elif stated.get("size-unit", "char") not in ("char", "glyph", "col", "pixel"):
+        width = None
+    width = width or stated_number(stated.get(_MEMOQ_LENGTH)) or stated_number(stated.get(_SIZE, "").split(",")[-1])
+    size = size or stated_number(stated.get(_STORAGE, "").split(",")[-1])
+    return Constraints(width, size) if width or size else None
 
 
 def _child(parent: Element, name: str) -> Element | None:

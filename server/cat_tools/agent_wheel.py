@@ -18,7 +18,7 @@ from postedit.files import UserFile
 LIBRARIES = {
     "babel", "chardet", "click", "flask", "langcodes", "lxml", "msgspec", "numpy", "openpyxl", "platformdirs",
     "polib", "portalocker", "python-calamine", "python-levenshtein", "rapidfuzz", "regex", "requests",
-    "stringzilla", "waitress",
+    "pystemmer", "stringzilla", "unicode-rbnf", "waitress",
 }  # fmt: skip
 
 

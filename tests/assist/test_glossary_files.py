@@ -32,7 +32,34 @@ def read(name, text):
     ],
 )
 def test_every_form_gives_the_same_terms(name, text):
-    assert read(name, text) == [Term("valve", "Ventil", "Stops a flow")]
+    assert [term for term in read(name, text) if not term.forbidden] == [Term("valve", "Ventil", "Stops a flow")]
+
+
+@pytest.mark.parametrize(
+    ("status", "forbidden"),
+    [
+        ('<termNote type="forbidden">true</termNote>', True),
+        ('<termNote type="forbidden">false</termNote>', False),
+        ('<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote>', True),
+        ('<descripGrp><descrip type="Status">Do not use</descrip></descripGrp>', True),
+        ('<descrip type="context">Forbidden to open under load</descrip>', False),
+    ],
+)
+def test_a_terms_status_is_read_as_each_tool_writes_it(status, forbidden):
+    text = TBX_3.replace(
+        "</termSec></langSec></c", f"</termSec><termSec><term>Hahn</term>{status}</termSec></langSec></c"
+    )
+    assert [(term.target, term.forbidden) for term in read("g.tbx", text)] == [("Ventil", False), ("Hahn", forbidden)]
+
+
+def test_a_table_can_forbid_a_term():
+    terms = read("g.csv", "source,target,status\nvalve,Ventil,\nvalve,Hahn,Forbidden\n,billig,forbidden\n")
+    assert [term.forbidden for term in terms] == [False, True, True]
+
+
+def test_terms_in_another_script_do_not_serve():
+    with pytest.raises(InputError, match="no entry has a term in both"):
+        read_glossary(UserFile("g.tbx", TBX_3.replace('"de"', '"zh-TW"').encode()), "en", "zh-CN")
 
 
 @pytest.mark.parametrize(
