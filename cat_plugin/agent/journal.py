@@ -13,6 +13,7 @@ import msgspec
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
+from cat_plugin.agent.segment_states import read_state, serve, write_segment
 from postedit.errors import InputError
 from postedit.events import Close, EditorEvent, Offer, Open, at_level
 from postedit.files import UserFile
@@ -25,9 +26,7 @@ from postedit.protocol import (
     Proposal,
     Receipt,
     SegmentState,
-    Version,
 )
-from postedit.versions import history
 
 _Value = TypeVar("_Value")
 
@@ -145,7 +144,7 @@ class Journal:
     def file(self, file_id: int) -> FileContent | None:
         for name, finished in self._rows("SELECT name, finished FROM files WHERE id = ?", file_id):
             rows = self._rows("SELECT state FROM segments WHERE file = ? ORDER BY position", file_id)
-            return FileContent(file_id, name, bool(finished), [_state(state) for (state,) in rows])
+            return FileContent(file_id, name, bool(finished), [read_state(state) for (state,) in rows])
         return None
 
     def original(self, file_id: int) -> UserFile | None:
@@ -157,7 +156,7 @@ class Journal:
 
     def segment(self, segment: int) -> SegmentState | None:
         rows = self._rows("SELECT state FROM segments WHERE id = ?", segment)
-        return _state(rows[0][0]) if rows else None
+        return read_state(rows[0][0]) if rows else None
 
     def file_of(self, segment: int) -> int | None:
         rows = self._rows("SELECT file FROM segments WHERE id = ?", segment)
@@ -174,7 +173,7 @@ class Journal:
         """The number of the last change, and the segments that changed after the given one."""
         query = "SELECT n, state FROM changes JOIN segments ON id = segment WHERE n > ? ORDER BY n"
         rows = self._rows(query, change)
-        return rows[-1][0] if rows else change, [_state(state) for _, state in rows]
+        return rows[-1][0] if rows else change, [read_state(state) for _, state in rows]
 
     def last_change(self) -> int:
         return int(self._rows("SELECT COALESCE(MAX(n), 0) FROM changes")[0][0])
@@ -195,7 +194,7 @@ class Journal:
             db.execute(f"UPDATE saves SET served = 1 WHERE {_DELIVERED} AND {in_file}", (content.id,))
             rows = db.execute("SELECT id, served, state FROM segments WHERE file = ?", (content.id,))
             before = {id_: (served, state) for id_, served, state in rows}
-            news = [_serve(db, content.id, served, before.pop(served.id, None)) for served in content.segments]
+            news = [serve(db, content.id, served, before.pop(served.id, None)) for served in content.segments]
             db.executemany("DELETE FROM segments WHERE id = ?", [(id_,) for id_ in before])
         return any(news) or bool(before)
 
@@ -207,7 +206,7 @@ class Journal:
             news = dict.fromkeys(segment for (segment,) in delivered) | {state.id: state for state in segments}
             for segment, served in news.items():
                 if row := db.execute("SELECT file, served, state FROM segments WHERE id = ?", (segment,)).fetchone():
-                    _serve(db, row[0], served or _state(row[1]), row[1:])
+                    serve(db, row[0], served or read_state(row[1]), row[1:])
             _set(db, "followed", cursor)
 
     def has_unserved(self) -> bool:
@@ -219,7 +218,9 @@ class Journal:
         sources = {state.id: state.source for state in content.segments}
         query = "SELECT id, file, served FROM segments WHERE file = ? OR id IN (SELECT value FROM JSON_EACH(?))"
         rows = self._rows(query, content.id, encode(list(sources)).decode())
-        return sorted({file for id_, file, old in rows if (file, _state(old).source) != (content.id, sources.get(id_))})
+        return sorted(
+            {file for id_, file, old in rows if (file, read_state(old).source) != (content.id, sources.get(id_))}
+        )
 
     def rescue(self, translation: UserFile) -> None:
         with self._transaction() as db:
@@ -342,10 +343,6 @@ class Journal:
             db.executemany(query, [(project, *translation) for translation in seen])
 
 
-def _state(data: bytes) -> SegmentState:
-    return decode(data, type=SegmentState)
-
-
 def _set(db: sqlite3.Connection, name: str, value: object) -> None:
     db.execute("REPLACE INTO settings VALUES (?, ?)", (name, encode(value)))
 
@@ -366,7 +363,7 @@ def _resend(db: sqlite3.Connection) -> None:
 
 def _record(db: sqlite3.Connection, event: EditorEvent) -> None:
     row = db.execute("SELECT file, served, state FROM segments WHERE id = ?", (event.segment,)).fetchone()
-    served = _state(row[1]) if row else None
+    served = read_state(row[1]) if row else None
     if served and not event.check:
         event = replace(event, check=served.check)
     db.execute("INSERT OR IGNORE INTO outbox (id, event) VALUES (?, ?)", (event.id, encode(event)))
@@ -380,45 +377,4 @@ def _record(db: sqlite3.Connection, event: EditorEvent) -> None:
             served.shown = decode(drawn[0], type=Proposal)
     elif event.text is not None:
         db.execute("INSERT OR IGNORE INTO saves VALUES (?, ?, ?, 0)", (event.segment, event.id, encode(event)))
-    _write_segment(db, row[0], served, row[2])
-
-
-def _serve(db: sqlite3.Connection, file_id: int, served: SegmentState, old: tuple[bytes, bytes] | None) -> bool:
-    """Store what the server says of a segment, given its old `served` and `state`. Says whether the state changed."""
-    if old and served.shown is None:
-        served = replace(served, shown=_state(old[0]).shown)
-    return old != (encode(served), encode(served)) and _write_segment(db, file_id, served, old[1] if old else None)
-
-
-def _write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState, old_state: bytes | None) -> bool:
-    rows = db.execute("SELECT id, event, served FROM saves WHERE segment = ?", (served.id,)).fetchall()
-    included = {id_ for id_, _, was_served in rows if was_served}
-    state = served
-    if len(included) < len(rows):
-        state = _with_saves(served, {id_: decode(event, type=Close) for id_, event, _ in rows}, included)
-    unopened = state.editable and state.in_trial and state.shown is None and not state.version
-    db.execute(
-        "REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (state.id, file_id, state.position, state.editable, state.confirmed, unopened, encode(served), encode(state)),
-    )
-    if changed := encode(state) != old_state:
-        db.execute("REPLACE INTO changes (segment) VALUES (?)", (state.id,))
-    return changed
-
-
-def _with_saves(served: SegmentState, saves: dict[str, Close], included: set[str]) -> SegmentState:
-    """The server's current version stands for all the saves that it had, except those that it lists as conflicts."""
-    clashing = {version.id for version in served.conflicts}
-    for version in [Version(served.version, served.target, served.confirmed), *served.conflicts]:
-        if version.id and version.id not in saves:
-            run, _, seq = version.id.rpartition(":")
-            origin: dict[str, Any] = {"device": "server", "run": run, "seq": int(seq), "segment": served.id, "at": 0}
-            saves[version.id] = Close(**origin, text=version.text, confirmed=version.confirmed)
-    if head := saves.get(served.version):
-        saves[head.id] = replace(head, replaces=(*head.replaces, *(included - clashing - {head.id})))
-    lineage, rivals = history(saves.values(), late=clashing)
-    conflicts = [Version(rival.id, rival.text or "", rival.confirmed) for rival in rivals]
-    if not lineage:
-        return replace(served, conflicts=conflicts)
-    current = lineage[0]
-    return replace(served, target=current.text, version=current.id, confirmed=current.confirmed, conflicts=conflicts)
+    write_segment(db, row[0], served, row[2])

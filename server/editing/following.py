@@ -23,7 +23,9 @@ _CURSOR = re.compile(r"(\d{1,18}) (\w+) (\w+) (.*)")
 
 # Every open editor asks every few seconds, so these are built once.
 _MARK_COLUMNS = tuple(map(col, (StoredEvent.segment_id, StoredEvent.run, StoredEvent.seq, StoredEvent.received_at)))
-_STORED_AT = sa.select(_MARK_COLUMNS[-1]).where(*(column == sa.bindparam(column.key) for column in _MARK_COLUMNS[:-1]))
+_STORED_AT = sa.select(col(StoredEvent.received_at)).filter_by(
+    segment_id=sa.bindparam("segment_id"), run=sa.bindparam("run"), seq=sa.bindparam("seq")
+)
 _NEWEST_EVENT = (
     sa.select(*_MARK_COLUMNS)
     .where(col(StoredEvent.segment_id).in_(sa.bindparam("segments", expanding=True)))

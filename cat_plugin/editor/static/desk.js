@@ -21,8 +21,6 @@ export class Desk extends EventTarget {
   field = new Field();
   file = null;
   segment = null;
-  /** The segment of this file that was open most recently. */
-  last = null;
   /** The segment's proposal; null while it is awaited. */
   proposal = null;
 
@@ -33,6 +31,7 @@ export class Desk extends EventTarget {
   #visiting = false;
   #patience;
   #edited = false;
+  #last = null;
   /** Ids of the versions that the translator has had before them. Confirming settles no others. */
   #seen = [];
 
@@ -63,7 +62,7 @@ export class Desk extends EventTarget {
 
   show(file) {
     this.leave();
-    [this.file, this.last] = [file, null];
+    [this.file, this.#last] = [file, null];
     this.rows.show(file.segments);
     this.#tell("save");
   }
@@ -71,7 +70,7 @@ export class Desk extends EventTarget {
   open(segment) {
     if (!segment?.editable || this.readOnly) return;
     this.leave();
-    this.segment = this.last = segment;
+    this.segment = this.#last = segment;
     [this.#since, this.#edited] = [now(), false];
     this.rows.activate(segment);
     const proposal = wantsProposal(segment) ? this.#proposals.held(segment.id) : (segment.shown ?? { kind: "none" });
@@ -146,7 +145,13 @@ export class Desk extends EventTarget {
 
   step(by) {
     const editable = this.file.segments.filter((segment) => segment.editable);
-    this.open(this.segment ? editable[editable.indexOf(this.segment) + by] : this.last);
+    if (this.segment) this.open(editable[editable.indexOf(this.segment) + by]);
+    else this.reopen();
+  }
+
+  /** Go back to where the translator was, when no segment is open. */
+  reopen() {
+    if (this.file) this.open(this.#last?.editable ? this.#last : this.nextUnconfirmed(this.#last));
   }
 
   /** Put one of the conflicting versions in the field. */

@@ -136,7 +136,9 @@ export class Files {
       outbox.retryRefused();
     }
     [this.#cursor, this.#stale, this.failure] = [changes.cursor, false, null];
-    this.relayed = { unsent: changes.unsent, trouble: changes.trouble };
+    // A receipt that came meanwhile may be the newer word.
+    const unsent = outbox.tick === tick ? changes.unsent : Math.max(changes.unsent, this.relayed.unsent);
+    this.relayed = { unsent, trouble: changes.trouble };
     return changes;
   }
 

@@ -46,7 +46,7 @@ async function start() {
   const { field } = desk;
   const side = (name) => (...nodes) => element("div", { className: "text", ...language(job, name) }, ...nodes);
   const aids = new Aids(job, desk, outbox, { source: side("source"), target: side("target") });
-  const backToField = () => (desk.segment ? field.area.focus() : desk.open(desk.last));
+  const backToField = () => (desk.segment ? field.area.focus() : desk.reopen());
   const explained = (action) => () =>
     action().catch((failure) => ask("That did not work", [failure.message], { "": "Close" }));
 
@@ -60,7 +60,8 @@ async function start() {
     const locked = job.finished
       ? ["You have finished this project. Only the manager can unlock it."]
       : ["You have finished this file. ", button("Unlock", explained(unlock))];
-    notice("finished", ...(desk.readOnly ? locked : []));
+    const tooLate = own.some(({ rivals }) => rivals.length) ? " Changes made since are kept as conflicts (≠)." : "";
+    notice("finished", ...(desk.readOnly ? [...locked, tooLate] : []));
     wasReadOnly = desk.readOnly;
   }
 
@@ -96,7 +97,8 @@ async function start() {
   async function followJob() {
     drawFiles();
     followLogging();
-    if (knownShares !== shares()) announce("assignment", "Your manager has changed your work. ");
+    const kept = "What you wrote in segments that are no longer yours is kept.";
+    if (knownShares !== shares()) announce("assignment", `Your manager has changed your work. ${kept} `);
     if (knownRate !== job.rate) announce("rate", `Your rate is now: ${job.rate || "not set"} `);
     [knownShares, knownRate] = [shares(), job.rate];
     if (!desk.file) return;

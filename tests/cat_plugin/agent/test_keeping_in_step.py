@@ -69,6 +69,21 @@ def test_texts_go_again_after_their_events_have_expired_and_no_keystroke_is_kept
     assert [event.text for event in desk.events(0)] == ["Satz"]
 
 
+def test_a_journal_from_before_marks_sends_its_texts_to_a_server_restored_meanwhile(desk):
+    backup = back_up(desk.server)
+    desk.editor.post_edit(desk.ids[0], lambda _: "Satz")
+    desk.relay.drain()
+    desk.stop()
+    with closing(sqlite3.connect(desk.relay.journal.path)) as db:
+        db.executescript("""
+            DROP TABLE sent; DROP TABLE changes; DROP TABLE rescued; DROP INDEX saves_unserved;
+            DELETE FROM settings WHERE name IN ('mark', 'followed', 'tokens'); PRAGMA user_version = 1""")
+    restore(desk.server, backup)
+    desk.start()
+    until(lambda: stored_segments(desk.server)[0].target == "Satz")
+    assert exported(desk) == 1
+
+
 def test_work_on_a_file_that_the_restored_server_lacks_is_rescued_and_goes_into_no_other(desk, agent, tmp_path):
     def add(name, source):
         desk.server.do("upload", desk.project, files=[table(name, ["source"], [[source]])])

@@ -1,0 +1,56 @@
+"""A segment in the journal: what the server last said, with the saves that it did not have on top."""
+
+import sqlite3
+from typing import Any
+
+from msgspec.json import decode, encode
+from msgspec.structs import replace
+
+from postedit.events import Close
+from postedit.protocol import SegmentState, Version
+from postedit.versions import history
+
+
+def read_state(data: bytes) -> SegmentState:
+    return decode(data, type=SegmentState)
+
+
+def serve(db: sqlite3.Connection, file_id: int, served: SegmentState, old: tuple[bytes, bytes] | None) -> bool:
+    """Store what the server says of a segment, given its old `served` and `state`. Says whether the state changed."""
+    if old and served.shown is None:
+        served = replace(served, shown=read_state(old[0]).shown)
+    return old != (encode(served), encode(served)) and write_segment(db, file_id, served, old[1] if old else None)
+
+
+def write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState, old_state: bytes | None) -> bool:
+    rows = db.execute("SELECT id, event, served FROM saves WHERE segment = ?", (served.id,)).fetchall()
+    included = {id_ for id_, _, was_served in rows if was_served}
+    state = served
+    if len(included) < len(rows):
+        state = _with_saves(served, {id_: decode(event, type=Close) for id_, event, _ in rows}, included)
+    unopened = state.editable and state.in_trial and state.shown is None and not state.version
+    db.execute(
+        "REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (state.id, file_id, state.position, state.editable, state.confirmed, unopened, encode(served), encode(state)),
+    )
+    if changed := encode(state) != old_state:
+        db.execute("REPLACE INTO changes (segment) VALUES (?)", (state.id,))
+    return changed
+
+
+def _with_saves(served: SegmentState, saves: dict[str, Close], included: set[str]) -> SegmentState:
+    """The server's current version stands for all the saves that it had, except those that it lists as conflicts."""
+    clashing = {version.id for version in served.conflicts}
+    for version in [Version(served.version, served.target, served.confirmed), *served.conflicts]:
+        if version.id and version.id not in saves:
+            run, _, seq = version.id.rpartition(":")
+            origin: dict[str, Any] = {"device": "server", "run": run, "seq": int(seq), "segment": served.id, "at": 0}
+            saves[version.id] = Close(**origin, text=version.text, confirmed=version.confirmed)
+    if head := saves.get(served.version):
+        saves[head.id] = replace(head, replaces=(*head.replaces, *(included - clashing - {head.id})))
+    lineage, rivals = history(saves.values(), late=clashing)
+    conflicts = [Version(rival.id, rival.text or "", rival.confirmed) for rival in rivals]
+    if not lineage:
+        return replace(served, conflicts=conflicts)
+    current = lineage[0]
+    return replace(served, target=current.text, version=current.id, confirmed=current.confirmed, conflicts=conflicts)
