@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 
 const DEFAULTS = { target: "", version: "", confirmed: false, editable: true, in_trial: true, note: "", tags: {} };
-const ASK_EVERY_MS = { relaying: 1000, working: 3000, idle: 15_000 };
+const ASK_EVERY_MS = { relaying: 500, working: 3000, idle: 15_000 };
 const IDLE_AFTER_MS = 300_000;
 const PATIENCE_MS = 10_000;
 
@@ -78,11 +78,14 @@ export class Files {
       const changes = await this.#ask().catch((failure) => void (this.failure = failure));
       this.onchange(changes);
       this.offerNews();
-      const relaying = this.relayed.unsent && !this.relayed.trouble && !this.#outbox.drafting && !this.failure;
-      clearTimeout(this.#timer);
-      const wait = ASK_EVERY_MS[this.#idle ? "idle" : relaying ? "relaying" : "working"];
-      this.#timer = setTimeout(() => this.follow(), wait);
+      this.#plan();
     });
+  }
+
+  /** An agent passes events on within a moment, and then the translator should soon read that they are saved. */
+  noteUnsent(unsent) {
+    this.relayed.unsent = unsent;
+    if (this.#relaying) this.#plan();
   }
 
   offerNews() {
@@ -97,6 +100,16 @@ export class Files {
     }
     this.#offering = false;
     this.onoffered();
+  }
+
+  #plan() {
+    clearTimeout(this.#timer);
+    const wait = ASK_EVERY_MS[this.#idle ? "idle" : this.#relaying ? "relaying" : "working"];
+    this.#timer = setTimeout(() => this.follow(), wait);
+  }
+
+  get #relaying() {
+    return this.relayed.unsent && !this.relayed.trouble && !this.#outbox.drafting && !this.failure;
   }
 
   get #idle() {

@@ -139,7 +139,7 @@ async function start() {
 
   const status = drawStatus(outbox, files);
   outbox.onchange = (receipt) => {
-    if (receipt) files.relayed.unsent = receipt.unsent ?? 0;
+    if (receipt) files.noteUnsent(receipt.unsent ?? 0);
     status();
     proposals.see(receipt?.epoch);
     if (receipt?.conflicts?.length || receipt?.forgotten || receipt?.refusedText) files.follow(receipt.refusedText);

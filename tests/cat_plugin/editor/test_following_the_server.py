@@ -133,7 +133,7 @@ def test_work_that_a_restored_server_has_forgotten_is_sent_again(server, editor,
     editor.at(5).until_saved()
     timed = [o.raw_seconds for o in observations(server, job.project)[:4]]
     restore(server, backup, meanwhile=lambda: editor.write(texts[4]))
-    editor.until(lambda: targets(server)[:5] == texts)
+    editor.later().until(lambda: targets(server)[:5] == texts)
     editor.until_saved()
     expect(editor.page.locator("[data-state=confirmed] .target")).to_have_text(texts)
     assert [o.raw_seconds for o in observations(server, job.project)[:4]] == timed
@@ -164,7 +164,7 @@ def test_a_revoked_link_is_explained_and_a_new_one_sends_what_was_kept(server, e
     editor.at(2).write("Im Browser")
     joined(link, job.agent.folder)
     job.agent.start(port)
-    editor.until(lambda: targets(server)[:2] == ["Beim Agenten", "Im Browser"])
+    editor.later().until(lambda: targets(server)[:2] == ["Beim Agenten", "Im Browser"])
     assert Translator(job.elsewhere.link, job.agent.url).call("/job").status_code == 401
 
 
