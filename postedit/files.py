@@ -16,6 +16,9 @@ MAX_FILE_BYTES = 512 * 2**20
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
 """What `zipfile` raises for a damaged or encrypted archive."""
 
+# Excel for Mac saves CSV in Mac Roman. Its other code pages would more often be a misreading of a Windows file.
+_RARE_ON_MACS = ["mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish"]
+
 
 class UserFile(NamedTuple):
     """A file from a disk or an upload, unpacked if it was gzipped."""
@@ -54,12 +57,14 @@ class UserFile(NamedTuple):
         """The encoding of the bytes. One that the file states for itself narrows the choice to that and UTF-8."""
         import chardet
 
-        era = chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB
+        era = chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+        unlikely = [*_RARE_ON_MACS, "mac-roman"] if isinstance(self, FirstReading) else _RARE_ON_MACS
         candidates = [stated, "utf-8", "utf-8-sig"] if stated else None
         try:
             found = chardet.detect(
                 self.data, encoding_era=era, include_encodings=candidates, max_bytes=len(self.data),
-                prefer_superset=True, no_match_encoding=stated or "cp1252",
+                exclude_encodings=None if stated else unlikely, prefer_superset=True,
+                no_match_encoding=stated or "cp1252",
             )  # fmt: skip
         except ValueError:
             raise self.error(f"it states an unknown encoding, {stated}. Save it as UTF-8, and state that.") from None
@@ -85,6 +90,15 @@ class UserFile(NamedTuple):
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause}")
+
+
+class FirstReading(UserFile):
+    """A stored job file that is cut into segments as release 0.1 cut it, since its translations belong to those.
+
+    See `postedit.formats.as_taken_in`.
+    """
+
+    __slots__ = ()
 
 
 def write_whole(path: str | Path, data: bytes) -> None:

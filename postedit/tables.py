@@ -1,22 +1,21 @@
 """CSV, TSV and xlsx tables, as people and spreadsheets save them."""
 
 import csv
-import io
 import math
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from operator import itemgetter
-from typing import Any
+from typing import NamedTuple
 from unicodedata import normalize
 
+from postedit.delimited import Dialect, dialect_of
 from postedit.errors import InputError
-from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
-from postedit.languages import language_tag
+from postedit.files import FirstReading, UserFile
+from postedit.languages import language_name, language_tag, likeliest_locale, same_language
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_TITLE_ROWS = 50
@@ -29,8 +28,15 @@ _NUMBER = {
     decimal: re.compile(rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}})([{decimal}]\d*)?(e[+-]?\d+)?")
     for decimal, group in (".,", ",.")
 }
+_LANGUAGE_COLUMNS = {
+    f"{short}_{name}": f"{side}_lang"
+    for side, spellings in (("source", ("source", "src")), ("target", ("target", "tgt", "trg")))
+    for short in spellings
+    for name in ("lang", "language", "locale")
+}
 
-csv.field_size_limit(MAX_FILE_BYTES)
+Naming = Callable[[Sequence[str]], list[str]]
+"""Gives the columns' names for a row of headings."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +49,15 @@ class Table:
     row_numbers: list[int]
     """Where each row stands in the file, from 1, as a spreadsheet counts."""
     header_row: int
-    separator: str = ""
+    dialect: Dialect | None = None
+    """None for a workbook."""
     sheet: str = ""
+    column_numbers: Sequence[int] = ()
+    """Where each column stands in the file, from 1."""
+    sheets: list[str] = field(default_factory=list)
+    """Each row's sheet, if the workbook's table is on several."""
+    gaps: dict[str, str] = field(default_factory=dict)
+    """The columns that only some of those sheets have, each with a sheet that lacks it."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.columns
@@ -55,6 +68,9 @@ class Table:
             return [""] * len(self.rows)
         if self.columns.count(column) > 1:
             raise InputError(f"{self.name}: two columns are named “{column}”. Rename or remove one.")
+        if column in self.gaps:
+            raise InputError(f"{self.name}: the sheet “{self.gaps[column]}” lacks the column {column}, which another "
+                             "sheet has. Add the column, or hide the sheet to leave it out.")  # fmt: skip
         return list(map(itemgetter(self.columns.index(column)), self.rows))
 
     def names(self, column: str) -> list[str]:
@@ -64,9 +80,13 @@ class Table:
         spelling = {cell: first.setdefault(normalize("NFKC", name).casefold(), name) for cell, name in tidy.items()}
         return [spelling[cell] for cell in cells]
 
-    def numbers(self, column: str) -> list[float | None]:
-        """None where a cell is blank. The column as a whole decides between decimal point and decimal comma."""
-        cells = [cell.translate(_GROUPING).strip().lower() for cell in self.texts(column)]
+    def numbers(self, column: str, *, per_cent: bool = False) -> list[float | None]:
+        """None where a cell is blank. The column as a whole decides between decimal point and decimal comma.
+
+        85% is 0.85, or 85 in a column that counts in `per_cent`.
+        """
+        typed = [cell.translate(_GROUPING).strip().lower() for cell in self.texts(column)]
+        cells = [cell.removesuffix("%") for cell in typed]
         decimal = self._decimal_mark(column, cells)
         plain = str.maketrans({".,".replace(decimal, ""): None, decimal: "."})
         numbers: list[float | None] = []
@@ -81,7 +101,7 @@ class Table:
             if not math.isfinite(number):
                 cause = "mixes decimal marks with the other rows" if _is_number(cell) else "is not a number"
                 raise self.error(index, f"{column} “{self.texts(column)[index][:40]}” {cause}.")
-            numbers.append(number)
+            numbers.append(number if per_cent or cell == typed[index] else number / 100)
         return numbers
 
     def languages(self, column: str, default: str = "") -> list[str]:
@@ -94,8 +114,18 @@ class Table:
                 raise self.error(cells.index(cell), str(error)) from None
         return [tags[cell] for cell in cells]
 
+    def only(self, indexes: Sequence[int]) -> "Table":
+        """The table with these rows, in this order."""
+        return replace(
+            self,
+            rows=[self.rows[index] for index in indexes],
+            row_numbers=[self.row_numbers[index] for index in indexes],
+            sheets=[self.sheets[index] for index in indexes] if self.sheets else [],
+        )
+
     def error(self, index: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, row {self.row_numbers[index]}: {cause}")
+        sheet = f", sheet “{self.sheets[index]}”" if self.sheets else ""
+        return InputError(f"{self.name}{sheet}, row {self.row_numbers[index]}: {cause}")
 
     def _decimal_mark(self, column: str, cells: list[str]) -> str:
         for cell in cells:
@@ -105,29 +135,76 @@ class Table:
         if doubtful is None:
             return "."
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
-        if self.separator == ";":
+        if self.dialect and self.dialect.separator == ";":
             return ","
         raise self.error(doubtful, f"the comma in {column} “{cells[doubtful]}” may mark decimals or thousands. "
                          "Write the column with a decimal point and no thousands separator.")  # fmt: skip
 
 
+class Tables(NamedTuple):
+    found: list[Table]
+    """One for CSV and TSV, and for a workbook one for each visible sheet that has the header and rows."""
+    other_sheets: list[str]
+    """The visible sheets that hold something else."""
+
+
 def read_table(file: UserFile, required: Sequence[str]) -> Table:
-    """Read the table under the first row that names the required columns. `a|b` asks for either column."""
+    """Read the table under the first row that names the required columns. `a|b` asks for either column.
 
-    def missing(cells: Sequence[str]) -> list[str]:
-        columns = {column_name(cell) for cell in cells}
-        return [wanted for wanted in required if columns.isdisjoint(wanted.split("|"))]
+    It goes on through a workbook's visible sheets. A sheet that is a copy of another counts once.
+    """
+    tables = list[Table]()
+    for table in read_tables(file, required).found:
+        if not any(table.rows == earlier.rows for earlier in tables):
+            tables.append(table)
+    return tables[0] if len(tables) == 1 else _joined(tables)
 
-    fewest = list(required)
-    for separator, sheet, rows in _readings(file):
-        with suppress(csv.Error):  # under the wrong separator, any quoted cell looks broken
-            for number, cells in enumerate(islice(rows, MAX_TITLE_ROWS + 1), 1):
-                if not (lacking := missing(cells)):
-                    columns = [column_name(cell) for cell in cells]
-                    return _fill(Table(file.name, columns, [], [], number, separator, sheet), rows)
-                fewest = min(fewest, lacking, key=len)
-    names = ", ".join(wanted.replace("|", " or ") for wanted in fewest)
-    raise file.error(f"found no header row with the column{'s' if len(fewest) > 1 else ''} {names}.")
+
+def read_tables(file: UserFile, required: Sequence[str], naming: Naming | None = None) -> Tables:
+    """As `read_table`, with each sheet apart."""
+    header = _Header(file, required, naming or column_names)
+    tables = _from_workbook(file, header) if file.data.startswith(b"PK\x03\x04") else _from_text(file, header)
+    if not tables.found:
+        raise header.refusal()
+    if not (filled := [table for table in tables.found if table.rows]):
+        raise file.error("the table has a header but no rows.")
+    if len(filled) > 1:
+        filled = [replace(table, sheets=[table.sheet] * len(table.rows)) for table in filled]
+    return tables._replace(found=filled)
+
+
+def in_languages(tables: Sequence[Table], source_lang: str, target_lang: str) -> list[Table]:
+    """The tables with only their rows for this pair, going by `source_lang` and `target_lang` where they have them.
+
+    Another region's row serves for a `source` that has none closer.
+    """
+    wanted, closest, stated = (source_lang, target_lang), dict[str, int](), set[tuple[str, str]]()
+    distances = []
+    for table in tables:
+        pairs = list(zip(table.languages("source_lang"), table.languages("target_lang"), strict=True))
+        stated.update(pairs)
+        fitting = {pair: _distance(pair, wanted) for pair in set(pairs) if all(map(same_language, pair, wanted))}
+        rows = enumerate(zip(table.texts("source"), pairs, strict=True))
+        distances.append({row: (source, fitting[pair]) for row, (source, pair) in rows if pair in fitting})
+        for source, distance in distances[-1].values():
+            closest[source] = min(distance, closest.get(source, distance))
+    if not closest:
+        held = (" to ".join(language_name(tag) for tag in pair if tag) for pair in sorted(stated)[:10])
+        names = " to ".join(map(language_name, wanted))
+        raise InputError(f"{tables[0].name}: no row is for {names}. It holds {', '.join(held)}.")
+    return [
+        table.only([row for row, (source, distance) in rows.items() if distance == closest[source]])
+        for table, rows in zip(tables, distances, strict=True)
+    ]
+
+
+def column_names(headings: Sequence[str]) -> list[str]:
+    """`Target language` and its like are `target_lang`, unless a column has that very name."""
+    names = list(map(column_name, headings))
+    for place, name in enumerate(names):
+        if (usual := _LANGUAGE_COLUMNS.get(name)) and usual not in names:
+            names[place] = usual
+    return names
 
 
 @lru_cache(maxsize=1024)
@@ -135,72 +212,107 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.strip().casefold())
 
 
+def _distance(pair: tuple[str, str], wanted: tuple[str, str]) -> int:
+    """How many of the pair's languages are of another region than is wanted."""
+    tags = zip(pair, wanted, strict=True)
+    return sum(bool(own and other) and likeliest_locale(own) != likeliest_locale(other) for own, other in tags)
+
+
 def _is_number(cell: str) -> bool:
     return any(char.isdigit() for char in cell) and any(form.fullmatch(cell) for form in _NUMBER.values())
 
 
-def _fill(table: Table, rows: Iterable[list[str]]) -> Table:
-    width, number = len(table.columns), table.header_row
+_Rows = Iterator[tuple[int, list[str]]]
+"""Each with its number."""
+
+
+class _Header:
+    """Looks for the header row, and remembers the nearest miss."""
+
+    def __init__(self, file: UserFile, required: Sequence[str], naming: Naming) -> None:
+        self._file, self._required, self._naming, self._fewest = file, required, naming, list(required)
+        self.saw_text = False
+
+    def find(self, rows: _Rows) -> tuple[Table, list[str]] | None:
+        """A table with no rows yet, and its headings as they are written."""
+        self.saw_text = False
+        for number, cells in islice(rows, MAX_TITLE_ROWS + 1):
+            self.saw_text |= any(map(str.strip, cells))
+            columns = self._naming(cells)
+            if not (lacking := [wanted for wanted in self._required if set(wanted.split("|")).isdisjoint(columns)]):
+                return Table(self._file.name, columns, [], [], number), cells
+            self._fewest = min(self._fewest, lacking, key=len)
+        return None
+
+    def refusal(self) -> InputError:
+        names = ", ".join(wanted.replace("|", " or ") for wanted in self._fewest)
+        return self._file.error(f"found no header row with the column{'s' if len(self._fewest) > 1 else ''} {names}.")
+
+
+def _from_text(file: UserFile, header: _Header) -> Tables:
+    text, first_reading = file.text(), isinstance(file, FirstReading)
+    # A header of one column fits any separator, so the file's name decides.
+    for separator in sorted(_SEPARATORS, key=lambda char: (char, file.suffix) != ("\t", ".tsv") or first_reading):
+        dialect = dialect_of(text, separator, trust_quotes=first_reading)
+        rows = enumerate(dialect.rows(text), 1)
+        with suppress(csv.Error):  # under the wrong separator, any quoted cell looks broken
+            if found := header.find(rows):
+                table = replace(found[0], dialect=dialect, column_numbers=range(1, len(found[1]) + 1))
+                return Tables([_fill(table, found[1], rows)], [])
+    return Tables([], [])
+
+
+def _from_workbook(file: UserFile, header: _Header) -> Tables:
+    from postedit.workbooks import Workbook
+
+    workbook, tables, first_reading = Workbook(file), Tables([], []), isinstance(file, FirstReading)
+    for sheet in workbook.sheets:
+        if sheet.visible or first_reading:
+            grid = workbook.grid(sheet)
+            if found := header.find(grid.rows):
+                table = replace(found[0], sheet=sheet.name, column_numbers=grid.columns)
+                tables.found.append(_fill(table, found[1], grid.rows))
+                if first_reading:
+                    break
+            elif header.saw_text:
+                tables.other_sheets.append(sheet.name)
+    if not tables.found and (hidden := [f"“{sheet.name}”" for sheet in workbook.sheets if not sheet.visible]):
+        raise InputError(f"{header.refusal()} Hidden sheets are not read: {', '.join(hidden[:10])}.")
+    return tables
+
+
+def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]]]) -> Table:
+    width, number, header = len(table.columns), table.header_row, list(map(column_name, headings))
+    # A row with nothing under any heading is a remark beside the table, or a stray cell.
+    named = [place for place, name in enumerate(header) if name]
     try:
-        for number, cells in enumerate(rows, table.header_row + 1):
-            if not any(map(str.strip, cells)):
-                continue
+        for number, cells in rows:
             if len(cells) != width:
                 if any(map(str.strip, cells[width:])):
                     raise InputError(f"{table.name}, row {number}: more cells than the header has. "
                                      "Put quotes around text that holds the separator.")  # fmt: skip
                 cells = cells[:width] + [""] * (width - len(cells))
-            if column_name(cells[0]) == table.columns[0] and list(map(column_name, cells)) == table.columns:
+            first = cells[named[0]]
+            if not first.strip() and not any(cells[place].strip() for place in named):
+                continue
+            if column_name(first) == header[named[0]] and list(map(column_name, cells)) == header:
                 continue  # the header again, where exports were pasted together
             table.rows.append(cells)
             table.row_numbers.append(number)
     except csv.Error:
         raise InputError(f"{table.name}, row {number + 1}: a quotation mark is not closed or not doubled.") from None
-    if not table.rows:
-        raise InputError(f"{table.name}: the table has a header but no rows.")
     return table
 
 
-def _readings(file: UserFile) -> Iterator[tuple[str, str, Iterator[list[str]]]]:
-    """Each way to take the file as rows: a separator or a sheet, and the rows."""
-    if file.data.startswith(b"PK\x03\x04"):
-        yield from (("", sheet, rows) for sheet, rows in _sheets(file))
-        return
-    text = file.text()
-    for separator in _SEPARATORS:
-        yield separator, "", delimited_rows(text, separator)
-
-
-def delimited_rows(text: str, separator: str) -> Iterator[list[str]]:
-    def reader(**options: Any) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, **options)
-
-    if separator != "\t":
-        # In a table typed with a space after each separator, no line's first one is followed by anything else.
-        tight = re.search(rf'^("[^"\n]*"|[^"\n{separator}]*)[{separator}]\S', text[:100_000], re.MULTILINE)
-        return reader(skipinitialspace=not tight)
-    try:
-        return iter(list(reader()))
-    except csv.Error:
-        return reader(quoting=csv.QUOTE_NONE)  # corpus tools write tab-separated text with no quoting at all
-
-
-def _sheets(file: UserFile) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(file.data))
-        if sum(part.file_size for part in archive.infolist()) > MAX_FILE_BYTES:
-            raise file.error(f"the workbook unpacks to more than {MAX_FILE_BYTES >> 20} MB. Split it.")
-        if archive.testzip():  # calamine reads past a wrong checksum, and gives changed text
-            raise zipfile.BadZipFile
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data))
-        for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield name, ([_cell_text(cell) for cell in row] for row in rows)
-    except (CalamineError, *ZIP_ERRORS):
-        raise file.error("this is not a spreadsheet, or it is damaged.") from None
-
-
-def _cell_text(cell: object) -> str:
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+def _joined(tables: Sequence[Table]) -> Table:
+    """One table of several sheets, whose columns may differ in order."""
+    columns = list(dict.fromkeys(name for table in tables for name in table.columns if name))
+    return Table(
+        tables[0].name,
+        columns,
+        [list(row) for table in tables for row in zip(*map(table.texts, columns), strict=True)],
+        [number for table in tables for number in table.row_numbers],
+        tables[0].header_row,
+        sheets=[sheet for table in tables for sheet in table.sheets],
+        gaps={name: table.sheet for table in tables for name in columns if name not in table},
+    )

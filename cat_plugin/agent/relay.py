@@ -113,9 +113,10 @@ class Relay:
 
     def export(self, file_id: int) -> UserFile:
         """The file with the translations that this computer has."""
-        from postedit.formats import write_job
+        from postedit.formats import as_taken_in, write_job
 
         original, states = self.original(file_id), self.content(file_id).segments
+        original = as_taken_in(original, {state.position: state.source for state in states}, complete=False)
         translations = {state.position: Translation(state.target, state.confirmed) for state in states if state.version}
         return UserFile(original.name, write_job(original, translations))
 

@@ -5,12 +5,15 @@ survives. Each format is imported on first use.
 """
 
 import importlib
+import math
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol, cast
 
 from postedit.errors import InputError
-from postedit.files import UserFile
+from postedit.files import FirstReading, UserFile
 from postedit.formats.records import Change, Record, Records
 from postedit.segments import JobFile, Translation
 
@@ -22,6 +25,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".csv", ".tsv", ".xlsx"), "table"),
 }
 _PACKAGE_SUFFIXES = (".zip", ".mqxlz", ".mqout", ".sdlppx", ".sdlrpx", ".glp")
+_FIRST_PLAIN_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt", ".text", ".md")
 _ROOT_WITHIN_BYTES = 2**16
 _ZIP_PDF_OR_OFFICE = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
@@ -67,6 +71,48 @@ def write_changes(file: UserFile, changes: Mapping[int, Change], stamp: str = ""
 def prepare_job(file: UserFile, target_lang: str) -> UserFile:
     """Complete a template that names no target language. Keep the result as the original: plurals add segments."""
     return UserFile(file.name, _format(file).prepare(file, target_lang))
+
+
+def as_taken_in(file: UserFile, sources: Mapping[int, str], *, complete: bool) -> UserFile:
+    """A stored job file, marked with the reading that gave the job its segments.
+
+    Translations are placed by position, and release 0.1 cut some files otherwise: one sheet of a workbook, hidden or
+    not, for one. Neither it nor its agent recorded that, so the stored sources decide. They are by position, and
+    `complete` says that the file had no others.
+    """
+
+    def misfits(reading: UserFile) -> float:
+        try:
+            found = {position: segment.source for position, segment in enumerate(read_job(reading).segments)}
+        except InputError:
+            return math.inf
+        surplus = max(0, len(found) - len(sources)) if complete else 0
+        return surplus + sum(found.get(position) != source for position, source in sources.items())
+
+    if not _may_be_read_otherwise(file) or not (today := misfits(file)):
+        return file
+    return earlier if misfits(earlier := FirstReading(*file)) < today else file
+
+
+def left_out_of(file: UserFile) -> tuple[str, ...]:
+    """Text of a stored job file that is meant to be translated, and is in none of the job's segments."""
+    with suppress(InputError):
+        if isinstance(file, FirstReading) and file.suffix == ".xlsx":
+            taken = {segment.source for segment in read_job(file).segments}
+            return tuple(found.source for found in read_job(UserFile(*file)).segments if found.source not in taken)
+        if is_bilingual(file) and _holds_element(file, "sub"):
+            return read_records(file).left_out
+    return ()
+
+
+def _may_be_read_otherwise(file: UserFile) -> bool:
+    """Tables, plain text, and XLIFF with the markers of version 2."""
+    return _holds_element(file, "sm") if is_bilingual(file) else file.suffix in _FIRST_PLAIN_SUFFIXES
+
+
+def _holds_element(file: UserFile, name: str) -> bool:
+    """A quick look at the bytes, in UTF-8 or UTF-16, which may say yes wrongly."""
+    return re.search(r"\x00?".join(["[<:]", *name, r"[\s>]"]).encode(), file.data) is not None
 
 
 def _without_nul(record: Record) -> Record:

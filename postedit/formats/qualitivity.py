@@ -138,7 +138,7 @@ def _from_workbook(file: UserFile) -> Iterator[Visit]:
 
     return map(
         Visit,
-        *map(table.texts, ("document_name", "source_language", "target_language")),
+        *map(table.texts, ("document_name", "source_lang", "target_lang")),
         map("{}/{}".format, table.texts("paragraph_id"), table.texts("segment_id")),
         table.texts("start_date"),
         (stated_number(str(ms)) or 0 for ms in table.numbers("active_milliseconds")),

@@ -36,6 +36,8 @@ class Record(NamedTuple):
     document: str = ""
     comments: tuple[str, ...] = ()
     """Made in a CAT tool, which keeps them apart from the notes."""
+    copied: bool = False
+    """The target is a copy of the source, and the file says that it is yet to be translated."""
 
 
 class Records(NamedTuple):
@@ -49,6 +51,10 @@ class Records(NamedTuple):
     """What `write_changes` wrote into the file, if the tool has kept it."""
     comments: tuple[str, ...] = ()
     """On the file as a whole."""
+    warnings: tuple[str, ...] = ()
+    """For whoever uploads the file."""
+    left_out: tuple[str, ...] = ()
+    """Text that is meant to be translated and is in no segment."""
 
 
 class Status(Enum):

@@ -1,124 +1,114 @@
 """A table with a `source` column as a job. Translations go into `target`, and all else stays."""
 
-import csv
-import io
 import re
-import zipfile
-from collections.abc import Mapping
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, islice
 
 from postedit import formulas
-from postedit.files import UserFile
-from postedit.formats.characters import encode_like, plain, writable
+from postedit.files import FirstReading, UserFile
+from postedit.formats.cells import Cells, with_cells
+from postedit.formats.characters import encode_like, plain
 from postedit.formats.records import Change, Record, Records, Status, stated_language, stated_number
+from postedit.languages import same_locale
 from postedit.segments import Segment
-from postedit.tables import Table, delimited_rows, read_table
+from postedit.tables import Table, read_tables
+from postedit.workbooks import Workbook
 
-MAX_MERGED_CELLS = 1_000_000
-"""openpyxl makes an object for each."""
-
-_MERGED = re.compile(r"""mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})""")
 _STATE, _DRAFT = "target_state", "needs review"
-
-_Cells = dict[tuple[int, int], str]
-"""By row and column, both from 1."""
+# What CAT tools show in place of a rate: context, in-context, perfect and cross-translated matches.
+_FULL_MATCH = re.compile(r"cm|ice|pm|xlt|x[ -]?translated|(exact|full|perfect|(in[ -])?context( exact)?)( match)?")
+_NO_MATCH = re.compile(r"\W*|no( match)?|new|none|null|nan|#?n/?a|[an]?mt|at|nt|rep(etition)?s?|machine translation")
+_RATE = re.compile(r"(?:(?:tm|fuzzy)\W*)?(\d+(?:[.,]\d+)?)\s*%?(?:\s*[-–]\s*\d+\s*%?)?\+?")
 
 
 def read(file: UserFile) -> Records:
-    table = read_table(file, ["source"])
-    columns = (table.texts(name) for name in ("source", "target", "note", "match", _STATE))
-    records = [
-        Record(Segment(str(row), source, target, False, stated_number(match), note), bool(target) and state != _DRAFT)
-        for row, source, target, note, match, state in zip(table.row_numbers, *columns, strict=True)
-        if source.strip()
-    ]
-    return Records("table", _language(file, table, "source_lang"), _language(file, table, "target_lang"), records)
+    tables, other_sheets = read_tables(file, ["source"])
+    records = []
+    for place, table in enumerate(tables):
+        prefix = f"{table.sheet}!" if place else ""
+        matches = [None] * len(table.rows) if isinstance(file, FirstReading) else _matches(table)
+        columns = (table.texts(name) for name in ("source", "target", "note", _STATE))
+        records += [
+            Record(Segment(f"{prefix}{row}", source, target, False, match, note), bool(target) and state != _DRAFT)
+            for row, match, source, target, note, state in zip(table.row_numbers, matches, *columns, strict=True)
+            if source.strip()
+        ]
+    source_lang, target_lang = (_language(file, tables, column) for column in ("source_lang", "target_lang"))
+    warnings = tuple(f"The sheet “{name}” has no column source, and is left as it is." for name in other_sheets)
+    return Records("table", source_lang, target_lang, records, warnings=warnings)
 
 
 def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
-    table, cells = read_table(file, ["source"]), _Cells()
-    columns = list(table.columns)
-
-    def put(row: int, column: str, text: str) -> None:
-        if column not in columns:
-            columns.append(column)
-            cells[table.header_row, len(columns)] = column
-        cells[row, columns.index(column) + 1] = text
-
-    rows = zip(table.row_numbers, table.texts("source"), table.texts("target"), strict=True)
-    for position, (row, source, target) in enumerate(row for row in rows if row[1].strip()):
-        if (change := changes.get(position)) is None:
-            continue
-        if change.text != target:
-            text = plain(change.text, source)
-            put(
-                row,
-                "target",
-                formulas.inert(text, formulas.IN_TRANSLATION) if table.separator and text != source else text,
-            )
-        draft = bool(change.text) and change.status is not Status.CONFIRMED
-        if draft or _STATE in table:
-            put(row, _STATE, _DRAFT if draft else "")
-    return _write_text(file, table, cells, len(columns)) if table.separator else _write_workbook(file, table, cells)
+    tables, wanted = read_tables(file, ["source"]).found, map(changes.get, count())
+    cells = {table.sheet: _changed_cells(table, wanted) for table in tables}
+    if not any(cells.values()):
+        return file.data
+    if dialect := tables[0].dialect:
+        return encode_like(file, dialect.with_cells(file.text(), cells[""]))
+    return with_cells(Workbook(file), {sheet: changed for sheet, changed in cells.items() if changed})
 
 
 def prepare(file: UserFile, target_lang: str) -> bytes:
     """Refuse now, and not on the day of delivery, a workbook that could not be written."""
-    if (table := read_table(file, ["source"])).sheet:
-        if _merged_cells(file) > MAX_MERGED_CELLS:
-            raise file.error(f"more than {MAX_MERGED_CELLS:,} cells are merged. Unmerge whole rows and columns.")
-        _write_workbook(file, table, {})
+    if not (tables := read_tables(file, ["source"]).found)[0].dialect:
+        with_cells(Workbook(file), {table.sheet: {} for table in tables})
     return file.data
 
 
-def _merged_cells(file: UserFile) -> int:
-    from openpyxl.utils import column_index_from_string as column
+def _changed_cells(table: Table, changes: Iterator[Change | None]) -> Cells:
+    """Takes one of the changes for each of the table's segments."""
+    texts = {"target": dict[int, str](), _STATE: dict[int, str]()}
+    rows = zip(table.row_numbers, *map(table.texts, ("source", "target", _STATE)), strict=True)
+    for row, source, target, state in rows:
+        if not source.strip() or (change := next(changes)) is None:
+            continue
+        if change.text != target:
+            text = plain(change.text, source)
+            guarded = table.dialect and text != source
+            texts["target"][row] = formulas.inert(text, formulas.IN_TRANSLATION) if guarded else text
+        draft = bool(change.text) and change.status is not Status.CONFIRMED
+        if draft != (state == _DRAFT):
+            texts[_STATE][row] = _DRAFT if draft else ""
+    cells, free = defaultdict[int, dict[int, str]](dict), _free_columns(table)
+    for name, by_row in texts.items():
+        if name in table:
+            column = table.column_numbers[table.columns.index(name)]
+        elif by_row:
+            column = next(free)
+            # A line of text needs a cell for each heading.
+            by_row = dict.fromkeys(table.row_numbers if table.dialect else (), "") | by_row | {table.header_row: name}
+        for row, text in by_row.items():
+            cells[row][column] = text
+    return cells
 
-    archive = zipfile.ZipFile(io.BytesIO(file.data))
-    sheets = (archive.read(part).decode(errors="replace") for part in archive.namelist() if "worksheets/" in part)
-    return sum(
-        (abs(column(right) - column(left)) + 1) * (abs(int(bottom) - int(top)) + 1)
-        for sheet in sheets
-        for left, top, right, bottom in _MERGED.findall(sheet)
-    )
+
+def _free_columns(table: Table) -> Iterator[int]:
+    """The columns after the last heading that hold nothing in the table's rows."""
+    last = max(place for place, name in enumerate(table.columns) if name)
+    beyond = islice(enumerate(table.column_numbers), last, len(table.columns))
+    taken = {number for place, number in beyond if any(row[place].strip() for row in table.rows)}
+    return (number for number in count(table.column_numbers[last] + 1) if number not in taken)
 
 
-def _language(file: UserFile, table: Table, column: str) -> str | None:
-    languages = sorted(filter(None, {stated_language(cell) for cell in set(table.texts(column))}))
-    if len(languages) > 1:
+def _matches(table: Table) -> list[int | None]:
+    """Each row's match in per cent. A band counts as its lowest rate, and a column that never passes 1 as fractions."""
+    cells, rates = [cell.strip().casefold() for cell in table.texts("match")], dict[str, str]()
+    for cell in dict.fromkeys(cells):
+        if found := _RATE.fullmatch(cell):
+            rates[cell] = found[1].replace(",", ".")
+        elif not (_FULL_MATCH.fullmatch(cell) or _NO_MATCH.fullmatch(cell)):
+            raise table.error(cells.index(cell), f"match “{cell[:40]}” is not a rate. Write it like 85%, or empty it.")
+    fractions = all(float(rate) <= 1 for cell, rate in rates.items() if "%" not in cell)
+    matches = {cell: stated_number(rate, 100 if fractions and "%" not in cell else 1) for cell, rate in rates.items()}
+    return [100 if _FULL_MATCH.fullmatch(cell) else matches.get(cell) for cell in cells]
+
+
+def _language(file: UserFile, tables: Sequence[Table], column: str) -> str | None:
+    """The fullest of the column's tags, as `de` and `de-AT` name one language."""
+    cells = {cell for table in tables for cell in table.texts(column)}
+    languages = sorted(set(filter(None, map(stated_language, cells))))
+    fullest = max(languages, key=len, default="")
+    if not all(same_locale(language, fullest) for language in languages) and not isinstance(file, FirstReading):
         raise file.error(f"{column} holds several languages ({', '.join(languages[:5])}). Keep one pair to a file.")
-    return languages[0] if languages else None
-
-
-def _write_text(file: UserFile, table: Table, cells: _Cells, width: int) -> bytes:
-    text = file.text()
-    rows = list(delimited_rows(text, table.separator))
-    for number in (table.header_row, *table.row_numbers):
-        rows[number - 1] += [""] * (width - len(rows[number - 1]))
-    for (number, column), cell in cells.items():
-        rows[number - 1][column - 1] = cell
-    lines, ending = [], "\r\n" if "\r\n" in text else "\n"
-    for row in rows:  # one by one, since the writer quotes only the line breaks that its own line ending holds
-        line = io.StringIO()
-        csv.writer(line, delimiter=table.separator).writerow(row)
-        lines.append(line.getvalue().removesuffix("\r\n") + ending)
-    return encode_like(file, "".join(lines))
-
-
-def _write_workbook(file: UserFile, table: Table, cells: _Cells) -> bytes:
-    import openpyxl
-
-    try:
-        workbook = openpyxl.load_workbook(io.BytesIO(file.data), rich_text=True)
-    except Exception:  # openpyxl has no error of its own for a damaged part
-        raise file.error("the workbook cannot be written back. Save it again as xlsx.") from None
-    sheet = workbook[table.sheet]
-    for merged in list(sheet.merged_cells.ranges):
-        if any(place in cells for place in merged.cells):
-            sheet.unmerge_cells(merged.coord)
-    for (row, column), text in cells.items():
-        cell: Any = sheet.cell(row, column)
-        # Past `value`, which would take text for a formula and cut it at 32,767 characters.
-        cell._value, cell.data_type = writable(text), "s"
-    workbook.save(result := io.BytesIO())
-    return result.getvalue()
+    return fullest or None

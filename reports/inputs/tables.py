@@ -1,8 +1,7 @@
 """Observations from a table of post-edits."""
 
 import datetime
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import ne
 from typing import Annotated
@@ -15,6 +14,7 @@ from postedit.files import UserFile
 from postedit.languages import language_tag
 from postedit.observations import NO_MT, Exclusion, Observation, capped_seconds
 from postedit.tables import Table, column_name, read_table
+from postedit.totals import without_totals
 from postedit.words import count_words
 from reports.inputs.dates import moments
 
@@ -32,7 +32,13 @@ def read_observations(
     file: UserFile, source_lang: str | None = None, target_lang: str | None = None
 ) -> list[Observation]:
     """One observation a row, in the table's order. The languages given stand in where the table names none."""
-    return table_observations(read_table(file, COLUMNS), source_lang, target_lang)
+    return table_observations(read_post_edits(file), source_lang, target_lang)
+
+
+def read_post_edits(file: UserFile, required: Sequence[str] = COLUMNS) -> Table:
+    """The table's segments, without any rows that sum them up."""
+    identity = "engine", "translator", "source", "mt", "target"
+    return without_totals(read_table(file, required), ("seconds", "source_words", "active_seconds"), identity)
 
 
 def table_observations(
@@ -44,9 +50,6 @@ def table_observations(
     sources, mts, targets = map(table.texts, ("source", "mt", "target"))
     engines, words, seconds = _engines(table, mts), _words(table, sources), _seconds(table, "seconds")
     dates = moments(table, "date")
-    *others, last = seconds
-    if last and len(others) > 4 and math.isclose(last, sum(filter(None, others)), rel_tol=1e-3) and not engines[-1]:
-        raise table.error(len(others), "this row holds the total of the seconds above it. Remove it.")
     active = [
         None if total is None else capped_seconds(total, count) for total, count in zip(seconds, words, strict=True)
     ]
@@ -100,7 +103,7 @@ def _exported(table: Table, engines: list[str | None]) -> dict[str, Iterable[obj
         "probabilities": _probabilities(table, engines),
         "capped": map(ne, measures["raw_seconds"], measures["active_seconds"]),
         "discarded": [{"true": True, "false": False}.get(cell.lower()) for cell in table.names("discarded")],
-        "match": [None if match is None else round(match) for match in _amounts(table, "match")],
+        "match": [None if match is None else round(match) for match in table.numbers("match", per_cent=True)],
     }
 
 

@@ -22,9 +22,9 @@ def read_versions(file: UserFile, source_lang: str | None, target_lang: str | No
     elif "kind" in table and "text" in table:
         table = _from_kinds(table)
     elif "pe" in table and "ht" in table:
-        twice = replace(table, rows=table.rows * 2, row_numbers=table.row_numbers * 2)
+        twice = table.only([*range(len(table.rows))] * 2)
         engines = [""] * len(table.rows) + [name or _ENGINE for name in table.names("engine")]
-        segments = table.names("segment") if "segment" in table else list(map(str, table.row_numbers))
+        segments = table.names("segment") if "segment" in table else list(map(str, range(len(table.rows))))
         table = _with(
             twice, {"engine": engines, "target": table.texts("ht") + table.texts("pe"), "segment": segments * 2}
         )

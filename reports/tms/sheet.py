@@ -9,6 +9,7 @@ from msgspec import structs
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tables import Table, read_table
+from postedit.totals import without_totals
 from reports.tms.connection import Connection
 from reports.tms.snapshot import Member, Rate, Snapshot, Task, Unit
 
@@ -17,10 +18,9 @@ _SYNONYMS = {
     "filename": "file",
     "file_name": "file",
     "document": "file",
-    "source_language": "source_lang",
-    "target_language": "target_lang",
     "word_count": "words",
 }
+_THOUSANDS = re.compile(r"(?<=\d)[.,](?=\d{3}\b)")
 _RATES: dict[str, Unit] = {"word_rate": "word", "hourly_rate": "hour"}
 
 
@@ -34,9 +34,10 @@ def read_sheet(file: UserFile, connection: Connection) -> Snapshot:
     table = read_table(file, ["file|filename|file_name|document"])
     synonyms = {synonym: name for synonym, name in _SYNONYMS.items() if name not in table}
     table = replace(table, columns=[synonyms.get(name, name) for name in table.columns])
+    table = without_totals(_with_plain_counts(table, "words"), ["words"], ["file", "translator", "reviewer"])
     names = {column: table.names(column) for column in ("client", "project", "job", "file", "translator", "reviewer")}
     sources, targets = table.languages("source_lang"), table.languages("target_lang")
-    numbers = {column: _amounts(table, column) for column in _RATES} | {"words": _counts(table, "words")}
+    numbers = {column: _amounts(table, column) for column in (*_RATES, "words")}
     currencies = table.names("currency")
     tasks, members, rates = dict[str, Task](), dict[str, Member](), dict[Rate, None]()
     for row, (source, target) in enumerate(zip(sources, targets, strict=True)):
@@ -84,7 +85,10 @@ def _amounts(table: Table, column: str) -> list[float | None]:
     return amounts
 
 
-def _counts(table: Table, column: str) -> list[float | None]:
+def _with_plain_counts(table: Table, column: str) -> Table:
     """Counts are whole, so in 1.200 and 1,200 the mark can only group thousands."""
-    cells = [[re.sub(r"(?<=\d)[.,](?=\d{3}\b)", "", cell)] for cell in table.texts(column)]
-    return _amounts(replace(table, columns=[column], rows=cells), column)
+    if column not in table:
+        return table
+    place, counts = table.columns.index(column), (_THOUSANDS.sub("", cell) for cell in table.texts(column))
+    rows = [[*row[:place], count, *row[place + 1 :]] for row, count in zip(table.rows, counts, strict=True)]
+    return replace(table, rows=rows)

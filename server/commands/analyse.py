@@ -124,9 +124,8 @@ def _read(
     paths: tuple[Path, ...], source_lang: str | None, target_lang: str | None, engines: Path | None, tm_as_mt: bool
 ) -> "tuple[list[Observation], list[Review]]":
     from postedit.files import UserFile
-    from postedit.tables import read_table
     from reports.inputs.cat_files import cat_observations, is_cat_file
-    from reports.inputs.tables import COLUMNS, table_observations
+    from reports.inputs.tables import read_post_edits, table_observations
     from reports.quality.reviews import table_reviews
 
     observations, reviews, cat_files = [], [], []
@@ -134,7 +133,7 @@ def _read(
         if is_cat_file(file):
             cat_files.append(file)
         else:
-            table = read_table(file, COLUMNS)
+            table = read_post_edits(file)
             rows = table_observations(table, source_lang, target_lang)
             observations += rows
             reviews += table_reviews(table, rows)

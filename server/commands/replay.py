@@ -17,8 +17,7 @@ def command(table: Path, report: Path | None, output_format: str) -> None:
     """Play a table with every engine's post-edit of every segment through a real agent and server."""
     from tqdm import tqdm
 
-    from postedit.tables import read_table
-    from reports.inputs.tables import table_observations
+    from reports.inputs.tables import read_post_edits, table_observations
     from reports.productivity.render import report_format
     from server.demo.replay import recordings_by_pair, replay
     from server.running import running_server
@@ -27,7 +26,7 @@ def command(table: Path, report: Path | None, output_format: str) -> None:
         report_format(report)
     file = UserFile.open(table)
     columns = ["segment", "source_lang", "target_lang", "engine", "source", "mt", "target"]
-    jobs = recordings_by_pair(table_observations(read_table(file, columns)))
+    jobs = recordings_by_pair(table_observations(read_post_edits(file, columns)))
     if not any(engine for job in jobs for recordings in job for engine in recordings):
         raise file.error("no row names an engine, so there is nothing to draw.")
     with (

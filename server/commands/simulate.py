@@ -47,11 +47,10 @@ def command(
     from broker.simulation import run, summarise
     from broker.simulation.recorded import TableWorld
     from postedit.files import UserFile
-    from postedit.tables import read_table
-    from reports.inputs.tables import COLUMNS, table_observations
+    from reports.inputs.tables import COLUMNS, read_post_edits, table_observations
 
     file = UserFile.open(table)
-    observations = table_observations(read_table(file, (*COLUMNS, "segment|source", "mt", "target")))
+    observations = table_observations(read_post_edits(file, (*COLUMNS, "segment|source", "mt", "target")))
     try:
         world = TableWorld(observations, settings, delay)
     except InputError as error:

@@ -3,16 +3,18 @@
 from typing import Any
 
 import sqlalchemy as sa
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from postedit.files import UserFile
-from postedit.formats import write_job
+from postedit.formats import as_taken_in, write_job
 from postedit.segments import Translation
 from server.store.tables import File, Original, Segment
 
 
 def original_of(db: Session, file: File) -> UserFile:
-    return UserFile(file.name, db.get_one(Original, file.id).data)
+    """The file as it was uploaded, which reads as the job's own segments."""
+    sources = dict(db.exec(select(Segment.position, Segment.source).where(Segment.file_id == file.id)).all())
+    return as_taken_in(UserFile(file.name, db.get_one(Original, file.id).data), sources, complete=True)
 
 
 def delivered(segment: Any) -> Translation:

@@ -14,6 +14,8 @@ from postedit.files import UserFile
 from postedit.tables import read_table
 
 CLEAN = 'source,seconds\n"Größe, ändern",1234.5\nTür öffnen,\n'
+# In TSV, a cell with both a tab and a line break can look like two whole rows.
+CELLS = st.text('abä漢 ,;\t"|', min_size=1) | st.text('abä漢 ,;"\n|', min_size=1)
 
 
 def read(data, name="t.csv"):
@@ -100,7 +102,7 @@ def test_a_gzip_file_is_unpacked_only_up_to_the_limit(monkeypatch):
 
 
 @given(
-    st.lists(st.tuples(st.text('abä漢 ,;\t"\n|', min_size=1), st.integers(0, 10**7)), min_size=1),
+    st.lists(st.tuples(CELLS, st.integers(0, 10**7)), min_size=1),
     st.sampled_from(",;\t"),
 )
 def test_what_a_spreadsheet_writes_is_read_back(rows, separator):

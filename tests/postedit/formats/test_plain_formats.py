@@ -164,16 +164,6 @@ def test_a_workbook_keeps_its_sheets_and_takes_text_as_text():
     assert (result["Sheet"]["A1"].data_type, result["Strings"]["C3"].data_type) == ("f", "s")
 
 
-def test_a_workbook_with_whole_columns_merged_is_refused():
-    workbook = openpyxl.Workbook()
-    workbook.active.append(["source"])
-    workbook.active.append(["One"])
-    workbook.active.merged_cells.add("C1:ZZ1048576")
-    workbook.save(data := io.BytesIO())
-    with pytest.raises(InputError, match="cells are merged"):
-        prepare_job(UserFile("a.xlsx", data.getvalue()), "de")
-
-
 def test_tmx_keeps_tags_in_their_order(coded):
     pairs = [(coded("⟦1⟧a⟦/1⟧ & ⟦2/⟧ ⟦3/⟧"), coded("⟦3/⟧ <b> ⟦2/⟧⟦1⟧c\r⟦/1⟧")), ("plain", "schlicht")]
     assert read_tmx(UserFile("a.tmx", write_tmx(pairs, "en", "de")), "en-US", "de") == pairs
