@@ -47,7 +47,7 @@ def _conditions(services: Services, db: Session) -> Iterator[tuple[Concern, sa.C
     )
     paused = [(spec, *pair) for spec, *pair in db.exec(asked) if is_paused(services, spec, (pair[0], pair[1]))]
     outputs = sa.exists().where(col(Output.project_id) == Project.id)
-    unshared = ~sa.exists().where(col(Share.file_id) == File.id)
+    unshared = col(File.id).not_in(select(Share.file_id))
 
     yield "conflicts", col(Project.id).in_(select(Segment.project_id).where(col(Segment.conflicted)))
     if paused:

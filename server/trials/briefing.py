@@ -46,7 +46,7 @@ def warnings(db: Session, project: Project) -> Iterator[str]:
     if project.ended_at:
         yield (
             f"The trial has ended, so this job gets {project.final_engine or 'no MT'} and is not measured. "
-            "To take the trial up again, join it once more."
+            "Its starter or an administrator can take it up again, by having this job join it once more."
         )
     if trial.simulated:
         yield "The trial holds simulated work."
