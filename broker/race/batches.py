@@ -207,7 +207,9 @@ class Column(NamedTuple):
 
     def blank(self, array: Array, axes: int = 1, fill: float = 0.0) -> Array:
         if self.reused is None:
-            return np.pad(array, [(0, 0)] * (array.ndim - axes) + [(0, 1)] * axes, constant_values=fill)
+            widened = np.full(array.shape[:-axes] + tuple(size + 1 for size in array.shape[-axes:]), fill)
+            widened[tuple(map(slice, array.shape))] = array
+            return widened
         blanked = array.copy()
         for axis in range(-axes, 0):
             np.moveaxis(blanked, axis, 0)[self.reused] = fill

@@ -13,7 +13,8 @@ at all times at once. This needs no normal approximation and no estimate of the 
 
 A pending segment counts at its worst for each claim. That would block a verdict for good if it were never confirmed.
 So the lost segments of all engines are taken to share one unknown value, and count at the end of its range that is
-worse for the claim. Where only one engine's are lost, that is the worst case still.
+worse for the claim. Where only one engine's are lost, that is the worst case still. No stake was sized for such
+values, so they are not bet on: their sum is added to the losses, with two standard errors.
 """
 
 from typing import NamedTuple, Self
@@ -23,7 +24,7 @@ from msgspec import Struct
 
 from broker.race.batches import Array, Column, pair_precisions, slices
 
-MOST_FORFEITED = 0.95
+_MOST_FORFEITED = 0.95
 """The share of its capital that a bet may lose on one segment."""
 _PRIOR_VARIANCE_SEGMENTS = 10
 _ROUNDING = 1e-9
@@ -87,7 +88,7 @@ class Comparison(Struct):
     precision: Array
     differences: Array
     lost: Array
-    """The staked differences on lost segments, if they were all at their least and if at their most."""
+    """The staked differences on lost segments, and their squares: if all were at their least, and at their most."""
     squares: float = 0.0
     weight: float = 0.0
     observations: int = 0
@@ -95,7 +96,7 @@ class Comparison(Struct):
     @classmethod
     def new(cls, engines: int) -> Self:
         zeros = np.zeros((engines, engines))
-        return cls(zeros, zeros, zeros + np.inf, zeros, zeros, zeros, np.stack([zeros, zeros]))
+        return cls(zeros, zeros, zeros + np.inf, zeros, zeros, zeros, np.zeros((2, 2, engines, engines)))
 
     def admit(self, column: Column) -> None:
         for name in ("stakes", "losses", "weakened", "precision", "differences", "lost"):
@@ -116,21 +117,22 @@ class Comparison(Struct):
         # Kelly's stake against "a is worse by the margin", cut to what the largest possible difference allows.
         edge = scale.margin + np.maximum(bets.least_lead[:, None, None], -_TRUSTED_LEAD * guess)
         largest = np.maximum((bets.top[:, None] * rarity)[:, :, None], (bets.ceiling[:, None] * rarity)[:, None, :])
-        stake = np.minimum(edge * precision / bets.variance[:, None, None], MOST_FORFEITED / (largest + np.abs(guess)))
-        lost = self.lost[:, None]
+        stake = np.minimum(edge * precision / bets.variance[:, None, None], _MOST_FORFEITED / (largest + np.abs(guess)))
+        lost = self.lost[:, :, None]
         if bets.lost.any():
             ends = np.stack([bets.least, bets.most])
             staked = stake * bets.lost[:, None, None]
-            lost = lost + sign * (staked * (ends[..., None] - ends[:, :, None, :])).cumsum(1)
+            terms = staked * (ends[..., None] - ends[:, :, None, :])
+            lost = lost + sign * np.stack([terms, terms**2]).cumsum(2)
             stake = stake - staked
         # Only a time far above any seen before can meet this floor.
-        loss = stake * guess - np.log(np.maximum(1 + stake * (guess - difference), 1 - MOST_FORFEITED))
+        loss = stake * guess - np.log(np.maximum(1 + stake * (guess - difference), 1 - _MOST_FORFEITED))
 
         stakes, losses = self.stakes + sign * stake.cumsum(0), self.losses + sign * loss.cumsum(0)
-        self.stakes, self.losses, self.lost = stakes[-1].copy(), losses[-1].copy(), lost[:, -1].copy()
+        self.stakes, self.losses, self.lost = stakes[-1].copy(), losses[-1].copy(), lost[:, :, -1].copy()
         if risk:
             # Every prefix gives a valid bound, so pending segments do not hold back the evidence before them.
-            self._lower_to(_bound(stakes, losses + lost.max(0), risk).min(0))
+            self._lower_to(_bound(stakes, losses + _allowance(lost), risk).min(0))
 
         precision *= bets.confirmed[:, None, None]
         self.precision = self.precision + sign * precision.sum(0)
@@ -157,11 +159,11 @@ class Comparison(Struct):
 
     def bound(self, risk: float) -> Array:
         """The upper bounds from all the evidence as it stands."""
-        return _bound(self.stakes, self.losses + self.lost.max(0), risk)
+        return _bound(self.stakes, self.losses + _allowance(self.lost), risk)
 
     def shortfall(self, limit: Array | float, risk: float) -> Array:
         """What the evidence lacks, in nats, to put each bound at this limit."""
-        shortfall: Array = self.losses + self.lost.max(0) - limit * self.stakes - np.log(risk)
+        shortfall: Array = self.losses + _allowance(self.lost) - limit * self.stakes - np.log(risk)
         return shortfall
 
     def means(self) -> Array:
@@ -185,6 +187,11 @@ class Comparison(Struct):
         prior = variance / scale.spread**2
         effects = np.linalg.solve(np.diag(weights.sum(1) + prior) - weights, (self.differences * part).sum(1))
         return effects, np.sqrt(variance / (weights.sum(1) + prior))
+
+
+def _allowance(lost: Array) -> Array:
+    allowance: Array = (lost[0] + 2 * np.sqrt(lost[1].clip(min=0))).max(0)
+    return allowance
 
 
 def _bound(stakes: Array, losses: Array, risk: float) -> Array:

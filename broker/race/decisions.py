@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from broker.race import wording
+from broker.race import watch, wording
 from broker.race.comparison import Comparison
 from broker.race.estimates import Estimates
 from broker.race.records import Decision, DecisionKind, Pruning
@@ -24,6 +24,15 @@ def decide(state: State, cause: str) -> Estimates:
         if state.epoch != epoch:
             estimates, epoch = Estimates(state), state.epoch
     return estimates
+
+
+def has_changed(estimates: Estimates, is_revised: bool) -> bool:
+    """Whether the recommended engine has got worse. If revisions undo the verdict, it was never that good."""
+    if estimates.state.ended:
+        return False
+    if estimates.within_margin(estimates.leader, estimates.unbeaten()):
+        return estimates.suspicion.highest > watch.ALARM
+    return not is_revised and estimates.suspicion.now > watch.EARLY_ALARM
 
 
 def raise_alarm(estimates: Estimates) -> None:
@@ -154,10 +163,12 @@ def _choose_rival(estimates: Estimates, _cause: str) -> None:
         recent = state.opened < state.rival_since + _RIVAL_SEGMENTS
         if state.rival in rivals and (recent or estimates.suspicion.now > _SETTLED_SUSPICION):
             return
-        doubts = {engine: doubt for engine, doubt in estimates.doubts.items() if doubt > state.settings.risk / 2}
+        doubts = estimates.doubts if sum(estimates.doubts.values()) > state.settings.risk else {}
+        # Shrunk, so that a few lucky segments do not make a rival the nearest.
+        effects, _ = estimates.case.effort.effects(estimates.scale, np.ones_like(estimates.running))
         rival = min(
             rivals,
-            key=lambda e: (not estimates.seems_slower[chosen, e], -doubts.get(e, 0), estimates.measured[e]),
+            key=lambda e: (not estimates.seems_slower[chosen, e], -doubts.get(e, 0), effects[e]),
         )
         state.rival_since = state.opened
     if rival != state.rival:

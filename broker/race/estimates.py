@@ -116,8 +116,9 @@ class Estimates:
 
     @cached_property
     def suspicion(self) -> watch.Suspicion:
-        chosen = self.state.chosen
-        return watch.Suspicion() if chosen is None else self.case.watch.suspicion(chosen, self.state.last_alarm)
+        if (chosen := self.state.chosen) is None:
+            return watch.Suspicion()
+        return self.case.watch.suspicion(chosen, self.state.last_alarm, self.variance)
 
     @cached_property
     def doubts(self) -> dict[int, float]:

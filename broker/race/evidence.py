@@ -109,7 +109,7 @@ class Case(Struct):
         self.effort.add(bets, scale, sign, risks and risks.effort)
         self.discards.add(discard_bets(entries), DISCARD_SCALE, sign, risks and risks.discards)
         self.speed.add(entries, sign)
-        self.watch.add(entries, bets, scale, sign)
+        self.watch.add(entries, efforts(entries, settings), bets, scale, sign)
         self.extent.add(entries, sign)
         self.shown = self.shown + sign * _by_arm(entries, entries.measured)
         seconds = np.nan_to_num(entries.outcomes.seconds)

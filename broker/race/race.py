@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from msgspec.structs import replace
 
-from broker.race import counting, decisions, drawing, planning, roster, standing, storage, watch
+from broker.race import counting, decisions, drawing, planning, roster, standing, storage
 from broker.race.batches import NO_ENGINE, Draws, Entries, Offers
 from broker.race.estimates import Estimates
 from broker.race.evidence import Evidence
@@ -153,12 +153,9 @@ class Race:
         if state.incomplete:
             storage.complete(state, read)
         counting.count(state, read)
-        cause = "with revised segments" if revised and not revised.before.unconfirmed.all() else "with later segments"
-        if (
-            state.chosen is not None
-            and not state.ended
-            and (estimates := Estimates(state)).suspicion.highest > watch.ALARM
-        ):
+        is_revised = revised is not None and not revised.before.unconfirmed.all()
+        cause = "with revised segments" if is_revised else "with later segments"
+        if state.chosen is not None and decisions.has_changed(estimates := Estimates(state), is_revised):
             decisions.raise_alarm(estimates)
             counting.start_case(state, estimates.suspicion.since, read)
             cause = "since the change"

@@ -1,7 +1,7 @@
-"""Watches a verdict: a CUSUM of bets that the recommended engine has fallen behind its rival (arXiv 2203.03532).
+"""Watches a verdict: Page's CUSUM on how far the recommended engine's scores lag behind its rival's.
 
-Suspicion is the logarithm of what a bettor would have won who began at the best moment. The winnings are kept in
-blocks of segments, so that a revised segment changes them where it stands.
+Suspicion is the log likelihood ratio of "it has fallen well behind" to "it has not", from the likeliest moment of
+change. The terms are kept in blocks of segments, so that a revised segment changes them where it stands.
 """
 
 from typing import NamedTuple, Self
@@ -10,19 +10,23 @@ import numpy as np
 from msgspec import Struct
 
 from broker.race.batches import Array, Column, Entries, pair_precision
-from broker.race.comparison import MOST_FORFEITED, Bets, Scale
+from broker.race.comparison import Bets, Scale
 
 NO_MT_SHARE = 0.05
 RIVAL_SHARE, MOST_RIVAL_SHARE = 0.07, 0.5
 """Of the MT draws: while there is no suspicion, and at its height."""
 
 # In nats. Tuned for a false alarm in under 5% of trials of 20,000 segments, even between level engines.
-ALARM = 5.5
-_SHARE_RISES_FROM, _SHARE_RISES_TO = 1.2, 3.0
+ALARM = 5.2
+EARLY_ALARM = 2.5
+"""Enough to start afresh, where the whole evidence no longer bears the verdict out."""
+_SHARE_RISES_FROM, _SHARE_RISES_TO = 0.6, 1.8
 # In margins.
 _TOLERATED_LAG, _EXPECTED_LAG = 0.4, 2.5
 
 _BLOCK_SEGMENTS, _BLOCKS = 20, 300
+_NEARBY, _USUAL_EXCESS = 2, 1.3
+"""In blocks to each side, and how far their variance exceeds the usual one by chance."""
 
 
 class Suspicion(NamedTuple):
@@ -37,46 +41,51 @@ class Suspicion(NamedTuple):
 
 
 class Watch(Struct):
-    winnings: Array
-    """By block, and by the engine that was recommended at the draw."""
+    sums: Array
+    """By block, term and the engine that was recommended at the draw.
+
+    The terms are the log likelihood ratio at a variance of 1, the squared errors of prediction, and their number.
+    """
     first_block: int = 0
 
     @classmethod
     def new(cls, engines: int) -> Self:
-        return cls(np.zeros((0, engines)))
+        return cls(np.zeros((0, 3, engines)))
 
     def admit(self, column: Column) -> None:
-        self.winnings = column.blank(self.winnings)
+        self.sums = column.blank(self.sums)
 
-    def add(self, entries: Entries, bets: Bets, scale: Scale, sign: int = 1) -> None:
+    def add(self, entries: Entries, efforts: Array, bets: Bets, scale: Scale, sign: int = 1) -> None:
         draws, blocks = entries.draws, entries.number // _BLOCK_SEGMENTS
         rows = np.flatnonzero((((draws.watch != 0) & bets.eligible).sum(1) == 2) & ~bets.lost)
         if not len(rows):
             return
         chosen, rival = (rows, draws.watch[rows].argmax(1)), (rows, draws.watch[rows].argmin(1))
-        chances, predicted = draws.chances(), draws.effort
-        tolerated = _TOLERATED_LAG * scale.margin
-        edge = _EXPECTED_LAG * scale.margin - tolerated
-        drop = np.maximum(predicted[chosen] / chances[chosen], (bets.top[rows] - predicted[rival]) / chances[rival])
-        stake = np.minimum(
-            edge * pair_precision(chances[chosen], chances[rival]) / bets.variance[rows],
-            MOST_FORFEITED / (drop + np.abs(predicted[chosen] - predicted[rival]) + tolerated),
-        )
-        lag = bets.least[chosen] - bets.most[rival]
-        won = np.log(np.maximum(1 + stake * (lag - tolerated), 1 - MOST_FORFEITED))
+        chances, lag = draws.chances(), bets.least[chosen] - bets.most[rival]
+        tolerated, expected = _TOLERATED_LAG * scale.margin, _EXPECTED_LAG * scale.margin
+        precision = pair_precision(chances[chosen], chances[rival])
+        ratios = precision * (expected - tolerated) * (lag - (expected + tolerated) / 2)
+        errors = np.nan_to_num(efforts - draws.effort[np.arange(len(draws)), draws.engine])[rows]
+        terms = np.column_stack([ratios, errors**2, bets.confirmed[rows]])
 
-        end = max(self.first_block + len(self.winnings), int(blocks[rows].max()) + 1)
+        end = max(self.first_block + len(self.sums), int(blocks[rows].max()) + 1)
         first = max(self.first_block, end - _BLOCKS)
-        kept = self.winnings[first - self.first_block :]
-        self.winnings, self.first_block = np.pad(kept, [(0, end - first - len(kept)), (0, 0)]), first
+        kept = self.sums[first - self.first_block :]
+        self.sums, self.first_block = np.pad(kept, [(0, end - first - len(kept)), (0, 0), (0, 0)]), first
         recent = blocks[rows] >= first
-        np.add.at(self.winnings, (blocks[rows][recent] - first, chosen[1][recent]), sign * won[recent])
+        np.add.at(self.sums, (blocks[rows][recent] - first, slice(None), chosen[1][recent]), sign * terms[recent])
 
-    def suspicion(self, engine: int, start: int) -> Suspicion:
+    def suspicion(self, engine: int, start: int, variance: float) -> Suspicion:
         """From the segments numbered `start` and up."""
         skipped = max(-(-start // _BLOCK_SEGMENTS) - self.first_block, 0)
-        capital = np.append(0, self.winnings[skipped:, engine].cumsum())
-        risen = capital - np.minimum.accumulate(capital)
+        ratios, squares, counts = self.sums[skipped:, :, engine].T
+        if not len(ratios):
+            return Suspicion()
+        # Where work is suddenly more varied, as in a second pass, the usual variance would make noise a change.
+        nearby = [np.convolve(terms, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] for terms in (squares, counts)]
+        local_variance = nearby[0] / nearby[1].clip(min=1)
+        total = np.append(0, (ratios / np.maximum(variance, local_variance / _USUAL_EXCESS)).cumsum())
+        risen = total - np.minimum.accumulate(total)
         peak = int(risen.argmax())
-        low = peak - int(capital[peak::-1].argmin())
+        low = peak - int(total[peak::-1].argmin())
         return Suspicion(float(risen[-1]), float(risen[peak]), (self.first_block + skipped + low) * _BLOCK_SEGMENTS)

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -123,13 +123,19 @@ def summarise(world: World, trials: Iterable[Trial]) -> Summary:
     )
 
 
-def play(
-    world: World, settings: RaceSettings, rng: np.random.Generator, max_segments: int, growth: float = 0.02
-) -> Iterator[Trial]:
-    """Yield the trial after each update, until `max_segments` are spent.
+def batches(growth: float) -> Callable[[Race, int], int]:
+    """Update the race after every 10 segments, or after `growth` times the segments so far if that is more."""
+    return lambda _, segments: max(10, int(segments * growth))
 
-    The race is updated after every 10 segments, or after `growth` times the segments so far if that is more.
-    """
+
+def play(
+    world: World,
+    settings: RaceSettings,
+    rng: np.random.Generator,
+    max_segments: int,
+    batch_size: Callable[[Race, int], int] = batches(0.02),  # noqa: B008 (a function)
+) -> Iterator[Trial]:
+    """Yield the trial after each update, until `max_segments` are spent."""
     race = Race(settings)
     for engine in world.engines:
         race.enter(engine)
@@ -137,7 +143,7 @@ def play(
     excess = np.append(world.distances - world.distances.min(), 0)  # the last is no MT
     ledger = _Ledger()
     while segments < max_segments:
-        count = min(max(10, int(segments * growth)), max_segments - segments)
+        count = min(batch_size(race, segments), max_segments - segments)
         work = world.work(segments, count, rng)
         draws = race.draw_batch(work.offers, rng)
         words += float(draws.words.sum())

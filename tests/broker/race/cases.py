@@ -1,14 +1,14 @@
 """Simulated trials that are built to mislead the race. Their true means are known exactly."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from broker.race import RaceSettings
-from broker.race.batches import Array, Offers
-from broker.simulation import Work, World, is_wrong, play, true_gaps
+from broker.race import Race, RaceSettings
+from broker.race.batches import LEAST_DISAGREEMENT, Array, Offers
+from broker.simulation import Work, World, batches, is_wrong, play, true_gaps
 
 JUST_OVER = 0.0205
 """A gap that is just over the default margin."""
@@ -113,10 +113,11 @@ CASES = {
 
 
 class Errors(NamedTuple):
-    """Fractions of the trials. An interval misses if any engine's does, at any look."""
+    """Fractions of the trials, at any look: of the engine whose range misses most often, and of any speed gain."""
 
     wrong_verdict: float
-    engine_interval_missed: float
+    upper_end_missed: float
+    lower_end_missed: float
     speed_interval_missed: float
     best_pruned: float
     unfinished: float
@@ -127,17 +128,103 @@ def errors(case: Case, trials: int, max_segments: int = 30_000) -> Errors:
     world, settings = case
     gaps = true_gaps(world, settings).tolist()
     gains = [] if world.times is None else (world.times[-1] / world.times[:-1] - 1).tolist()
-    best, rows = world.engines[gaps.index(0)], []
+    best, rows, missed = world.engines[gaps.index(0)], [], np.zeros((trials, len(gaps), 2), bool)
     for seed in range(trials):
-        engine_missed = speed_missed = False
-        for race, *_ in play(world, settings, np.random.default_rng(seed), max_segments, growth=0.1):
+        speed_missed = False
+        for race, *_ in play(world, settings, np.random.default_rng(seed), max_segments, batches(0.2)):
             estimates = race.estimates
-            engine_missed |= any(not i.low <= gap <= i.high for i, gap in zip(estimates.behind, gaps, strict=True))
+            missed[seed] |= [(i.high < gap, i.low > gap) for i, gap in zip(estimates.behind, gaps, strict=True)]
             for engine, gain in enumerate(gains):
                 interval = estimates.speed_gain(engine)
                 speed_missed |= interval is not None and not interval.low <= gain <= interval.high
             if finished := bool(race.chosen or race.settled):
                 break
-        pruned = {decision.arm for decision in race.standing().decisions if decision.kind in ("worse", "discarded")}
-        rows.append((is_wrong(world, race), engine_missed, speed_missed, best in pruned, not finished))
-    return Errors(*np.mean(rows, 0).tolist())
+        pruned = {d.arm for d in race.standing().decisions if d.kind in ("worse", "discarded", "slower")}
+        rows.append((is_wrong(world, race), speed_missed, best in pruned, not finished))
+    wrong, *rest = np.mean(rows, 0).tolist()
+    return Errors(wrong, *missed.mean(0).max(0).tolist(), *rest)
+
+
+class ChangingWorld:
+    """Another world, in which each engine's distances can be moved."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self.engines, self.distances, self.times = world, world.engines, world.distances, world.times
+        self.rise = np.zeros(len(self.engines))
+        """The part of the way to 1 that each engine's distances have gone."""
+
+    def fall_behind(self, engine: str, lag: float) -> None:
+        """Its outputs are no longer like any other's, but nothing else before the draw gives the change away."""
+        index = self.engines.index(engine)
+        own, best_rival = self.distances[index], np.delete(self.distances, index).min()
+        self.rise[index] = (best_rival + lag - own) / (1 - own)
+
+    def work(self, start: int, count: int, rng: np.random.Generator) -> Work:
+        work, changed = self.world.work(start, count, rng), self.rise > 0
+        apart = LEAST_DISAGREEMENT * (changed[:, None] != changed)
+        offers = replace(work.offers, disagreement=np.maximum(work.offers.disagreement, apart))
+        return work._replace(offers=offers, distance=work.distance + self.rise * (1 - work.distance))
+
+
+class Watched(NamedTuple):
+    alarmed: bool
+    segments: int
+    """From the verdict to the alarm, or to the end."""
+    rival_share: float
+
+
+def watched(world: World, lag: float, segments: int, seed: int) -> Watched:
+    """A trial goes on for so many segments after its verdict. With a lag, its engine falls that far behind at once."""
+    changing, verdict_at, rival_draws, counted = ChangingWorld(world), 0, 0.0, 0
+
+    def batch_size(race: Race, spent: int) -> int:
+        if not verdict_at:
+            return max(10, spent // 4)
+        return 50 if lag else 100 if race.estimates.suspicion.now > 1 else 400
+
+    share = 0.0
+    for race, spent, *_ in play(changing, RaceSettings(no_mt_share=0), np.random.default_rng(seed), 10**6, batch_size):
+        if verdict_at:
+            rival_draws += share * (spent - counted)
+            if (alarmed := bool(race.estimates.state.last_alarm)) or spent >= verdict_at + segments:
+                break
+        elif race.chosen:
+            verdict_at = spent
+            if lag:
+                changing.fall_behind(race.chosen, lag)
+        share, counted = 1 - race.estimates.shares[race.estimates.leader], spent
+    return Watched(alarmed, spent - verdict_at, rival_draws / (spent - verdict_at))
+
+
+class VaryingFiles:
+    """Files in order, in each of which every engine is better or worse than it usually is."""
+
+    FILES, SEGMENTS, SPREAD = 12, 400, 0.04
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        gaps = np.array([0, 0.01, 0.03]) + rng.normal(0, self.SPREAD, (self.FILES, 3))
+        self.files = [MadeUpWorld(own - own.min()) for own in gaps]
+        self.engines, self.distances, self.times = self.files[0].engines, gaps.mean(0), None
+
+    def work(self, start: int, count: int, rng: np.random.Generator) -> Work:
+        work = self.files[start // self.SEGMENTS].work(start, count, rng)
+        return work._replace(offers=replace(work.offers, document=np.full(count, start // self.SEGMENTS)))
+
+
+class JobVerdicts(NamedTuple):
+    first_wrong: bool
+    firm: bool
+    firm_wrong: bool
+    """At any look."""
+
+
+def over_varying_files(seed: int) -> JobVerdicts:
+    rng = np.random.default_rng(seed)
+    world, total, looks = VaryingFiles(rng), VaryingFiles.FILES * VaryingFiles.SEGMENTS, []
+    for race, spent, words, _ in play(world, RaceSettings(no_mt_share=0), rng, total, lambda *_: 100):
+        race.expect(round((total - spent) * words / spent), world.FILES - spent // world.SEGMENTS)
+        if race.chosen:
+            behind = world.distances[world.engines.index(race.chosen)] - world.distances.min()
+            looks.append((behind > race.settings.margin, not race.standing().provisional))
+    firm = [wrong for wrong, is_firm in looks if is_firm]
+    return JobVerdicts(bool(looks) and looks[0][0], bool(firm), any(firm))

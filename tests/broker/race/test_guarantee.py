@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from broker.race import RaceSettings
 from broker.race.comparison import Bets, Comparison, Scale
-from broker.simulation import play
+from broker.simulation import batches, play
 from tests.broker.race.cases import CASES, MadeUpWorld, errors
 
 
@@ -47,7 +47,7 @@ def test_a_bet_gains_nothing_on_average_however_wrong_the_forecasts(rates, predi
 
 
 def test_the_stored_state_does_not_grow_with_the_trial():
-    trials = play(MadeUpWorld([0.0] * 3), RaceSettings(margin=0.001), np.random.default_rng(0), 100_000, growth=0.1)
+    trials = play(MadeUpWorld([0.0] * 3), RaceSettings(margin=0.001), np.random.default_rng(0), 100_000, batches(0.1))
     sizes = {trial.segments: len(trial.race.dumps()) for trial in trials}
     assert max(sizes.values()) < 50_000
     assert sizes[100_000] < 1.2 * max(size for segments, size in sizes.items() if segments < 50_000)
