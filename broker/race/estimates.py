@@ -52,16 +52,17 @@ class Estimates:
 
     @cached_property
     def slower(self) -> dict[int, int]:
-        """The engines of the field that are shown to be slower than a rival, each with that rival."""
+        """The engines that are shown to be slower than a rival, each with that rival."""
         if self.state.settings.measure == "time":
             return {}
-        return _beaten(1 - self._time_bounds[1:, 1:].T, self.field, self.field)
+        return _beaten(1 - self._time_bounds[1:, 1:].T, self._judged, self.field)
 
     @cached_property
     def discarded(self) -> dict[int, int]:
         """Of the rest, those that are shown to be discarded more often, unless the manager has overruled that."""
         rest = [engine for engine in self.field if engine not in self.slower]
-        return _beaten(self.case.discards.upper, [e for e in rest if not self.state.entrants[e].kept], rest)
+        losers = [e for e in self._judged if e not in self.slower and not self.state.entrants[e].kept]
+        return _beaten(self.case.discards.upper, losers, rest)
 
     @cached_property
     def sound(self) -> list[int]:
@@ -71,11 +72,14 @@ class Estimates:
     @cached_property
     def worse(self) -> dict[int, int]:
         """The engines that are shown to need more effort than a rival, each with that rival."""
+        state, upper = self.state, self.case.effort.upper
+        losers = sorted(range(len(upper)), key=lambda engine: (self.running[engine], -self.effects[engine]))
+        worse = _beaten(upper, losers, self.sound)
         # Taking out the engine that beat another does not undo a verdict for a third.
-        beaters = {entrant.beaten_by for entrant in self.state.entrants}
-        withdrawn = [i for i, e in enumerate(self.state.entrants) if e.pruned == "withdrawn" and e.name in beaters]
-        losers = sorted(range(len(self.running)), key=lambda engine: (self.running[engine], -self.effects[engine]))
-        return _beaten(self.case.effort.upper, losers, self.sound + withdrawn)
+        for engine in state.compared:
+            if (name := state.entrants[engine].beaten_by) in state.names and upper[state.names.index(name), engine] < 0:
+                worse.setdefault(engine, state.names.index(name))
+        return worse
 
     @cached_property
     def contenders(self) -> list[int]:
@@ -183,6 +187,10 @@ class Estimates:
         high = max(1 / inverse, low)
         gap = Interval(min(max(float(self._time_ratios[arm, other]), low), high) - 1, low - 1, high - 1)
         return None if gap.open_ended and low < _EMPTY_BOUND else gap
+
+    @property
+    def _judged(self) -> list[int]:
+        return sorted({*self.field, *self.state.compared})
 
     @cached_property
     def _time_risks(self) -> Array:

@@ -135,7 +135,7 @@ class Coverage(Struct, frozen=True):
     segments: int
     words: int
     words_left: int
-    """Still to come into the trial."""
+    """Still to come into the trial, or left when it ended."""
     sentence: str
 
 

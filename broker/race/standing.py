@@ -12,7 +12,7 @@ _MANY_FILES = 20
 """So many speak for a trial's work, however much more of it is waiting."""
 _PRACTICE_SEGMENTS = 500
 """For each translator. Before that, MT may fail to pay only because post-editing is new to them."""
-_MANY_PUT_OFF, _MANY_PUT_OFF_SHARE = 5, 0.05
+_MANY_PUT_OFF, _MANY_PUT_OFF_SHARE = 10, 0.05
 
 
 def standing(estimates: Estimates) -> Standing:

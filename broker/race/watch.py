@@ -17,12 +17,12 @@ RIVAL_SHARE, MOST_RIVAL_SHARE = 0.07, 0.5
 """Of the MT draws: while there is no suspicion, and at its height."""
 
 # In nats. Tuned for a false alarm in under 5% of trials of 20,000 segments, even between level engines.
-ALARM = 5.2
-EARLY_ALARM = 2.5
+ALARM = 5.0
+EARLY_ALARM = 3.0
 """Enough to start afresh, where the whole evidence no longer bears the verdict out."""
 _SHARE_RISES_FROM, _SHARE_RISES_TO = 0.6, 1.8
 # In margins.
-_TOLERATED_LAG, _EXPECTED_LAG = 0.4, 2.5
+_TOLERATED_LAG, _EXPECTED_LAG = 0.5, 2.5
 
 _BLOCK_SEGMENTS, _BLOCKS = 20, 300
 _NEARBY, _USUAL_EXCESS = 2, 1.3

@@ -59,7 +59,8 @@ def coverage(estimates: Estimates) -> Coverage | None:
     if first:
         dates = f"on {first}" if first == last else f"from {first} to {last}"
         sentence += f" of {_counted(files, 'file')}, by {_counted(translators, 'translator')}, {dates}"
-    sentence += f". Still to come: {_counted(state.words_left, 'word')}." if state.words_left else "."
+    left = "Left when the trial ended" if state.ended else "Still to come"
+    sentence += f". {left}: {_counted(state.words_left, 'word')}." if state.words_left else "."
     return Coverage(
         measure="time" if measure == "time" else "distance",
         engines=[state.names[engine] for engine in engines],

@@ -36,6 +36,10 @@ def invitation(project: ProjectSync) -> Command:
         "A machine translation appears in each new segment. Edit it, accept it with Enter, or discard it with "
         "Ctrl+Shift+Backspace."
         + (f" About {job.no_mt_share:.0%} of the segments get none, on purpose." if job.no_mt_share else ""),
+        f"Once an engine is chosen, a few segments still get another engine's{' or none' if job.no_mt_share else ''}, "
+        "to check that the choice stays right."
+        if job.watching
+        else "",
         f"Instructions: {job.instructions}" if job.instructions else "",
         f"Your rate: {job.rate}" if job.rate else "",
     ]

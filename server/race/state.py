@@ -89,18 +89,23 @@ def words_left(db: Session, trial: Trial) -> int:
     return _work_left(db, trial)[0]
 
 
-def _work_left(db: Session, trial: Trial) -> tuple[int, int]:
-    """In words and in files."""
-    running = select(Project.id).where(Project.trial_id == trial.id, col(Project.ended_at).is_(None))
-    undone = col(Segment.excluded).in_([Exclusion.NOT_STARTED, Exclusion.UNCONFIRMED])
+def _work_left(db: Session, trial: Trial, ended: bool = False) -> tuple[int, int]:
+    """In words and in files. The verdict of a trial that has ended still speaks for the work that came after."""
+    projects = select(Project.id).where(Project.trial_id == trial.id)
+    left = [Exclusion.NOT_STARTED, Exclusion.UNCONFIRMED]
+    if ended:
+        left.append(Exclusion.AFTER_TRIAL)
+    else:
+        projects = projects.where(col(Project.ended_at).is_(None))
     totals = select(func.sum(Segment.words), func.count(col(Segment.file_id).distinct()))
-    words, files = db.exec(totals.where(col(Segment.project_id).in_(running), undone)).one()
+    words, files = db.exec(totals.where(col(Segment.project_id).in_(projects), col(Segment.excluded).in_(left))).one()
     return round(words or 0), files
 
 
 def _update(db: Session, trial: Trial, race: Race) -> Reading:
     reading = Reading(db, trial, db.get_one(RaceState, trial.id).revision)
-    race.expect(*_work_left(db, trial), ended=has_ended(db, trial))
+    ended = has_ended(db, trial)
+    race.expect(*_work_left(db, trial, ended), ended)
     race.update(reading.since, reading.revisions())
     return reading
 

@@ -8,14 +8,18 @@ const languages = new Intl.DisplayNames("en", { type: "language" });
 const pairOf = (job) => `${languages.of(job.source_lang)} to ${languages.of(job.target_lang)}`;
 const wordsOf = (job) => job.files.reduce((sum, file) => sum + file.words, 0);
 
-function withoutMt({ no_mt_share: share, conditions = [] }) {
+function withoutMt({ no_mt_share: share, conditions = [], watching }) {
   // The share applies within post-editing, where a job compares several ways of working.
   const part = (condition) => conditions.filter((one) => one === condition).length / conditions.length;
   const total = conditions.length ? part("unassisted") + part("postedit") * share : share;
-  const comparison = total
+  let comparison = total
     ? `About ${Math.round(100 * total)}% of segments come without MT, on purpose and labelled so, ` +
       "to show whether MT saves time."
     : "No segment is left without MT on purpose.";
+  if (watching) {
+    const few = `a few segments still get another engine's proposal${share ? " or none" : ""}`;
+    comparison += ` Once an engine is chosen, ${few}, to check that the choice stays right.`;
+  }
   if (conditions.length < 2) return comparison;
   return `${comparison} This job compares ${conditions.length} ways of working; each segment says which it is.`;
 }

@@ -107,6 +107,7 @@ def test_a_late_proposal_never_overwrites_typing(server, editor):
 def test_no_mt_is_labelled_deliberate_and_announced(server, editor):
     link = server.translator(server.project(sentences(40), no_mt_share=0.5)).link
     editor.start(link).shows("#welcome-share", "About 50% of segments come without MT")
+    editor.shows("#welcome-share", "a few segments still get another engine's proposal or none")
     for number in range(2, 41):
         if not editor.text:
             break

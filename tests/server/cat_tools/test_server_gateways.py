@@ -69,7 +69,9 @@ def test_a_request_is_no_visit_and_its_segment_keeps_the_draw(server, ask):
     with server.services.store.read() as db:
         stored = db.get_one(Project, project)
         assert {seen.excluded for seen in observations_of(db, stored)} == {"not_started"}
-        assert (stored.trial.opened, len(db.exec(select(StoredEvent)).all())) == (0, 60)
+        assert len(db.exec(select(StoredEvent)).all()) == 60
+    server.advance(project)
+    assert server.do("standing", project)["segments"] == 0
 
 
 def test_text_that_is_not_this_translators_gets_nothing(server, ask):
