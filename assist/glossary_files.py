@@ -1,17 +1,17 @@
 """Glossaries as TBX (2008 and version 3) or as a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
-
-import langcodes
+from operator import eq
 
 from assist.messages import Term
 from postedit.files import UserFile
 from postedit.formats.records import stated_language
-from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml
-from postedit.languages import base_language, language_name, same_language
-from postedit.tables import column_name, read_table
+from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml, without_controls
+from postedit.languages import language_name, likeliest_locale, same_language
+from postedit.tables import column_names, in_languages, read_tables
 
 MAX_TERM_CHARS = 500
 _NOT_TO_USE = (
@@ -24,6 +24,10 @@ _NOT_TO_USE = (
     "rejected",
     "donotuse",
 )
+_MAX_HEADING_CHARS = 60
+_SIDES = ("source_term", "target_term")
+_TERM = re.compile(r"terms?[\s_:-]*\((.+)\)|terms?[\s_:-]+(.+)|(.+?)(?:[\s_-]+terms?)?", re.IGNORECASE)
+_OTHER_FIELD = re.compile("note|comment|defin|descr|context|example|status|usage|gender|part of", re.IGNORECASE)
 _STATUS_NAMES = re.compile("status|authorization|usage$")
 
 
@@ -39,27 +43,43 @@ def read_glossary(file: UserFile, source_lang: str, target_lang: str) -> list[Te
 
 
 def _from_table(file: UserFile, source_lang: str, target_lang: str) -> Iterator[Term]:
-    source, target = _headings("source", source_lang), _headings("target", target_lang)
-    sides = [h for h in source if h not in target], [h for h in target if h not in source]
-    table = read_table(file, ["|".join(side) for side in sides])
-    columns = [next((name for name in names if name in table), "note") for names in (*sides, ["comment", "definition"])]
-    for source_term, target_term, note, status in zip(*map(table.texts, [*columns, "status"]), strict=True):
-        term = Term(_tidy(source_term), _tidy(target_term), _tidy(note), _forbids(status))
-        if term.target and (term.source or term.forbidden):
-            yield term
+    tables = read_tables(file, ["source", "target"], partial(_columns, source_lang, target_lang)).found
+    for table in in_languages(tables, source_lang, target_lang):
+        note = next((name for name in ("comment", "definition") if name in table), "note")
+        for *texts, status in zip(*map(table.texts, ("source", "target", note, "status")), strict=True):
+            source, target, remark = map(_tidy, texts)
+            if target and (source or _forbids(status)):
+                yield Term(source, target, remark, _forbids(status))
 
 
-def _headings(side: str, tag: str) -> list[str]:
-    base = base_language(tag)
-    usual = f"{base}-{langcodes.get(base).maximize().territory}"
-    names = (side, f"{side} term", tag, base, usual, language_name(tag), language_name(base))
-    return list(dict.fromkeys(map(column_name, names)))
+def _columns(source_lang: str, target_lang: str, headings: Sequence[str]) -> list[str]:
+    """Names the columns of the two languages `source` and `target`. Another region's serves if there is none closer."""
+    names = [name.removesuffix("_term") if name in _SIDES else name for name in column_names(headings)]
+    free = {place: tag for place, heading in enumerate(headings) if (tag := _heading_language(heading))}
+    sides = [(side, wanted) for side, wanted in (("source", source_lang), ("target", target_lang)) if side not in names]
+    for fits in (eq, lambda one, other: likeliest_locale(one) == likeliest_locale(other), same_language):
+        for side, wanted in sides:
+            places = [place for place, tag in free.items() if fits(tag, wanted)]
+            # `ID` and `No` head a column of numbers more often than one of Indonesian or Norwegian.
+            if places and side not in names:
+                place = min(places, key=lambda place: names[place] in ("id", "no"))
+                names[place] = side
+                del free[place]
+    return names
+
+
+def _heading_language(heading: str) -> str | None:
+    """For `es-MX`, `Spanish (Spain)` or `Term (Spanish)`, but not for `Spanish definition`."""
+    if len(heading) > _MAX_HEADING_CHARS or _OTHER_FIELD.search(heading):
+        return None
+    found = _TERM.fullmatch(heading.strip())
+    return stated_language(found[found.lastindex or 0]) if found else None
 
 
 def _from_tbx(file: UserFile, source_lang: str, target_lang: str) -> Iterator[Term]:
     if (root := root_name(file)) not in ("martif", "tbx"):
         raise file.error(f"this is XML (<{root}>) but not a TBX glossary.")
-    for entry in stream_xml(file, "termEntry", "conceptEntry"):
+    for entry in stream_xml(without_controls(file)[0], "termEntry", "conceptEntry"):
         sections = [(stated_language(s.get(XML_LANG)) or "", s) for s in entry.iter("{*}langSet", "{*}langSec")]
         sources = [_text(term) for term in _terms(sections, source_lang, target_lang)]
         targets = [(_text(term), _is_forbidden(term)) for term in _terms(sections, target_lang, source_lang)]

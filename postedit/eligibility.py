@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from postedit.observations import Exclusion
-from postedit.segments import Segment
+from postedit.segments import PLURAL_NOTE, Segment
 from postedit.words import has_prose
 
 MATCH_THRESHOLD = 75
@@ -16,8 +16,8 @@ RepetitionKey = tuple[str, str]
 
 def repetition_key(source: str, note: str, file_format: str) -> RepetitionKey:
     """Equal for segments that should share a translation. A digest of the source serves as well as the source."""
-    # A PO entry's plural forms share a source, need different targets, and differ in their note.
-    return source, note if file_format == "PO" else ""
+    # Plural forms share a source, need different targets, and differ in their note.
+    return source, note if file_format == "PO" or note.startswith(PLURAL_NOTE) else ""
 
 
 class Eligibility:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 
 import langcodes
@@ -20,6 +21,7 @@ _MODIFIERS = {
     "ijekavian": "{language}{region}-ijekavsk",
     "ijekavianlatin": "{language}-Latn{region}-ijekavsk",
 }
+_QUALIFIED = re.compile(r"([^()]+)\(([^()]+)\)")
 _DOT_NET_NAMES = {"zh-chs": "zh-Hans", "zh-cht": "zh-Hant"}
 # Tools write the macrolanguage `no` for Bokmål. CLDR has kept the two apart since version 39.
 _WRITTEN_AS = {"no": "nb"}
@@ -27,14 +29,36 @@ _WRITTEN_AS = {"no": "nb"}
 
 @lru_cache(maxsize=1024)
 def language_tag(spelling: str) -> str:
-    """The BCP 47 tag for `EN_us`, `deu`, `pt-br`, `sr@latin` or `German`."""
+    """The BCP 47 tag for `EN_us`, `deu`, `pt-br`, `sr@latin`, `German` or `Spanish (Mexico)`."""
     spelling = spelling.strip()
     if langcodes.tag_is_valid(code := _as_bcp_47(spelling)):
         return langcodes.standardize_tag(code)
     try:
-        return langcodes.find(spelling).to_tag()
+        return _named(spelling).to_tag()
     except LookupError:
         raise InputError(f"“{spelling}” is not a language. Give a code such as en, de or pt-BR.") from None
+
+
+def _named(name: str) -> langcodes.Language:
+    """langcodes would drop what stands in brackets, and so take `Chinese (Taiwan)` for Simplified Chinese."""
+    if not (qualified := _QUALIFIED.fullmatch(name)):
+        return langcodes.find(name)
+    language = langcodes.find(qualified[1])
+    for qualifier in map(str.strip, qualified[2].split(",")):
+        if langcodes.tag_is_valid(qualifier) and (tag := langcodes.get(qualifier)).language == language.language:
+            return tag
+        language = language.update(_region_or_script(qualifier))
+    return language
+
+
+def _region_or_script(name: str) -> langcodes.Language:
+    """Neither, for a remark such as `formal`."""
+    if len(name) == 2 and langcodes.tag_is_valid(f"und-{name}"):
+        return langcodes.get(f"und-{name}")
+    for kind in ("territory", "script"):
+        with suppress(LookupError):
+            return langcodes.find_name(kind, name)
+    return langcodes.Language.make()
 
 
 def _as_bcp_47(spelling: str) -> str:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+PLURAL_NOTE = "Plural form: "
+"""Starts the note of an XLIFF segment that is one plural form of a message."""
+
 
 class Constraints(Struct, frozen=True, omit_defaults=True):
     """What a file demands of a segment's translation. `postedit.checks` holds it to them."""

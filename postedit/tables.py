@@ -190,7 +190,7 @@ def in_languages(tables: Sequence[Table], source_lang: str, target_lang: str) ->
             closest[source] = min(distance, closest.get(source, distance))
     if not closest:
         held = (" to ".join(language_name(tag) for tag in pair if tag) for pair in sorted(stated)[:10])
-        names = " to ".join(map(language_name, wanted))
+        names = " to ".join(language_name(tag) for tag in wanted if tag)
         raise InputError(f"{tables[0].name}: no row is for {names}. It holds {', '.join(held)}.")
     return [
         table.only([row for row, (source, distance) in rows.items() if distance == closest[source]])

@@ -95,8 +95,8 @@ class Standard:
         approved = slot.unit.get("approved")
         if "state" in said:
             done = said["state"] in ("translated", "reviewed", "signed-off", "final")
-        else:  # tools that know no states write a bare target, and mean it as done
-            done = filled and approved is None
+        else:  # a bare target is done in XLIFF 1.2, but version 2 has the default `initial`, which tools leave out
+            done = filled and approved is None and local_name(slot.unit) != "unit"
         state = State(done or approved == "yes")
         for offer in () if slot.name else self._offers:
             text = offer.find("{*}target")

@@ -21,6 +21,7 @@ _CODES = {
     **dict.fromkeys(("ept", "ex", "ec", "em"), Kind.CLOSE),
     **dict.fromkeys(("x", "ph", "it", "cp", "ut"), Kind.ALONE),
 }
+_HALVES = ("sc", "ec", "sm", "em")
 _WRAPPERS = ("g", "pc", "mrk", "hi")
 _REMARKS = ("x-sdl-comment", "x-sdl-feedback-comment", "x-mq-comment")
 _SHAPES = ("<{}>", "</{}>", "<{}/>")
@@ -50,6 +51,13 @@ class _Code:
     opener: "_Code | None" = None
     number: int = 0
     char: str = ""
+
+    @property
+    def is_required(self) -> bool:
+        """Marked so, or the one end of a pair whose other end is in another segment."""
+        if isinstance(self.markup, str) or self.kind is Kind.CLOSE:
+            return False
+        return self.markup.get("canDelete") == "no" or (self.kind is Kind.ALONE and self.name in _HALVES)
 
     def likenesses(self) -> Iterator[tuple[str, str | None, str | None]]:
         """Best first. memoQ numbers a target's tags afresh, so equal content counts for more than an equal id."""
@@ -86,7 +94,7 @@ class Inline:
         del element[:]
         parents = [element]
         last: Element | None = None
-        for piece in self._mended(writable(text)):
+        for piece in self._mended(self._with_required(writable(text)) if text else ""):
             if isinstance(piece, str):
                 if last is None:
                     parents[-1].text = piece or None
@@ -103,6 +111,17 @@ class Inline:
                 else:
                     parents[-1].append(last := deepcopy(piece.markup))
                     last.tail = None
+
+    def _with_required(self, text: str) -> str:
+        """Put back the tags that XLIFF 2 forbids a target to lose."""
+        lost = [code for code in self._source_codes if code.is_required and code.char not in text]
+        starts = "".join(code.char for code in lost if code.name in ("sc", "sm") and code.kind is Kind.ALONE)
+        rest = (code for code in lost if code.char not in starts)
+        return starts + text + "".join(self._with_end(code) for code in rest)
+
+    @staticmethod
+    def _with_end(code: _Code) -> str:
+        return code.char + Tag(code.number, Kind.CLOSE).char if code.kind is Kind.OPEN else code.char
 
     def _mended(self, text: str) -> Iterator[str | _Code]:
         """Whole runs of text, and the elements between them."""

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count
 
 from postedit import formulas
 from postedit.files import FirstReading, UserFile
@@ -84,11 +84,14 @@ def _changed_cells(table: Table, changes: Iterator[Change | None]) -> Cells:
 
 
 def _free_columns(table: Table) -> Iterator[int]:
-    """The columns after the last heading that hold nothing in the table's rows."""
-    last = max(place for place, name in enumerate(table.columns) if name)
-    beyond = islice(enumerate(table.column_numbers), last, len(table.columns))
-    taken = {number for place, number in beyond if any(row[place].strip() for row in table.rows)}
-    return (number for number in count(table.column_numbers[last] + 1) if number not in taken)
+    """The empty columns to the right of the source, but for a single one, which only sets others apart."""
+    taken = {
+        number
+        for place, number in enumerate(table.column_numbers)
+        if table.columns[place] or any(row[place].strip() for row in table.rows)
+    }
+    after = count(table.column_numbers[table.columns.index("source")] + 1)
+    return (number for number in after if taken.isdisjoint((number, number + 1)))
 
 
 def _matches(table: Table) -> list[int | None]:

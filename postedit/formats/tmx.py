@@ -8,7 +8,7 @@ from postedit.files import UserFile
 from postedit.formats.characters import writable
 from postedit.formats.inline import Inline, TooMuchMarkup
 from postedit.formats.records import OUR_SYSTEM, stated_language
-from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml
+from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml, without_controls
 from postedit.languages import closest_language
 from postedit.tags import TAG, Kind, Tag, tags_intact
 
@@ -44,6 +44,13 @@ def read_tmx(file: UserFile, source_lang: str, target_lang: str) -> list[tuple[s
     return pairs
 
 
+def tmx_warning(file: UserFile) -> str:
+    """What reading the memory leaves out, if anything."""
+    if not (count := without_controls(file)[1]):
+        return ""
+    return f"{file.name}: left out {count:,} control character{'s' if count > 1 else ''} that XML does not allow."
+
+
 def write_tmx(pairs: Iterable[tuple[str, str]], source_lang: str, target_lang: str) -> bytes:
     source, target = quoteattr(source_lang), quoteattr(target_lang)
     units = (
@@ -59,6 +66,7 @@ def write_tmx(pairs: Iterable[tuple[str, str]], source_lang: str, target_lang: s
 
 def _units(file: UserFile, numbering_lang: str | None) -> Iterator[Unit]:
     """Tags are numbered in their order in `numbering_lang`, or else in the unit's source language."""
+    file, _ = without_controls(file)
     if (root := root_name(file)) != "tmx":
         raise file.error(f"this is XML (<{root}>) but not a TMX translation memory.")
     header_lang = None

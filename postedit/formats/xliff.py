@@ -1,18 +1,21 @@
 """XLIFF 1.2 and 2.x: finds the segments and writes their targets. `dialects` knows their states."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
 from lxml import etree
 
-from postedit.files import UserFile
+from postedit.files import FirstReading, UserFile
 from postedit.formats.characters import writable
 from postedit.formats.dialects import Slot, Standard, dialect_of
 from postedit.formats.inline import Inline, TooMuchMarkup
+from postedit.formats.markers import KeptText, unwrap
 from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language, stated_number
 from postedit.formats.xml import Element, local_name, parse_xml, root_name, serialise, stream_xml
-from postedit.segments import Constraints, JobFile, Segment
+from postedit.segments import PLURAL_NOTE, Constraints, JobFile, Segment
+from postedit.words import has_words
 
 _UNITS = ("trans-unit", "unit")
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -20,6 +23,11 @@ _NAMESPACE_1_2 = "urn:oasis:names:tc:xliff:document:1.2"
 _MEMOQ_LENGTH = "{MQXliff}maxlengthchars"
 _SIZE, _STORAGE = (f"{{urn:oasis:names:tc:xliff:sizerestriction:2.0}}{of}Restriction" for of in ("size", "storage"))
 _LIMITS = {"maxwidth", "maxbytes", _MEMOQ_LENGTH, _SIZE, _STORAGE}
+_CASE = "{urn:oasis:names:tc:xliff:pgs:1.0}case"
+# Xcode's /n:dict/few:dict/:string and key|==|plural.few, Android's key[few] and i18next's key_few.
+_PLURAL_NAME = re.compile(r"[\W_](zero|one|two|few|many|other)(?:[:\]|]|$)")
+_SURELY_PLURAL = re.compile(r":dict/|plural|\]$|few$|many$")
+_COUNTED = re.compile(r"[%{#]")
 
 
 class _Found(NamedTuple):
@@ -40,9 +48,11 @@ class _Reader:
         self.root: Element | None = None
         self.last_change = self.stamp = ""
         self.comments: list[str] = []
+        self.left_out: list[str] = []
         self._part: Element | None = None
         self._originals: dict[str, str] = {}
         self._keys = Keys()
+        self._keeps_marked_text = not isinstance(file, FirstReading)
 
     def units(self, elements: Iterable[Element]) -> Iterator[list[_Found]]:
         for unit in elements:
@@ -72,22 +82,31 @@ class _Reader:
             if local_name(child) == "originalData":
                 originals = {f"data {data.get('id')}": data.text or "" for data in child}
             else:
-                notes += ["".join(map(str, note.itertext())).strip() for note in child.iter("{*}note")]
+                notes += map(_text, child.iter("{*}note"))
         note, closed, unit_key = "\n".join(notes), _untranslatable(unit), self.dialect.key(unit)
         limits = _limits(unit)
         self.dialect.enter(unit)
+        kept = (KeptText(), KeptText()) if local_name(unit) == "unit" and self._keeps_marked_text else None
         for slot in _slots(unit):
-            inline = Inline(slot.source, self.dialect.text_tags, originals)
+            source, stated = slot.source, slot.target
+            if kept:
+                source, stated = kept[0].wrapped(source), None if stated is None else kept[1].wrapped(stated)
+            inline = Inline(source, self.dialect.text_tags, originals)
             if not inline.source.strip():
                 continue
-            state, target = self.dialect.read(slot), inline.target(slot.target)
+            state, target = self.dialect.read(slot), inline.target(stated)
             self.last_change = max(self.last_change, state.changed_at)
             key = self._keys.unique(f"{unit_key}/{slot.name}" if slot.name else unit_key)
             locked = closed or state.locked
-            segment = Segment(key, inline.source, target, locked, state.match, note, inline.meanings(), limits)
+            if len(source) and not locked:
+                self.left_out += _untranslated_flows(slot)
+            form = _plural_form(slot, unit_key)
+            shown = f"{PLURAL_NOTE}{form}\n{note}".strip() if form else note
+            segment = Segment(key, inline.source, target, locked, state.match, shown, inline.meanings(), limits)
             mt, tm = self._offer(slot, state.mt, originals), self._offer(slot, state.tm, originals)
             details = state.origin, state.system, mt, tm, state.total_ms, state.translator, part.get("original", "")
-            yield _Found(slot, inline, Record(segment, state.confirmed, *details, self.dialect.comments(slot)))
+            copied = target == inline.source and not state.confirmed and not _awaits_review(slot)
+            yield _Found(slot, inline, Record(segment, state.confirmed, *details, self.dialect.comments(slot), copied))
 
     def _offer(self, slot: Slot, offer: Element | None, originals: dict[str, str]) -> str:
         """Coded apart, so that its tags do not replace the target's."""
@@ -101,7 +120,7 @@ def read(file: UserFile) -> Records:
         records = [record._replace(translator=people.get(record.translator, record.translator)) for record in records]
     source_lang, target_lang = reader.languages
     details = reader.last_change, reader.stamp, tuple(reader.comments)
-    return Records(reader.dialect.name, source_lang, target_lang, records, *details)
+    return Records(reader.dialect.name, source_lang, target_lang, records, *details, left_out=tuple(reader.left_out))
 
 
 def write(file: UserFile, changes: Mapping[int, Change], stamp: str = "") -> bytes:
@@ -184,6 +203,37 @@ def _limits(unit: Element) -> Constraints | None:
     return Constraints(width, size) if width or size else None
 
 
+def _plural_form(slot: Slot, key: str) -> str:
+    """Which plural form of a message the segment is, if it is one."""
+    if slot.holder is not None and (case := slot.holder.get(_CASE)):
+        return case
+    for name in (key, slot.unit.get("resname", "")):
+        if found := _PLURAL_NAME.search(name):
+            counted = len(slot.source) or _COUNTED.search(slot.source.text or "")
+            return found[1] if counted or _SURELY_PLURAL.search(name) else ""
+    group = slot.unit.getparent()
+    if key.endswith("]") and group is not None and group.get("restype") == "x-gettext-plurals":
+        return key.rpartition("[")[2][:-1]
+    return ""
+
+
+def _awaits_review(slot: Slot) -> bool:
+    return slot.holder is not None and slot.holder.get("state", "").startswith("needs-review")
+
+
+def _untranslated_flows(slot: Slot) -> Iterator[str]:
+    """The text of each `sub`, such as a picture's description, which lies inside a tag and goes where that goes."""
+    for flow in slot.source.iter("{*}sub"):
+        text = _text(flow)
+        translated = [] if slot.target is None else list(map(_text, slot.target.iter("{*}sub")))
+        if has_words(text) and not flow.get("xid") and (text in translated or not translated):
+            yield text
+
+
+def _text(element: Element) -> str:
+    return "".join(map(str, element.itertext())).strip()
+
+
 def _child(parent: Element, name: str) -> Element | None:
     return next(parent.iterchildren(f"{{*}}{name}"), None)
 
@@ -208,7 +258,7 @@ def _slots(unit: Element) -> Iterator[Slot]:
     target = _child(unit, "target")
     sources, targets = _marked(_child(unit, "seg-source")), {mark.get("mid"): mark for mark in _marked(target)}
     # If the target ignores the segmentation, or it is ambiguous, the unit can only be kept as a whole.
-    followed = targets or target is None or not "".join(map(str, target.itertext())).strip()
+    followed = targets or target is None or not _text(target)
     if sources and followed and len({source.get("mid") for source in sources}) == len(sources):
         for source in sources:
             yield Slot(unit, source.get("mid", ""), source, targets.get(source.get("mid")), target)
@@ -236,6 +286,7 @@ def _write_unit(unit: list[_Found], changes: list[Change | None], dialect: Stand
         assert slot.target is not None
         if rewritten := change.text != record.segment.target:
             inline.fill(slot.target, change.text)
+            unwrap(slot.target)
         status = Status.DRAFT if change.status is Status.CONFIRMED and not whole else change.status
         empty = not change.text and (separate or len(unit) == 1)
         dialect.mark(slot, status, empty=empty, rewritten=rewritten or status is Status.PROPOSAL)

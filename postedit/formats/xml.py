@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from postedit.files import UserFile
+from postedit.formats.characters import writable
 
 Element: TypeAlias = etree._Element
 
@@ -21,6 +23,15 @@ _SAFE: dict[str, Any] = {"resolve_entities": "internal", "no_network": True, "lo
 # Trados embeds the source document as one text node, which may pass libxml2's usual 10 MB.
 _OPTIONS: dict[str, Any] = _SAFE | {"huge_tree": True, "strip_cdata": False}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WIDE_CODECS = {
+    **dict.fromkeys((codecs.BOM_UTF16_LE, b"<\0"), "utf-16-le"),
+    **dict.fromkeys((codecs.BOM_UTF16_BE, b"\0<"), "utf-16-be"),
+}
+_CONTROL = re.compile(
+    r"[\x01-\x08\x0b\x0c\x0e-\x1f]"
+    r"|&#(?:x0*(?P<hex>[0-8bcefBCEF]|1[\da-fA-F])|0*(?P<decimal>[0-8]|1[124-9]|2\d|3[01]));"
+)
+_WORD_HYPHENS = {0x1E: "-", 0x1F: ""}
 
 
 def parse_xml(file: UserFile) -> Element:
@@ -49,6 +60,21 @@ def root_name(file: UserFile) -> str:
     if declarations is not None and any(True for _ in declarations.iterentities()):
         raise file.error(_NO_ENTITIES)
     return local_name(root)
+
+
+def without_controls(file: UserFile) -> tuple[UserFile, int]:
+    """The file without the control characters that XML forbids, and how many it had.
+
+    Tools export them in memories and glossaries all the same: Word's non-breaking hyphen is U+001E.
+    """
+    codec = _WIDE_CODECS.get(file.data[:2], "latin-1")  # in any other encoding a control is one byte, as in this one
+    text, count = _CONTROL.subn(_stand_in, file.data.decode(codec, "replace"))
+    return (UserFile(file.name, text.encode(codec)) if count else file), count
+
+
+def _stand_in(control: re.Match[str]) -> str:
+    code = int(control["hex"], 16) if control["hex"] else int(control["decimal"] or ord(control[0][0]))
+    return _WORD_HYPHENS.get(code, writable(chr(code)))
 
 
 def local_name(element: Element) -> str:

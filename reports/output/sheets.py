@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from postedit import formulas
 from postedit.errors import InputError
+from postedit.files import MAX_FILE_BYTES
 from postedit.formats.characters import writable
 from postedit.tags import labelled
 
@@ -48,6 +49,7 @@ def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
         bold = workbook.add_format({"bold": True})
         for sheet in sheets:
             page = workbook.add_worksheet(sheet.name)
+            page.xls_strmax = MAX_FILE_BYTES  # XlsxWriter would cut text, unasked, to the 32,767 that Excel shows
             page.freeze_panes(1, 0)
             for place, column in enumerate(sheet.columns):
                 page.set_column(place, place, max(12, len(column) + 2))

@@ -38,7 +38,8 @@ def check(spec: str, source_lang: str, target_lang: str, text: str | None, outpu
     if engine.kind == "file":
         if not engine.settings["path"]:
             raise InputError(f"Engine {engine.name}: add the setting path, to name the table to check.")
-        text = text or next(iter(read_outputs(UserFile.open(engine.settings["path"]), engine.settings["engine"])))
+        table = UserFile.open(engine.settings["path"])
+        text = text or next(iter(read_outputs(table, engine.settings["engine"], *pair)))
     source = coded(SAMPLE if text is None else text)
     if not has_words(source):
         raise InputError("--text holds no words to translate.")

@@ -43,7 +43,7 @@ def add_engine(
         raise InputError("A table of outputs is for one language. Add it to that language's project.")
     if parsed.kind != "file":
         raise InputError(f"Uploaded outputs need the kind file, as in {parsed.name}=file.")
-    texts = read_outputs(outputs, parsed.settings["engine"])
+    texts = read_outputs(outputs, parsed.settings["engine"], scope.project.source_lang, scope.project.target_lang)
     with scope.reading() as (db, project):
         wanted = trial_sources(db, project)
     found = matched(texts, wanted)

@@ -74,3 +74,28 @@ def test_terms_in_another_script_do_not_serve():
 def test_a_file_that_cannot_serve_is_named_with_the_cause(name, text, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read(name, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "en-GB,de-AT\nlid,Deckel\n",
+        "ID,English (United States),German definition,German (Germany)\n1,lid,Zum Schließen,Deckel\n",
+        "Term (English);de-CH;de_DE\nlid;Teckel;Deckel\n",
+        "Deutsch,English term\nDeckel,lid\n",
+        "source,target,source_lang,target_lang\nlid,Deckel,EN,DE\nlid,tapa,EN,ES\nSchale,tray,DE,EN\n",
+        "source,target,Target language\nlid,Teckel,de-CH\nlid,Deckel,German\n",
+    ],
+)
+def test_a_table_gives_the_terms_of_the_pair(text):
+    assert [(term.source, term.target) for term in read("g.csv", text)] == [("lid", "Deckel")]
+
+
+def test_a_heading_in_another_script_does_not_serve():
+    file = UserFile("g.csv", "English,Chinese (Taiwan),Chinese (China)\nlid,蓋,盖\n".encode())
+    assert [read_glossary(file, "en", tag)[0].target for tag in ("zh-Hant", "zh")] == ["蓋", "盖"]
+
+
+def test_a_table_for_other_languages_names_them():
+    with pytest.raises(InputError, match=r"no row is for English to German\. It holds English to Spanish"):
+        read("g.csv", "source,target,source_lang,target_lang\nlid,tapa,en,es\n")

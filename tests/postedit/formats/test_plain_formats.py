@@ -12,7 +12,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats import prepare_job, read_job, read_records, write_job
 from postedit.formats.characters import writable
-from postedit.formats.tmx import read_tmx, write_tmx
+from postedit.formats.tmx import read_tmx, tmx_warning, write_tmx
 from postedit.segments import Translation
 from postedit.tags import labelled, without_tags
 
@@ -183,3 +183,11 @@ def test_tmx_takes_the_closest_language():
     assert labelled(read_tmx(file, "en", "zh-Hant")[0][1]) == "顏色"
     with pytest.raises(InputError, match=r"a\.tmx: no unit has both en and fr\. It holds en-GB, en-US"):
         read_tmx(file, "en", "fr")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_control_characters_do_not_cost_the_memory(encoding):
+    text = write_tmx([("A built|in timer.", "Ein ✓ Wecker.")], "en", "de").decode().replace("utf-8", encoding)
+    file = UserFile("a.tmx", text.replace("|", "&#x1E;").replace("Ein ", "Ein\v").encode(encoding))
+    assert read_tmx(file, "en", "de") == [("A built-in timer.", "Ein ✓ Wecker.")]
+    assert "left out 2 control characters" in tmx_warning(file)

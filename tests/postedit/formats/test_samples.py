@@ -34,11 +34,11 @@ JOBS = {
     "xliff12/html-inline.xliff": ("XLIFF", 23, 0),
     "xliff12/trados-export-mt.xliff": ("XLIFF", 8, 5),
     "xliff12/wordfast.txlf": ("TXLF", 29, 0),
-    "xliff2/angular.xliff": ("XLIFF", 2, 2),
+    "xliff2/angular.xliff": ("XLIFF", 2, 0),
     "xliff2/from-phrase-timed.xliff": ("MXLIFF", 6, 2),
     "xliff2/html-inline.xlf": ("XLIFF", 23, 23),
-    "xliff2/mt-confidence.xlf": ("XLIFF", 2, 1),
-    "xliff2/mtc-match.xlf": ("XLIFF", 1, 1),
+    "xliff2/mt-confidence.xlf": ("XLIFF", 2, 0),
+    "xliff2/mtc-match.xlf": ("XLIFF", 1, 0),
     "xliff2/plurals-2.2.xlf": ("XLIFF", 12, 0),
 }
 OWN_XLIFF = {
@@ -68,9 +68,14 @@ def sample(request):
     return opened
 
 
+def entries(file):
+    """With a header put first, or polib would take the first entry's comment for the header's."""
+    return [entry for entry in polib.pofile(f'msgid ""\nmsgstr ""\n\n{file.text()}') if entry.msgid]
+
+
 def canonical(file):
     if file.suffix == ".po":
-        return [str(entry) for entry in polib.pofile(file.text())]
+        return [str(entry) for entry in entries(file)]
     return etree.tostring(etree.fromstring(file.data.strip()), method="c14n2")
 
 
@@ -78,7 +83,7 @@ def without_targets_and_states(file):
     if file.suffix == ".po":
         return [
             (e.msgid, e.msgid_plural, e.msgctxt, e.comment, e.tcomment, e.occurrences, set(e.flags) - {"fuzzy"})
-            for e in polib.pofile(file.text())
+            for e in entries(file)
         ]
     root = etree.fromstring(file.data.strip())
     for holder in root.iter("{*}trans-unit", "{*}segment", "{*}unit", "{*}seg"):

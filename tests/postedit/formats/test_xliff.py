@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from postedit.eligibility import repetition_key
 from postedit.files import UserFile
 from postedit.formats import prepare_job, read_job, read_records, write_changes, write_job
 from postedit.formats.characters import writable
@@ -205,3 +206,60 @@ def test_a_template_gets_its_target_language(xliff, wrap):
     template = UserFile(file.name, re.sub(rb' (trgLang|target-language)="de"', b"", file.data))
     assert read_job(template).target_lang is None
     assert read_job(prepare_job(template, "fr")).target_lang == "fr"
+
+
+def test_text_between_markers_that_forbid_translation_is_one_tag(xliff, coded):
+    marked = '<sm id="m" translate="no"/>Green <ph id="1"/>Field<em startRef="m"/>'
+    file = xliff(unit_2(f"Open {marked} now."))
+    assert labelled(read_job(file).segments[0].source) == "Open ⟦1/⟧ now."
+    written = write_job(file, {0: Translation(coded("⟦1/⟧ jetzt öffnen."), True)})
+    assert target_of(written) == f"{marked} jetzt öffnen."
+    assert labelled(read_job(UserFile(file.name, written)).segments[0].target) == "⟦1/⟧ jetzt öffnen."
+
+
+def test_markers_reach_across_segments(xliff):
+    sources = ['Say <sm id="m" translate="no"/>Go.', "Run.", 'Stop.<em startRef="m"/> twice.', "End."]
+    file = xliff(f'<unit id="u">{"".join(f"<segment><source>{s}</source></segment>" for s in sources)}</unit>')
+    assert [labelled(s.source) for s in read_job(file).segments] == ["Say ⟦1/⟧", "⟦1/⟧", "⟦1/⟧ twice.", "End."]
+    assert target_of(write_job(file, {0: Translation("Sag ", True)})) == 'Sag <sm id="m" translate="no"/>Go.'
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ('a<ph id="1" canDelete="no"/><ph id="2"/>', 'x<ph id="1" canDelete="no"/>'),
+        ('<pc id="1" canDelete="no">a</pc>', 'x<pc id="1" canDelete="no"/>'),
+        ('a<ec startRef="1"/>b<sc id="2"/>c', '<sc id="2"/>x<ec startRef="1"/>'),
+    ],
+)
+def test_a_target_cannot_lose_tags_that_xliff_2_requires(xliff, source, target):
+    assert target_of(write_job(xliff(unit_2(source)), {0: Translation("x", True)})) == target
+
+
+def test_a_target_with_no_state_is_done_only_in_xliff_1(xliff):
+    files = unit("a", "<target>b</target>"), unit_2("a").replace("</source>", "</source><target>b</target>")
+    assert [read_records(xliff(units)).records[0].confirmed for units in files] == [True, False]
+
+
+def test_text_inside_a_tag_is_listed_until_it_is_translated(xliff):
+    picture = '<ph id="1">&lt;img alt="<sub>{}</sub>"&gt;</ph>'
+    source = "See " + picture.format("A house")
+    for target, left_out in (("", ("A house",)), ("A house", ("A house",)), ("Ein Haus", ())):
+        file = xliff(unit(source, target and f"<target>{picture.format(target)}</target>"))
+        assert read_records(file).left_out == left_out
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "apart"),
+    [
+        ("/books:dict/n:dict/{}:dict/:string", "Books", True),
+        ("%lld books|==|plural.{}", "%lld books", True),
+        ("books[{}]", "Books", True),
+        ("books_{}", "{{count}} books", True),
+        ("step_{}", "Next", False),
+    ],
+)
+def test_plural_forms_are_no_repetitions(xliff, name, source, apart):
+    file = xliff("".join(unit(source).replace('"u"', f'"{name.format(form)}"') for form in ("two", "other")))
+    keys = {repetition_key(segment.source, segment.note, "XLIFF") for segment in read_job(file).segments}
+    assert len(keys) == (2 if apart else 1)
