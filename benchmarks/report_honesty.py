@@ -19,6 +19,7 @@ from tests.reports.productivity.placebos import (
     drifting_times,
     in_blocks,
     in_random_blocks,
+    mostly,
     real_times,
     two_engines,
     untimed,
@@ -30,6 +31,7 @@ _DESIGNS = {
     "1 translator, 12 blocks": Placebo(_DRIFTING, in_blocks(12), 1),
     "2 translators, 6 blocks each, rows shuffled": Placebo(_DRIFTING, in_blocks(6), 2, shuffled_with="segment"),
     "4 translators cross over once, rows shuffled": Placebo(_DRIFTING, in_blocks(2), 4, shuffled_with="order"),
+    "2 cross over once, but a quarter strays": Placebo(_DRIFTING, mostly(in_blocks(2), 0.75), 2),
     "5 translators change together 3 times": Placebo(_DRIFTING, in_blocks(4, crossed=False), 5),
     "3 translators, the team's engine by month": Placebo(_MONTHS, in_random_blocks(12, True), 3, shuffled_with="date"),
 }

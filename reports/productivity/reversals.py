@@ -47,32 +47,33 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
 
 
 def reversals_of_part(
-    frame: pl.DataFrame, leader: str, settings: RaceSettings, part: Mapping[str, str]
+    frame: pl.DataFrame, leader: str, settings: RaceSettings, filters: Mapping[str, str]
 ) -> list[Reversal]:
-    """The rivals that are shown better in all of a frame, which is a part of the work that chose the leader.
-
-    `part` has the filters that made it. A part that is not a client, a content type or a period has no reversals.
-    """
+    """The rivals that are shown better in all of a frame, which is a part of the work that chose the leader."""
     frame = frame.filter(WITH_MT)
     rivals = sorted(set(frame["arm"].unique()) - {leader})
-    if not rivals or part.keys() - {"client", "domain", "since", "until", "project"}:
+    if not rivals or not (name := _name_of_part(frame, filters)):
         return []
-    names: dict[ReversalFacet, str] = {by: frame[by][0] for by in ("client", "domain") if frame[by].n_unique() == 1}
-    if "domain" in part:
-        names.pop("client", None)
-    if part.keys() & {"since", "until"}:
-        months = frame["period"].sort()
-        names = {"period": "/".join(dict.fromkeys([months[0], months[-1]]))}
-    by, group = next(((by, group) for by, group in names.items() if group), (None, ""))
     found = {}
     margins: dict[Measure, float] = {"distance": settings.margin, "time": settings.time_margin}
-    for measure, margin in margins.items() if by else ():
+    for measure, margin in margins.items():
         comparison = _compared(frame, measure)
         for rival in rivals:
             lead = _shown_lead(comparison, leader, rival, settings.risk / 2 / len(margins) / len(rivals))
-            if by and lead and lead.estimate > margin and not _slower(frame, rival, leader):
-                found[rival] = Reversal(by, group, rival, measure, lead)
+            if lead and lead.estimate > margin and not _slower(frame, rival, leader):
+                found[rival] = Reversal(*name, rival, measure, lead)
     return list(found.values())
+
+
+def _name_of_part(frame: pl.DataFrame, filters: Mapping[str, str]) -> tuple[ReversalFacet, str] | None:
+    """The period, client or content type that the frame stands for, if it stands for one."""
+    if filters.keys() - {"client", "domain", "since", "until", "project"}:
+        return None
+    if filters.keys() & {"since", "until"}:
+        months = frame["period"].sort()
+        return "period", "/".join(dict.fromkeys([months[0], months[-1]]))
+    kinds: list[ReversalFacet] = ["domain"] if "domain" in filters else ["client", "domain"]
+    return next(((by, frame[by][0]) for by in kinds if frame[by].n_unique() == 1 and frame[by][0]), None)
 
 
 def _search(frame: pl.DataFrame, test: _Test, groups: list[str], rivals: list[str]) -> Iterator[Reversal]:

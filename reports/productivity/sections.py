@@ -172,7 +172,8 @@ def tables(pair: Pair) -> dict[str, Table]:
 
 
 def _arm_row(pair: Pair, arm: Arm, *cells: float | Interval | str | None) -> Row:
-    chosen = arm.engine == pair.recommended and pair.verdict in ("winner", "as_good_as_any")
+    undisputed = pair.verdict in ("winner", "as_good_as_any") and not (pair.failed_review or pair.reversals)
+    chosen = undisputed and arm.engine == pair.recommended
     return Row([arm_name(arm.engine), *cells], {"pair": pair.key, "arm": arm.engine or NO_MT}, chosen)
 
 

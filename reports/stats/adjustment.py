@@ -14,8 +14,9 @@ from broker.race.speed import boundary
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Observation
 from reports.inputs.frame import IN_ARM, frame_of
-from reports.stats.blocks import Blocks, Schedule, with_sequences
+from reports.stats.blocks import Control, Design, Schedule
 from reports.stats.regression import Clustering, Codes, Difference, Fit
+from reports.stats.sequences import with_sequences
 
 TAIL = 0.025
 """Each side of a 95% interval."""
@@ -96,7 +97,7 @@ class Comparison:
 
     def in_blocks(self, arm: str, other: str) -> bool:
         model = self._model(arm, other)
-        return bool(model and model.blocks(arm, other))
+        return bool(model and model.design(arm, other).blocks)
 
     def confounder(self, arm: str, other: str) -> Confounder | None:
         """What the difference between two arms is mixed up with, if it is."""
@@ -141,7 +142,7 @@ def mt_gains(
 
 
 class _Model:
-    """A fit of rows with `value`, `arm` and `weight`."""
+    """A fit of rows with `value`, `arm` and `weight`, and `with_mt` where the arms are groups with and without it."""
 
     def __init__(self, rows: pl.DataFrame, everything: pl.DataFrame, ratio: bool, these_people: bool) -> None:
         """`everything` also has the rows whose value is missing."""
@@ -154,12 +155,13 @@ class _Model:
         self._arm = rows["arm"].replace_strict(self._arms, return_dtype=pl.Int64).to_numpy()
         self._sizes, self._ratio, self._randomised = np.bincount(self._arm), ratio, rows["randomised"].all()
         self._translator, self._these_people = _codes(rows["translator_id"]), these_people
-        self._schedule = None if self._randomised else Schedule(rows, self._arm, self._translator)
+        condition = _codes(rows["with_mt"]) if "with_mt" in rows else self._arm
+        self._schedule = None if self._randomised else Schedule(rows, self._arm, condition, self._translator)
         # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
         timing = everything.filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
         self._offered: dict[str | int, int] = dict(timing.group_by("arm").len().iter_rows())
         self._found: dict[tuple[str | int, str | int], Difference | None] = {}
-        self._fits: dict[bool, Fit] = {}
+        self._fits: dict[Control, Fit] = {}
 
     @classmethod
     def of(cls, everything: pl.DataFrame, ratio: bool, these_people: bool = False) -> Self | None:
@@ -189,24 +191,21 @@ class _Model:
         values = found.estimate, found.estimate - reach - below, found.estimate + reach + above
         return _ratio_interval(*values) if self._ratio else _difference_interval(*values, limit=limit)
 
-    def blocks(self, arm: str | int, other: str | int) -> Blocks | None:
-        return self._schedule.blocks(self._arms[arm], self._arms[other]) if self._schedule else None
+    def design(self, arm: str | int, other: str | int) -> Design:
+        return self._schedule.design(self._arms[arm], self._arms[other]) if self._schedule else Design([], None)
 
     def separable(self, arm: str, other: str) -> bool:
         """Whether the arms could be told from their translators and texts, if only nothing changed with time."""
         one, two = self._arms[arm], self._arms[other]
-        return self._supported(self._fit(by_period=False).difference(one, two, self._segments), one, two)
+        return self._supported(self._fit(None).difference(one, two, self._segments), one, two)
 
     def _difference(self, arm: str | int, other: str | int) -> Difference | None:
         one, two = self._arms[arm], self._arms[other]
         compared = (self._arm == one) | (self._arm == two)
         wider = [each for each in self._wider if np.count_nonzero(np.bincount(each.clusters[compared])) >= MIN_CLUSTERS]
-        blocks = self.blocks(arm, other)
-        # Where everyone changed arms at once, the periods are the arms. They are then units, not terms of the model.
-        by_period = not blocks.in_step if blocks else bool(self._schedule and self._schedule.sequenced)
+        blocks, control = self.design(arm, other)
         untimed = self._untimed(arm, other) - self._untimed(other, arm) if self._ratio else 0
-        clusterings = blocks.clusterings if blocks else ()
-        found = self._fit(by_period).difference(one, two, self._segments, wider, clusterings, untimed)
+        found = self._fit(control).difference(one, two, self._segments, wider, blocks, untimed)
         return found if self._supported(found, one, two) else None
 
     def _supported(self, found: Difference | None, one: int, two: int) -> bool:
@@ -219,14 +218,12 @@ class _Model:
         chance = math.sqrt(other_timed * (1 - other_timed) * (1 / self._offered[arm] + 1 / self._offered[other]))
         return max(float(other_timed - timed - 2 * chance), 0) / float(other_timed)
 
-    def _fit(self, by_period: bool) -> Fit:
-        if by_period not in self._fits:
-            factors = (
-                [self._translator, self._schedule.periods()] if self._schedule and by_period else [self._translator]
-            )
+    def _fit(self, control: Control) -> Fit:
+        if control not in self._fits:
+            factors = self._schedule.factors(control) if self._schedule else [self._translator]
             values, words, weights = (self._rows[name].to_numpy() for name in ("value", "source_words", "weight"))
-            self._fits[by_period] = Fit(values, self._arm, factors, self._text, words, weights, ratio=self._ratio)
-        return self._fits[by_period]
+            self._fits[control] = Fit(values, self._arm, factors, self._text, words, weights, ratio=self._ratio)
+        return self._fits[control]
 
     @cached_property
     def _text(self) -> Codes:

@@ -1,118 +1,135 @@
 """Finds where arms came in blocks of work, whose segments share a day's form and so do not count one by one."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import chdtrc, ndtri
 
 from reports.stats.regression import Codes
 
 PERIODS = 6
 """Into how many parts the work is cut to allow for practice. Halves and thirds both end where a part does."""
 
-_PERIOD_SEGMENTS = 30
-_BUNCHED = -2.5
-"""Standard deviations: arms that change less often than this, against a random order, come in blocks."""
+_PERIOD_SEGMENTS, _STRETCH_SEGMENTS = 30, 15
+_MOST_STRETCHES = 600
+_UNLIKELY = 0.01
+"""An order of arms that chance would give less often than this is taken not to be random."""
+_STRAY_SEGMENTS, _MOST_STRAYS = 2, 0.15
+"""Runs this short are strays in a block, unless they hold more than this share of an arm: then the arms are mixed."""
 _SIDE_BY_SIDE = 0.5
 """Arms that were in use at the same time for less than this share of the work were changed by everyone at once."""
-_MOST_CHANGED = 0.8
+_MOMENTS = 48
+"""Into how many parts undated work is cut to see that."""
+_NEARLY_ALL = 0.8
+
+Control = Literal["period", "stretch"] | None
+"""What stands for time in the model: an effect for each part of the team's work, or of each translator's own."""
 
 
-def with_sequences(frame: pl.DataFrame) -> pl.DataFrame:
-    """Ranks the rows in two orders that the work may have had. Both follow `date` and `order` as far as those tell.
+class Design(NamedTuple):
+    """How two arms are to be compared."""
 
-    Beyond that, `by_table` trusts the order of the table, and `by_name` the names of documents and segments.
-    """
-    frame = frame.with_columns(number=pl.col("segment").str.extract(r"(\d{1,18})\D*$").cast(pl.Int64))
-    own_place = pl.struct("translator_id", "date", "order")
-    restarts = (own_place.is_duplicated().mean() > 0.05) & (
-        pl.struct("translator_id", "date", "order", "document_id").is_duplicated().mean() < 0.05
-    )
-    # If the numbers rise within each arm, the table is in reading order, or was until it was sorted by engine.
-    steps = pl.col("number").diff().over("translator_id", "document_id", "arm")
-    restarted, in_reading_order, sorted_by_arm = frame.select(
-        restarts=restarts,
-        rising=((steps > 0).mean() > 0.95) & pl.col("number").is_not_null().all(),
-        sorted_by_arm=pl.col("arm").rle_id().n_unique() == pl.col("arm").n_unique(),
-    ).row(0)
-    stated = ["translator_id", "date"] if restarted else ["translator_id", "date", "order"]
-    if not in_reading_order:
-        listed = [pl.col("row").first().over("translator_id", "passage_id")]
-    elif restarted or sorted_by_arm:
-        # Nothing tells in what order each person took the documents, so all are taken to have had the same.
-        listed = [pl.col("passage_id").median().over("document_id"), pl.col("document_id"), pl.col("number")]
-    else:
-        listed = [pl.col("row").first().over("translator_id", "document_id"), pl.col("number")]
-    named = [_natural_ranks(frame[name]) for name in ("client", "domain", "project", "job", "document")]
-    return frame.with_columns(
-        by_table=pl.arg_sort_by(*stated, *listed, "row").arg_sort(),
-        by_name=pl.arg_sort_by(*stated, *named, "number", "row").arg_sort(),
-        sequenced=pl.lit(not restarted) & (pl.col("order") != 0) | pl.col("date").is_not_null(),
-    ).drop("number")
-
-
-def _natural_ranks(names: pl.Series) -> pl.Series:
-    """Ranks in which "part 9" comes before "part 10"."""
-    distinct = names.unique()
-    padded = distinct.str.replace_all(r"\d+", "000000000$0").str.replace_all(r"0*(\d{9})", "$1")
-    return names.replace_strict(distinct, padded.rank("dense"))
-
-
-class Blocks(NamedTuple):
-    """The units of a comparison between two arms that came in blocks."""
-
-    clusterings: list[Codes]
-    """Each translator's blocks and, if everyone changed arms at once, the spells between the changes."""
-
-    @property
-    def in_step(self) -> bool:
-        return len(self.clusterings) > 1
+    blocks: list[Codes]
+    """The units, if not segments: each translator's blocks, and the spells of an arm that the team took up together."""
+    control: Control
 
 
 class Schedule:
     """Who met which arm when. The rows have been through `with_sequences`, and the codes are theirs."""
 
-    def __init__(self, rows: pl.DataFrame, arm: Codes, translator: Codes) -> None:
-        self._arm, self._translator = arm, translator
+    def __init__(self, rows: pl.DataFrame, arm: Codes, condition: Codes, translator: Codes) -> None:
+        """`condition` is what the translator was given. It is the arm, unless the arms split that into groups."""
+        self._arm, self._condition, self._translator = arm, condition, translator
         self._orders = [rows[name].arg_sort().to_numpy() for name in ("by_table", "by_name")]
         dates = rows["date"]
         dated = not dates.has_nulls() and dates.n_unique() > 1
         self._day: Codes | None = dates.rank("min").cast(pl.Int64).to_numpy() - 1 if dated else None
-        self.sequenced = bool(rows["sequenced"].all())
-        """Whether the input says in what order the work was done."""
+        self._spells: dict[int, Codes | None] = {}
+        self._sequenced = bool(rows["sequenced"].all())
 
-    def blocks(self, one: int, other: int) -> Blocks | None:
-        """None if the two arms were mixed segment by segment."""
+    def design(self, one: int, other: int) -> Design:
         compared = (self._arm == one) | (self._arm == other)
         order = next((order for order in self._orders if self._bunched(order[compared[order]], one)), None)
         if order is None:
-            return None
+            return Design([], "stretch" if self._tilted(compared, one) else "period" if self._sequenced else None)
         own, others = order[compared[order]], order[~compared[order]]
         blocks = np.empty(len(order), np.int64)
-        blocks[own] = runs = self._runs(own)
-        blocks[others] = self._runs(others) + len(own)
-        first_runs = runs[np.searchsorted(self._translator[own], self._translator[own])]
-        clocks = [] if self._day is None else [self._day[own]]
-        # People who kept to one arm show what time alone did. Without them, everyone's second block is one event.
-        if np.isin(self._translator[own], self._translator[own][runs > first_runs]).mean() > _MOST_CHANGED:
-            clocks.append(runs - first_runs)
-        clusterings = [blocks]
-        for clock in clocks:
-            if (spells := _spells(clock, self._arm[own] == one)) is not None:
-                clusterings.append(blocks.copy())
-                clusterings[-1][own] = spells
-        return Blocks(clusterings)
+        blocks[own], blocks[others] = self._runs(own), self._runs(others) + len(order)
+        stray = np.bincount(blocks[own])[blocks[own]] <= _STRAY_SEGMENTS
+        if any(stray[self._arm[own] == arm].mean() > _MOST_STRAYS for arm in (one, other)):
+            return Design([blocks], "stretch")
+        # A segment or two of the other arm, such as those for which MT failed, do not end a block.
+        last_settled = np.maximum.accumulate(np.where(stray, 0, np.arange(len(own))))
+        blocks[own] = _runs(self._translator[own], self._arm[own][last_settled])
+        conditions = np.unique(self._condition[own]).tolist()
+        if self._condition.max() == 1:  # the spells of one are those of the other
+            conditions = conditions[:1]
+        spells = [np.where(compared, each, blocks) for each in map(self._spells_of, conditions) if each is not None]
+        # Where everyone changed arms at once, the periods are the arms. They are then units, not terms of the model.
+        return Design([blocks, *spells], None if spells else "period")
 
-    def periods(self) -> Codes:
-        """Which part of the work each row is in: of the calendar if it is dated, or else of its translator's own."""
-        count = min(PERIODS, max(len(self._arm) // _PERIOD_SEGMENTS, 1))
-        if self._day is not None:
-            return self._day * count // len(self._arm)
-        order = min(self._orders, key=lambda order: self._runs(order)[-1])
-        sizes, place = np.bincount(self._translator), np.argsort(order)
-        periods: Codes = (place - (sizes.cumsum() - sizes)[self._translator]) * count // sizes[self._translator]
-        return periods
+    def factors(self, control: Control) -> list[Codes]:
+        """The model's terms for who did the work, and when."""
+        rows, translators = len(self._arm), int(self._translator.max()) + 1
+        if control == "stretch":
+            count = max(min(2 * PERIODS, min(rows // _STRETCH_SEGMENTS, _MOST_STRETCHES) // translators), 1)
+            return [self._translator * count + self._progress(count)]
+        if control == "period":
+            count = min(PERIODS, max(rows // _PERIOD_SEGMENTS, 1))
+            return [self._translator, self._progress(count) if self._day is None else self._day * count // rows]
+        return [self._translator]
+
+    def _tilted(self, compared: NDArray[np.bool_], one: int) -> bool:
+        """Whether the mix of two arms changes in the course of people's work, by Pearson's chi-squared test."""
+        first, parts = self._arm[compared] == one, self._parts[compared]
+        cells = (self._translator.max() + 1) * PERIODS
+        sizes, firsts = (np.bincount(parts, weights, cells).reshape(-1, PERIODS) for weights in (None, first))
+        shares = firsts.sum(1, keepdims=True) / np.maximum(sizes.sum(1, keepdims=True), 1)
+        variances = sizes * shares * (1 - shares)
+        mixed = variances > 0
+        freedom = mixed.sum() - mixed.any(1).sum()
+        statistic = (np.square(firsts - sizes * shares)[mixed] / variances[mixed]).sum()
+        return bool(freedom and chdtrc(freedom, statistic) < _UNLIKELY)
+
+    def _spells_of(self, condition: int) -> Codes | None:
+        """Numbers the stretches of time with and without a condition. None if it mostly ran beside others."""
+        if condition not in self._spells:
+            given = self._condition == condition
+            clocks = (clock for clock in (self._day, self._turns(given), self._progress(_MOMENTS)) if clock is not None)
+            spells = (_spells(clock, given) for clock in clocks)
+            self._spells[condition] = next((each for each in spells if each is not None), None)
+        return self._spells[condition]
+
+    @cached_property
+    def _order(self) -> Codes:
+        """The order with the fewer blocks."""
+        return min(self._orders, key=lambda order: _runs(self._translator[order], self._condition[order])[-1])
+
+    @cached_property
+    def _parts(self) -> Codes:
+        return self._translator * PERIODS + self._progress(PERIODS)
+
+    def _progress(self, parts: int) -> Codes:
+        """How far each row is into its translator's work, in so many parts."""
+        sizes, place = np.bincount(self._translator), np.argsort(self._order)
+        progress: Codes = (place - (sizes.cumsum() - sizes)[self._translator]) * parts // sizes[self._translator]
+        return progress
+
+    def _turns(self, given: NDArray[np.bool_]) -> Codes | None:
+        """How often each row's translator had changed to or from a condition, if nearly all changed as often.
+
+        People who change together need not have done the same share of their work by then.
+        """
+        translator = self._translator[self._order]
+        runs = _runs(translator, given[self._order])
+        starts, ends = (np.searchsorted(translator, translator, side) for side in ("left", "right"))
+        if np.bincount(runs[ends - 1] - runs[starts]).max() < _NEARLY_ALL * len(runs):
+            return None
+        turns: Codes = (runs - runs[starts])[np.argsort(self._order)]
+        return turns
 
     def _runs(self, order: Codes) -> Codes:
         """Numbers the runs of these rows that have one translator and one arm."""
@@ -126,11 +143,11 @@ class Schedule:
         expected = 2 * firsts * (sizes - firsts) / sizes
         variance = (expected * (expected - 1) / np.maximum(sizes - 1, 1)).sum()
         switches = self._runs(order)[-1] + 1 - len(sizes)
-        return not switches or bool(switches - expected.sum() < _BUNCHED * np.sqrt(max(variance, 1e-9)))
+        return not switches or bool(switches - expected.sum() < ndtri(_UNLIKELY) * np.sqrt(max(variance, 1e-9)))
 
 
 def _spells(clock: Codes, first: NDArray[np.bool_]) -> Codes | None:
-    """Numbers the stretches of time in which one of two arms prevailed. None if they mostly ran side by side."""
+    """Numbers the stretches of time in which the `first` rows prevail, or do not. None if the two are mostly mixed."""
     moments = np.unique(clock, return_inverse=True)[1]
     sizes = np.bincount(moments)
     shares, share = np.bincount(moments, first) / sizes, first.mean()

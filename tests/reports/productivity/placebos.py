@@ -78,6 +78,15 @@ def in_blocks(count: int, crossed: bool = True) -> Arms:
     return arms
 
 
+def mostly(arms: Arms, share: float) -> Arms:
+    """The same plan, which only this share of the segments follow."""
+
+    def strayed(translators, segments, rng):
+        return arms(translators, segments, rng) == (rng.random((translators, segments)) < share)
+
+    return strayed
+
+
 def in_random_blocks(count: int, together: bool = False) -> Arms:
     """Half of the blocks get the engine. If `together`, they are the same ones for everyone."""
 

@@ -4,14 +4,16 @@ import random
 
 import pytest
 
+from broker.race import Standing
 from reports.productivity.report import build_report
-from tests.reports.productivity.cases import gain_of
+from tests.reports.productivity.cases import Study, gain_of
 from tests.reports.productivity.placebos import (
     Placebo,
     by_segment,
     drifting_times,
     in_blocks,
     in_random_blocks,
+    mostly,
     real_times,
     two_engines,
     untimed,
@@ -51,6 +53,11 @@ def test_months_that_the_whole_team_shares_are_the_units():
     assert effects(by_month, 30) <= 3
 
 
+@pytest.mark.parametrize("share", [0.75, 0.95])
+def test_blocks_that_some_segments_stray_from_are_still_blocks(share):
+    assert effects(Placebo(drifting_times(240, practice=1), mostly(in_blocks(2), share), 1), 20) <= 2
+
+
 def test_an_early_baseline_is_one_block_however_the_engines_are_mixed_later():
     rows = [row._replace(engine=None) if row.date.month < 4 else row for row in two_engines(0, lambda row: 0.6, 2)]
     pair = pair_of([row._replace(document="", client="", domain="") for row in rows])
@@ -63,7 +70,8 @@ def test_an_early_baseline_is_one_block_however_the_engines_are_mixed_later():
         Placebo(DRIFTING, by_segment(), 1, 0.5),
         Placebo(DRIFTING, in_blocks(12), 1, 0.7),
         Placebo(DRIFTING, in_blocks(6), 2, 0.5, shuffled_with="order"),
-        Placebo(DRIFTING, in_blocks(2), 8, 0.3),
+        Placebo(DRIFTING, mostly(in_blocks(2), 0.97), 8, 0.3),
+        Placebo(DRIFTING, mostly(in_blocks(2), 0.75), 2, 0.5),
     ],
 )
 def test_a_real_gain_is_found_where_the_design_can_show_it(placebo):
@@ -78,6 +86,34 @@ def test_sorting_or_shuffling_numbered_segments_changes_nothing(arms):
     in_order = sorted(rows, key=lambda row: (row.translator, int(row.segment)))
     by_engine = sorted(in_order, key=lambda row: row.engine or "")
     assert gain_of(rows) == gain_of(in_order) == gain_of(by_engine)
+
+
+@pytest.mark.parametrize("source", ["", "Sentence {}."])
+def test_segment_numbers_that_begin_again_do_not_mix_two_blocks(source):
+    rows = Placebo(DRIFTING, in_blocks(2), 1, 0.5).observations(0)
+    numbered = [
+        row._replace(segment=str(place % 120), source=source.format(place % 120), source_words=10)
+        for place, row in enumerate(rows)
+    ]
+    assert pair_of(numbered).confounded_with == "period"
+
+
+def test_files_that_were_given_engine_by_engine_are_not_taken_for_before_and_after():
+    rows = Study(assigned_by="document", shared_text=True, gains={"mt": 0.6}).observations(0)
+    files = [row._replace(order=int(row.segment) + 1) for row in rows]
+    assert pair_of(sorted(files, key=lambda row: (row.translator, row.engine or ""))).mt_pays
+
+
+def test_a_part_of_a_trial_says_that_a_rival_is_better_there():
+    drawn = [
+        row._replace(probabilities={"a": 0.5, "b": 0.5})
+        for row in two_engines(0, lambda row: -0.5 if row.client == "Birch" else 1.5)
+    ]
+    won = Standing("winner", "a is the winner.", "a", None, None, None, len(drawn), 0, 0, [], [], [])
+    for client, reversed_in in (("Birch", [("client", "Birch", "b")]), ("Acme", [])):
+        [pair] = build_report(drawn, {("en", "de"): won}, filters={"client": client}).pairs
+        assert [(found.by, found.group, found.engine) for found in pair.reversals] == reversed_in
+        assert (pair.sentence == won.sentence) == (not reversed_in)
 
 
 def test_useless_mt_does_not_pay_by_losing_its_slowest_times():

@@ -58,6 +58,7 @@ def test_breaks_are_reported_but_are_not_the_headline(study, shared):
             sum(float(row["seconds"]) for row in rows if row["engine"] == (engine or ""))
         )
     assert (pair["verdict"], pair["mt_pays"], pair["saving"]) == ("not_enough_data", None, None)
+    assert pair["confounded_with"] is None, "the engines took turns in a Latin square"
     assert pair["mt_gain"]["low"] < 0 < pair["mt_gain"]["estimate"] < 0.5
 
 
