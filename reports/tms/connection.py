@@ -1,7 +1,7 @@
 """Which TMS to read, and which part of it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import urlsplit
@@ -38,6 +38,10 @@ class Connection:
     target_lang: str = ""
     since_ms: int = 0
     """Edits before this time are not read."""
+    known_words: Mapping[str, int] = field(default_factory=dict)
+    """By task, from the last read. They need not be asked for again."""
+    passed_over: set[tuple[str, str]] = field(default_factory=set, compare=False)
+    """The pairs that `wants` has turned down."""
 
     @classmethod
     def parse(cls, spec: str, source_lang: str = "", target_lang: str = "", since_ms: int = 0) -> "Connection":
@@ -62,7 +66,10 @@ class Connection:
         return url.rstrip("/")
 
     def wants(self, source_lang: str, target_lang: str) -> bool:
-        return same_locale(self.source_lang, source_lang) and same_locale(self.target_lang, target_lang)
+        wanted = same_locale(self.source_lang, source_lang) and same_locale(self.target_lang, target_lang)
+        if not wanted:
+            self.passed_over.add((source_lang, target_lang))
+        return wanted
 
     def chosen(self, items: Iterable[_Project], names: Callable[[_Project], Iterable[object]]) -> list[_Project]:
         """Those of the project that the `project` option names; without it, all."""

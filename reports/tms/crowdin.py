@@ -1,13 +1,13 @@
 """Crowdin's API v2. A task there is a job here; a file that is in no task stands under its project."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from postedit.languages import tms_language
+from postedit.languages import base_language, tms_language
 from reports.tms.connection import Connection, credential
 from reports.tms.service import Service
 from reports.tms.snapshot import UNITS, Member, Rate, Role, Snapshot, Task
@@ -15,6 +15,7 @@ from reports.tms.snapshot import UNITS, Member, Rate, Role, Snapshot, Task
 _Item = TypeVar("_Item")
 
 _PAGE_SIZE = 500
+_STRING_BASED = 1
 _ROLES: dict[int, Role] = {0: "translator", 1: "reviewer", 2: "translator", 3: "reviewer"}  # 2 and 3: by a vendor
 
 
@@ -37,6 +38,7 @@ class _Project(_Reply):
     identifier: str
     source_language_id: str
     target_language_ids: list[str]
+    type: int = 0
 
 
 class _File(_Reply):
@@ -94,14 +96,27 @@ def read(connection: Connection) -> Snapshot:
         projects = connection.chosen(_list(service, "/projects", _Project), lambda p: (p.id, p.name, p.identifier))
         locales = {language.id: language.locale for language in _list(service, "/languages", _Language)}
         for project in projects:
-            # An id such as `de` stands for the locale de-DE, and a custom language's id is no tag at all.
-            source = tms_language(locales.get(project.source_language_id, project.source_language_id))
-            targets = {id_: tms_language(locales.get(id_, id_)) for id_ in project.target_language_ids}
-            if targets := {id_: target for id_, target in targets.items() if connection.wants(source, target)}:
-                snapshot.tasks.extend(_tasks(service, project, source, targets, snapshot.members))
-                with service.if_permitted("rates", snapshot.notes):
+            source = _tags([project.source_language_id], locales)[project.source_language_id]
+            targets = _tags(project.target_language_ids, locales)
+            if not (targets := {id_: target for id_, target in targets.items() if connection.wants(source, target)}):
+                continue
+            if project.type == _STRING_BASED:
+                snapshot.notes.append(f"The project “{project.name}” is string-based, so it has no files to link.")
+            else:
+                with service.if_readable(f"the project “{project.name}”", snapshot.notes, holds_files=True):
+                    snapshot.tasks.extend(_tasks(service, project, source, targets, snapshot))
+                with service.if_readable("rates", snapshot.notes):
                     snapshot.rates.extend(_rates(service, project, source, targets))
+        service.fail_if_all_withheld(snapshot.tasks)
     return snapshot
+
+
+def _tags(ids: list[str], locales: dict[str, str]) -> dict[str, str]:
+    """Crowdin gives every language a locale, even plain English. A bare id needs its region only beside another."""
+    uses = Counter(map(base_language, ids))
+    # A custom language's id is no tag at all.
+    bare = {id_ for id_ in ids if uses[id_] == 1 and base_language(locales.get(id_, id_)) == id_}
+    return {id_: tms_language(id_ if id_ in bare else locales.get(id_, id_)) for id_ in ids}
 
 
 def _list(service: Service, path: str, kind: type[_Item]) -> Iterator[_Item]:
@@ -113,17 +128,25 @@ def _list(service: Service, path: str, kind: type[_Item]) -> Iterator[_Item]:
 
 
 def _tasks(
-    service: Service, project: _Project, source: str, targets: dict[str, str], members: list[Member]
+    service: Service, project: _Project, source: str, targets: dict[str, str], snapshot: Snapshot
 ) -> Iterator[Task]:
     path = f"/projects/{project.id}"
     work = defaultdict[tuple[int, str, Role | None], list[_Task]](list)
-    for task in _list(service, f"{path}/tasks", _Task):
+    tasks = []
+    with service.if_readable(f"the tasks of “{project.name}”", snapshot.notes):
+        tasks = list(_list(service, f"{path}/tasks", _Task))
+    for task in tasks:
         if task.target_language_id in targets:
-            members += [Member(str(a.id), a.full_name or a.username, (a.username,)) for a in task.assignees or ()]
+            snapshot.members.extend(
+                Member(str(a.id), a.full_name or a.username, (a.username,)) for a in task.assignees or ()
+            )
             for file_id in task.file_ids or ():
                 work[file_id, task.target_language_id, _ROLES.get(task.type)].append(task)
     for file in _list(service, f"{path}/files", _File):
-        for progress in _list(service, f"{path}/files/{file.id}/languages/progress", _Progress):
+        languages = []
+        with service.if_readable(f"the file {file.path}", snapshot.notes, holds_files=True):
+            languages = list(_list(service, f"{path}/files/{file.id}/languages/progress", _Progress))
+        for progress in languages:
             if (language := progress.language_id) not in targets:
                 continue
             translating, reviewing = work[file.id, language, "translator"], work[file.id, language, "reviewer"]

@@ -10,7 +10,7 @@ from postedit.files import UserFile
 from postedit.formats.xml import Element, parse_xml
 from postedit.languages import tms_language
 from reports.tms.connection import Connection, credential, unknown_step
-from reports.tms.service import Service
+from reports.tms.service import Service, Withheld
 from reports.tms.snapshot import Member, Role, Snapshot, Task
 
 _PATH = "/globalsight/services/AmbassadorWebService"
@@ -58,7 +58,7 @@ class _Ambassador:
         found = re.search(r"<error>(.*?)</error>", text[:5000], re.DOTALL)
         cause = " ".join((found[1] if found else re.sub(r"\A[\w.]+Exception:?", "", text)).split())[:200].rstrip(".")
         advice = _LOGIN_ADVICE if operation == "login" else ""
-        return InputError(f"GlobalSight refused {operation}: {cause}.{advice}")
+        return Withheld(f"GlobalSight refused {operation}: {cause}.{advice}")
 
     def _call(self, operation: str, **arguments: str | list[str]) -> str:
         body = "".join(_element(name, value) for name, value in arguments.items())
@@ -87,7 +87,12 @@ def read(connection: Connection) -> Snapshot:
         )
         for job in jobs:
             if _text(job, "state") not in _DROPPED_STATES:
-                snapshot.tasks.extend(_tasks(ambassador, connection, job, snapshot.members, snapshot.notes))
+                # An account may list every job, yet see the tasks only of projects that it is a member of.
+                with service.if_readable(
+                    f"some jobs of “{_text(job, 'project/projectName')}”", snapshot.notes, holds_files=True
+                ):
+                    snapshot.tasks.extend(_tasks(ambassador, connection, job, snapshot.members, snapshot.notes))
+        service.fail_if_all_withheld(snapshot.tasks)
     return snapshot
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from postedit.languages import same_locale
@@ -25,7 +25,9 @@ class Link(NamedTuple):
 class Directory:
     """A snapshot to look things up in. `chosen` is the manager's own link; an empty one means “not in the TMS”."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, stated: Mapping[str, Sequence[str]] = {}) -> None:
+        """`stated` has, by the name of our file, what the file itself says that the TMS calls it, surest first."""
+        self._stated = stated
         self.tasks: dict[str, Task] = {task.id: task for task in snapshot.tasks}
         self.members: dict[str, Member] = {member.id: member for member in snapshot.members}
         self._paths = _index((task.id, (task.id, _path(task.file), *task.aliases)) for task in snapshot.tasks)
@@ -36,7 +38,8 @@ class Directory:
         if chosen is not None:
             return Link((chosen,) if chosen in self.tasks else ())
         path = _key(_path(name))
-        for spelling in path, _BILINGUAL_SUFFIX.sub("", path):
+        stated = (_key(_path(other)) for other in self._stated.get(name, ()))
+        for spelling in *stated, path, _BILINGUAL_SUFFIX.sub("", path):
             # A bare name fits a file in any folder, so one at the top has no better claim to it.
             found = [self.tasks[id_] for id_ in self._paths.get(spelling, {}) | self._files.get(spelling, {})]
             found = [task for task in found if same_locale(source_lang, task.source_lang)]

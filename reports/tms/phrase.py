@@ -95,16 +95,20 @@ def read(connection: Connection) -> Snapshot:
     with Service("Phrase TMS", f"{url}/web/api2", "PHRASE_TOKEN", [credential("PHRASE_TOKEN")]) as service:
         service.renew = lambda: _sign_in(service, _TOKEN_SERVERS.get(urlsplit(url).netloc, url))
         service.renew()
-        for project in connection.chosen(_list(service, "/v1/projects", _Project), lambda p: (p.uid, p.name)):
+        projects = _list(service, "/v1/projects", _Project, includeArchived="true")
+        for project in connection.chosen(projects, lambda p: (p.uid, p.name)):
             source = tms_language(project.source_lang)
             if any(connection.wants(source, tms_language(target)) for target in project.target_langs):
-                snapshot.tasks.extend(_tasks(service, connection, project, snapshot.notes))
-                with service.if_permitted("rates", snapshot.notes):
+                with service.if_readable(f"the project “{project.name}”", snapshot.notes, holds_files=True):
+                    snapshot.tasks.extend(_tasks(service, connection, project, snapshot.notes))
+                with service.if_readable("rates", snapshot.notes):
                     snapshot.rates.extend(_rates(service, connection, project))
-        working = {uid for task in snapshot.tasks for uid in task.translators + task.reviewers}
-        users = {user.uid: user for user in _list(service, "/v1/users", _User)}
+        service.fail_if_all_withheld(snapshot.tasks)
+        working, users = {uid for task in snapshot.tasks for uid in task.translators + task.reviewers}, {}
+        with service.if_readable("users' names", snapshot.notes):
+            users = {user.uid: user for user in _list(service, "/v1/users", _User, includeDeleted="true")}
     for uid in sorted(working):
-        user = users.get(uid, _User(uid, f"Provider {uid}"))  # a vendor, or a user who was deleted
+        user = users.get(uid, _User(uid, f"Provider {uid}"))  # such as a vendor
         name = f"{user.first_name or ''} {user.last_name or ''}".strip()
         snapshot.members.append(Member(uid, name or user.user_name, (user.user_name, user.email or "")))
     return snapshot
@@ -129,20 +133,23 @@ def _list(service: Service, path: str, kind: type[_Item], **query: Any) -> Itera
 
 def _tasks(service: Service, connection: Connection, project: _Project, notes: list[str]) -> Iterator[Task]:
     source, path = tms_language(project.source_lang), f"projects/{quote(project.uid, safe='')}/jobs"
-    first_steps: dict[tuple[str, str, str], _Job] = {}
+    steps = defaultdict[tuple[str, str, str], list[_Job]](list)
     people = defaultdict[tuple[object, Role], list[str]](list)
     for step in sorted(project.workflow_steps or [_Reference()], key=lambda step: step.workflow_level):
         role = connection.role(step.name) if project.workflow_steps else "translator"
         for job in _list(service, f"/v2/{path}", _Job, workflowLevel=step.workflow_level):
             if job.status == "CANCELLED" or not connection.wants(source, tms_language(job.target_lang)):
                 continue
-            first_steps.setdefault(key := (job.inner_id, job.filename, job.target_lang), job)
+            steps[key := (job.inner_id, job.filename, job.target_lang)].append(job)
             if job.providers and job.status != "DECLINED":
                 if role:
                     people[key, role] += [provider.uid for provider in job.providers]
                 else:
                     notes.append(unknown_step(step.name))
-    for key, job in first_steps.items():
+    for key, (job, *later) in steps.items():
+        if (words := connection.known_words.get(job.uid)) is None:
+            with service.if_readable("some word counts", notes):
+                words = service.get(f"/v1/{path}/{quote(job.uid, safe='')}", _Details).words_count
         yield Task(
             id=job.uid,
             client=project.client.name if project.client else "",
@@ -151,9 +158,10 @@ def _tasks(service: Service, connection: Connection, project: _Project, notes: l
             file=job.filename,
             source_lang=source,
             target_lang=tms_language(job.target_lang),
-            words=service.get(f"/v1/{path}/{quote(job.uid, safe='')}", _Details).words_count,
+            words=words,
             translators=tuple(dict.fromkeys(people[key, "translator"])),
             reviewers=tuple(dict.fromkeys(people[key, "reviewer"])),
+            aliases=tuple(step.uid for step in later),
         )
 
 

@@ -17,8 +17,8 @@ TIMEOUT_SECONDS = 60.0
 MAX_PAGES = 2000
 
 
-class _Forbidden(InputError):
-    pass
+class Withheld(InputError):
+    """The server answered, but will not or cannot give this one thing."""
 
 
 class Service:
@@ -29,6 +29,7 @@ class Service:
         self.headers = {"User-Agent": f"tryandsee/{version('tryandsee')}"}
         self.renew: Callable[[], None] | None = None
         """Signs in again when the session has expired."""
+        self._files_withheld: Withheld | None = None
         # OAuth servers refuse a token with 400.
         faults = {r"^400 .*invalid_(grant|token|request)": Fault.KEY}
         self._client = Client(url, timeout_seconds=TIMEOUT_SECONDS, secrets=secrets, faults=faults)
@@ -76,17 +77,24 @@ class Service:
         except ServiceError as error:
             if error.status == 403:
                 cure = f"Check {self._variable} and the account's rights."
-                raise _Forbidden(f"{self.name} does not let this account read {path} (HTTP 403). {cure}") from None
+                raise Withheld(f"{self.name} does not let this account read {path} (HTTP 403). {cure}") from None
             cure = f" Check {self._variable}: it may be wrong or expired." if error.fault is Fault.KEY else ""
-            raise InputError(f"{self.name}, at {path}: {error}{cure}") from None
+            kind = Withheld if error.status in (400, 404, 410) and error.fault is not Fault.KEY else InputError
+            raise kind(f"{self.name}, at {path}: {error}{cure}") from None
 
     @contextmanager
-    def if_permitted(self, subject: str, notes: list[str]) -> Iterator[None]:
-        """For what many accounts and plans may not read. Any other failure still fails the whole snapshot."""
+    def if_readable(self, subject: str, notes: list[str], *, holds_files: bool = False) -> Iterator[None]:
+        """For one item of many. An outage still fails the whole read, so that the last good data stays."""
         try:
             yield
-        except _Forbidden:
+        except Withheld as refusal:
             notes.append(f"{self.name} does not let this account read {subject}.")
+            if holds_files:
+                self._files_withheld = self._files_withheld or refusal
+
+    def fail_if_all_withheld(self, tasks: Sequence[object]) -> None:
+        if self._files_withheld and not tasks:
+            raise self._files_withheld
 
     def unreadable(self, path: str) -> InputError:
-        return InputError(f"The reply from {self._url}{path} is not what {self.name} sends. Check the url.")
+        return Withheld(f"The reply from {self._url}{path} is not what {self.name} sends. Check the url.")

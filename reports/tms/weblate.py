@@ -22,6 +22,7 @@ _SAVES = (2, 5, 7, 8, 9, 27, 32, 36, 37)
 _APPROVAL = 36
 _TRANSLATED = 20
 _PLURAL_SEPARATOR = "\x1e\x1e"
+_TOO_OLD = "This Weblate's change log lacks the texts, so edits and their authors are not read. Version 5.14 has them."
 
 
 class _Page(Struct, Generic[_Item]):
@@ -66,9 +67,10 @@ class _Change(Struct):
     timestamp: datetime
     unit: str | None
     author: str | None
-    old: str
     target: str
-    details: _Details
+    old: str = ""
+    details: _Details | None = None
+    """Weblate 5.4 sends neither this nor `old`."""
 
 
 class _User(Struct):
@@ -81,12 +83,17 @@ def read(connection: Connection) -> Snapshot:
     with Service("Weblate", f"{connection.url().removesuffix('/api')}/api", "WEBLATE_TOKEN", [token]) as service:
         service.headers["Authorization"] = f"Token {token}"
         for project in connection.chosen(_list(service, "/projects/", _Project), lambda p: (p.slug, p.name)):
-            for component in _list(service, f"/projects/{quote(project.slug, safe='')}/components/", _Component):
+            components = []
+            with service.if_readable(f"the project “{project.name}”", snapshot.notes, holds_files=True):
+                components = list(_list(service, f"/projects/{quote(project.slug, safe='')}/components/", _Component))
+            for component in components:
                 if not component.is_glossary:
-                    snapshot.tasks.extend(_tasks(service, connection, project, component, snapshot.edits))
+                    with service.if_readable(f"the component “{component.name}”", snapshot.notes, holds_files=True):
+                        snapshot.tasks.extend(_tasks(service, connection, project, component, snapshot))
+        service.fail_if_all_withheld(snapshot.tasks)
         for name in sorted({edit.member for edit in snapshot.edits}):
             user = _User()
-            with service.if_permitted("users' full names", snapshot.notes):
+            with service.if_readable("users' full names", snapshot.notes):
                 user = service.get(f"/users/{quote(name, safe='')}/", _User)
             snapshot.members.append(Member(name, user.full_name or name, (name, user.email or "")))
     return snapshot
@@ -106,7 +113,7 @@ def _tail(link: str, parts: int) -> list[str]:
 
 
 def _tasks(
-    service: Service, connection: Connection, project: _Project, component: _Component, edits: list[Edit]
+    service: Service, connection: Connection, project: _Project, component: _Component, snapshot: Snapshot
 ) -> Iterator[Task]:
     source, since = (
         tms_language(component.source_language.code),
@@ -123,8 +130,10 @@ def _tasks(
         )
         translators, reviewers = dict[str, str](), dict[str, None]()
         for change in sorted(log, key=lambda change: change.id):
-            if edit := _edit(task_id, change):
-                edits.append(edit)
+            if change.details is None:
+                snapshot.notes.append(_TOO_OLD)
+            elif edit := _edit(task_id, change, change.details):
+                snapshot.edits.append(edit)
                 approves = change.action == _APPROVAL and change.details.old_state >= _TRANSLATED
                 if not approves:
                     translators.setdefault(edit.unit, edit.member)
@@ -144,7 +153,7 @@ def _tasks(
         )
 
 
-def _edit(task_id: str, change: _Change) -> Edit | None:
+def _edit(task_id: str, change: _Change, details: _Details) -> Edit | None:
     author = unquote(_tail(change.author or "", 1)[0])
     if not (author and change.unit) or ":" in author:  # only Weblate's own robots have a colon, as in mt:deepl
         return None
@@ -154,9 +163,9 @@ def _edit(task_id: str, change: _Change) -> Edit | None:
         unit=_tail(change.unit, 1)[0],
         member=author,
         at=round(change.timestamp.timestamp() * 1000),
-        context=change.details.context,
-        sources=tuple(change.details.source.split(_PLURAL_SEPARATOR)),
+        context=details.context,
+        sources=tuple(details.source.split(_PLURAL_SEPARATOR)),
         before=tuple(change.old.split(_PLURAL_SEPARATOR)),
         after=tuple(change.target.split(_PLURAL_SEPARATOR)),
-        confirmed=change.details.state >= _TRANSLATED,
+        confirmed=details.state >= _TRANSLATED,
     )

@@ -1,12 +1,14 @@
 """Reading a project's TMS again."""
 
+from dataclasses import replace
+
 from postedit.errors import InputError
 from reports.tms import read_snapshot
 from server.core.services import Services
 from server.store import lock_project
 from server.store.tables import Project
 from server.tms.rates import noting_rates
-from server.tms.snapshots import SHEET, connection_for, keep
+from server.tms.snapshots import SHEET, connection_for, keep, snapshot_of
 from server.tms.tables import TmsConnection
 
 
@@ -17,8 +19,9 @@ def refresh(services: Services, project_id: int) -> str | None:
     if project is None or asked is None or asked.spec == SHEET:
         return None
     snapshot = failure = None
+    known_words = {task.id: task.words for task in snapshot_of(asked).tasks if task.words is not None}
     try:
-        snapshot = read_snapshot(connection_for(project, asked.spec))
+        snapshot = read_snapshot(replace(connection_for(project, asked.spec), known_words=known_words))
     except InputError as error:
         failure = str(error)
     with services.store.write() as db:

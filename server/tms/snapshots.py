@@ -1,14 +1,15 @@
 """A project's TMS: keeping its snapshot, and what the snapshot adds to the reports."""
 
 import msgspec
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 
+from postedit.formats.phrase_job import HEAD_BYTES, phrase_job
 from postedit.observations import Observation
 from reports.tms import Connection, Snapshot
 from reports.tms.linking import Directory
 from reports.tms.snapshot import Rate
 from server.store.columns import now_ms
-from server.store.tables import File, Project
+from server.store.tables import File, Original, Project
 from server.tms.edits import record_edits, team_of
 from server.tms.tables import TmsConnection
 
@@ -60,11 +61,11 @@ def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsCon
 
 def annotated(db: Session, project: Project, observations: list[Observation]) -> list[Observation]:
     stored = db.get(TmsConnection, project.id)
-    return Directory(snapshot_of(stored)).annotate(observations, stored.files) if stored else observations
+    return _directory(db, stored).annotate(observations, stored.files) if stored else observations
 
 
 def status_of(db: Session, project: Project, stored: TmsConnection) -> Status:
-    directory, pair = Directory(snapshot_of(stored)), (project.source_lang, project.target_lang)
+    directory, pair = _directory(db, stored), (project.source_lang, project.target_lang)
     files = db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id)))
     people = sorted({person.name for person in team_of(db, project)})
     return Status(
@@ -85,6 +86,13 @@ def rates_for(db: Session, project: Project) -> list[Rate]:
     snapshot = snapshot_of(stored)
     jobs = {(task.client, task.project, task.job): task for task in snapshot.tasks if task.id in linked}
     return [rate for rate in snapshot.rates if any(map(rate.covers, jobs.values()))]
+
+
+def _directory(db: Session, stored: TmsConnection) -> Directory:
+    """Phrase names a download after neither the job nor its file, but says inside it which they are."""
+    heads = select(File.name, func.substr(Original.data, 1, HEAD_BYTES)).join(Original)
+    from_phrase = db.exec(heads.where(File.project_id == stored.project_id, File.format == "MXLIFF"))
+    return Directory(snapshot_of(stored), {name: phrase_job(bytes(head)) for name, head in from_phrase})
 
 
 def _match(name: str, candidates: tuple[str, ...], chosen: dict[str, str]) -> Match:

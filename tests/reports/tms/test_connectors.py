@@ -43,7 +43,8 @@ def read(tms, options=""):
 def test_every_service_gives_the_same_job(tms):
     snapshot = read(tms)
     [task], directory = snapshot.tasks, Directory(snapshot)
-    assert (task.project, task.source_lang, task.target_lang, task.words) == ("Manuals", "en-US", "de-DE", 120)
+    pair = ("en", "de") if isinstance(tms, Crowdin) else ("en-US", "de-DE")
+    assert (task.project, task.source_lang, task.target_lang, task.words) == ("Manuals", *pair, 120)
     assert (task.client, task.job) == (("Acme", "Manuals") if isinstance(tms, Phrase) else ("", "Spring"))
     assert (directory.names(task.translators), directory.names(task.reviewers)) == ("Anna Berg", "Rob Roy")
     assert directory.file("guide.po", "en", "de").id == task.id
@@ -54,7 +55,7 @@ def test_every_service_gives_the_same_job(tms):
 def test_check_prints_what_the_tms_holds(tms, tryandsee):
     assert "120 words; translator Anna Berg; reviewer Rob Roy" in tryandsee("tms", "check", tms.spec).stdout
     printed = json.loads(tryandsee("tms", "check", tms.spec, "--to", "German", "--format", "json").stdout)
-    assert [task["target_lang"] for task in printed["tasks"]] == ["de-DE"]
+    assert [task["target_lang"] for task in printed["tasks"]] == ["de" if isinstance(tms, Crowdin) else "de-DE"]
     assert "No file was found" in tryandsee("tms", "check", tms.spec, "--to", "ja").stdout
 
 
@@ -149,7 +150,9 @@ def test_rates_are_exact_and_optional(start_tms, kind):
     expected = {("", "translator", Decimal("0.11")), ("", "reviewer", Decimal("0.03"))}
     expected |= {("1", "translator", Decimal("0.13"))} if kind is Crowdin else set()
     assert {(rate.member, rate.role, rate.amount) for rate in rates} == expected
-    assert {(rate.unit, rate.currency, rate.target_lang) for rate in rates} == {("word", "EUR", "de-DE")}
+    assert {(rate.unit, rate.currency, rate.target_lang) for rate in rates} == {
+        ("word", "EUR", "de" if kind is Crowdin else "de-DE")
+    }
     tms.trouble = lambda request: "settings" in request.path.lower() and Response("", 403)
     snapshot = read(tms)
     assert snapshot.tasks and not snapshot.rates and "read rates" in snapshot.notes[0]
