@@ -18,7 +18,8 @@ from translate.storage.po import pounit
 from assist.glossary import Glossary
 from assist.messages import Term
 from benchmarks.figures import SHARED, Figures
-from postedit.checks import Checker, Problem
+from postedit.checks.checker import Checker
+from postedit.checks.findings import Problem
 
 STUDIES = {"zouhar2021": "cs", "iwslt_en_de": "de"}
 PLACEHOLDERS = ["%s", "%d", "%1$s", "%(name)s", "%@", "%1", "{0}", "{name}", "{{name}}", "%{name}", "%name%", ":name"]

@@ -106,6 +106,8 @@ class Save(Event, kw_only=True, frozen=True):
     """The version that the field held at the start; empty for the file's own target."""
     replaces: Annotated[tuple[VersionId, ...], Meta(max_length=100)] = ()
     """Conflicting versions that this one settles."""
+    dismissed: Annotated[tuple[Name, ...], Meta(max_length=50)] | None = None
+    """The checks' problems that the translator accepts in this text. None keeps the base's, if its text is the same."""
 
 
 class Close(Save, kw_only=True, frozen=True):

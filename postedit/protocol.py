@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from postedit.events import Level, Name, Serial
+from postedit.segments import Constraints
 
 PREFIX = "/api/v1"
 MAX_BATCH_EVENTS = 5000
@@ -97,6 +98,11 @@ class SegmentState(Struct, omit_defaults=True):
     tags: dict[str, str] = {}
     check: str = ""
     """Follows from the source. Events repeat it."""
+    code: list[str] = []
+    """The placeholders and markup that stand in the source as text. An editor keeps each whole."""
+    constraints: Constraints | None = None
+    dismissed: list[str] = []
+    """The checks' problems that the translator has accepted in this target."""
 
 
 class FileContent(Struct):

@@ -5,6 +5,7 @@ Every version is current, is a conflict, has the current text, or was replaced b
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
+from itertools import takewhile
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -20,6 +21,12 @@ class History(NamedTuple):
     @property
     def current(self) -> Save | None:
         return self.lineage[0] if self.lineage else None
+
+    @property
+    def dismissed(self) -> list[str]:
+        """The problems that are dismissed for the current text. They lapse when it changes."""
+        same_text = takewhile(lambda save: save.text == self.lineage[0].text, self.lineage)
+        return next((list(save.dismissed) for save in same_text if save.dismissed is not None), [])
 
 
 def history(events: Iterable[Event], late: Container[str] = ()) -> History:

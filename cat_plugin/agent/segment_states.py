@@ -47,10 +47,12 @@ def _with_saves(served: SegmentState, saves: dict[str, Close], included: set[str
             origin: dict[str, Any] = {"device": "server", "run": run, "seq": int(seq), "segment": served.id, "at": 0}
             saves[version.id] = Close(**origin, text=version.text, confirmed=version.confirmed)
     if head := saves.get(served.version):
-        saves[head.id] = replace(head, replaces=(*head.replaces, *(included - clashing - {head.id})))
-    lineage, rivals = history(saves.values(), late=clashing)
+        replaces = (*head.replaces, *(included - clashing - {head.id}))
+        saves[head.id] = replace(head, replaces=replaces, dismissed=tuple(served.dismissed))
+    lineage, rivals = versions = history(saves.values(), late=clashing)
     conflicts = [Version(rival.id, rival.text or "", rival.confirmed) for rival in rivals]
     if not lineage:
         return replace(served, conflicts=conflicts)
     current = lineage[0]
-    return replace(served, target=current.text, version=current.id, confirmed=current.confirmed, conflicts=conflicts)
+    state = replace(served, target=current.text, version=current.id, confirmed=current.confirmed)
+    return replace(state, conflicts=conflicts, dismissed=versions.dismissed)

@@ -7,10 +7,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from flask import Blueprint
+from msgspec.structs import astuple
 
-from assist.messages import Answers, Help, Hint, Hit, News, Prefix, Question, Reference, Search
+from assist.messages import Answers, Drafts, Help, Hint, Hit, News, Prefix, Question, Reference, Search
 from cat_plugin.calls import call
 from cat_plugin.wire import routes_of
+from postedit.checks.findings import Finding
 
 if TYPE_CHECKING:
     from assist.assistant import Assistant
@@ -71,6 +73,20 @@ class AssistanceApi:
         """Missing terms and a completion for the text as it is now."""
         with self._assistant(catch_up=False) as assistant:
             return assistant.hint(question)
+
+    @call("post", "/assist/checks")
+    def checks(self, drafts: Drafts) -> list[list[Finding]]:
+        """What the checks find in each of these segments."""
+        from postedit.checks.checker import Checker, Subject
+        from postedit.languages import language_tag
+
+        def term_findings(source: str, target: str) -> list[Finding]:
+            with self._assistant(catch_up=False) as assistant:  # not for a whole file at once: others are typing
+                return list(assistant.glossary.findings(source, target))
+
+        with self._assistant(catch_up=True):
+            checker = Checker(language_tag(drafts.source_lang), language_tag(drafts.target_lang), term_findings)
+        return checker.check_together([Subject(*astuple(draft)) for draft in drafts.segments])
 
     @call("post", "/assist/concordance")
     def concordance(self, search: Search) -> list[Hit]:

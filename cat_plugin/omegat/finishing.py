@@ -1,5 +1,6 @@
 """Finish File, Finish Project and Unlock File, as dialogs."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from werkzeug.exceptions import HTTPException
@@ -9,7 +10,7 @@ from cat_plugin.omegat.pairing import Pair
 from cat_plugin.omegat.sync import ProjectSync
 from cat_plugin.omegat.wording import Command, ask
 from postedit.errors import InputError
-from postedit.protocol import Finished, FinishRequest
+from postedit.protocol import Finished, FinishRequest, SegmentState
 
 COMMANDS = {"finish_file", "finish_file anyway", "finish_project", "finish_project anyway", "unlock"}
 _MOST_LISTED = 30
@@ -28,34 +29,68 @@ def carry_out(command: str, project: ProjectSync, pair: Pair | None) -> list[Com
         if action == "unlock":
             relay.unlock_file(file_ids[0])
             return []
+        if not anyway and (found := _failed_checks(project, file_ids)):
+            relay.upstream.fetch("/job")  # with the server down there is nothing to decide
+            return [_obstacles(action, project, Finished(False, _unconfirmed(project, file_ids)), found)]
         outcome = relay.finish_file(file_ids[0], claim) if action == "finish_file" else relay.finish_project(claim)
     except UnreachableError as error:
         if action == "unlock":
             return [ask(f"{error} Only the server can unlock a file.")]
-        states = [state for file_id in file_ids for state in relay.content(file_id).segments]
-        unconfirmed = [state.id for state in states if state.editable and not state.confirmed]
-        caution = f"\n\nNot confirmed: {_listed(project, unconfirmed)}." if unconfirmed else ""
-        return [ask(f"{error} Finish again when it is back.{caution}\n\n{_deliver(project, file_ids)}")]
+        kinds = {"Not confirmed": _unconfirmed(project, file_ids), **_failed_checks(project, file_ids)}
+        paragraphs = [f"{error} Finish again when it is back.", *_lines(project, kinds), _deliver(project, file_ids)]
+        return [ask("\n\n".join(paragraphs))]
     except (RefusedError, HTTPException, InputError) as error:
         return [ask(str(error))]
     if not outcome.finished:
-        return [_obstacles(action, project, outcome)]
+        return [_obstacles(action, project, outcome, {})]
     unlocker = "you unlock it" if action == "finish_file" else "your project manager unlocks it"
     return [ask(f"Finished, and read-only until {unlocker}.\n\n{_deliver(project, file_ids)}")]
 
 
-def _obstacles(action: str, project: ProjectSync, outcome: Finished) -> Command:
+def _own_segments(project: ProjectSync, file_id: int) -> list[SegmentState]:
+    return [state for state in project.relay.content(file_id).segments if state.editable]
+
+
+def _unconfirmed(project: ProjectSync, file_ids: list[int]) -> list[int]:
+    return [state.id for file_id in file_ids for state in _own_segments(project, file_id) if not state.confirmed]
+
+
+def _failed_checks(project: ProjectSync, file_ids: list[int]) -> dict[str, list[int]]:
+    """The segments with each problem, unless it was dismissed."""
+    from assist.glossary import Glossary
+    from postedit.checks.checker import Checker, Subject
+    from postedit.eligibility import repetition_key
+
+    relay, job = project.relay, project.relay.local_job()
+    glossary = Glossary(relay.aids.reference().glossary, job.source_lang, job.target_lang)
+    formats = {file.id: "PO" if file.name.lower().endswith((".po", ".pot")) else "" for file in job.files}
+    own = [(state, formats[file_id]) for file_id in file_ids for state in _own_segments(project, file_id)]
+    subjects = [Subject(s.source, s.target, s.constraints, repetition_key(s.source, s.note, kind)) for s, kind in own]
+    results = Checker(job.source_lang, job.target_lang, glossary.findings).check_together(subjects)
+    found = defaultdict[str, list[int]](list)
+    for (state, _), findings in zip(own, results, strict=True):
+        for finding in findings:
+            if finding.problem not in state.dismissed:
+                found[finding.problem.capitalize()].append(state.id)
+    return found
+
+
+def _obstacles(action: str, project: ProjectSync, outcome: Finished, found: dict[str, list[int]]) -> Command:
     kinds = {
         "Not yet at the server": outcome.unsynchronised,
         "With conflicting versions": outcome.conflicts,
         "Not confirmed": outcome.unconfirmed,
+        **found,
     }
     numbers = _numbers(project, [segment for segments in kinds.values() for segment in segments])
     buttons = {"Go to the First": f"goto {numbers[0]}"} if numbers else {}
     if not (outcome.unsynchronised or outcome.conflicts):
         buttons["Finish Anyway"] = f"{action} anyway"
-    lines = [f"{kind}: {_listed(project, segments)}." for kind, segments in kinds.items() if segments]
-    return ask("\n\n".join(lines), buttons | {"Cancel": "cancel"})
+    return ask("\n\n".join(_lines(project, kinds)), buttons | {"Cancel": "cancel"})
+
+
+def _lines(project: ProjectSync, kinds: dict[str, list[int]]) -> list[str]:
+    return [f"{kind}: {_listed(project, segments)}." for kind, segments in kinds.items() if segments]
 
 
 def _numbers(project: ProjectSync, segments: list[int]) -> list[int]:

@@ -33,6 +33,9 @@ class Finding(Struct, frozen=True):
     problem: Problem
     detail: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.problem}: {self.detail}" if self.detail else self.problem.value
+
 
 def named(items: Iterable[str]) -> str:
     """A list that stays short."""

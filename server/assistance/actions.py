@@ -22,7 +22,9 @@ def set_glossary(scope: Scope, *, glossary: UserFile) -> Done:
     with scope.writing() as (db, project):
         load_glossary(db, project, terms)
     whose = f" of {project.client_name}, for all its jobs in this pair," if project.shares_assets else ""
-    return Done(f"The glossary{whose} now has {len(terms):,} terms.")
+    forbidden = sum(term.forbidden for term in terms)
+    also = f" and {forbidden:,} forbidden" if forbidden else ""
+    return Done(f"The glossary{whose} now has {len(terms) - forbidden:,} terms{also}.")
 
 
 @action()

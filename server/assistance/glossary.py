@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import asdict
 from sqlmodel import Session, col, delete, func, select
 
 from assist.messages import Term
@@ -13,9 +14,9 @@ from server.store.tables import Project
 
 
 def glossary_of(db: Session, pool: Pool) -> list[Term]:
-    terms = select(GlossaryEntry.source, GlossaryEntry.target, GlossaryEntry.note).order_by(col(GlossaryEntry.id))
+    terms = select(GlossaryEntry.source, GlossaryEntry.target, GlossaryEntry.note, GlossaryEntry.forbidden)
     in_force = pool.entries(GlossaryEntry), GlossaryEntry.added_at == _latest(db, pool)
-    return [Term(*row) for row in db.exec(terms.where(*in_force))]
+    return [Term(*row) for row in db.exec(terms.where(*in_force).order_by(col(GlossaryEntry.id)))]
 
 
 def load_glossary(db: Session, project: Project, terms: Sequence[Term]) -> None:
@@ -23,7 +24,7 @@ def load_glossary(db: Session, project: Project, terms: Sequence[Term]) -> None:
     changing_assets(db, project)
     common = {"project_id": project.id, "added_at": max(now_ms(), _latest(db, Pool.of(project)) + 1)}
     db.exec(delete(GlossaryEntry).where(col(GlossaryEntry.project_id) == project.id))
-    insert_new(db, GlossaryEntry, [{**common, "source": t.source, "target": t.target, "note": t.note} for t in terms])
+    insert_new(db, GlossaryEntry, [common | asdict(term) for term in terms])
 
 
 def _latest(db: Session, pool: Pool) -> int:

@@ -59,7 +59,9 @@ class ServerResources:
         with self.services.store.read() as db:
             project = db.get_one(Project, self.person.project_id)
             before, pool = func.coalesce(Segment.changed_at, 0) < project.created_at, Pool.of(project)
-            return Reference(pooled_pairs(db, pool, before), glossary_of(db, pool))
+            return Reference(
+                pooled_pairs(db, pool, before), glossary_of(db, pool), project.source_lang, project.target_lang
+            )
 
     def completions(self, prefix: Prefix) -> list[str]:
         """Only for the translator's own segment, and only if its condition has prediction."""

@@ -15,6 +15,7 @@ class GlossaryEntry(SQLModel, table=True):
     source: str
     target: str
     note: str = ""
+    forbidden: bool = False
     added_at: int = moment()
 
 

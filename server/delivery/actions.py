@@ -17,7 +17,7 @@ def download(scope: Scope, *, file: str) -> UserFile:
 
 @action(reads=True)
 def check_delivery(scope: Scope) -> list[Concern]:
-    """List what to look at before delivery: conflicts, untranslated, unconfirmed and unfit segments, and comments."""
+    """List what to look at before delivery: conflicts, unfinished and unfit segments, failed checks and comments."""
     with scope.reading() as (db, project):
         return concerns_of(db, project)
 

@@ -1,6 +1,5 @@
 """What a manager should look at before sending the translation."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,13 +7,16 @@ import sqlalchemy as sa
 from msgspec import Struct
 from sqlmodel import Session, col
 
-from postedit.eligibility import repetition_key
-from postedit.tags import labelled, pairs_cross, tags_intact
+from postedit.checks.findings import Finding
+from postedit.tags import labelled
+from server.assistance.checking import findings_of
 from server.files.export import delivered
 from server.review.sample import found_unfit
 from server.round_trips.return_events import COMMENT
 from server.round_trips.tables import Remark, ReturnedFile
 from server.store.tables import Draw, File, Project, Segment
+
+DISMISSED = "dismissed by the translator"
 
 
 class Concern(Struct):
@@ -24,7 +26,7 @@ class Concern(Struct):
     source: str
     target: str
     detail: str = ""
-    """What a comment says."""
+    """What a check found, or what a comment says."""
 
 
 def concerns_of(db: Session, project: Project) -> list[Concern]:
@@ -32,38 +34,33 @@ def concerns_of(db: Session, project: Project) -> list[Concern]:
     query = query.outerjoin(Draw, col(Draw.id) == Segment.work_draw).where(col(Segment.project_id) == project.id)
     query = query.where(~col(Segment.locked) | col(Segment.conflicted))
     segments, unfit = db.connection().execute(query.order_by(col(Segment.id))).all(), found_unfit(db, project)
-    keys = [repetition_key(segment.digest, segment.note, segment.format) for segment in segments]
-    wordings = defaultdict[tuple[str, str], set[str]](set)
-    for segment, key in zip(segments, keys, strict=True):
-        if segment.target.strip() and not segment.locked:
-            wordings[key].add(segment.target)
+    findings = findings_of(db, project, [segment for segment in segments if not segment.locked])
     concerns = [
-        Concern(
-            segment.name, segment.position + 1, problem, labelled(segment.source), labelled(delivered(segment).text)
-        )
-        for segment, key in zip(segments, keys, strict=True)
-        for problem in _problems(segment, inconsistent=len(wordings[key]) > 1, unfit=segment.id in unfit)
+        Concern(row.name, row.position + 1, problem, labelled(row.source), labelled(delivered(row).text), detail)
+        for row in segments
+        for problem, detail in _problems(row, findings.get(row.id, []), unfit=row.id in unfit)
     ]
     return concerns + _from_returns(db, project)
 
 
-def _problems(segment: Any, *, inconsistent: bool, unfit: bool) -> Iterator[str]:
-    """What is amiss with the text that the delivery holds for a segment."""
+def _problems(segment: Any, findings: list[Finding], *, unfit: bool) -> Iterator[tuple[str, str]]:
+    """What is amiss with the text that the delivery holds for a segment, with any detail."""
     if segment.conflicted:
-        yield "conflict"
+        yield "conflict", ""
     if segment.locked:
         return
     if not segment.target.strip():
-        yield "old target, not yet replaced" if delivered(segment).text.strip() else "untranslated"
+        yield "old target, not yet replaced" if delivered(segment).text.strip() else "untranslated", ""
         return
     if not segment.confirmed:
-        yield "unconfirmed MT" if segment.proposal else "unconfirmed"
-    if inconsistent:
-        yield "inconsistent repetition"
-    if not tags_intact(segment.source, segment.target) or pairs_cross(segment.source, segment.target):
-        yield "tags differ"
+        yield "unconfirmed MT" if segment.proposal else "unconfirmed", ""
+    for finding in findings:
+        if finding.problem in (segment.dismissed or ()):
+            yield DISMISSED, str(finding)
+        else:
+            yield finding.problem.value, finding.detail
     if unfit:
-        yield "marked not fit to deliver"
+        yield "marked not fit to deliver", ""
 
 
 def _from_returns(db: Session, project: Project) -> list[Concern]:

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select
 
 from server.core import web
-from server.delivery.checks import concerns_of
+from server.delivery.checks import DISMISSED, concerns_of
 from server.store.tables import File, Project
 
 blueprint = Blueprint("delivery", __name__, template_folder="templates")
@@ -23,7 +23,7 @@ def check(db: Session, project: Project) -> ResponseReturnValue:
         "delivery.html",
         files=db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all(),
         counts=Counter(concern.problem for concern in concerns),
-        per_file=Counter(file for file, _ in {(concern.file, concern.segment) for concern in concerns}),
+        per_file=Counter(file for file, _ in {(c.file, c.segment) for c in concerns if c.problem != DISMISSED}),
         listed=listed[:_MOST_LISTED],
         unlisted=len(listed[_MOST_LISTED:]),
     )

@@ -13,7 +13,9 @@ import sqlalchemy as sa
 from sqlmodel import Session, col
 
 from postedit import protocol
+from postedit.inline_code import units_of
 from server.editing.proposals import proposal_of
+from server.files.intake import constraints_of
 from server.segments import versioning
 from server.store import chunks
 from server.store.tables import Draw, Linguist, Person, Project, Segment, Share, StoredEvent
@@ -132,6 +134,9 @@ def states_of(db: Session, person: Person, segments: Sequence[Any]) -> list[prot
             conflicts=_conflicts(logs[segment.id]) if segment.id in logs else [],
             note=segment.note,
             tags=segment.tags,
+            code=units_of(segment.source),
+            constraints=constraints_of(segment),
+            dismissed=segment.dismissed or [],
             check=segment.digest[: versioning.CHECK_CHARS],
         )
         for segment in segments

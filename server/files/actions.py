@@ -28,7 +28,8 @@ def upload(
     matches = memory.best_matches(pairs, intake.sources_of(jobs))
     with scope.writing() as (db, project):
         added = intake.add_files(db, project, jobs, matches, replace_targets)
-    return Done(f"Added {', '.join(file.name for file in added)}.")
+        warnings = intake.copied_targets(db, project, added)
+    return Done(f"Added {', '.join(file.name for file in added)}.", warning=" ".join(warnings))
 
 
 @action()

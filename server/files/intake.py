@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sqlmodel import Session, col, select
+from msgspec import convert, to_builtins
+from sqlmodel import Session, col, func, select
 
 from postedit import segments
 from postedit.eligibility import Eligibility, repetition_key
@@ -98,12 +99,30 @@ def segment_row(file: File, position: int, segment: segments.Segment) -> dict[st
         "confirmed": False,
         "note": segment.note,
         "tags": segment.tags,
+        "constraints": to_builtins(segment.constraints),
         "locked": segment.locked,
         "stated_match": segment.match,
         "match": segment.match,
         "ineligible": None,
         "excluded": Exclusion.NOT_STARTED,
     }
+
+
+def constraints_of(row: Any) -> segments.Constraints | None:
+    return convert(row.constraints, segments.Constraints) if row.constraints else None
+
+
+def copied_targets(db: Session, project: Project, files: Sequence[File]) -> list[str]:
+    """A warning for each file in which most targets only repeat the source, and so keep their segments from MT."""
+    copies = func.count().filter(col(Segment.target) == Segment.source)
+    translated = Segment.ineligible == Exclusion.TRANSLATED, col(Segment.file_id).in_([file.id for file in files])
+    query = select(File.name, copies).join(Segment).where(*translated).group_by(File.name)
+    return [
+        f"In {name}, {count:,} of the targets are copies of the source, and count as translated. "
+        "To have them translated, choose to replace the targets (--replace-targets) when you add a file."
+        for name, count in db.exec(query.having(2 * copies > func.count()).order_by(File.name))
+        if not same_language(project.source_lang, project.target_lang)
+    ]
 
 
 def check_languages(project: Project, upload: UserFile, job: Records, *, returned: bool = False) -> None:

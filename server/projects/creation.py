@@ -97,7 +97,8 @@ def _store(db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order)
     if order.client and (warning := linking.set_client(db, scope.account, project, order.client)):
         draft.warnings.append(warning)
     add_memory(db, project, draft.pairs)
-    intake.add_files(db, project, draft.jobs, draft.matches, order.replace_targets)
+    files = intake.add_files(db, project, draft.jobs, draft.matches, order.replace_targets)
+    draft.warnings += intake.copied_targets(db, project, files)
     draft.warnings += briefing.warnings(db, project)
 
 

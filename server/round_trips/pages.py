@@ -107,7 +107,7 @@ def memory(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/tools/files/glossary.csv", "translator")
 def glossary(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        terms = [(term.source, term.target, term.note) for term in glossary_of(db, Pool.of(project))]
+        terms = [(t.source, t.target, t.note) for t in glossary_of(db, Pool.of(project)) if not t.forbidden]
     columns = [project.source_lang, project.target_lang, "note"]
     return wire.download(UserFile("glossary.csv", csv_bytes(Sheet("Glossary", columns, terms))))
 

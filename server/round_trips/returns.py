@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from postedit.errors import InputError
+from server.assistance.checking import findings_of
 from server.core.levels import level_of
 from server.core.names import named_or_new_person
 from server.race.state import changing_race, feed
@@ -22,7 +24,7 @@ from server.round_trips.return_events import Noted, Plan
 from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks, insert_new, lock_project
-from server.store.tables import Account, Person, Project, Segment
+from server.store.tables import Account, File, Person, Project, Segment
 
 Step = Literal["translation", "review"]
 
@@ -93,8 +95,24 @@ class Importer:
         for events in chunks(plan.events.items(), 2000):
             if rejected := versioning.record(self.db, self.sender, dict(events), plan.set_aside).rejected:
                 raise upload.file.error(rejected[0].reason)
+        plan.remarks += self._failed_checks(upload, plan)
         insert_new(self.db, Remark, [_remark(returned, noted) for noted in plan.remarks])
         return returned, plan, False
+
+    def _failed_checks(self, upload: Upload, plan: Plan) -> list[Noted]:
+        """In the texts that the file has just delivered. One that was merged no longer answers to its own source."""
+        used = {entry.segment.id: entry for entry in plan.used if len(entry.link.positions) == 1}
+        query: Any = sa.select(Segment, col(File.format)).join(File).where(col(File.id) == upload.file_id)
+        rows = self.db.connection().execute(query.where(~col(Segment.locked)).order_by(col(Segment.id))).all()
+        digests = {row.digest for row in rows if row.id in used}
+        findings = findings_of(self.db, self.project, [row for row in rows if row.digest in digests])
+        return [
+            Noted(row.id, finding.problem.value, used[row.id].link, finding.detail)
+            for row in rows
+            if row.id in used
+            for finding in findings[row.id]
+            if finding.problem not in (row.dismissed or ())
+        ]
 
     def _standing_import(self, upload: Upload, digest: str) -> ReturnedFile | None:
         """The sender's last import of this very file. One in another step, or with times now withheld, is undone."""

@@ -233,6 +233,7 @@ def _derive(
             "version": current.id if current else "",
             "confirmed": current.confirmed if current else segment.original_confirmed,
             "conflicted": bool(versions.conflicts),
+            "dismissed": versions.dismissed or None,
             "shown_draw": segment.shown_draw or next(filter(None, map(_cited_draw, log.events.values())), None),
             "race_order": segment.race_order,
             "race_draw": segment.race_draw,

@@ -256,6 +256,8 @@ class Segment(SQLModel, table=True):
     original_confirmed: bool = False
     note: str = ""
     tags: dict[str, str] = Field(default_factory=dict, sa_type=JSON)
+    constraints: dict[str, int | str] | None = Field(default=None, sa_type=JSON)
+    """As `postedit.segments.Constraints`."""
     locked: bool = False
     stated_match: int | None = None
     """What the file says. `match` is the better of this and the memory's."""
@@ -281,6 +283,8 @@ class Segment(SQLModel, table=True):
     version: str = ""
     confirmed: bool = False
     conflicted: bool = False
+    dismissed: list[str] | None = Field(default=None, sa_type=JSON)
+    """The problems that the translator has dismissed for this target."""
     worker_id: int | None = Field(default=None, foreign_key="person.id")
     work_draw: str | None = None
     began_at: int | None = moment(default=None)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from postedit.checks import Checker, Subject
+from postedit.checks.checker import Checker, Subject
 from postedit.files import UserFile
 from postedit.formats import read_job, write_job
 from postedit.segments import Constraints, Translation
