@@ -44,7 +44,7 @@ def raise_alarm(estimates: Estimates) -> None:
         f"{estimates.suspicion.since + 1:,}. The race is open again, on the evidence since then."
     )
     state.record(Decision(name, "alarm", sentence, state.evidence.segments, rival))
-    state.last_alarm = state.opened
+    state.last_alarm, state.history = state.opened, []
     reopen(state)
     for engine in estimates.field:
         if (entrant := state.entrants[engine]).pruned:
@@ -87,8 +87,8 @@ def _review_prunings(estimates: Estimates, cause: str) -> None:
     for engine in estimates.contenders if state.chosen is None else ():
         entrant = state.entrants[engine]
         if entrant.pruned and not (leader in estimates.contenders and estimates.within_margin(leader, [engine])):
-            reason = "the race is open again" if entrant.pruned == "set_aside" else f"{cause} it has not lost"
-            put_back(state, entrant, f"{entrant.name} is back, because {reason}.")
+            reason = "the race is open" if entrant.pruned == "set_aside" else f"{cause}, it is not shown to have lost"
+            put_back(state, entrant, f"{entrant.name} is back: {reason}.")
 
 
 def _prune_losers(estimates: Estimates, _cause: str) -> None:

@@ -44,13 +44,14 @@ class Watch(Struct):
     sums: Array
     """By block, term and the engine that was recommended at the draw.
 
-    The terms are the log likelihood ratio at a variance of 1, the squared errors of prediction, and their number.
+    The terms are the log likelihood ratio at a variance of 1, what an error of 1 in all predictions would add to it,
+    and the number, sum and sum of squares of the errors.
     """
     first_block: int = 0
 
     @classmethod
     def new(cls, engines: int) -> Self:
-        return cls(np.zeros((0, 3, engines)))
+        return cls(np.zeros((0, 5, engines)))
 
     def admit(self, column: Column) -> None:
         self.sums = column.blank(self.sums)
@@ -63,10 +64,12 @@ class Watch(Struct):
         chosen, rival = (rows, draws.watch[rows].argmax(1)), (rows, draws.watch[rows].argmin(1))
         chances, lag = draws.chances(), bets.least[chosen] - bets.most[rival]
         tolerated, expected = _TOLERATED_LAG * scale.margin, _EXPECTED_LAG * scale.margin
-        precision = pair_precision(chances[chosen], chances[rival])
-        ratios = precision * (expected - tolerated) * (lag - (expected + tolerated) / 2)
+        weights = pair_precision(chances[chosen], chances[rival]) * (expected - tolerated)
+        ratios, confirmed = weights * (lag - (expected + tolerated) / 2), bets.confirmed[rows]
+        by_error = draws.scores(np.zeros_like(draws.effort), np.ones(len(draws)))
+        imbalances = weights * confirmed * (by_error[chosen] - by_error[rival])
         errors = np.nan_to_num(efforts - draws.effort[np.arange(len(draws)), draws.engine])[rows]
-        terms = np.column_stack([ratios, errors**2, bets.confirmed[rows]])
+        terms = np.column_stack([ratios, imbalances, confirmed, errors, errors**2])
 
         end = max(self.first_block + len(self.sums), int(blocks[rows].max()) + 1)
         first = max(self.first_block, end - _BLOCKS)
@@ -78,13 +81,15 @@ class Watch(Struct):
     def suspicion(self, engine: int, start: int, variance: float) -> Suspicion:
         """From the segments numbered `start` and up."""
         skipped = max(-(-start // _BLOCK_SEGMENTS) - self.first_block, 0)
-        ratios, squares, counts = self.sums[skipped:, :, engine].T
+        ratios, imbalances, *moments = self.sums[skipped:, :, engine].T
         if not len(ratios):
             return Suspicion()
-        # Where work is suddenly more varied, as in a second pass, the usual variance would make noise a change.
-        nearby = [np.convolve(terms, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] for terms in (squares, counts)]
-        local_variance = nearby[0] / nearby[1].clip(min=1)
-        total = np.append(0, (ratios / np.maximum(variance, local_variance / _USUAL_EXCESS)).cumsum())
+        # After a change or in a second pass, predictions are all off, and their errors may be more varied too.
+        count, errors, squares = (np.convolve(terms, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] for terms in moments)
+        bias = errors / count.clip(min=1)
+        local_variance = squares / count.clip(min=1) - bias**2
+        ratios = (ratios - bias * imbalances) / np.maximum(variance, local_variance / _USUAL_EXCESS)
+        total = np.append(0, ratios.cumsum())
         risen = total - np.minimum.accumulate(total)
         peak = int(risen.argmax())
         low = peak - int(total[peak::-1].argmin())

@@ -30,7 +30,9 @@ def race_chart(history: Sequence[Moment], settings: RaceSettings) -> Markup:
         "A line ends where its engine went out. The race stops when one engine's whole range is below the margin."
     )
     tick = ("{:.0%}" if on_time else "{:g}").format
-    return line_chart(series, description, "confirmed segments", tick, level=("margin", settings.engine_margin))
+    return line_chart(
+        dict(sorted(series.items())), description, "confirmed segments", tick, level=("margin", settings.engine_margin)
+    )
 
 
 def periods_chart(periods: Sequence[Period], settings: RaceSettings) -> Markup:
@@ -46,4 +48,6 @@ def periods_chart(periods: Sequence[Period], settings: RaceSettings) -> Markup:
         f"Each engine's mean {'time, beside that of all engines,' if on_time else 'edit distance'} in each period. "
         "Lines that move together follow the text. One that rises alone is an engine getting worse."
     )
-    return line_chart(series, description, "opened segments", ("{:.0%}" if on_time else "{:g}").format)
+    return line_chart(
+        dict(sorted(series.items())), description, "opened segments", ("{:.0%}" if on_time else "{:g}").format
+    )

@@ -1,7 +1,7 @@
 """The ledger: each opened segment's outcome as it is now, and as the race last saw it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
@@ -80,7 +80,7 @@ class Reading:
         self._run, self._trial = db.connection().execute, trial
         written = self._run(self._brief().where(col(RaceEntry.revision) >= revision)).all()
         now = {row.number: (_outcome(row), _counted(row)) for row in written}
-        now |= self._with_scrolling({row.file_id for row in written})
+        now |= self._with_scrolling({row.file_id for row in written if row.file_id})
         self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
         self._revised = sorted(number for number in self._changed if now[number][1])
 
@@ -116,14 +116,13 @@ class Reading:
         query = sa.select(col(RaceEntry.number), col(RaceEntry.counted), col(Segment.file_id), *_OUTCOME)
         return query.select_from(RaceEntry).outerjoin(Segment).where(col(RaceEntry.trial_id) == self._trial.id)
 
-    def _with_scrolling(self, files: set[int | None]) -> dict[int, tuple[Outcome, Outcome | None]]:
+    def _with_scrolling(self, files: set[int]) -> dict[int, tuple[Outcome, Outcome | None]]:
         """The outcomes in those of these files that may have a stretch that counts for nothing, or have had one."""
-        open_ones: Sequence[sa.Row[Any]] = []
-        if files:
-            open_ones = self._run(self._brief().where(col(RaceEntry.status).in_(STAND_INS))).all()
+        unfinished = col(RaceEntry.status).in_(STAND_INS), col(Segment.file_id).in_(files)
+        open_ones = self._run(self._brief().where(*unfinished)).all()
         many = {file for file, count in Counter(row.file_id for row in open_ones).items() if count >= SCROLLED_SEGMENTS}
         marked = {row.file_id for row in open_ones if _counted(row) in STAND_INS.values()}
-        if not (affected := (many | marked) & files - {None}):
+        if not (affected := many | marked):
             return {}
         query = self._brief().add_columns(col(Draw.person_id)).join(Draw, col(Draw.id) == Segment.race_draw)
         query = query.where(col(Segment.file_id).in_(affected)).order_by(

@@ -181,7 +181,7 @@ def test_an_engine_that_gets_worse_raises_the_alarm_and_loses_on_the_evidence_si
     assert trial.work(1500).recommended == "a"
     trial.distances["a"] = 0.35
     while not (standing := trial.work(20)).change:
-        assert len(trial.opened) < 2000
+        assert len(trial.opened) < 1660
     assert "fallen behind b since about segment 1,5" in standing.change
     assert standing.alarm and "c" in trial.race.surviving
     standing = trial.finish()
@@ -189,6 +189,18 @@ def test_an_engine_that_gets_worse_raises_the_alarm_and_loses_on_the_evidence_si
     assert standing.coverage.segments <= len(trial.opened) - 1480
     levels = [period.levels["a"].estimate for period in standing.periods if "a" in period.levels]
     assert (levels[0], levels[-1]) == pytest.approx((0.1, 0.35), abs=0.03)
+
+
+def test_harder_text_or_a_second_pass_for_all_engines_raises_no_alarm(desk):
+    trial = desk({"a": 0.05, "b": 0.07})
+    trial.work(1000)
+    trial.distances = {"a": 0.5, "b": 0.52}
+    trial.work(500)
+    for start in range(400, 1000, 50):
+        for opened in trial.opened[start : start + 50]:
+            trial.revise(opened, Outcome(opened.outcome.distance + 0.3))
+        trial.update()
+    assert "alarm" not in dict(trial.kinds())
 
 
 def test_alarms_come_soon_after_a_fall_and_seldom_without_one():
