@@ -103,11 +103,8 @@ class Reading:
         ]:
             run(sa.update(RaceEntry).where(*_ONE), counted)
         loose = col(RaceEntry.segment_id).is_(None), col(RaceEntry.trial_id) + 0 == trial_id  # + 0: look up by segment
-        run(
-            sa.delete(RaceEntry).where(
-                *loose, col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
-            )
-        )
+        in_sums = col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
+        run(sa.delete(RaceEntry).where(*loose, *in_sums))
 
     def _as_now(self, row: sa.Row[Any]) -> Opened:
         return _opened(row, self._changed.get(row.number) or _read_outcome(row.counted))
