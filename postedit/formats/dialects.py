@@ -9,7 +9,7 @@ from lxml import etree
 
 from postedit.formats.inline import NO_TEXT_TAGS
 from postedit.formats.records import OUR_SYSTEM, Origin, Status, stated_number
-from postedit.formats.xml import Element, local_name
+from postedit.formats.xml import Children, Element, attributes_of, local_name
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _SDL_EXPORT = "{http://schemas.sdl.com/xliff}"
@@ -71,11 +71,11 @@ class Standard:
     states_each_segment = False
     """Whether the segments of an XLIFF 1.2 unit have states of their own."""
 
-    def enter(self, unit: Element) -> None:
+    def enter(self, children: Children) -> None:
         """Index what a unit holds, once for all its segments, of which there may be thousands."""
-        self._offers = list(unit.iterchildren("{*}alt-trans"))
+        self._offers = children.get("alt-trans", [])
         self._matches = defaultdict[str | None, list[Element]](list)
-        for matches in unit.iterchildren("{*}matches"):
+        for matches in children.get("matches", ()):
             for match in matches.iterchildren("{*}match"):
                 self._matches[match.get("ref", "").lstrip("#")].append(match)
 
@@ -90,7 +90,7 @@ class Standard:
         return {}
 
     def read(self, slot: Slot) -> State:
-        said = slot.holder.attrib if slot.holder is not None else dict[str, str]()
+        said = {} if slot.holder is None else attributes_of(slot.holder)
         filled = slot.target is not None and (bool(slot.target.text) or len(slot.target) > 0)
         approved = slot.unit.get("approved")
         if "state" in said:
@@ -110,8 +110,8 @@ class Standard:
                     state.mt, state.system = offer.find("{*}target"), offer.get("origin", "")
                 elif (rate := stated_number(offer.get("similarity")) or 0) > (state.match or 0):
                     state.match, state.tm = rate, offer.find("{*}target")
-        qualifier = str(said.get("state-qualifier") or said.get("subState") or "")
-        if _MACHINE.search(qualifier):
+        qualifier = said.get("state-qualifier") or said.get("subState")
+        if qualifier and _MACHINE.search(qualifier):
             state.origin = Origin.MT
         elif qualifier in ("exact-match", "id-match", "fuzzy-match", "leveraged-tm", "tm-suggestion"):
             state.origin = Origin.TM
@@ -156,8 +156,8 @@ class Trados(Standard):
     name = "SDLXLIFF"
     states_each_segment = True
 
-    def enter(self, unit: Element) -> None:
-        self._definitions = {seg.get("id"): seg for group in unit.iterchildren(f"{_SDL}seg-defs") for seg in group}
+    def enter(self, children: Children) -> None:
+        self._definitions = {seg.get("id"): seg for group in children.get("seg-defs", ()) for seg in group}
 
     def skips(self, unit: Element) -> bool:
         """Such units hold the document's structure, and Trados does not show them."""
@@ -173,18 +173,20 @@ class Trados(Standard):
     def read(self, slot: Slot) -> State:
         if (seg := self._definition(slot)) is None:
             return State()
-        state = State(trados_confirmed(seg.get("conf")), seg.get("locked") in _TRUE)
-        began = seg
-        while began.get("origin") == "interactive" and (earlier := began.find(f"{_SDL}prev-origin")) is not None:
-            began = earlier
-        state.origin, state.system = origin_named(began.get("origin")), began.get("origin-system", "")
-        if state.origin is not Origin.MT:
-            state.match = stated_number(began.get("percent"))
-        for value in seg:
+        began, said = seg, attributes_of(seg)
+        state = State(trados_confirmed(said.get("conf")), said.get("locked") in _TRUE)
+        while said.get("origin") == "interactive" and (earlier := began.find(f"{_SDL}prev-origin")) is not None:
+            began, said = earlier, attributes_of(earlier)
+        state.origin, state.system = origin_named(said.get("origin")), said.get("origin-system", "")
+        if state.origin is not Origin.MT and "percent" in said:
+            state.match = stated_number(said["percent"])
+        for value in reversed(seg):  # Trados writes these two late
             if (key := value.get("key")) == "last_modified_by":
                 state.translator = value.text or ""
             elif key == "modified_on" and (date := value.text):
                 state.changed_at = date[6:10] + date[:5] + date[10:]  # from 02/25/2020 09:15:11
+            if state.translator and state.changed_at:
+                break
         return state
 
     def mark(self, slot: Slot, status: Status, *, empty: bool, rewritten: bool) -> None:
@@ -232,7 +234,8 @@ class Trados(Standard):
     def _definition(self, slot: Slot, *, create: bool = False) -> Element | None:
         # A segment split in two is `5_x0020_a` in its mark and `5 a` in its definition.
         name = slot.name.replace("_x0020_", " ")
-        seg = self._definitions.get(name, self._definitions.get(slot.name))
+        if (seg := self._definitions.get(name)) is None:
+            seg = self._definitions.get(slot.name)
         if seg is None and create:
             if (group := slot.unit.find(f"{_SDL}seg-defs")) is None:
                 group = etree.SubElement(slot.unit, f"{_SDL}seg-defs")

@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
+from operator import attrgetter
 from typing import cast
 
 from lxml import etree
 
 from postedit.formats.characters import writable
-from postedit.formats.xml import Element, local_name
+from postedit.formats.xml import Element, attributes_of, local_name
 from postedit.tags import MAX_TAGS, TAG, Kind, Tag, without_tags
 
 MAX_DEPTH = 100
@@ -25,6 +28,9 @@ _HALVES = ("sc", "ec", "sm", "em")
 _WRAPPERS = ("g", "pc", "mrk", "hi")
 _REMARKS = ("x-sdl-comment", "x-sdl-feedback-comment", "x-mq-comment")
 _SHAPES = ("<{}>", "</{}>", "<{}/>")
+_HINTS = frozenset(("equiv-text", "disp", "equiv", "ctype", "type", "mtype"))
+_IDENTITY = attrgetter("kind", "name", "id", "content")
+_OPEN, _CLOSE, _ALONE = Kind  # looking up an enum's member is slow
 TAG_OR_TEXT = re.compile(f"({TAG.pattern})")
 
 NO_TEXT_TAGS = re.compile(f"(?P<alone>{TAG.pattern})")
@@ -47,6 +53,8 @@ class _Code:
     name: str
     id: str = ""
     content: str = ""
+    meaning: str = ""
+    """What a translator is shown."""
     wraps: bool = False
     opener: "_Code | None" = None
     number: int = 0
@@ -76,17 +84,20 @@ class Inline:
         """`originals` gives the markup that the file keeps elsewhere, by reference."""
         self._text_tags, self._originals = text_tags, originals or {}
         self._codes: dict[str, _Code] = {}
-        self._source_codes: list[_Code] = []
+        self._source_codes: Sequence[_Code] = ()
         self._count = 0
+        self.has_nested_markup = False
+        """Whether a tag holds elements of its own."""
         self.source = self._coded(source, is_source=True)
-        self._source_codes = list(self._codes.values())
+        if self._codes:
+            self._source_codes = list(self._codes.values())
 
     def target(self, element: Element | None) -> str:
         return "" if element is None else self._coded(element, is_source=False)
 
     def meanings(self) -> dict[str, str]:
         """What each tag seen so far stands for."""
-        return {char: self._meaning(code) for char, code in self._codes.items()}
+        return {char: code.meaning or _meaning(code) for char, code in self._codes.items()} if self._codes else {}
 
     def fill(self, element: Element, text: str) -> None:
         """Replace the element's content. Whatever was done to the tags, all text is kept and the markup is valid."""
@@ -156,25 +167,43 @@ class Inline:
         yield from reversed(awaited.values())
 
     def _coded(self, element: Element, *, is_source: bool) -> str:
-        if not len(element) and not self._has_text_tags(text := element.text or ""):
+        if not len(element) and not ((text := element.text or "") and self._has_text_tags(text)):
             return text
-        pieces = list(self._pieces(element, is_source, 0))
-        codes = [piece for piece in pieces if not isinstance(piece, str)]
+        pieces: list[str | _Code] = []
+        self._add_pieces(pieces, element, is_source, 0)
+        codes = [piece for piece in pieces if isinstance(piece, _Code)]
         _pair(codes)
         self._number(codes)
-        return "".join(piece if isinstance(piece, str) else piece.char for piece in pieces)
+        return "".join([piece if isinstance(piece, str) else piece.char for piece in pieces])
 
     def _has_text_tags(self, text: str) -> bool:
         return not (self._text_tags is NO_TEXT_TAGS and text.isascii()) and self._text_tags.search(text) is not None
 
     def _number(self, codes: list[_Code]) -> None:
+        for code, number in zip(codes, self._numbers_in_source(codes), strict=False):
+            code.number = code.opener.number if code.opener else number
+            if not code.number:
+                code.number = self._count = self._count + 1
+                if self._count > MAX_TAGS:
+                    raise TooMuchMarkup(f"has more than {MAX_TAGS:,} inline tags")
+            # The target's own form of a tag is the one to write back: it may hold a translated link.
+            code.char = _char(code.number, code.kind)
+            self._codes[code.char] = code
+
+    def _numbers_in_source(self, codes: list[_Code]) -> Iterable[int]:
+        """For each of a target's codes the number of its like in the source, or 0."""
+        known = self._source_codes
+        if not known:
+            return repeat(0)
+        if list(map(_IDENTITY, codes)) == list(map(_IDENTITY, known)):
+            return [code.number for code in known]
         alike = defaultdict[object, deque[_Code]](deque)
-        for known in self._source_codes:
-            for likeness in known.likenesses():
-                alike[known.kind, likeness].append(known)
+        for code in known:
+            for likeness in code.likenesses():
+                alike[code.kind, likeness].append(code)
         taken = set[int]()
 
-        def number_in_source(code: _Code) -> int:
+        def number_of(code: _Code) -> int:
             for likeness in code.likenesses():
                 queue = alike.get((code.kind, likeness))
                 while queue:
@@ -183,60 +212,59 @@ class Inline:
                         return number
             return 0
 
-        for code in codes:
-            code.number = code.opener.number if code.opener else number_in_source(code) if alike else 0
-            if not code.number:
-                code.number = self._count = self._count + 1
-            if self._count > MAX_TAGS:
-                raise TooMuchMarkup(f"has more than {MAX_TAGS:,} inline tags")
-            # The target's own form of a tag is the one to write back: it may hold a translated link.
-            code.char = Tag(code.number, code.kind).char
-            self._codes[code.char] = code
+        return [0 if code.opener else number_of(code) for code in codes]
 
-    def _pieces(self, element: Element, is_source: bool, depth: int) -> Iterator[str | _Code]:
+    def _add_pieces(self, pieces: list[str | _Code], element: Element, is_source: bool, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise TooMuchMarkup(f"has inline tags nested more than {MAX_DEPTH} deep")
-        yield from self._text_pieces(element.text)
+        if text := element.text:
+            self._add_text(pieces, text)
         for child in element:
-            name, role = local_name(child), child.get("mtype") or ""
-            if not name or role.endswith(("-deleted", "-location")) or child.get("{MQXliff}tctype") == "del":
+            said = attributes_of(child) if (name := local_name(child)) else {}
+            role = said.get("mtype", "")
+            if not name or role.endswith(("-deleted", "-location")) or said.get("{MQXliff}tctype") == "del":
                 pass
-            elif role.endswith(("-added", "-tc")) or (is_source and role in _REMARKS):
-                yield from self._pieces(child, is_source, depth + 1)
-            elif _wraps_text(child, name):
-                content = self._original(child, "dataRefStart") or self._originals.get(f"bpt {child.get('id')}", "")
-                start = _Code(child, Kind.OPEN, name, child.get("id") or child.get("mid") or role, content, True)
-                yield start
-                yield from self._pieces(child, is_source, depth + 1)
-                content = self._original(child, "dataRefEnd") or self._originals.get(f"ept {start.id}", "")
-                yield _Code(child, Kind.CLOSE, name, start.id, content, True, start)
+            elif role and (role.endswith(("-added", "-tc")) or (is_source and role in _REMARKS)):
+                self._add_pieces(pieces, child, is_source, depth + 1)
+            elif name not in _CODES and _wraps_text(child, name, said):
+                start, end = self._wrapping_codes(child, name, said)
+                pieces.append(start)
+                self._add_pieces(pieces, child, is_source, depth + 1)
+                pieces.append(end)
             else:
-                label = next(filter(None, map(child.get, ("startRef", "rid", "i", "id", "x"))), "")
-                content = "".join(map(str, child.itertext())) or self._original(child, "dataRef")
-                if content in ("", "{}"):  # memoQ's formatting has only a type
-                    content = self._originals.get(f"ph {label}") or _hint(child, Kind.OPEN)
-                yield _Code(child, _CODES.get(name, Kind.ALONE), name, label, content)
-            yield from self._text_pieces(child.tail)
+                pieces.append(self._whole_code(child, name, said))
+            if text := child.tail:
+                self._add_text(pieces, text)
 
-    def _text_pieces(self, text: str | None) -> Iterator[str | _Code]:
-        if text:
-            end = 0
-            for found in self._text_tags.finditer(text) if self._has_text_tags(text) else ():
+    def _wrapping_codes(self, element: Element, name: str, said: Mapping[str, str]) -> tuple[_Code, _Code]:
+        label, opening, closing = said.get("id") or said.get("mid") or said.get("mtype", ""), "", ""
+        if originals := self._originals:
+            opening = originals.get(f"data {said.get('dataRefStart')}") or originals.get(f"bpt {said.get('id')}", "")
+            closing = originals.get(f"data {said.get('dataRefEnd')}") or originals.get(f"ept {label}", "")
+        start = _Code(element, _OPEN, name, label, opening, opening or _hint(said, _OPEN) or f"<{name}>", True)
+        meaning = closing or _hint(said, _CLOSE) or f"</{name}>"
+        return start, _Code(element, _CLOSE, name, label, closing, meaning, True, start)
+
+    def _whole_code(self, element: Element, name: str, said: Mapping[str, str]) -> _Code:
+        label = said.get("startRef") or said.get("rid") or said.get("i") or said.get("id") or said.get("x", "")
+        if len(element):
+            self.has_nested_markup, content = True, "".join(map(str, element.itertext()))
+        else:
+            content = element.text or ""
+        content = content or self._originals.get(f"data {said.get('dataRef')}", "")
+        if content in ("", "{}"):  # memoQ's formatting has only a type
+            content = self._originals.get(f"ph {label}") or _hint(said, _OPEN)
+        return _Code(element, _CODES.get(name, _ALONE), name, label, content, content)
+
+    def _add_text(self, pieces: list[str | _Code], text: str) -> None:
+        end = 0
+        if self._has_text_tags(text):
+            for found in self._text_tags.finditer(text):
                 kind = found.lastgroup or "alone"
-                yield text[end : found.start()]
-                yield _Code(found[0], Kind[kind.upper()], "", found[kind] or "", found[0])
+                code = _Code(found[0], Kind[kind.upper()], "", found[kind] or "", found[0], found[0])
+                pieces += (text[end : found.start()], code)
                 end = found.end()
-            yield text[end:]
-
-    def _original(self, element: Element, attribute: str) -> str:
-        return self._originals.get(f"data {element.get(attribute)}", "")
-
-    @staticmethod
-    def _meaning(code: _Code) -> str:
-        if isinstance(code.markup, str) or code.content:
-            return code.content
-        start = code.opener.markup if code.opener else code.markup
-        return (not isinstance(start, str) and _hint(start, code.kind)) or _SHAPES[code.kind].format(code.name)
+        pieces.append(text[end:])
 
 
 def coded_log_texts(source: str, *targets: str) -> list[str]:
@@ -254,27 +282,41 @@ def coded_log_texts(source: str, *targets: str) -> list[str]:
         return [without_tags(text) for text in (source, *targets)]
 
 
-def _hint(element: Element, kind: Kind) -> str:
-    """What the element's attributes say that it stands for."""
-    if shown := element.get("equiv-text") or element.get("disp") or element.get("equiv"):
+def _hint(said: Mapping[str, str], kind: Kind) -> str:
+    """What an element's attributes say that it stands for."""
+    if _HINTS.isdisjoint(said):
+        return ""
+    if shown := said.get("equiv-text") or said.get("disp") or said.get("equiv"):
         return shown
-    role = element.get("ctype") or element.get("type") or element.get("mtype")
+    role = said.get("ctype") or said.get("type") or said.get("mtype")
     return _SHAPES[kind].format(role) if role else ""
 
 
-def _wraps_text(element: Element, name: str) -> bool:
-    if name in _CODES or element.get("mtype") == "protected" or element.get("translate") == "no":
+def _wraps_text(element: Element, name: str, said: Mapping[str, str]) -> bool:
+    if said.get("mtype") == "protected" or said.get("translate") == "no":
         return False
     return name in _WRAPPERS or bool(element.text) or len(element) > 0
 
 
+def _meaning(code: _Code) -> str:
+    """For a code that says nothing itself: an end may go by its start."""
+    start = code.opener.markup if code.opener else None
+    hint = "" if start is None or isinstance(start, str) else _hint(attributes_of(start), code.kind)
+    return hint or _SHAPES[code.kind].format(code.name)
+
+
+@cache
+def _char(number: int, kind: Kind) -> str:
+    return Tag(number, kind).char
+
+
 def _pair(codes: list[_Code]) -> None:
     """Join each end to its start. A start or end whose partner is in another segment stands alone."""
+    if not (halves := [code for code in codes if not code.wraps and code.kind is not _ALONE]):
+        return
     waiting = defaultdict[str, list[_Code]](list)
     unclosed: dict[int, _Code] = {}
-    for code in codes:
-        if code.wraps:
-            continue
+    for code in halves:
         if code.kind is Kind.OPEN:
             unclosed[id(code)] = code
             waiting[code.id].append(code)

@@ -13,7 +13,17 @@ from postedit.formats.dialects import Slot, Standard, dialect_of
 from postedit.formats.inline import Inline, TooMuchMarkup
 from postedit.formats.markers import KeptText, unwrap
 from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language, stated_number
-from postedit.formats.xml import Element, local_name, parse_xml, root_name, serialise, stream_xml
+from postedit.formats.xml import (
+    Children,
+    Element,
+    attributes_of,
+    children_by_name,
+    local_name,
+    parse_xml,
+    root_name,
+    serialise,
+    stream_xml,
+)
 from postedit.segments import PLURAL_NOTE, Constraints, JobFile, Segment
 from postedit.words import has_words
 
@@ -25,8 +35,8 @@ _SIZE, _STORAGE = (f"{{urn:oasis:names:tc:xliff:sizerestriction:2.0}}{of}Restric
 _LIMITS = {"maxwidth", "maxbytes", _MEMOQ_LENGTH, _SIZE, _STORAGE}
 _CASE = "{urn:oasis:names:tc:xliff:pgs:1.0}case"
 # Xcode's /n:dict/few:dict/:string and key|==|plural.few, Android's key[few] and i18next's key_few.
-_PLURAL_NAME = re.compile(r"[\W_](zero|one|two|few|many|other)(?:[:\]|]|$)")
-_SURELY_PLURAL = re.compile(r":dict/|plural|\]$|few$|many$")
+_PLURAL_NAME = re.compile(r"[\W_](zero|one|two|few|many|other)[:\]|]")
+_SURELY_PLURAL = re.compile(r":dict/|plural|(\]|few|many)\|")
 _COUNTED = re.compile(r"[%{#]")
 
 
@@ -34,6 +44,16 @@ class _Found(NamedTuple):
     slot: Slot
     inline: Inline
     record: Record
+
+
+class _Place(NamedTuple):
+    """Where a unit stands, and what it inherits there."""
+
+    part: Element
+    closed: bool
+    """To translation."""
+    attributes: dict[str, str]
+    """Its own, over those of its group."""
 
 
 class _Reader:
@@ -46,7 +66,7 @@ class _Reader:
         self.file, self.dialect = file, Standard()
         self.languages: list[str | None] = [None, None]
         self.root: Element | None = None
-        self.last_change = self.stamp = ""
+        self.last_change = self.stamp = self._document = ""
         self.comments: list[str] = []
         self.left_out: list[str] = []
         self._part: Element | None = None
@@ -56,11 +76,11 @@ class _Reader:
 
     def units(self, elements: Iterable[Element]) -> Iterator[list[_Found]]:
         for unit in elements:
-            if local_name(unit) in _UNITS and (part := _part_of(unit)) is not None:
-                if part is not self._part:
-                    self._enter(part, unit)
+            if (kind := local_name(unit)) in _UNITS and (place := _place_of(unit)) is not None:
+                if place.part is not self._part:
+                    self._enter(place.part, unit)
                 try:
-                    yield [] if self.dialect.skips(unit) else list(self._segments(unit, part))
+                    yield [] if self.dialect.skips(unit) else self._segments(unit, place, version_2=kind == "unit")
                 except TooMuchMarkup as error:
                     raise self.file.error(f"the unit “{unit.get('id')}” {error}.") from None
 
@@ -68,6 +88,7 @@ class _Reader:
         if self.root is None:
             self.root, self.dialect = part.getroottree().getroot(), dialect_of(unit, part)
         self._part, self._originals = part, self.dialect.originals(part)
+        self._document = part.get("original", "")
         self.stamp = self.stamp or self.dialect.stamp_of(part)
         self.comments += self.dialect.file_comments(part)
         for side, (old, new) in enumerate((("source-language", "srcLang"), ("target-language", "trgLang"))):
@@ -76,41 +97,51 @@ class _Reader:
                 raise self.file.error(f"its parts differ in language ({known}, {stated}). Export one pair to a file.")
             self.languages[side] = known or stated
 
-    def _segments(self, unit: Element, part: Element) -> Iterator[_Found]:
-        originals, notes = self._originals, []
-        for child in unit.iterchildren("{*}note", "{*}notes", "{*}originalData"):
-            if local_name(child) == "originalData":
-                originals = {f"data {data.get('id')}": data.text or "" for data in child}
-            else:
-                notes += map(_text, child.iter("{*}note"))
-        note, closed, unit_key = "\n".join(notes), _untranslatable(unit), self.dialect.key(unit)
-        limits = _limits(unit)
-        self.dialect.enter(unit)
-        kept = (KeptText(), KeptText()) if local_name(unit) == "unit" and self._keeps_marked_text else None
-        for slot in _slots(unit):
-            source, stated = slot.source, slot.target
+    def _segments(self, unit: Element, place: _Place, *, version_2: bool) -> list[_Found]:
+        dialect, children, originals, found = self.dialect, children_by_name(unit), self._originals, []
+        for data in children.get("originalData", ()):
+            originals = {f"data {original.get('id')}": original.text or "" for original in data}
+        notes = children.get("note") or [note for group in children.get("notes", ()) for note in group.iter("{*}note")]
+        note, unit_key = "\n".join(map(_text, notes)), dialect.key(unit)
+        limits, unit_form = _limits(place.attributes), _plural_form(unit_key, place.attributes, children)
+        kept = (KeptText(), KeptText()) if version_2 and self._keeps_marked_text else None
+        dialect.enter(children)
+        for slot in _segments_2(unit, children) if version_2 else _segments_1(unit, children):
+            source, stated, form = slot.source, slot.target, unit_form
+            if version_2 and slot.holder is not None:
+                form = slot.holder.get(_CASE) or form
             if kept:
                 source, stated = kept[0].wrapped(source), None if stated is None else kept[1].wrapped(stated)
-            inline = Inline(source, self.dialect.text_tags, originals)
+            inline = Inline(source, dialect.text_tags, originals)
             if not inline.source.strip():
                 continue
-            state, target = self.dialect.read(slot), inline.target(stated)
-            self.last_change = max(self.last_change, state.changed_at)
+            state, target = dialect.read(slot), inline.target(stated)
+            if state.changed_at > self.last_change:
+                self.last_change = state.changed_at
             key = self._keys.unique(f"{unit_key}/{slot.name}" if slot.name else unit_key)
-            locked = closed or state.locked
-            if len(source) and not locked:
+            locked = place.closed or state.locked
+            if inline.has_nested_markup and not locked:
                 self.left_out += _untranslated_flows(slot)
-            form = _plural_form(slot, unit_key)
             shown = f"{PLURAL_NOTE}{form}\n{note}".strip() if form else note
-            segment = Segment(key, inline.source, target, locked, state.match, shown, inline.meanings(), limits)
-            mt, tm = self._offer(slot, state.mt, originals), self._offer(slot, state.tm, originals)
-            details = state.origin, state.system, mt, tm, state.total_ms, state.translator, part.get("original", "")
-            copied = target == inline.source and not state.confirmed and not _awaits_review(slot)
-            yield _Found(slot, inline, Record(segment, state.confirmed, *details, self.dialect.comments(slot), copied))
+            record = Record(
+                Segment(key, inline.source, target, locked, state.match, shown, inline.meanings(), limits),
+                state.confirmed,
+                state.origin,
+                state.system,
+                "" if state.mt is None else self._offer(source, state.mt, originals),
+                "" if state.tm is None else self._offer(source, state.tm, originals),
+                state.total_ms,
+                state.translator,
+                self._document,
+                dialect.comments(slot),
+                target == inline.source and not state.confirmed and not _awaits_review(slot),
+            )
+            found.append(_Found(slot, inline, record))
+        return found
 
-    def _offer(self, slot: Slot, offer: Element | None, originals: dict[str, str]) -> str:
+    def _offer(self, source: Element, offer: Element, originals: dict[str, str]) -> str:
         """Coded apart, so that its tags do not replace the target's."""
-        return "" if offer is None else Inline(slot.source, self.dialect.text_tags, originals).target(offer)
+        return Inline(source, self.dialect.text_tags, originals).target(offer)
 
 
 def read(file: UserFile) -> Records:
@@ -172,25 +203,23 @@ def as_xliff(name: str, job: JobFile) -> UserFile:
     return UserFile(f"{name}.xlf", etree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _part_of(unit: Element) -> Element | None:
-    """The unit's `file`. None for a copy of a unit inside a tool's own data."""
-    parent = unit.getparent()
-    while parent is not None and (name := local_name(parent)) != "file":
-        parent = parent.getparent() if name in ("group", "body", "bin-unit") else None
-    return parent
+def _place_of(unit: Element) -> _Place | None:
+    """None for a copy of a unit inside a tool's own data."""
+    attributes, parent, nearest = attributes_of(unit), unit.getparent(), True
+    translate = attributes.get("translate")
+    while parent is not None and (name := local_name(parent)) in ("group", "body", "bin-unit", "file"):
+        if name == "file":
+            return _Place(parent, (translate or parent.get("translate")) == "no", attributes)
+        if inherited := attributes_of(parent):
+            translate = translate or inherited.get("translate")
+            if nearest and name == "group":
+                attributes = inherited | attributes
+        parent, nearest = parent.getparent(), False
+    return None
 
 
-def _untranslatable(unit: Element) -> bool:
-    element: Element | None = unit
-    while element is not None and element.get("translate") is None:
-        element = element.getparent()
-    return element is not None and element.get("translate") == "no"
-
-
-def _limits(unit: Element) -> Constraints | None:
+def _limits(stated: Mapping[str, str]) -> Constraints | None:
     """From the unit or its group. A width in pixels, the default unit, allows no more characters than that either."""
-    group = unit.getparent()
-    stated = {**group.attrib, **unit.attrib} if group is not None and local_name(group) == "group" else unit.attrib
     if _LIMITS.isdisjoint(stated):
         return None
     width, size = stated_number(stated.get("maxwidth")), stated_number(stated.get("maxbytes"))
@@ -203,18 +232,15 @@ def _limits(unit: Element) -> Constraints | None:
     return Constraints(width, size) if width or size else None
 
 
-def _plural_form(slot: Slot, key: str) -> str:
-    """Which plural form of a message the segment is, if it is one."""
-    if slot.holder is not None and (case := slot.holder.get(_CASE)):
-        return case
-    for name in (key, slot.unit.get("resname", "")):
-        if found := _PLURAL_NAME.search(name):
-            counted = len(slot.source) or _COUNTED.search(slot.source.text or "")
-            return found[1] if counted or _SURELY_PLURAL.search(name) else ""
-    group = slot.unit.getparent()
-    if key.endswith("]") and group is not None and group.get("restype") == "x-gettext-plurals":
+def _plural_form(key: str, attributes: Mapping[str, str], children: Children) -> str:
+    """Which plural form of a message the unit is, if its name says that it is one."""
+    if key.endswith("]") and attributes.get("restype") == "x-gettext-plurals":
         return key.rpartition("[")[2][:-1]
-    return ""
+    if not (found := _PLURAL_NAME.search(names := f"{key}|{attributes.get('resname', '')}|")):
+        return ""
+    sources = children.get("source") or [s for part in children.get("segment", ()) for s in part.iter("{*}source")]
+    counted = any(len(source) or _COUNTED.search(source.text or "") for source in sources)
+    return found[1] if counted or _SURELY_PLURAL.search(names) else ""
 
 
 def _awaits_review(slot: Slot) -> bool:
@@ -234,36 +260,46 @@ def _text(element: Element) -> str:
     return "".join(map(str, element.itertext())).strip()
 
 
-def _child(parent: Element, name: str) -> Element | None:
-    return next(parent.iterchildren(f"{{*}}{name}"), None)
+def _first(children: Children, name: str) -> Element | None:
+    return children[name][0] if name in children else None
 
 
-def _marked(parent: Element | None) -> list[Element]:
-    """The outermost segment marks."""
-    marks: list[Element] = []
-    for mark in () if parent is None else parent.iter("{*}mrk"):
-        if mark.get("mtype") == "seg" and (
-            mark.getparent() is parent or not marks or marks[-1] not in mark.iterancestors()
-        ):
-            marks.append(mark)
+def _marked(parent: Element | None) -> dict[Element, str | None]:
+    """The outermost segment marks, with their names."""
+    marks: dict[Element, str | None] = {}
+    for child in () if parent is None else parent:
+        if child.get("mtype") == "seg" and local_name(child) == "mrk":
+            marks[child] = child.get("mid")
+        elif len(child):
+            marks |= _marked_within(child)
     return marks
 
 
-def _slots(unit: Element) -> Iterator[Slot]:
-    if local_name(unit) == "unit":
-        for number, segment in enumerate(unit.iterchildren("{*}segment"), 1):
-            if (source := _child(segment, "source")) is not None:
-                yield Slot(unit, segment.get("id") or str(number), source, _child(segment, "target"), segment)
-        return
-    target = _child(unit, "target")
-    sources, targets = _marked(_child(unit, "seg-source")), {mark.get("mid"): mark for mark in _marked(target)}
+def _marked_within(element: Element) -> dict[Element, str | None]:
+    """As `_marked`, at any depth."""
+    marks: dict[Element, str | None] = {}
+    for mark in element.iter("{*}mrk"):
+        if mark.get("mtype") == "seg" and marks.keys().isdisjoint(mark.iterancestors()):
+            marks[mark] = mark.get("mid")
+    return marks
+
+
+def _segments_2(unit: Element, children: Children) -> Iterator[Slot]:
+    for number, segment in enumerate(children.get("segment", ()), 1):
+        sides = children_by_name(segment)
+        if (source := _first(sides, "source")) is not None:
+            yield Slot(unit, segment.get("id") or str(number), source, _first(sides, "target"), segment)
+
+
+def _segments_1(unit: Element, children: Children) -> Iterator[Slot]:
+    target, sources = _first(children, "target"), _marked(_first(children, "seg-source"))
+    targets = {name: mark for mark, name in _marked(target).items()} if sources else {}
     # If the target ignores the segmentation, or it is ambiguous, the unit can only be kept as a whole.
-    followed = targets or target is None or not _text(target)
-    if sources and followed and len({source.get("mid") for source in sources}) == len(sources):
-        for source in sources:
-            yield Slot(unit, source.get("mid", ""), source, targets.get(source.get("mid")), target)
-    elif (source := _child(unit, "source")) is not None:
-        yield Slot(unit, "", source, target, target)
+    if sources and (targets or target is None or not _text(target)) and len(set(sources.values())) == len(sources):
+        for source, name in sources.items():
+            yield Slot(unit, name or "", source, targets.get(name), target)
+    elif (whole := _first(children, "source")) is not None:
+        yield Slot(unit, "", whole, target, target)
 
 
 def _write_unit(unit: list[_Found], changes: list[Change | None], dialect: Standard) -> None:
@@ -311,7 +347,7 @@ def _add_targets(slots: list[Slot], due: Iterable[int]) -> None:
             slot.holder = slot.target if slot.holder is None else slot.holder
         return
     # The target of a segmented unit mirrors its `seg-source`, with the space and tags between the segments.
-    segmented = _child(slots[0].unit, "seg-source")
+    segmented = slots[0].unit.find("{*}seg-source")
     assert segmented is not None
     target = _new_target(segmented) if slots[0].holder is None else slots[0].holder
     existing, mirror = {mark.get("mid"): mark for mark in _marked(target)}, deepcopy(segmented)

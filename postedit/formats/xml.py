@@ -5,7 +5,8 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
+from functools import lru_cache
+from typing import Any, TypeAlias, cast
 
 from lxml import etree
 
@@ -13,6 +14,8 @@ from postedit.files import UserFile
 from postedit.formats.characters import writable
 
 Element: TypeAlias = etree._Element
+Children: TypeAlias = dict[str, list[Element]]
+"""By name, without its namespace."""
 
 MAX_MARKUP = 20_000_000
 """Tags and attributes, which cost some 150 bytes of memory each. libxml2 itself stops at 2,048 levels of nesting."""
@@ -36,24 +39,29 @@ _WORD_HYPHENS = {0x1E: "-", 0x1F: ""}
 
 def parse_xml(file: UserFile) -> Element:
     """The root of the whole tree."""
-    root_name(file)
+    _admit(file)
     with _explained(file):
         return etree.fromstring(file.data.lstrip(), etree.XMLParser(**_OPTIONS))
 
 
 def stream_xml(file: UserFile, *names: str) -> Iterator[Element]:
     """Each element with one of these names, in any namespace, as it ends. It is emptied after use."""
-    root_name(file)
+    _admit(file)
     with _explained(file):
         for _, element in etree.iterparse(io.BytesIO(file.data.lstrip()), tag=[f"{{*}}{n}" for n in names], **_OPTIONS):
             yield element
             element.clear()
 
 
-def root_name(file: UserFile) -> str:
-    """The root's name without its namespace. Only the start is parsed, and a file past the limits is refused."""
+def _admit(file: UserFile) -> None:
+    """Refuse a file past the limits, before it is parsed."""
     if len(file.data) > MAX_MARKUP and file.data.count(b"<") + file.data.count(b"=") > MAX_MARKUP:
         raise file.error(f"the XML holds more than {MAX_MARKUP:,} tags and attributes. Split it.")
+    root_name(file)
+
+
+def root_name(file: UserFile) -> str:
+    """The root's name without its namespace. Only the start is parsed."""
     with _explained(file):
         _, root = next(etree.iterparse(io.BytesIO(file.data.lstrip()), events=("start",), recover=False, **_SAFE))
     declarations = root.getroottree().docinfo.internalDTD
@@ -79,8 +87,25 @@ def _stand_in(control: re.Match[str]) -> str:
 
 def local_name(element: Element) -> str:
     """Empty for a comment or a processing instruction."""
-    tag = element.tag
+    return _local_name(element.tag)
+
+
+@lru_cache(maxsize=1024)
+def _local_name(tag: object) -> str:
     return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+
+
+def children_by_name(parent: Element) -> Children:
+    """One pass is quicker than a search for each name."""
+    children: Children = {}
+    for child in parent:
+        children.setdefault(_local_name(child.tag), []).append(child)
+    return children
+
+
+def attributes_of(element: Element) -> dict[str, str]:
+    """Quicker to ask than the element, from the second question on."""
+    return dict(cast("list[tuple[str, str]]", element.items()))
 
 
 def serialise(root: Element, original: UserFile) -> bytes:
