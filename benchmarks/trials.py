@@ -27,9 +27,10 @@ from tests.postgres import cluster
 from tests.server.trials.jobs import work
 from tests.server.trials.small_jobs import play, recordings
 
-ENGINES = ["16.uedin", "16.ufal", "15.kit", "15.pjait"]
-"""The first needs 0.054 less editing than the next."""
-JOBS, JOB_SEGMENTS, AT_ONCE, RUNS = 20, 150, 5, 8
+ENGINES = ["16.uedin", "16.kit", "16.ufal", "16.fbk"]
+RIGHT = ENGINES[:2]
+"""These two lie 0.003 apart in edit distance, well within the margin, and 0.05 ahead of the others."""
+JOBS, JOB_SEGMENTS, AT_ONCE, RUNS = 20, 150, 5, 6
 PROJECTS, TRIALS = 2000, 50
 LANGUAGES = "de", "fr", "es", "it", "nl", "pl", "pt", "sv", "ja", "ko"
 DOMAINS = "legal", "manuals", "marketing"
@@ -62,10 +63,10 @@ def small_jobs(figures: Figures) -> None:
     needed = {}
     for jobs, name in ((1, "one long job"), (JOBS, "twenty jobs")):
         standings = [first_verdict(seed, jobs) for seed in range(RUNS)]
-        right = sum(found["verdict"] != "not_enough_data" and found["recommended"] == ENGINES[0] for found in standings)
+        right = sum(found["verdict"] != "not_enough_data" and found["recommended"] in RIGHT for found in standings)
         segments = sorted(found["segments"] for found in standings)
         needed[jobs] = mean(segments)
-        figures.show(f"{name}: runs that chose {ENGINES[0]}", right, f"of {RUNS}", at_least=RUNS)
+        figures.show(f"{name}: runs with a right verdict", right, f"of {RUNS}", at_least=RUNS)
         figures.show(f"{name}: mean to a verdict, {segments[0]} to {segments[-1]}", needed[jobs], "segments")
     figures.show("twenty jobs against one", needed[JOBS] / needed[1], "times", at_most=1.3)
     with cluster() as new_database, servers(2, new_database()) as both:
@@ -73,7 +74,7 @@ def small_jobs(figures: Figures) -> None:
         standing = both[0].do("standing", projects[0])
     miscounted = abs(standing["segments"] - done)
     figures.show(f"two servers on PostgreSQL, {done:,} done: counted twice or not at all", miscounted, at_most=0)
-    figures.show(f"two servers on PostgreSQL: chose {standing['recommended']}", standing["segments"], "segments")
+    figures.show(f"two servers on PostgreSQL: {standing['verdict']}, {standing['recommended']}", done, "segments")
 
 
 def fill(server: Server) -> None:

@@ -68,7 +68,7 @@ def play(servers, trial, segments, jobs, at_once, until=None):
 
 def _set_up(server, trial, number, segments):
     sources = [source for source, _ in segments]
-    settings = {"name": f"Job {number}", "client": f"Client {number % 4}", "trial": trial, "no_mt_share": 0}
+    settings = {"name": f"Job {number}", "client": f"Client {number}", "trial": trial, "no_mt_share": 0}
     project = server.project(sources, engines=(), **settings)
     for engine in sorted(segments[0][1]):
         outputs = table("mt.csv", ["source", "mt"], [[source, outputs[engine][0]] for source, outputs in segments])
