@@ -1,1 +1,1 @@
-"""Creating, configuring, continuing, ending and deleting a project."""
+"""Creating, configuring and deleting a project, and the home page."""

@@ -1,1 +1,1 @@
-"""Trials that many projects work in."""
+"""Joining, naming, leaving and ending a trial, its page, and the portfolio."""
