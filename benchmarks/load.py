@@ -19,12 +19,11 @@ import numpy as np
 import psutil
 
 from benchmarks.figures import Figures
-from postedit.protocol import PREFIX
+from postedit.protocol import FOLLOW_SECONDS, PREFIX
 from tests.harness import Server, Translator, Visitor, sentences, table
 from tests.postgres import cluster
 
 EDITS_A_VISIT = 38
-FOLLOW_SECONDS = 3
 SECONDS_A_SEGMENT = 30  # about 1,000 words an hour on the eight-word sample sentences
 
 
@@ -52,6 +51,7 @@ class Desk:
         self.segments = [segment["id"] for segment in translator.segments() if segment.get("editable", True)]
         self.connection = http.client.HTTPConnection(translator.url.split("/")[2], timeout=60)
         self.turn, self.cursor, self.mark = threading.Lock(), "", ""
+        self.follow_seconds = FOLLOW_SECONDS
         self.headers = {"Authorization": f"Bearer {translator.link.partition('#')[2]}"}
 
     def post(self, path: str, body: bytes) -> Any:
@@ -125,7 +125,8 @@ def working_day(figures: Figures, folder: Path, minutes: float) -> None:
 
     def follow(due: float, desk: Desk) -> None:
         try:
-            desk.cursor = timed("/changes", due, desk, {"cursor": desk.cursor, "mark": desk.mark})["cursor"]
+            changes = timed("/changes", due, desk, {"cursor": desk.cursor, "mark": desk.mark})
+            desk.cursor, desk.follow_seconds = changes["cursor"], changes["wait_seconds"]
         except Exception as error:
             errors.append(error)
 
@@ -142,23 +143,24 @@ def working_day(figures: Figures, folder: Path, minutes: float) -> None:
     with served(setup) as server, ThreadPoolExecutor(32) as pool:
         watcher = threading.Thread(target=reload_report, args=[server])
         watcher.start()
-        habits = [
-            (desk, *habit) for desk in desks for habit in ((do_segment, SECONDS_A_SEGMENT), (follow, FOLLOW_SECONDS))
-        ]
+        habits = [(desk, action) for desk in desks for action in (do_segment, follow)]
         # Editors open over the first half minute.
         queue = sorted((time.monotonic() + random.uniform(0, SECONDS_A_SEGMENT), n) for n in range(len(habits)))
         while (next_up := heapq.heappop(queue))[0] < end:
             due, n = next_up
-            desk, action, every_seconds = habits[n]
+            desk, action = habits[n]
+            every_seconds = desk.follow_seconds if action is follow else SECONDS_A_SEGMENT
             time.sleep(max(0, due - time.monotonic()))
             pool.submit(action, due, desk)
             heapq.heappush(queue, (due + every_seconds * random.uniform(0.5, 1.5), n))
         watcher.join()
+        busy_seconds = sum(server.process.cpu_times()[:2])
     print(f"500 simulated translators, {minutes:g} minutes, {len(seconds['/events']):,} segments")
     for name, label in (("/proposals", "proposals"), ("/events", "sync"), ("/changes", "following")):
         figures.show(f"  {label}, median", 1000 * float(np.median(seconds[name])), "ms")
         figures.show(f"  {label}, p99", 1000 * float(np.percentile(seconds[name], 99)), "ms", at_most=100)
     figures.show("  report page, slowest", max(seconds["report"]), "s")
+    figures.show("  the server process, share of one core", 100 * busy_seconds / (60 * minutes), "%")
     figures.show("  errors", len(errors), at_most=0)
     quarter = len(memory) // 4
     early, late = float(np.mean(memory[quarter : 2 * quarter])), float(np.mean(memory[-quarter:]))

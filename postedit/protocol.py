@@ -14,6 +14,7 @@ from postedit.segments import Constraints
 PREFIX = "/api/v1"
 MAX_BATCH_EVENTS = 5000
 MAX_LOOK_AHEAD = 50
+FOLLOW_SECONDS = 3.0
 KEEP_SENT_DAYS = 30
 """How long an editor keeps acknowledged events, for a server that is restored from a backup."""
 
@@ -133,6 +134,8 @@ class Changes(Struct):
     unsent: int = 0
     trouble: str = ""
     """From the agent: why it cannot keep the server up to date."""
+    wait_seconds: float = FOLLOW_SECONDS
+    """When to ask again."""
 
 
 class ProposalRequest(Struct):

@@ -152,6 +152,7 @@ class Relay:
             segments=segments,
             reread=reread,
             job=self.local_job() if reread or seen_job != job else None,
+            wait_seconds=self.sync.wait_seconds,
             unsent=self.journal.unsent(),
             trouble=self.trouble or " ".join(self.journal.refusals()),
         )

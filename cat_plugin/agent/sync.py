@@ -14,13 +14,12 @@ from postedit.errors import InputError
 from postedit.events import Level, lowest_level
 from postedit.files import UserFile
 from postedit.linguists import LevelChoice
-from postedit.protocol import Batch, Changes, FileContent, Job, Receipt, Since
+from postedit.protocol import FOLLOW_SECONDS, Batch, Changes, FileContent, Job, Receipt, Since
 
 _BATCH_EVENTS = 1000
 # Under nginx's default limit. A proxy may hang up on a larger request, which would look like an outage for ever.
 _BATCH_BYTES = 900_000
-# While an editor is at work, and while none is.
-_ATTENDED_SECONDS, _IDLE_SECONDS = 3, 15
+_IDLE_SECONDS = 15
 _RETRY_SECONDS = 300
 # Refusals that one event can cause. The others are about the link or the address.
 _CONTENT_STATUSES = {400, 413, 422, 500}
@@ -33,6 +32,8 @@ class Sync:
         self.job = job
         self.revision = 0
         """Rises whenever a whole file has been replaced or dropped."""
+        self.wait_seconds = FOLLOW_SECONDS
+        """How often the server wishes to be asked while an editor is at work."""
         self._stale: set[int] = set()
         self._journal, self._upstream, self._look_ahead, self._export = journal, upstream, look_ahead, export
         self._turn = threading.Lock()
@@ -61,7 +62,7 @@ class Sync:
     @property
     def behind(self) -> bool:
         """Whether an editor that is at work should hear from the server again by now."""
-        return time.monotonic() >= self._check_at - _IDLE_SECONDS + _ATTENDED_SECONDS
+        return time.monotonic() >= self._check_at - _IDLE_SECONDS + self.wait_seconds
 
     def recheck(self, file_ids: Iterable[int]) -> None:
         """Have the next `run` ask what has changed, and read these files again."""
@@ -103,6 +104,7 @@ class Sync:
             if not changes.forgotten:
                 break
             journal.resend()
+        self.wait_seconds = changes.wait_seconds
         if changes.job:
             journal.store_job(self._own(changes.job))
             journal.release("refused")

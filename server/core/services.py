@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from broker.fanout import FanOut
+from server.core.pacing import Pacing
 from server.core.settings import Settings
 from server.store import Store
 
@@ -21,6 +22,7 @@ class Services:
     settings: Settings
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     fanout: FanOut = field(default_factory=FanOut)
+    pacing: Pacing = field(default_factory=Pacing)
     answered: threading.Condition = field(default_factory=threading.Condition)
     """Notified when an engine's reply has been stored."""
 

@@ -78,6 +78,7 @@ class ServerTranslatorApi:
             changes, job_changed = following.changes_for(db, self.person, since)
         if job_changed:
             changes.job = self.job()
+        changes.wait_seconds = self.services.pacing.wait_seconds(self.person.id)
         return changes
 
     def original(self, file_id: int) -> UserFile:

@@ -2,8 +2,18 @@
 
 import { call } from "./api.js";
 
-const DEFAULTS = { target: "", version: "", confirmed: false, editable: true, in_trial: true, note: "", tags: {} };
-const ASK_EVERY_MS = { relaying: 500, working: 3000, idle: 15_000 };
+const DEFAULTS = {
+  target: "",
+  version: "",
+  confirmed: false,
+  editable: true,
+  in_trial: true,
+  note: "",
+  tags: {},
+  code: [],
+  dismissed: [],
+};
+const [RELAYING_MS, IDLE_MS] = [500, 15_000];
 const IDLE_AFTER_MS = 300_000;
 const PATIENCE_MS = 10_000;
 
@@ -39,6 +49,8 @@ export class Files {
   #offering = false;
   #turn = Promise.resolve();
   #timer;
+  /** The server says how often to ask, and says longer when it has many editors. */
+  #waitMs = 3000;
   #activeAt = performance.now();
 
   constructor(job, outbox) {
@@ -104,7 +116,7 @@ export class Files {
 
   #plan() {
     clearTimeout(this.#timer);
-    const wait = ASK_EVERY_MS[this.#idle ? "idle" : this.#relaying ? "relaying" : "working"];
+    const wait = this.#relaying ? RELAYING_MS : Math.max(this.#waitMs, this.#idle ? IDLE_MS : 0);
     this.#timer = setTimeout(() => this.follow(), wait);
   }
 
@@ -149,6 +161,7 @@ export class Files {
       outbox.retryRefused();
     }
     [this.#cursor, this.#stale, this.failure] = [changes.cursor, false, null];
+    this.#waitMs = 1000 * changes.wait_seconds;
     // A receipt that came meanwhile may be the newer word.
     const unsent = outbox.tick === tick ? changes.unsent : Math.max(changes.unsent, this.relayed.unsent);
     this.relayed = { unsent, trouble: changes.trouble };

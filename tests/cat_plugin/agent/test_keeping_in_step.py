@@ -18,7 +18,7 @@ from tests.restoring import back_up, restore
 
 @pytest.fixture(autouse=True)
 def _quick(monkeypatch):
-    monkeypatch.setattr(sync, "_ATTENDED_SECONDS", 0.05)
+    monkeypatch.setattr("server.core.pacing.FOLLOW_SECONDS", 0.05)
     monkeypatch.setattr(sync, "_IDLE_SECONDS", 600)
 
 

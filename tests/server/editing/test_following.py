@@ -2,6 +2,7 @@
 
 import pytest
 
+from server.core.pacing import Pacing
 from tests.cat_plugin.editor.driver import observations
 from tests.harness import Translator, table
 from tests.restoring import back_up, restore
@@ -111,6 +112,14 @@ def test_work_is_not_put_into_another_text_that_has_taken_its_id(server, job):
     restore(server, backup)
     assert add("other.csv", "Never open the valve.")["id"] == lost["id"]
     assert len(translator.send(events)["rejected"]) == 2
+
+
+def test_a_crowd_of_editors_is_told_to_ask_less_often_for_as_long_as_it_lasts(job, clock):
+    assert job[1].json("/changes", {})["wait_seconds"] == 3
+    pacing = Pacing(clock)
+    assert [pacing.wait_seconds(person) for person in [*range(500), 0]][-1] == 12.5
+    clock.now += 61
+    assert pacing.wait_seconds(7) == 3
 
 
 def test_finishing_stops_at_a_conflict(job):
