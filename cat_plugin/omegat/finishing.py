@@ -31,7 +31,9 @@ def carry_out(command: str, project: ProjectSync, pair: Pair | None) -> list[Com
             return []
         if not anyway and (found := _failed_checks(project, file_ids)):
             relay.upstream.fetch("/job")  # with the server down there is nothing to decide
-            return [_obstacles(action, project, Finished(False, _unconfirmed(project, file_ids)), found)]
+            conflicts = [state.id for id_ in file_ids for state in _own_segments(project, id_) if state.conflicts]
+            outcome = Finished(False, _unconfirmed(project, file_ids), conflicts=conflicts)
+            return [_obstacles(action, project, outcome, found)]
         outcome = relay.finish_file(file_ids[0], claim) if action == "finish_file" else relay.finish_project(claim)
     except UnreachableError as error:
         if action == "unlock":

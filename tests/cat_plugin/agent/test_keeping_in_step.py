@@ -136,6 +136,8 @@ def test_omegat_hears_of_versions_conflicts_and_locks_and_cannot_finish_past_a_c
     omegat.until(lambda: omegat.stored(4) == "Vier." and "Gleichzeitig." in omegat.status)
     assert omegat.field == "Mitten im"
     omegat.enter()
+    desk.relay.drain()
+    desk.relay.sync.run()
     omegat.choose("finish_file")
     assert "With conflicting versions: segment 1, 2." in omegat.dialogs[0][0]
     assert "Finish Anyway" not in omegat.dialogs[0]
