@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from operator import eq
+from unicodedata import normalize
 
 from assist.messages import Term
 from postedit.files import UserFile
@@ -123,4 +124,4 @@ def _text(node: Element) -> str:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split())
+    return normalize("NFC", " ".join(text.split()))

@@ -71,9 +71,7 @@ class Dialect(NamedTuple):
 def dialect_of(text: str, separator: str, *, trust_quotes: bool = False) -> Dialect:
     """How the text is written, given its separator. With `trust_quotes`, any quoting that parses counts as meant."""
     if separator != "\t":
-        # In a table typed with a space after each separator, no line's first one is followed by anything else.
-        tight = re.search(rf'^("[^"\n]*"|[^"\n{separator}]*)[{separator}]\S', text[:_SAMPLE_CHARS], re.MULTILINE)
-        return Dialect(separator, spaced=not tight)
+        return Dialect(separator, spaced=_is_spaced(text[:_SAMPLE_CHARS], separator))
     if '"' not in text:
         return Dialect(separator)
     try:
@@ -81,6 +79,12 @@ def dialect_of(text: str, separator: str, *, trust_quotes: bool = False) -> Dial
     except csv.Error:
         return Dialect(separator, quoted=False)
     return Dialect(separator, quoted=trust_quotes or not _quotes_are_text(text, rows))
+
+
+def _is_spaced(text: str, separator: str) -> bool:
+    """In a table typed with a space after each separator, no line's first one is followed by bare text."""
+    following = set(re.findall(rf'^(?:"[^"\n]*"|[^"\n{separator}]*)[{separator}]([ \S])', text, re.MULTILINE))
+    return following <= {" ", '"'} and following != {'"'}
 
 
 def _quotes_are_text(text: str, rows: list[tuple[list[str], list[str]]]) -> bool:

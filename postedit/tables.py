@@ -21,7 +21,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 MAX_TITLE_ROWS = 50
 
 _SEPARATORS = ",;\t|"
-_GROUPING = str.maketrans("", "", " \u00a0\u202f'’")
+_GROUPING = str.maketrans("", "", " '’")
 _NO_VALUE = {"", "-", "–", "na", "n/a", "#n/a", "nan", "none", "null"}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _NUMBER = {
@@ -76,7 +76,7 @@ class Table:
     def names(self, column: str) -> list[str]:
         """Names that differ only in case, spacing or Unicode form take their first spelling."""
         cells, first = self.texts(column), dict[str, str]()
-        tidy = {cell: " ".join(cell.split()) for cell in dict.fromkeys(cells)}
+        tidy = {cell: normalize("NFC", " ".join(cell.split())) for cell in dict.fromkeys(cells)}
         spelling = {cell: first.setdefault(normalize("NFKC", name).casefold(), name) for cell, name in tidy.items()}
         return [spelling[cell] for cell in cells]
 
@@ -85,7 +85,7 @@ class Table:
 
         85% is 0.85, or 85 in a column that counts in `per_cent`.
         """
-        typed = [cell.translate(_GROUPING).strip().lower() for cell in self.texts(column)]
+        typed = [normalize("NFKC", cell).translate(_GROUPING).strip().lower() for cell in self.texts(column)]
         cells = [cell.removesuffix("%") for cell in typed]
         decimal = self._decimal_mark(column, cells)
         plain = str.maketrans({".,".replace(decimal, ""): None, decimal: "."})

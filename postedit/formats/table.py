@@ -19,7 +19,7 @@ _STATE, _DRAFT = "target_state", "needs review"
 # What CAT tools show in place of a rate: context, in-context, perfect and cross-translated matches.
 _FULL_MATCH = re.compile(r"cm|ice|pm|xlt|x[ -]?translated|(exact|full|perfect|(in[ -])?context( exact)?)( match)?")
 _NO_MATCH = re.compile(r"\W*|no( match)?|new|none|null|nan|#?n/?a|[an]?mt|at|nt|rep(etition)?s?|machine translation")
-_RATE = re.compile(r"(?:(?:tm|fuzzy)\W*)?(\d+(?:[.,]\d+)?)\s*%?(?:\s*[-–]\s*\d+\s*%?)?\+?")
+_RATE = re.compile(r"(?:(?:tm|fuzzy)\W*)?(\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)\s*%?(?:\s*[-–]\s*\d+\s*%?)?\+?")
 
 
 def read(file: UserFile) -> Records:

@@ -5,12 +5,13 @@ from typing import Any
 
 import sqlalchemy as sa
 from msgspec import Struct
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from postedit.checks.findings import Finding
+from postedit.formats import left_out_of
 from postedit.tags import labelled
 from server.assistance.checking import findings_of
-from server.files.export import delivered
+from server.files.export import delivered, original_of
 from server.review.sample import found_unfit
 from server.round_trips.return_events import COMMENT
 from server.round_trips.tables import Remark, ReturnedFile
@@ -40,7 +41,7 @@ def concerns_of(db: Session, project: Project) -> list[Concern]:
         for row in segments
         for problem, detail in _problems(row, findings.get(row.id, []), unfit=row.id in unfit)
     ]
-    return concerns + _from_returns(db, project)
+    return concerns + _left_out(db, project) + _from_returns(db, project)
 
 
 def _problems(segment: Any, findings: list[Finding], *, unfit: bool) -> Iterator[tuple[str, str]]:
@@ -50,7 +51,8 @@ def _problems(segment: Any, findings: list[Finding], *, unfit: bool) -> Iterator
     if segment.locked:
         return
     if not segment.target.strip():
-        yield "old target, not yet replaced" if delivered(segment).text.strip() else "untranslated", ""
+        is_old = delivered(segment).text.strip() not in ("", segment.source.strip())
+        yield "old target, not yet replaced" if is_old else "untranslated", ""
         return
     if not segment.confirmed:
         yield "unconfirmed MT" if segment.proposal else "unconfirmed", ""
@@ -61,6 +63,16 @@ def _problems(segment: Any, findings: list[Finding], *, unfit: bool) -> Iterator
             yield finding.problem.value, finding.detail
     if unfit:
         yield "marked not fit to deliver", ""
+
+
+def _left_out(db: Session, project: Project) -> list[Concern]:
+    """Text that will be delivered in the source language, as no translator was offered it."""
+    files = db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all()
+    return [
+        Concern(file.name, None, "untranslated, and in no segment", text, "")
+        for file in files
+        for text in left_out_of(original_of(db, file))
+    ]
 
 
 def _from_returns(db: Session, project: Project) -> list[Concern]:

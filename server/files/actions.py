@@ -7,6 +7,7 @@ from sqlmodel import col, delete
 
 from postedit.errors import InputError
 from postedit.files import UserFile
+from postedit.formats.tmx import tmx_warning
 from server.core.actions import Done, Scope, action
 from server.files import intake, memory
 from server.files.assets import changing_assets
@@ -28,7 +29,7 @@ def upload(
     matches = memory.best_matches(pairs, intake.sources_of(jobs))
     with scope.writing() as (db, project):
         added = intake.add_files(db, project, jobs, matches, replace_targets)
-        warnings = intake.copied_targets(db, project, added)
+        warnings = [*intake.warnings_of(jobs), *intake.copied_targets(db, project, added)]
     return Done(f"Added {', '.join(file.name for file in added)}.", warning=" ".join(warnings))
 
 
@@ -41,7 +42,8 @@ def add_memory(scope: Scope, *, tmx: UserFile) -> Done:
         memory.add_memory(db, project, pairs)
         left = max(0, memory.apply_matches(db, project, matches))
     whose = f" into the memory of {project.client_name}" if project.shares_assets else ""
-    return Done(f"Loaded {len(pairs):,} translations{whose}. {left:,} segments match and leave the trial.")
+    message = f"Loaded {len(pairs):,} translations{whose}. {left:,} segments match and leave the trial."
+    return Done(message, warning=tmx_warning(tmx))
 
 
 @action()

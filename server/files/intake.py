@@ -42,6 +42,17 @@ def sources_of(jobs: Jobs) -> Iterator[str]:
     return (record.segment.source for _, job in jobs for record in job.records)
 
 
+def warnings_of(jobs: Jobs) -> Iterator[str]:
+    """What the files hold that is in no segment."""
+    for file, job in jobs:
+        yield from (f"{file.name}: {warning}" for warning in job.warnings)
+        if job.left_out:
+            yield (
+                f"{file.name}: text inside tags, such as “{job.left_out[0][:60]}”, is not offered for translation. "
+                "The check before delivery lists it."
+            )
+
+
 def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, replace_targets: bool) -> list[File]:
     earlier = select(Segment.digest, Segment.note, File.format).join(File)
     earlier = earlier.where(Segment.project_id == project.id, ~col(Segment.locked))
@@ -57,10 +68,11 @@ def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, repla
             row = segment_row(file, position, segment)
             row["original_ms"], row["stated_match"] = record.total_ms, record.segment.match
             key = repetition_key(row["digest"], segment.note, job.format)
-            reason = eligibility.settle(segment, key, translated=bool(segment.target.strip()) and not replace_targets)
+            replaced = replace_targets or record.copied
+            reason = eligibility.settle(segment, key, translated=bool(segment.target.strip()) and not replaced)
             if reason is not None:
                 row["ineligible"] = row["excluded"] = reason
-            if reason is None or (reason is Exclusion.REPETITION and replace_targets):
+            if reason is None or (reason is Exclusion.REPETITION and replaced):
                 row["replaced_target"] = segment.target
                 row["original_target"] = row["target"] = ""
             else:

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from broker.race import RaceSettings
 from postedit.errors import InputError
 from postedit.files import UserFile
+from postedit.formats.tmx import tmx_warning
 from postedit.languages import language_name
 from server.clients import linking
 from server.core.actions import Done, Scope
@@ -78,10 +79,11 @@ def domain_spelt(db: Session, domain: str) -> str:
 
 def _read_memory(memory: UserFile, drafts: Sequence[_Draft]) -> None:
     """A memory need not hold every language, but it must hold one."""
-    refusals = []
+    refusals, warning = [], tmx_warning(memory)
     for draft in drafts:
         try:
             draft.pairs = read_memory(memory, draft.project)
+            draft.warnings += filter(None, [warning])
         except InputError as refusal:
             refusals.append(refusal)
             draft.warnings.append(f"{memory.name} has nothing in this language.")
@@ -98,7 +100,7 @@ def _store(db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order)
         draft.warnings.append(warning)
     add_memory(db, project, draft.pairs)
     files = intake.add_files(db, project, draft.jobs, draft.matches, order.replace_targets)
-    draft.warnings += intake.copied_targets(db, project, files)
+    draft.warnings += [*intake.warnings_of(draft.jobs), *intake.copied_targets(db, project, files)]
     draft.warnings += briefing.warnings(db, project)
 
 

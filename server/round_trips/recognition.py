@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from postedit import segments
 from postedit.events import MAX_TEXT_CHARS
-from postedit.files import UserFile
+from postedit.files import FirstReading, UserFile
 from postedit.formats import is_bilingual, read_records
 from postedit.formats.logs import Timing, log_kind, timings
 from postedit.formats.matching import Link, align
@@ -67,10 +67,13 @@ class _Original:
     file: File
 
     @cached_property
-    def found(self) -> Records:
+    def stored(self) -> UserFile:
         with self.services.store.read() as db:
-            original = original_of(db, self.file)
-        return read_records(original)
+            return original_of(db, self.file)
+
+    @cached_property
+    def found(self) -> Records:
+        return read_records(self.stored)
 
 
 def read_batch(services: Services, project: Project, translator: Person | None, files: Sequence[UserFile]) -> Batch:
@@ -102,6 +105,8 @@ def _recognised(services: Services, project: Project, translator: Person | None,
         job = [segments.Segment(key, source, note=note) for key, source, note in rows]
         dates = set(db.exec(select(ReturnedFile.last_change).where(ReturnedFile.file_id == job_file.id)))
     original, stamped = _Original(services, job_file), stamps.is_of(project, returned.stamp)
+    if job_file.format == "XLIFF" and isinstance(original.stored, FirstReading):
+        returned = read_records(FirstReading(*file))
     _check_regions(project, file, returned, original)
     # The job's own file has another job's stamp if a package was uploaded as a job.
     if returned.stamp and not stamped and returned.stamp != original.found.stamp:
@@ -180,7 +185,8 @@ def _new_comments(
             texts = [text for text in texts if text not in known]
         if link.positions and (lines := [line for record in link.records for line in record.segment.note.splitlines()]):
             notes = ignoring_spacing(" ".join(job[position].note for position in link.positions))
-            if added := [line for line in lines if ignoring_spacing(line) not in notes]:
+            theirs = (line for line in lines if not line.startswith(segments.PLURAL_NOTE))
+            if added := [line for line in theirs if ignoring_spacing(line) not in notes]:
                 texts.append("\n".join(dict.fromkeys(added)))
         comments += [Comment(link, text) for text in dict.fromkeys(texts)]
     return comments

@@ -45,9 +45,10 @@ def workbook():
         "sep=;\nSource ;SECONDS\nGröße, ändern;1.234,5\n;\n\nTür öffnen;n/a\n".encode(),
         'Job 7, March\n\n"source","seconds",\n"Größe, ändern","1,234.50",\nsource,seconds\nTür öffnen\n'.encode(),
         'source, seconds\n "Größe, ändern", 1234.5\n Tür öffnen,\n'.encode(),
+        'source, seconds\n"Größe, ändern", １２３４．５\nTür öffnen,""\n'.encode(),
         workbook(),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_table_reads_the_same_however_it_was_saved(data):
     assert read(data) == (["Größe, ändern", "Tür öffnen"], [1234.5, None])

@@ -27,10 +27,10 @@ def engine_for(url):
     return sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"), poolclass=sa.NullPool)
 
 
-def released_database(folder, postgres_url=None):
+def released_database(folder, postgres_url=None, name="server.sqlite"):
     """The URL of the release's database, not yet migrated: its own file, or the same rows in its PostgreSQL tables."""
     folder.mkdir(exist_ok=True)
-    (folder / "tryandsee.db").write_bytes(unpacked("server.sqlite"))
+    (folder / "tryandsee.db").write_bytes(unpacked(name))
     sqlite_url = f"sqlite:///{folder}/tryandsee.db"
     if postgres_url is None:
         return sqlite_url
