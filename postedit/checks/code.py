@@ -21,6 +21,7 @@ _STRICT = {
     "sh": re.compile(r"\$\{[^{}]*\}?|\$\w*"),
 }
 _NUMBERED = re.compile(r"%\d+")
+_SIGIL_AND_NAME = re.compile(r"[:@$%][A-Za-z0-9_]+")
 _LITERAL = ("%%", "{{", "}}")
 
 
@@ -64,12 +65,11 @@ def _as_in_source(wanted: list[str], given: list[str], target: Coded) -> list[st
     """The target's placeholders, read in the light of the source's, since a translation may join words to them."""
     if not wanted:
         return [text for text in given if text[0] not in ":@"]
-    printf = tuple(text for text in wanted if _PRINTF.fullmatch(text))
-    given = [text if text in wanted else next(filter(text.startswith, printf), text) for text in given]
-    joined = (
-        text for text in set(wanted) - set(given) for _ in re.finditer(rf"{re.escape(text)}(?![a-z\d])", target.prose)
-    )
-    return [*given, *sorted(joined)]
+    known = set(wanted)
+    printf = re.compile("|".join(re.escape(text) for text in sorted(known) if _PRINTF.fullmatch(text)) or "(?!)")
+    given = [start[0] if text not in known and (start := printf.match(text)) else text for text in given]
+    joined = (found[0] for found in _SIGIL_AND_NAME.finditer(target.prose))
+    return [*given, *(text for text in joined if text in known)]
 
 
 def _compared(wanted: list[str], given: list[str]) -> str:

@@ -29,6 +29,8 @@ _CLOCK = re.compile(r"(?:[:.](\d\d))? ?([ap])\.? ?m\b", re.IGNORECASE)
 _DECADE = re.compile(r"(?:19|20)\d0(?:'?s|er)")
 _MINUS = re.compile(r"(?:^|[^\d\s%] |[(:=])[-−]\Z")
 _MAX_DIGITS = 25
+_MOST_EXPLAINED = 100
+"""So many numbers without a match are not all in words, and looking for each would be slow."""
 _MAX_SPELT = 10**12
 
 
@@ -52,7 +54,7 @@ class _Language:
             parts = [Decimal(part) for part in _DIGITS.findall(found[0])]
             value = self._value(found[0].translate(_GROUPING), arabic_mark="٫" in found[0])
             values = set() if value is None else {value, *self._meanings(value, text, found)}
-            yield _Number(found[0], found.start(), values, parts)
+            yield _Number(found[0], found.start(), values, parts if value is None or _is_composite(found) else [value])
 
     def spells(self, text: str, value: Decimal) -> bool:
         """Whether the text, in lower case, has the number in words."""
@@ -119,6 +121,11 @@ _OTHER_WORDS = {
 }
 
 
+def _is_composite(number: re.Match[str]) -> bool:
+    """Whether it may as well be a time (3.45), a date (3.4.) or two numbers (5 100)."""
+    return bool(re.search(r"[.,]\d\d$|[ ,]\d{3}$", number[0])) or number.string.startswith(".", number.end())
+
+
 def _stem(word: str) -> str:
     """Without the letters that an inflection may change."""
     return word[:-2] if len(word) > 6 else word[:-1] if len(word) > 4 else word
@@ -143,7 +150,7 @@ def number_faults(source: str, target: str, source_lang: str, target_lang: str) 
     of_source, of_target = _language(source_lang), _language(target_lang)
     wanted, given = list(of_source.numbers(source)), list(of_target.numbers(target))
     missing, extra = _unmatched(wanted, given)
-    if missing or extra:
+    if 0 < len(missing) + len(extra) <= _MOST_EXPLAINED:
         ours, theirs = _Side(of_source, source.lower(), wanted, missing), _Side(of_target, target.lower(), given, extra)
         missing = [number for number in missing if not _is_said_otherwise(number, ours, theirs)]
         extra = [number for number in extra if not _is_said_otherwise(number, theirs, ours)]

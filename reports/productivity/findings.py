@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from broker.race import Coverage, Decision, Moment, Period, RaceSettings, Verdict
 from postedit.intervals import Interval
+from reports.dangers import Dangers
 from reports.pay.rates import Money
 
 Measure = Literal["time", "distance"]
@@ -47,6 +48,7 @@ class Arm(Totals, kw_only=True):
     chrf: float | None = None
     bleu: float | None = None
     scored_segments: int = 0
+    dangerous_errors: Dangers | None = None
 
 
 class Group(Struct):

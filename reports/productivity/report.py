@@ -11,6 +11,7 @@ from broker.race import ArmStanding, Coverage, RaceSettings, Standing
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Exclusion, Observation
 from postedit.scores import score_pairs, signature
+from reports.dangers import dangers_in
 from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, select
 from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
@@ -24,7 +25,7 @@ from reports.productivity.verdict import ObservationalVerdict
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, with_texts
 
 MOST_SCORED = 2000
-"""HTER, chrF and BLEU of a larger arm come from a random sample of this many segments."""
+"""HTER, chrF, BLEU and dangerous errors of a larger arm come from a random sample of this many segments."""
 
 
 @dataclass
@@ -203,13 +204,15 @@ class _PairStudy:
 
     def _score(self, arm: Arm) -> None:
         edited = (pl.col("arm") == arm.engine) & pl.col("edit_distance").is_not_null() & (pl.col("mt") != "")
-        texts = self.frame.lazy().filter(edited).select("mt", "target").collect()
+        texts = self.frame.lazy().filter(edited).select("source", "mt", "target").collect()
         if len(texts) > MOST_SCORED:
             texts = texts[np.random.default_rng(0).choice(len(texts), MOST_SCORED, replace=False)]
         if len(texts):
             scores = score_pairs(texts["mt"].to_list(), texts["target"].to_list(), self.target_lang, processes=1)
             arm.hter, arm.chrf, arm.bleu = map(float, scores.corpus())
             arm.scored_segments = len(texts)
+            proposals = texts.select("source", "mt").iter_rows()
+            arm.dangerous_errors = dangers_in(proposals, self.source_lang, self.target_lang)
 
     def _saving(self, conclusion: Conclusion, rates: Rates) -> Saving | None:
         gain, engine = conclusion.speed_gain, conclusion.recommended

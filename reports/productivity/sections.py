@@ -4,9 +4,12 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import astuple
+
 from postedit.intervals import Interval
 from postedit.languages import language_name
 from postedit.observations import NO_MT, Exclusion
+from reports import dangers
 from reports.inputs.frame import INSTANT_DISCARD_SECONDS, STAGES
 from reports.inputs.tables import UNKNOWN_LANGUAGE
 from reports.output.charts import Point, interval_chart, line_chart
@@ -165,6 +168,7 @@ def tables(pair: Pair) -> dict[str, Table]:
     found |= {
         "Discard runs": _discard_runs(pair),
         "Edits": _edits(pair),
+        "Dangerous errors": _dangers(pair),
         "Time": _time(pair),
         "Excluded": _excluded(pair),
     }
@@ -365,6 +369,11 @@ def _edits(pair: Pair) -> Table:
     ]
     note = f"Each proposal against its own post-edit, not adjusted. {pair.signature}"
     return Table("HTER, chrF and BLEU", columns, rows, note, folded=True)
+
+
+def _dangers(pair: Pair) -> Table:
+    rows = [_arm_row(pair, arm, *astuple(arm.dangerous_errors)) for arm in pair.arms if arm.dangerous_errors]
+    return Table("Dangerous errors", [Column("Engine"), *dangers.COLUMNS], rows, dangers.NOTE)
 
 
 def _time(pair: Pair) -> Table:

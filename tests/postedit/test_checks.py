@@ -23,6 +23,7 @@ RIGHT = [
     ("ja", "1.5 million users since December 3. ", "12月３日から150万人のユーザー。"),
     ("de", "%s has %d files", "%2$d Dateien hat %1$s"),
     ("fi", "Open %s and {name}", "Avaa {name} ja %sia"),
+    ("he", "Delete :count files", "מחק ב:count קבצים"),
     ("tr", "Up 1% today", "Bugün %1 arttı"),
     ("fr", "The :attribute is fish &amp; chips", ":Attribute est du poisson"),
     ("de", '<a href="x" title="Help">Go</a> <b>now</b><br>', '<b>Jetzt</b> <a href="x" title="Hilfe">los</a><br />'),
@@ -35,6 +36,7 @@ RIGHT = [
 WRONG = [
     ("de", "Use 12.5 ml.", "Nimm 125 ml.", "numbers differ", "Missing: 12.5. Not in the source: 125."),
     ("de", "Use 1,500 ml.", "Nimm 1,500 ml.", "numbers differ", "Missing: 1,500. Not in the source: 1,500."),
+    ("de", "Use 5 ml.", "Nimm 0,5 ml.", "numbers differ", "Missing: 5. Not in the source: 0,5."),
     ("de", "Wait 3 days.", "Warte vier Tage.", "numbers differ", "Missing: 3."),
     ("de", "Store at -18 °C.", "Bei 18 °C lagern.", "numbers differ", "Missing: −18."),
     ("de", "%1$d of %2$d", "von %2$d", "placeholders differ", "Missing: %1$d."),

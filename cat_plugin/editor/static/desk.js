@@ -1,9 +1,10 @@
 // Opening, editing and leaving segments.
 
 import { Field } from "./field.js";
+import { repetitionKey } from "./findings.js";
 import { now } from "./recorder.js";
 import { Rows } from "./rows.js";
-import { tagFaults } from "./tags.js";
+import { nextToPlace } from "./tags.js";
 
 // Someone who has read the source for this long has begun without MT, and a proposal would spoil their time.
 const PATIENCE_MS = 5000;
@@ -182,8 +183,19 @@ export class Desk extends EventTarget {
   }
 
   insertTag() {
-    const [tag] = tagFaults(this.segment.source, this.field.text).missing;
+    const tag = nextToPlace(this.segment, this.field.text);
     if (tag) this.insert(tag, "tag", "key");
+  }
+
+  /** Accept these problems in the field's text. That saves the text, since a dismissal holds for it alone. */
+  dismiss(problems) {
+    const { segment, field } = this;
+    this.#begin();
+    this.#close(segment, field.text, segment.confirmed && field.text === segment.target, problems);
+    this.#start = field.text;
+    this.recorder.open(segment, this.proposal.draw ?? null);
+    this.#tell("save");
+    field.area.focus();
   }
 
   note(aid, query) {
@@ -197,7 +209,7 @@ export class Desk extends EventTarget {
     this.proposal = proposal;
     this.#start = segment.version || !proposal || proposal.kind === "none" ? segment.target : (proposal.text ?? "");
     this.#seen = versionsOf(segment);
-    this.field.load(this.#start, segment);
+    this.field.load(this.#start, segment, segment.code);
     this.#tell("open");
   }
 
@@ -243,12 +255,13 @@ export class Desk extends EventTarget {
     return text === this.#start || (this.segment.confirmed && !text.trim()) ? null : text;
   }
 
-  #close(segment, text, confirmed) {
+  #close(segment, text, confirmed, dismissed) {
     if (text === null) return this.recorder.close({ text, confirmed });
-    const settled = confirmed ? segment.rivals.filter(({ id }) => this.#seen.includes(id)) : [];
+    const settled = confirmed && !dismissed ? segment.rivals.filter(({ id }) => this.#seen.includes(id)) : [];
     const replaces = settled.map(({ id }) => id).filter((id) => id && id !== segment.version);
-    const version = this.recorder.close({ text, confirmed, replaces: replaces.slice(0, MAX_REPLACED) });
+    const version = this.recorder.close({ text, confirmed, dismissed, replaces: replaces.slice(0, MAX_REPLACED) });
     const rivals = segment.rivals.filter((rival) => !settled.includes(rival));
+    segment.dismissed = dismissed ?? (text === segment.target ? segment.dismissed : []);
     Object.assign(segment, { target: text, version, confirmed, rivals });
     this.rows.update(segment);
     this.dispatchEvent(new CustomEvent("version", { detail: segment }));
@@ -256,11 +269,11 @@ export class Desk extends EventTarget {
 
   /** Repetitions are outside the trial. They take the translation unconfirmed, to be read in their own context. */
   #propagate(confirmed, earlier) {
-    const plurals = /\.pot?$/i.test(this.file.name); // Their forms share a source, and differ in the note.
+    const key = repetitionKey(this.file, confirmed);
     for (const segment of this.file.segments) {
       const open = segment.editable && !segment.in_trial && !segment.confirmed;
       const untouched = !segment.target || (segment.version && segment.target === earlier);
-      const same = segment.source === confirmed.source && (!plurals || segment.note === confirmed.note);
+      const same = segment.source === confirmed.source && repetitionKey(this.file, segment) === key;
       if (open && untouched && same && segment.target !== confirmed.target) {
         this.recorder.open(segment, null, { instant: true });
         this.recorder.aid("propagation");

@@ -2,7 +2,7 @@
 // browser's own; a backdrop with the same layout draws tags, marks and the prediction. Places count code points.
 
 import { byId, element } from "./dom.js";
-import { coded, drawn, labelled, shown } from "./tags.js";
+import { coded, codeMarks, drawn, labelled, shown } from "./tags.js";
 
 const KEPT_STEPS = 50;
 
@@ -17,6 +17,8 @@ export class Field {
 
   #chars = [];
   #marks = [];
+  /** The segment's code, which is kept whole like a tag. */
+  #code = [];
   #ghost = "";
   #selected = [0, 0];
   #dragging = false;
@@ -72,7 +74,8 @@ export class Field {
   }
 
   /** Start afresh. This is no edit. Undo still reaches what the field held before for the same `owner`. */
-  load(text, owner) {
+  load(text, owner, code) {
+    this.#code = code;
     if (this.#undo.length) this.#pasts.set(this.#owner, [...this.#undo, this.#chars]);
     const past = this.#pasts.get(owner) ?? [];
     [this.#owner, this.#chars] = [owner, [...text]];
@@ -128,8 +131,11 @@ export class Field {
     const to = before.length - kept;
 
     // A label is deleted whole, unless deleting the word before it only grazed its invisible first character.
-    const end = this.#place(before[to - 1] === "\u2066" && from < to - 1 && this.#inLabel(to) ? to - 1 : to);
-    const start = from < to && this.#inLabel(from) ? this.#place(from) - 1 : this.#place(from);
+    let end = this.#place(before[to - 1] === "\u2066" && from < to - 1 && this.#inLabel(to) ? to - 1 : to);
+    let start = from < to && this.#inLabel(from) ? this.#place(from) - 1 : this.#place(from);
+    if (start < end && inputType.startsWith("delete") && !this.composing) {
+      [start, end] = [this.#codeAround(start)?.start ?? start, this.#codeAround(end)?.end ?? end];
+    }
     const inserted = coded(after.slice(from, after.length - kept).toWellFormed());
     const origin = /Paste|Drop/.test(inputType) ? "paste" : "key";
     if (origin === "paste" || this.#typingAt !== end || (inserted === " " && !this.composing)) this.#remember();
@@ -164,14 +170,17 @@ export class Field {
     const ghost = element("span", { id: "ghost" }, labelled(this.#ghost));
     // The break keeps the ghost from pulling a typed word to the next line; the last character gives an empty last
     // line its height.
-    byId("backdrop").replaceChildren(...drawn(text, this.#marks), element("wbr"), ghost, "\u200b");
+    const marks = [...this.#marks, ...codeMarks(text, this.#code)];
+    byId("backdrop").replaceChildren(...drawn(text, marks), element("wbr"), ghost, "\u200b");
   }
 
   #keepOutOfLabels() {
     if (document.activeElement !== this.area || this.composing) return;
     const [start, end] = [this.area.selectionStart, this.area.selectionEnd].map((offset, side) => {
-      if (!this.#inLabel(offset)) return offset;
-      const [left, right] = [this.#offset(this.#place(offset) - 1), this.#offset(this.#place(offset))];
+      const place = this.#place(offset);
+      const unit = this.#inLabel(offset) ? { start: place - 1, end: place } : this.#codeAround(place);
+      if (!unit) return offset;
+      const [left, right] = [this.#offset(unit.start), this.#offset(unit.end)];
       const forward = this.#dragging ? right - offset < offset - left : offset > this.#selected[side];
       return forward ? right : left;
     });
@@ -194,6 +203,10 @@ export class Field {
 
   #offset(place) {
     return labelled(this.slice(0, place)).length;
+  }
+
+  #codeAround(place) {
+    return codeMarks(this.text, this.#code).find(({ start, end }) => start < place && place < end);
   }
 
   #inLabel(offset) {

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { ask, counted, element } from "./dom.js";
-import { tagFaults } from "./tags.js";
+import { capitalised, openFindings } from "./findings.js";
 
 const LISTED = 12;
 
@@ -17,11 +17,26 @@ function listed(ids, file) {
   return counted(ids.length, "segment") + where;
 }
 
+/** The ids of the segments with each problem. */
+async function failedChecks(checks, files) {
+  const failed = new Map();
+  for (const file of await files) {
+    await checks.check(file);
+    for (const segment of file.segments.filter(({ editable }) => editable)) {
+      for (const { problem } of openFindings(segment)) {
+        if (!failed.has(problem)) failed.set(problem, []);
+        failed.get(problem).push(segment.id);
+      }
+    }
+  }
+  return failed;
+}
+
 /**
  * Finish the open file or the whole project, with `askFirst` only after a question.
  * Gives {finished}, and the ids of the segments that stood in the way.
  */
-export async function finish({ file, wholeProject, files, outbox, askFirst }) {
+export async function finish({ job, file, wholeProject, files, outbox, checks, askFirst }) {
   const title = wholeProject ? "Finish the project" : `Finish ${file.name}`;
   const back = { "": "Go back" };
   const stop = async (text, ids = []) => {
@@ -29,19 +44,25 @@ export async function finish({ file, wholeProject, files, outbox, askFirst }) {
     return { finished: false, ids };
   };
   const own = (test) => file.segments.filter((segment) => segment.editable && test(segment)).map(({ id }) => id);
-  const faulty = own(({ source, target }) => target && tagFaults(source, target).any);
   const disputed = own(({ rivals }) => rivals.length);
   const unsettled = (ids) => stop(`Settle the conflicting versions of ${listed(ids, file)} first.`, ids);
+  const unreachable = ({ message }) => stop(`${message} Your work is kept here; finish when it is back.`);
   if (disputed.length) return unsettled(disputed);
+  let failed;
+  try {
+    failed = await failedChecks(checks, wholeProject ? Promise.all(job.files.map(({ id }) => files.get(id))) : [file]);
+  } catch (failure) {
+    return unreachable(failure);
+  }
   const warnings = [
-    faulty.length && `The tags differ from the source in ${listed(faulty, file)}.`,
+    ...[...failed].map(([problem, ids]) => `${capitalised(problem)}: ${listed(ids, file)}.`),
     wholeProject && "All your files will be locked, and only the manager can unlock them.",
     askFirst && !wholeProject && "The file will be read-only until you unlock it.",
   ].filter(Boolean);
   if (warnings.length && !(await ask(title, warnings.map(paragraph), { ...back, finish: "Finish" }))) {
-    return { finished: false, ids: faulty };
+    return { finished: false, ids: [...failed.values()].flat() };
   }
-  if (!(await outbox.flush())) return stop(`${outbox.failure.message} Your work is kept here; finish when it is back.`);
+  if (!(await outbox.flush())) return unreachable(outbox.failure);
 
   const path = wholeProject ? "/finish" : `/files/${file.id}/finish`;
   const versions = files.versions(wholeProject ? null : file);

@@ -2,6 +2,7 @@
 
 import { Aids } from "./aids.js";
 import { call, fetchFile } from "./api.js";
+import { Checks } from "./checks.js";
 import { Desk } from "./desk.js";
 import { ask, button, byId, download, element, language, notice, show } from "./dom.js";
 import { Files } from "./files.js";
@@ -46,6 +47,7 @@ async function start() {
   const { field } = desk;
   const side = (name) => (...nodes) => element("div", { className: "text", ...language(job, name) }, ...nodes);
   const aids = new Aids(job, desk, outbox, { source: side("source"), target: side("target") });
+  const checks = new Checks(job, desk);
   const backToField = () => (desk.segment ? field.area.focus() : desk.reopen());
   const explained = (action) => () =>
     action().catch((failure) => ask("That did not work", [failure.message], { "": "Close" }));
@@ -113,7 +115,7 @@ async function start() {
   async function finishWork(wholeProject, askFirst = false) {
     const { file, segment } = desk;
     desk.leave();
-    const { finished, ids = [] } = await finish({ file, wholeProject, files, outbox, askFirst });
+    const { finished, ids = [] } = await finish({ job, file, wholeProject, files, outbox, checks, askFirst });
     if (finished || ids.length) await files.follow();
     if (finished) (wholeProject ? job : file).finished = true;
     drawProgress();
@@ -184,6 +186,7 @@ async function start() {
       "Ctrl+Enter": confirm,
       F2: () => desk.discard(),
       "Shift+F2": () => desk.restoreProposal(),
+      F7: () => checks.dismissFirst(),
       F8: () => desk.insertTag(),
       "Shift+F8": () => desk.replaceAll(desk.segment.source),
       "Ctrl+Z": () => field.travel(true),

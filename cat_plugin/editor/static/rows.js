@@ -1,17 +1,21 @@
 // The file as rows of source and target. The browser lays out only the blocks of rows that are in sight.
 
 import { byId, element, language } from "./dom.js";
-import { drawn, tagFaults } from "./tags.js";
+import { capitalised, openFindings } from "./findings.js";
+import { codeMarks, drawn, tagFaults } from "./tags.js";
 
 const BLOCK_ROWS = 50;
 
 function stateOf(segment) {
   if (!segment.editable) return ["locked", "Locked, or another translator's"];
   if (segment.rivals.length) return ["conflict", "Conflicting versions"];
-  if (segment.target && tagFaults(segment.source, segment.target).any) return ["fault", "Tags differ from the source"];
+  const tagsMatter = segment.target && !segment.dismissed.includes("tags differ");
+  if (tagsMatter && tagFaults(segment.source, segment.target).any) return ["fault", "Tags differ from the source"];
   if (segment.confirmed) return ["confirmed", "Confirmed"];
   return segment.target ? ["draft", "Not confirmed"] : ["empty", "Not translated"];
 }
+
+const cellOf = ({ code, tags }, text, marks = []) => drawn(text, [...marks, ...codeMarks(text, code)], tags);
 
 export class Rows {
   #rows = new Map();
@@ -48,11 +52,14 @@ export class Rows {
     const row = this.#rows.get(segment);
     if (!row) return;
     [row.dataset.state, row.children[3].title] = stateOf(segment);
-    if (segment !== this.#active) row.children[2].replaceChildren(...drawn(segment.target, [], segment.tags));
+    const findings = openFindings(segment).map(({ problem }) => capitalised(problem));
+    if (findings.length) row.children[2].dataset.findings = findings.join(" · ");
+    else delete row.children[2].dataset.findings;
+    if (segment !== this.#active) row.children[2].replaceChildren(...cellOf(segment, segment.target));
   }
 
   markSource(segment, marks) {
-    this.#rows.get(segment).children[1].replaceChildren(...drawn(segment.source, marks, segment.tags));
+    this.#rows.get(segment).children[1].replaceChildren(...cellOf(segment, segment.source, marks));
   }
 
   /** Move the editing pane into the segment's row, or with null out of sight. */

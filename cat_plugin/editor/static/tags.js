@@ -74,3 +74,22 @@ export function tagFaults(source, target) {
   const faults = { missing, extra, reversed, crossed };
   return { ...faults, any: Object.values(faults).some((tags) => tags.length) };
 }
+
+/** Where the text holds any of these pieces of code, as marks. Of two that start alike, the longer counts. */
+export function codeMarks(text, code) {
+  if (!code.length) return [];
+  const patterns = code.toSorted((a, b) => b.length - a.length).map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  let [offset, end] = [0, 0];
+  return [...text.matchAll(new RegExp(patterns.join("|"), "g"))].map(({ 0: piece, index }) => {
+    const start = end + [...text.slice(offset, index)].length;
+    [offset, end] = [index + piece.length, start + [...piece].length];
+    return { start, end, name: "code", piece };
+  });
+}
+
+/** The first tag of the source that the target lacks or, if it has them all, the first such piece of code. */
+export function nextToPlace({ source, code }, target) {
+  const present = codeMarks(target, code).map(({ piece }) => piece);
+  const lacks = ({ piece }) => !present.includes(piece) || !present.splice(present.indexOf(piece), 1);
+  return tagFaults(source, target).missing[0] ?? codeMarks(source, code).find(lacks)?.piece;
+}

@@ -242,3 +242,15 @@ def test_the_editor_its_aids_and_its_links_are_served(desk):
     desk.server.stop()
     desk.editor.post_edit(desk.ids[0], lambda _: "Die Pumpe läuft.")
     assert "Die Pumpe läuft." in str(desk.editor.json("/assist/concordance", {"query": "pump"}))
+
+
+def test_checks_and_dismissals_work_with_the_server_down(desk):
+    desk.server.stop()
+    draft = {"source": desk.sources[0], "target": "Satz 7."}
+    [[finding]] = desk.editor.json("/assist/checks", {"source_lang": "en", "target_lang": "de", "segments": [draft]})
+    assert finding == {"problem": "numbers differ", "detail": "Missing: 1. Not in the source: 7."}
+    opened, closed = desk.editor.visit(desk.ids[0], "Satz 7.")
+    desk.editor.send([opened, closed | {"dismissed": ["numbers differ"]}, *desk.editor.visit(desk.ids[0], "Satz 7.")])
+    assert desk.editor.segments()[0]["dismissed"] == ["numbers differ"]
+    desk.server.start()
+    assert desk.rows()[0].dismissed == ["numbers differ"]

@@ -358,3 +358,13 @@ def test_reading_a_segment_that_came_translated_is_paid(new_desk):
     omegat.enter(after_ms=150)
     assert statement(desk).endswith(",2.10,EUR\r\n")
     assert not any(row.version for row in desk.rows())
+
+
+def test_finishing_lists_what_the_checks_find(new_desk, tmp_path):
+    omegat = opened(new_desk(["Add 12.5 ml."]), folder=tmp_path)
+    omegat.type("125 ml zugeben.")
+    omegat.enter()
+    omegat.choose("finish_file")
+    assert omegat.dialogs[-1][0] == "Numbers differ: segment 1."
+    omegat.choose("finish_file anyway")
+    assert omegat.dialogs[-1][0].startswith("Finished")
