@@ -5,7 +5,7 @@ Java's older `{0,choice,0#…|1#…}` is read in the same way.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -147,6 +147,14 @@ def missing_categories(argument: Argument, language: str) -> list[str]:
     if argument.is_plural and (forms := _forms(language, argument.kind)):
         needed |= {forms.of_count[count] for count in _COUNTS if f"={count + argument.offset}" not in selectors}
     return [category for category in CATEGORIES if category in needed - selectors]
+
+
+def categories_of(language: str, given: Collection[str]) -> list[str]:
+    """The plural forms that a message needs in the language, and those of the given ones that it can use."""
+    if (forms := _forms(language, "plural")) is None:
+        return list(given)
+    wanted = {"other", *forms.of_count, *forms.categories.intersection(given)}
+    return [category for category in CATEGORIES if category in wanted]
 
 
 def with_categories_of(language: str, text: str) -> str:

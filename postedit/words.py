@@ -18,6 +18,7 @@ UNSPACED_SCRIPTS = HAN_AND_KANA + _THAI_LIKE
 _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]+")
 _THAI_LETTER = regex.compile(f"[{_THAI_LIKE}]")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_LETTER = regex.compile(r"\p{L}")
 _ALPHANUMERIC = regex.compile(r"[\p{L}\p{N}]")
 _NOT_WORDING = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
 _TYPEWRITER = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "..."})
@@ -52,6 +53,15 @@ def _parted(run: str) -> list[str]:
 def has_words(text: str) -> bool:
     """False for text of only tags, punctuation and space."""
     return _ALPHANUMERIC.search(text) is not None
+
+
+def has_letters(text: str) -> bool:
+    return _LETTER.search(text) is not None
+
+
+def first_word_at(text: str, start: int = 0) -> int | None:
+    """The place of the first letter or digit from `start` on."""
+    return found.start() if (found := _ALPHANUMERIC.search(text, start)) else None
 
 
 def has_prose(text: str) -> bool:

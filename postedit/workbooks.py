@@ -1,19 +1,17 @@
 """Reads xlsx workbooks (ECMA-376, part 1, section 18): their parts, and each sheet's cells as a person sees them."""
 
 import io
-import posixpath
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
+from postedit.files import ZIP_ERRORS, UserFile
 from postedit.formats.xml import Element, parse_xml, serialise, stream_xml
+from postedit.office import OfficeFile
 
 MAX_CELLS = 50_000_000
 """A sheet's rows times its columns, of those that hold anything. calamine takes 32 bytes for each."""
@@ -43,37 +41,14 @@ class Grid(NamedTuple):
     """The number of each column."""
 
 
-class Workbook:
+class Workbook(OfficeFile):
     def __init__(self, file: UserFile) -> None:
-        self.file = file
-        with self._explained():
-            self._archive = zipfile.ZipFile(io.BytesIO(file.data))
-            if sum(part.file_size for part in self._archive.infolist()) > MAX_FILE_BYTES:
-                raise file.error(f"the workbook unpacks to more than {MAX_FILE_BYTES >> 20} MB. Split it.")
-            if self._archive.testzip():  # calamine reads past a wrong checksum, and gives changed text
-                raise zipfile.BadZipFile
-        self._names = {_plain_name(name): name for name in self._archive.namelist()}
+        super().__init__(file, "spreadsheet")
         self.main = self.part_named("xl/workbook.xml")
         self.relations = self.part_named("xl/_rels/workbook.xml.rels")
         if not (self.main and self.relations):
             raise file.error("this is not a spreadsheet in the xlsx format, or it is damaged. Save it as xlsx or CSV.")
         self.sheets = list(self._sheets())
-
-    def part_named(self, name: str) -> str:
-        """The archive's own spelling of a part's name. Empty if there is no such part."""
-        return self._names.get(_plain_name(name), "")
-
-    def part(self, name: str) -> UserFile:
-        """Under the workbook's name, for messages."""
-        return UserFile(self.file.name, self._archive.read(name))
-
-    def with_parts(self, parts: Mapping[str, bytes | None]) -> bytes:
-        """The workbook with these parts replaced, or left out for None."""
-        with zipfile.ZipFile(result := io.BytesIO(), "w") as archive:
-            for name in dict.fromkeys(self._archive.namelist()):
-                if (data := parts[name] if name in parts else self._archive.read(name)) is not None:
-                    archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-        return result.getvalue()
 
     def grid(self, sheet: Sheet) -> Grid:
         part, numbers, columns = self.part(sheet.part), list[int](), list[int]()
@@ -103,11 +78,7 @@ class Workbook:
 
     def _sheets(self) -> Iterator[Sheet]:
         """The sheets that have cells, which a chart's own sheet has not."""
-        parts = {
-            link.get("Id"): self.part_named(posixpath.normpath(posixpath.join("/xl", unquote(link.get("Target", "")))))
-            for link in parse_xml(self.part(self.relations)).iterchildren("{*}Relationship")
-            if link.get("Type", "").endswith("/worksheet")
-        }
+        parts = {link.id: link.part for link in self.related(self.main) if link.kind == "worksheet"}
         for sheet in parse_xml(self.part(self.main)).iterfind("{*}sheets/{*}sheet"):
             link = next((str(value) for name, value in sheet.items() if str(name).endswith("}id")), None)
             if link in parts:
@@ -209,10 +180,6 @@ def _is_sparse(sheet: bytes) -> bool:
     width = max((column_number(letters[:4].decode()) for letters in set(columns)), default=1)
     most_rows = max(_SMALL_AREA, 2 * len(columns)) // width
     return re.search(rb"""r\s*=\s*["'][A-Za-z]*\d{%d}""" % (len(str(most_rows)) + 1), sheet) is not None
-
-
-def _plain_name(part: str) -> str:
-    return part.replace("\\", "/").lstrip("/").lower()
 
 
 def _text(cell: object) -> str:

@@ -14,6 +14,7 @@ from typing import Protocol, cast
 
 from postedit.errors import InputError
 from postedit.files import FirstReading, UserFile
+from postedit.formats.kinds import JobDocument, document_kind, refusal, xml_root
 from postedit.formats.records import Change, Record, Records
 from postedit.segments import JobFile, Translation
 
@@ -26,7 +27,6 @@ _BY_SUFFIX = {
 }
 _PACKAGE_SUFFIXES = (".zip", ".mqxlz", ".mqout", ".sdlppx", ".sdlrpx", ".glp")
 _FIRST_PLAIN_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt", ".text", ".md")
-_ROOT_WITHIN_BYTES = 2**16
 _ZIP_PDF_OR_OFFICE = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
 
@@ -68,17 +68,19 @@ def write_changes(file: UserFile, changes: Mapping[int, Change], stamp: str = ""
     return cast(_Bilingual, _format(file)).write(file, changes, stamp)
 
 
-def prepare_job(file: UserFile, target_lang: str) -> UserFile:
+def prepare_job(file: UserFile, target_lang: str, source_lang: str = "") -> UserFile:
     """Complete a template that names no target language. Keep the result as the original: plurals add segments."""
+    if document_kind(file):
+        return JobDocument.of_job(file, source_lang, target_lang)
     return UserFile(file.name, _format(file).prepare(file, target_lang))
 
 
-def as_taken_in(file: UserFile, sources: Mapping[int, str], *, complete: bool) -> UserFile:
+def as_taken_in(file: UserFile, sources: Mapping[int, str], *, complete: bool, target_lang: str = "") -> UserFile:
     """A stored job file, marked with the reading that gave the job its segments.
 
     Translations are placed by position, and release 0.1 cut some files otherwise: one sheet of a workbook, hidden or
     not, for one. Neither it nor its agent recorded that, so the stored sources decide. They are by position, and
-    `complete` says that the file had no others.
+    `complete` says that the file had no others. A document is always cut as they are, whatever split its sentences.
     """
 
     def misfits(reading: UserFile) -> float:
@@ -89,6 +91,12 @@ def as_taken_in(file: UserFile, sources: Mapping[int, str], *, complete: bool) -
         surplus = max(0, len(found) - len(sources)) if complete else 0
         return surplus + sum(found.get(position) != source for position, source in sources.items())
 
+    if document_kind(file):
+        from postedit.formats.documents import fits
+
+        document = JobDocument.of_job(file, "", target_lang, [sources[position] for position in sorted(sources)])
+        was_text = file.suffix == ".md" and not fits(document) and not misfits(FirstReading(*file))
+        return FirstReading(*file) if was_text else document
     if not _may_be_read_otherwise(file) or not (today := misfits(file)):
         return file
     return earlier if misfits(earlier := FirstReading(*file)) < today else file
@@ -100,7 +108,7 @@ def left_out_of(file: UserFile) -> tuple[str, ...]:
         if isinstance(file, FirstReading) and file.suffix == ".xlsx":
             taken = {segment.source for segment in read_job(file).segments}
             return tuple(found.source for found in read_job(UserFile(*file)).segments if found.source not in taken)
-        if is_bilingual(file) and _holds_element(file, "sub"):
+        if document_kind(file) == "word" or (is_bilingual(file) and _holds_element(file, "sub")):
             return read_records(file).left_out
     return ()
 
@@ -126,16 +134,11 @@ def _format(file: UserFile) -> _Format:
 
 def is_bilingual(file: UserFile) -> bool:
     """Whether the file is of a kind that CAT tools work in: XLIFF or PO."""
-    return _starts_as_xliff(file) or _BY_SUFFIX.get(file.suffix) in ("xliff", "po")
+    return _starts_as_xliff(file) or (_BY_SUFFIX.get(file.suffix) in ("xliff", "po") and not document_kind(file))
 
 
 def _starts_as_xliff(file: UserFile) -> bool:
-    from postedit.formats.xml import root_name
-
-    try:
-        return root_name(UserFile(file.name, file.data[:_ROOT_WITHIN_BYTES])) in ("xliff", "tmx")
-    except InputError:
-        return False
+    return xml_root(file) in ("xliff", "tmx")
 
 
 def _format_name(file: UserFile) -> str:
@@ -143,8 +146,11 @@ def _format_name(file: UserFile) -> str:
         raise file.error("this is a package. Unzip it and use the XLIFF files inside.")
     if _starts_as_xliff(file):
         return "xliff"
-    if file.suffix != ".xlsx" and file.data.startswith(_ZIP_PDF_OR_OFFICE):
-        raise file.error("this is a document, not a job file. Export it as XLIFF from a CAT tool, or save it as text.")
+    kind = document_kind(file)
+    if kind != "word" and file.suffix != ".xlsx" and file.data.startswith(_ZIP_PDF_OR_OFFICE):
+        raise refusal(file, "this kind of document cannot be read")
+    if kind:
+        return "documents"
     if file.suffix not in _BY_SUFFIX:
-        raise file.error("this kind of file is not a job. Use XLIFF, PO, plain text (.txt), CSV, TSV or xlsx.")
+        raise refusal(file)
     return _BY_SUFFIX[file.suffix]

@@ -6,7 +6,7 @@ from postedit.files import UserFile
 from postedit.tags import TAG
 
 _UNWRITABLE = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_ODD = re.compile(f"{_UNWRITABLE.pattern}|{TAG.pattern}")
+ODD = re.compile(f"{_UNWRITABLE.pattern}|{TAG.pattern}")
 
 
 def writable(text: str) -> str:
@@ -16,7 +16,7 @@ def writable(text: str) -> str:
 
 def plain(text: str, source: str) -> str:
     """For formats that have no tags. An odd character that the source holds too is the client's own, and stays."""
-    return _ODD.sub(lambda found: found[0] if found[0] in source else _stand_in(found), text)
+    return ODD.sub(lambda found: found[0] if found[0] in source else _stand_in(found), text)
 
 
 def _stand_in(odd: re.Match[str]) -> str:
