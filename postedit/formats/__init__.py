@@ -151,6 +151,8 @@ def _format_name(file: UserFile) -> str:
         raise refusal(file, "this kind of document cannot be read")
     if kind:
         return "documents"
+    if file.suffix == ".xml" and (root := xml_root(file)):
+        raise refusal(file, f"this is XML (<{root}>), but neither XLIFF nor Android strings")
     if file.suffix not in _BY_SUFFIX:
         raise refusal(file)
     return _BY_SUFFIX[file.suffix]

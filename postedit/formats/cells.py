@@ -7,13 +7,12 @@ from collections.abc import Iterator, Mapping
 from lxml import etree
 
 from postedit.formats.characters import writable
-from postedit.formats.xml import Element, local_name, parse_xml, serialise
+from postedit.formats.xml import XML_SPACE, Element, local_name, parse_xml, serialise
 from postedit.workbooks import Place, Workbook, column_number, numbered_cells, numbered_rows, place_of, reference
 
 Cells = Mapping[int, Mapping[int, str]]
 """By row and column, both from 1."""
 
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _FORMULA = re.compile(rb"<(?:\w+:)?f\b[^>]*+(?<!/)>([^<]+)")
 _COLUMNS_NAMED = re.compile(r"\b([A-Z]{1,3})(?:\$?\d+\b|(?=:))(?::\$?([A-Z]{1,3}))?")
@@ -137,7 +136,9 @@ def _set_text(cell: Element, text: str) -> None:
         cell.attrib.pop(name, "")
     if text:
         cell.set("t", "inlineStr")
-        holder = etree.SubElement(etree.SubElement(cell, _beside(cell, "is")), _beside(cell, "t"), {_SPACE: "preserve"})
+        holder = etree.SubElement(
+            etree.SubElement(cell, _beside(cell, "is")), _beside(cell, "t"), {XML_SPACE: "preserve"}
+        )
         holder.text = _LIKE_AN_ESCAPE.sub("_x005F_", writable(text))
 
 

@@ -6,6 +6,9 @@ from contextlib import suppress
 from postedit.errors import InputError
 from postedit.files import FirstReading, UserFile
 
+ANDROID = "Android"
+"""The one format of documents whose suffix XLIFF has too."""
+
 _ROOT_WITHIN_BYTES = 2**16
 _DOCUMENTS = {
     **dict.fromkeys((".docx", ".docm", ".dotx"), "word"),

@@ -10,12 +10,14 @@ from lxml import etree
 from postedit.files import FirstReading, UserFile
 from postedit.formats.characters import writable
 from postedit.formats.dialects import Slot, Standard, dialect_of
-from postedit.formats.inline import Inline, TooMuchMarkup
+from postedit.formats.inline import TAG_OR_TEXT, Inline, TooMuchMarkup
 from postedit.formats.markers import KeptText, unwrap
 from postedit.formats.records import LOCK, Change, Keys, Record, Records, Status, stated_language, stated_number
 from postedit.formats.xml import (
+    XML_SPACE,
     Children,
     Element,
+    add_text,
     attributes_of,
     children_by_name,
     local_name,
@@ -25,10 +27,10 @@ from postedit.formats.xml import (
     stream_xml,
 )
 from postedit.segments import PLURAL_NOTE, Constraints, JobFile, Segment
+from postedit.tags import Kind, Tag
 from postedit.words import has_words
 
 _UNITS = ("trans-unit", "unit")
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 _NAMESPACE_1_2 = "urn:oasis:names:tc:xliff:document:1.2"
 _MEMOQ_LENGTH = "{MQXliff}maxlengthchars"
 _SIZE, _STORAGE = (f"{{urn:oasis:names:tc:xliff:sizerestriction:2.0}}{of}Restriction" for of in ("size", "storage"))
@@ -183,7 +185,7 @@ def prepare(file: UserFile, target_lang: str) -> bytes:
 
 
 def as_xliff(name: str, job: JobFile) -> UserFile:
-    """A job without inline tags as XLIFF 1.2, for CAT tools to open."""
+    """A table or a document as XLIFF 1.2, for CAT tools to open."""
 
     def add(parent: Element, tag: str, attributes: Mapping[str, str | None], text: str = "") -> Element:
         given = {key: writable(value) for key, value in attributes.items() if value}
@@ -195,12 +197,26 @@ def as_xliff(name: str, job: JobFile) -> UserFile:
     languages = {"source-language": job.source_lang, "target-language": job.target_lang}
     body = add(add(root, "file", {"original": name, "datatype": "plaintext", **languages}), "body", {})
     for segment in job.segments:
-        unit = add(body, "trans-unit", {"id": segment.key, _SPACE: "preserve"})
-        add(unit, "source", {}, segment.source if writable(segment.source).strip() else "\ufffd")
+        unit = add(body, "trans-unit", {"id": segment.key, XML_SPACE: "preserve"})
+        _spell_out(add(unit, "source", {}), segment)
         for tag, text in (("target", segment.target), ("note", segment.note)):
             if text:
                 add(unit, tag, {}, text)
     return UserFile(f"{name}.xlf", etree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _spell_out(source: Element, segment: Segment) -> None:
+    """Fill a `source` with the segment's text and tags, which nest."""
+    parents, text = [source], writable(segment.source)
+    for piece in TAG_OR_TEXT.split(text if text.strip() else "\ufffd"):
+        if piece not in segment.tags:
+            add_text(parents[-1], piece)
+        elif (tag := Tag.of(piece)).kind is Kind.CLOSE:
+            parents.pop()
+        else:
+            name, attributes = "g" if tag.kind is Kind.OPEN else "x", {"equiv-text": segment.tags[piece]}
+            element = etree.SubElement(parents[-1], f"{{{_NAMESPACE_1_2}}}{name}", attributes, id=str(tag.number))
+            parents += [element] if tag.kind is Kind.OPEN else []
 
 
 def _place_of(unit: Element) -> _Place | None:
@@ -365,8 +381,8 @@ def _add_targets(slots: list[Slot], due: Iterable[int]) -> None:
 
 def _new_target(source: Element) -> Element:
     target = source.makeelement(source.tag.removesuffix(local_name(source)) + "target")
-    if space := source.get(_SPACE):
-        target.set(_SPACE, space)
+    if space := source.get(XML_SPACE):
+        target.set(XML_SPACE, space)
     target.tail = source.tail
     source.addnext(target)
     return target

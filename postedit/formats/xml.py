@@ -21,6 +21,7 @@ MAX_MARKUP = 20_000_000
 """Tags and attributes, which cost some 150 bytes of memory each. libxml2 itself stops at 2,048 levels of nesting."""
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 _SAFE: dict[str, Any] = {"resolve_entities": "internal", "no_network": True, "load_dtd": False}
 # Trados embeds the source document as one text node, which may pass libxml2's usual 10 MB.
@@ -53,10 +54,16 @@ def stream_xml(file: UserFile, *names: str) -> Iterator[Element]:
             element.clear()
 
 
+def check_markup(*parts: UserFile) -> None:
+    """Refuse a file with too much markup, in all of its parts together."""
+    large = sum(len(data) for _, data in parts) > MAX_MARKUP
+    if large and sum(data.count(b"<") + data.count(b"=") for _, data in parts) > MAX_MARKUP:
+        raise parts[0].error(f"the XML holds more than {MAX_MARKUP:,} tags and attributes. Split it.")
+
+
 def _admit(file: UserFile) -> None:
     """Refuse a file past the limits, before it is parsed."""
-    if len(file.data) > MAX_MARKUP and file.data.count(b"<") + file.data.count(b"=") > MAX_MARKUP:
-        raise file.error(f"the XML holds more than {MAX_MARKUP:,} tags and attributes. Split it.")
+    check_markup(file)
     root_name(file)
 
 
@@ -106,6 +113,14 @@ def children_by_name(parent: Element) -> Children:
 def attributes_of(element: Element) -> dict[str, str]:
     """Quicker to ask than the element, from the second question on."""
     return dict(cast("list[tuple[str, str]]", element.items()))
+
+
+def add_text(parent: Element, text: str) -> None:
+    """After all that the element holds."""
+    if len(parent):
+        parent[-1].tail = (parent[-1].tail or "") + text
+    else:
+        parent.text = (parent.text or "") + text
 
 
 def serialise(root: Element, original: UserFile) -> bytes:

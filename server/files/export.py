@@ -8,13 +8,14 @@ from sqlmodel import Session, col, select
 from postedit.files import UserFile
 from postedit.formats import as_taken_in, write_job
 from postedit.segments import Translation
-from server.store.tables import File, Original, Segment
+from server.store.tables import File, Original, Project, Segment
 
 
 def original_of(db: Session, file: File) -> UserFile:
     """The file as it was uploaded, which reads as the job's own segments."""
     sources = dict(db.exec(select(Segment.position, Segment.source).where(Segment.file_id == file.id)).all())
-    return as_taken_in(UserFile(file.name, db.get_one(Original, file.id).data), sources, complete=True)
+    original, project = db.get_one(Original, file.id), db.get_one(Project, file.project_id)
+    return as_taken_in(UserFile(file.name, original.data), sources, complete=True, target_lang=project.target_lang)
 
 
 def delivered(segment: Any) -> Translation:

@@ -13,6 +13,7 @@ from sqlmodel import Session, col, func, select
 from postedit.events import Offer, Save
 from postedit.files import UserFile
 from postedit.formats import is_bilingual, read_job, write_changes
+from postedit.formats.kinds import ANDROID
 from postedit.formats.records import LOCK, Change, Status
 from postedit.formats.xliff import as_xliff
 from postedit.protocol import ProposalRequest, Proposals
@@ -111,7 +112,7 @@ def review_copy(db: Session, reviewer: Person, file: File) -> UserFile:
     package = Package(
         person_id=reviewer.id,
         file_id=file.id,
-        name=_name(file.name, ""),
+        name=_name(file, ""),
         first=0,
         last=len(segments) - 1,
         versions=versions,
@@ -143,7 +144,7 @@ def _noted(db: Session, package: Package, versions: dict[str, str], unproposed: 
 
 
 def _contents(db: Session, package: Package, download: Download) -> UserFile:
-    """Plain text and tables go out as XLIFF."""
+    """Documents, plain text and tables go out as XLIFF."""
     file, person = db.get_one(File, package.file_id), db.get_one(Person, package.person_id)
     columns: tuple[Any, ...] = Segment.id, Segment.position, Segment.translator_id, Segment.ineligible
     query = sa.select(*columns, col(Segment.replaced_target) != "").where(col(Segment.file_id) == file.id)
@@ -222,7 +223,7 @@ def _issue(db: Session, person: Person, segments: Sequence[Any]) -> None:
         Package(
             person_id=person.id,
             file_id=file.id,
-            name=_name(file.name, "" if len(segments) == size else f"{first + 1}-{last + 1} "),
+            name=_name(file, "" if len(segments) == size else f"{first + 1}-{last + 1} "),
             first=first,
             last=last,
             versions={str(segment.position): segment.version for segment in segments if segment.version},
@@ -241,8 +242,8 @@ def _offer(db: Session, person: Person, answers: Sequence[Proposals]) -> None:
     versioning.record(db, person, offers)
 
 
-def _name(file_name: str, prefix: str) -> str:
-    name = prefix + PurePath(file_name).name
+def _name(file: File, prefix: str) -> str:
+    name = prefix + PurePath(file.name).name
     if name.lower().endswith(".pot"):  # PO editors do not translate in a template
         return name[:-1]
-    return name if is_bilingual(UserFile(name, b"")) else f"{name}.xlf"
+    return name if is_bilingual(UserFile(name, b"")) and file.format != ANDROID else f"{name}.xlf"

@@ -13,7 +13,8 @@ from postedit.formats.characters import writable
 from postedit.formats.documents.paragraphs import Document, Mark, Paragraph, Piece, Reads, pair
 from postedit.formats.documents.spliced import joined
 from postedit.formats.inline import MAX_DEPTH, TooMuchMarkup
-from postedit.formats.xml import Element, local_name, parse_xml, serialise
+from postedit.formats.kinds import ANDROID
+from postedit.formats.xml import Element, add_text, local_name, parse_xml, serialise
 from postedit.segments import PLURAL_NOTE
 from postedit.tags import Kind
 
@@ -53,7 +54,7 @@ def read(file: UserFile, target_lang: str) -> Document:
                 _remove(item)
         return serialise(root, file)
 
-    return Document("Android", paragraphs, save)
+    return Document(ANDROID, paragraphs, save)
 
 
 class _Strings:
@@ -77,10 +78,10 @@ class _Strings:
         pieces = _escaped(joined(pieces))
         target.text, target[:], parents = None, [], [target]
         for piece in pieces:
-            if isinstance(piece, str) and len(parents[-1]):
-                parents[-1][-1].tail = piece
+            if isinstance(piece, str) and in_cdata and "]]>" not in piece:
+                target.text = etree.CDATA(piece)
             elif isinstance(piece, str):
-                parents[-1].text = etree.CDATA(piece) if in_cdata and "]]>" not in piece else piece
+                add_text(parents[-1], piece)
             elif piece.kind is Kind.OPEN:
                 parents.append(etree.SubElement(parents[-1], piece.markup.tag, piece.markup.attrib))
             elif piece.kind is Kind.CLOSE:

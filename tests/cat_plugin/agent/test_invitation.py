@@ -52,6 +52,7 @@ def test_the_wheel_needs_exactly_what_its_code_imports():
     imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     outside = {name.partition(".")[0] for name in imported} - {"assist", "cat_plugin", "postedit"}
     outside.remove("sacrebleu")  # only for `score --tokenize`, which the agent lacks
+    outside.remove("sentencex")  # only for a new upload
     providers = metadata.packages_distributions() | {"werkzeug": ["flask"], "Levenshtein": ["python-levenshtein"]}
     needed = {providers[name][0].lower().replace("_", "-") for name in outside - sys.stdlib_module_names}
     assert needed == LIBRARIES

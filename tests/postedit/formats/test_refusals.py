@@ -25,14 +25,14 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.docx", "PK\x03\x04...", "a document, not a job file"),
-        ("a.txt", "%PDF-1.7", "a document, not a job file"),
+        ("a.docx", "PK\x03\x04...", "not a Word document"),
+        ("a.txt", "%PDF-1.7", "cannot be read"),
         ("a.sdlppx", "PK\x03\x04...", "a package"),
         ("a.xlsx", "PK\x03\x04...", "not a spreadsheet"),
-        ("a.html", "<p>Hello</p>", "not a job"),
+        ("a.yml", "a: Hello", "not a job"),
         ("a.tmx", "<tmx><body/></tmx>", "a translation memory"),
         ("a.txt", '<?xml version="1.0"?><tmx><body/></tmx>', "a translation memory"),
-        ("a.xml", "<resources/>", "<resources>"),
+        ("a.xml", "<topic/>", "<topic>.*Okapi"),
         ("a.xlf", "Hello", "not XML"),
         ("a.xlf", UNIT.format("a")[:-9], "cut off"),
         ("a.xlf", UNIT.format("a & b"), "line 1"),

@@ -10,12 +10,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from server.demo.trial import start_demo
 from tests.agent.desk import joined, serving, until
 from tests.formats.conftest import xliff  # noqa: F401
 from tests.formats.test_round_trips import SOURCES, Job, in_phrase, phrase_units, post_edited
 from tests.scoring.test_pages import review
 
-from server.demo.trial import start_demo
 from tests.harness import Server, Translator, Visitor, sentences
 
 FOLDER = Path(__file__).with_name("0.1.0")

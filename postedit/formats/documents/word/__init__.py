@@ -9,7 +9,7 @@ from postedit.formats.documents.paragraphs import Document, Paragraph, Piece
 from postedit.formats.documents.word.properties import Language
 from postedit.formats.documents.word.reading import Story
 from postedit.formats.documents.word.writing import ParagraphWriter
-from postedit.formats.xml import Element, local_name, parse_xml, serialise
+from postedit.formats.xml import Element, check_markup, local_name, parse_xml, serialise
 from postedit.office import OfficeFile
 from postedit.words import has_letters
 
@@ -32,6 +32,7 @@ def read(file: UserFile, target_lang: str) -> Document:
     notes = {main: ""} | {link.part: note for kind, note in _NOTES.items() for link in links if link.kind == kind}
     drawn = list(dict.fromkeys(link.part for link in links if link.kind in ("chart", "diagramData")))
     sources = {name: office.part(name) for name in (*notes, *drawn) if name}
+    check_markup(*sources.values())
     parts = {name: _Part(parse_xml(sources[name]), note, target_lang) for name, note in notes.items() if name}
     if not main or local_name(parts[main].root) != "document":
         raise file.error("this is not a Word document, or it is damaged.")

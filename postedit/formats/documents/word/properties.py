@@ -7,7 +7,7 @@ import regex
 from lxml import etree
 
 from postedit.formats.documents.word.items import PLAIN, Look
-from postedit.formats.xml import Element, local_name
+from postedit.formats.xml import Element, attributes_of, local_name
 from postedit.languages import base_language, right_to_left
 
 _UNSEEN = frozenset({"", "lang", "noProof", "rPrChange", "rtl", "cs", "bCs", "iCs", "szCs", "ins", "del"})
@@ -39,7 +39,8 @@ def look_of(properties: Element | None) -> Look:
     shows = []
     for child in properties:
         if (name := local_name(child)) not in _UNSEEN:
-            values = sorted((key.rpartition("}")[2], value) for key, value in child.items() if not key.endswith("hint"))
+            stated = ((key.rpartition("}")[2], value) for key, value in attributes_of(child).items())
+            values = sorted(pair for pair in stated if pair[0] != "hint")
             if values or name != "rFonts":
                 shows.append((name, *values, *(etree.tostring(inner) for inner in child)))
     return Look(frozenset(shows), properties)

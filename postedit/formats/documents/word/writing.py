@@ -9,7 +9,7 @@ from postedit.formats.documents.paragraphs import Mark, Piece, Translated
 from postedit.formats.documents.word.items import Item, Look, Sealed, Text, Thing, Wrapper
 from postedit.formats.documents.word.properties import Language
 from postedit.formats.documents.word.reading import PROPERTIES
-from postedit.formats.xml import Element, local_name
+from postedit.formats.xml import XML_SPACE, Element, local_name
 from postedit.tags import Kind
 
 _ELEMENTS = {"\n": "br", "\t": "tab", "\u2011": "noBreakHyphen"}
@@ -84,9 +84,7 @@ class ParagraphWriter:
                 if part in _ELEMENTS:
                     etree.SubElement(run, self._w + _ELEMENTS[part])
                 else:
-                    etree.SubElement(
-                        run, f"{self._w}t", {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
-                    ).text = part
+                    etree.SubElement(run, f"{self._w}t", {XML_SPACE: "preserve"}).text = part
 
     def _run(self, parent: Element, properties: Element | None) -> Element:
         run = etree.SubElement(parent, f"{self._w}r")

@@ -39,7 +39,7 @@ def word_file(body, **parts):
 
     def relations(links):
         rows = (f'<Relationship Id="{kind}" Type="{_RELATIONS}/{kind}" Target="{to}"/>' for kind, to in links.items())
-        return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{"".join(rows)}</Relationships>'  # noqa: E501
+        return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{"".join(rows)}</Relationships>'
 
     types = "".join(
         f'<Override PartName="/word/{name.removesuffix(".main")}.xml" '

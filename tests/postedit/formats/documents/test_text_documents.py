@@ -1,5 +1,8 @@
 """HTML, Markdown, JSON, Android strings and subtitles."""
 
+# Each file stands on one line, so that it can be compared with its delivery.
+# ruff: noqa: E501
+
 import json
 import re
 

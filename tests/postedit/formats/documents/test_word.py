@@ -43,14 +43,14 @@ def text_of(file, within="/", name="document"):
     return "".join(found(file, f"{within}/w:t/text()", name))
 
 
-BOLD = "<w:b/>"
+BOLD, UNDERLINED, LARGE = "<w:b/>", '<w:u w:val="single"/>', '<w:sz w:val="30"/>'
 BOX = f"<w:txbxContent>{paragraph('In the box')}</w:txbxContent>"
 TEXT_BOX = (
-    f'<w:r><mc:AlternateContent><mc:Choice Requires="wp"><w:drawing><wp:anchor>{BOX}</wp:anchor></w:drawing></mc:Choice>'
-    f"<mc:Fallback><w:pict><v:shape><v:textbox>{BOX}</v:textbox></v:shape></w:pict></mc:Fallback>"
+    f'<w:r><mc:AlternateContent><mc:Choice Requires="wp"><w:drawing><wp:anchor>{BOX}</wp:anchor></w:drawing>'
+    f"</mc:Choice><mc:Fallback><w:pict><v:shape><v:textbox>{BOX}</v:textbox></v:shape></w:pict></mc:Fallback>"
     "</mc:AlternateContent></w:r>"
 )
-LINK = f'<w:hyperlink w:anchor="a">{run("the guide", "<w:u w:val=%r/>" % "single")}</w:hyperlink>'
+LINK = f'<w:hyperlink w:anchor="a">{run("the guide", UNDERLINED)}</w:hyperlink>'
 CONTROL = (
     '<w:sdt><w:sdtPr><w:id w:val="7"/><w:dataBinding w:xpath="/a" w:storeItemID="{0}"/><w:text/></w:sdtPr>'
     f"<w:sdtContent>{run('your name')}</w:sdtContent></w:sdt>"
@@ -59,8 +59,8 @@ NOTE = '<w:r><w:footnoteReference w:id="2"/></w:r>'
 BOOKMARK = '<w:bookmarkStart w:id="1" w:name="a"/>', '<w:bookmarkEnd w:id="1"/>'
 COMMENT = '<w:commentRangeStart w:id="0"/>', '<w:commentRangeEnd w:id="0"/><w:r><w:commentReference w:id="0"/></w:r>'
 CHANGES = (
-    f'<w:del w:id="3" w:author="A"><w:r><w:delText>old</w:delText></w:r></w:del><w:ins w:id="4" w:author="A">{run("new")}'
-    "</w:ins>"
+    f'<w:del w:id="3" w:author="A"><w:r><w:delText>old</w:delText></w:r></w:del>'
+    f'<w:ins w:id="4" w:author="A">{run("new")}</w:ins>'
 )
 BUSY = word_file(
     paragraph(
@@ -77,7 +77,7 @@ BUSY = word_file(
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        (["Clo", '<w:proofErr w:type="spellStart"/>', run("se", '<w:lang w:val="fr"/><w:noProof/>'), " it."], ["Close it."]),
+        (["Clo", '<w:proofErr/>', run("se", '<w:lang w:val="fr"/><w:noProof/>'), " it."], ["Close it."]),
         (["Close ", run("the", BOLD), " ", run("valve now please", BOLD), "."], ["Close ⟦1⟧the valve now please⟦/1⟧."]),
         ([run("Stop here. Wait. ", BOLD), "Then go."], ["Stop here.", "Wait.", "Then go."]),
         (["Go ", run("now. Then", BOLD), " stop."], ["Go ⟦1⟧now. Then⟦/1⟧ stop."]),
@@ -126,9 +126,7 @@ def test_a_field_may_run_over_paragraphs():
 
 
 def test_a_target_from_the_right_turns_paragraphs_and_tables_but_not_latin_words():
-    cell = (
-        f'<w:p><w:pPr><w:keepNext/><w:jc w:val="left"/></w:pPr>{run("Open it", BOLD + "<w:sz w:val=%r/>" % "30")}</w:p>'
-    )
+    cell = f'<w:p><w:pPr><w:keepNext/><w:jc w:val="left"/></w:pPr>{run("Open it", BOLD + LARGE)}</w:p>'
     file = word_file(f"<w:tbl><w:tblPr><w:tblW/></w:tblPr><w:tr><w:tc>{cell}</w:tc></w:tr></w:tbl>")
     result = delivered(file, ["افتح Microsoft Word الآن."], target_lang="ar")
 
