@@ -44,6 +44,18 @@ class Coded(NamedTuple):
         return [piece.text for piece in self.code if piece.role is role]
 
 
+def can_be_damaged(source: str) -> bool:
+    """Whether the source holds any tag or code for an engine to lose."""
+    return bool(TAG.search(source) or find_code(source))
+
+
+def is_damaged(source: str, output: str) -> bool:
+    """Whether an output that was made elsewhere has other tags or placeholders than its source."""
+    ours = Coded.of(source)
+    theirs = Coded.of(output, ours)
+    return bool(placeholder_faults(ours, theirs, "") or tag_faults(ours, theirs))
+
+
 def placeholder_faults(source: Coded, target: Coded, format_name: str) -> str:
     """Says which placeholders differ, if any. `format_name` is a PO entry's flag without `-format`."""
     if strict := _STRICT.get(format_name):

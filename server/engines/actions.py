@@ -9,9 +9,10 @@ from werkzeug.exceptions import Forbidden
 
 from broker.engines.file import matched, read_outputs
 from broker.spec import EngineSpec
+from postedit.checks.code import is_damaged
 from postedit.errors import InputError
 from postedit.files import UserFile
-from postedit.tags import labelled, tags_intact
+from postedit.tags import labelled
 from server.core.actions import Done, Scope, action
 from server.core.steering import batch_of, is_shared, must_steer
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
@@ -50,7 +51,7 @@ def add_engine(
     if wanted and not found:
         raise outputs.error("none of its sources is a segment of this project.")
     by_digest = {digest(source): text for source, text in (texts | found).items()}
-    damaged = {digest(source) for source, text in (texts | found).items() if not tags_intact(source, text)}
+    damaged = {digest(source) for source, text in (texts | found).items() if is_damaged(source, text)}
     with scope.writing() as (db, project):
         engine = find_engine(db, project.trial, parsed.name)
         if engine and engine.uploaded:
