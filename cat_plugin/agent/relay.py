@@ -116,7 +116,8 @@ class Relay:
         from postedit.formats import as_taken_in, write_job
 
         original, states = self.original(file_id), self.content(file_id).segments
-        original = as_taken_in(original, {state.position: state.source for state in states}, complete=False)
+        sources = {state.position: state.source for state in states}
+        original = as_taken_in(original, sources, complete=False, target_lang=self.local_job().target_lang)
         translations = {state.position: Translation(state.target, state.confirmed) for state in states if state.version}
         return UserFile(original.name, write_job(original, translations))
 

@@ -31,7 +31,7 @@ def read_uploads(uploads: Iterable[UserFile], project: Project) -> Jobs:
     """Each job file as it will be stored, and its segments. This is the slow part, and needs no transaction."""
     jobs = []
     for upload in uploads:
-        prepared = prepare_job(upload, project.target_lang)
+        prepared = prepare_job(upload, project.target_lang, project.source_lang)
         job = read_records(prepared)
         check_languages(project, upload, job)
         jobs.append((prepared, job))
