@@ -98,9 +98,12 @@ def _reversals(observations: list[Observation]) -> list[Reversal]:
 
 
 def groups(figures: Figures, runs: int) -> None:
-    """Engines that are level are the hardest case: any lead of one makes it less likely that the other seems better."""
-    made_up = _percent(_reversals(two_engines(seed)) for seed in range(runs))
-    figures.show("A reversal between two simulated engines that are level", made_up, "%", at_most=5)
+    for name, extra_time in (
+        ("level", lambda row: 0.0),
+        ("level but for one client", lambda row: 0.5 if row.client == "Birch" else 0.0),
+    ):
+        made_up = _percent(_reversals(two_engines(seed, extra_time)) for seed in range(runs))
+        figures.show(f"A false reversal between two simulated engines that are {name}", made_up, "%", at_most=5)
     for by, inside in (("client", lambda row: row.client == "Birch"), ("period", lambda row: row.date.month <= 3)):
         studies = (two_engines(seed, lambda row, f=inside: -0.3 if f(row) else 0.3) for seed in range(runs // 20))
         found = _percent(any(each.by == by for each in _reversals(study)) for study in studies)
