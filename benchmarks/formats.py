@@ -126,13 +126,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, fresh, Figures() as figures:
         path = Path(folder, "manual.sdlxliff")
         fresh.submit(_write_sample, path).result()
+        spent = {}
         for name, task in tasks.items():
             seconds, cpu_seconds, megabytes = fresh.submit(_measure, task, path).result()
+            spent[task] = cpu_seconds
             is_import = task in (_read, _upload, _take_back)
             label = f"SDLXLIFF, {SEGMENTS:,} segments: {name}"
             figures.show(label, seconds, "s", at_most=10 if is_import else None)
             figures.show(f"{label}, CPU", cpu_seconds, "s")
             figures.show(f"{label}, peak", megabytes, "MB", at_most=500 if is_import else None)
+        if _read_with_peer in spent:
+            ratio = spent[_read_with_peer] / spent[_read]
+            figures.show("SDLXLIFF: read, against Translate Toolkit, CPU", ratio, "times as fast", at_least=2)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ class Constraints(Struct, frozen=True, omit_defaults=True):
     """A text whose placeholders it needs in place of the source's, as the Russian singular also serves for 21."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # frozen, it would take five times as long to make
 class Segment:
     key: str
     """The file's own name for the segment, unique within the file and stable when a CAT tool saves it."""

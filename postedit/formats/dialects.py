@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lxml import etree
 
@@ -55,6 +56,7 @@ class State:
     changed_at: str = ""
 
 
+@lru_cache(maxsize=256)
 def origin_named(name: str | None) -> Origin | None:
     return (Origin.MT if _MACHINE.search(name) else _ORIGINS.get(name)) if name else None
 
@@ -173,13 +175,15 @@ class Trados(Standard):
     def read(self, slot: Slot) -> State:
         if (seg := self._definition(slot)) is None:
             return State()
-        began, said = seg, attributes_of(seg)
-        state = State(trados_confirmed(said.get("conf")), said.get("locked") in _TRUE)
-        while said.get("origin") == "interactive" and (earlier := began.find(f"{_SDL}prev-origin")) is not None:
-            began, said = earlier, attributes_of(earlier)
-        state.origin, state.system = origin_named(said.get("origin")), said.get("origin-system", "")
-        if state.origin is not Origin.MT and "percent" in said:
-            state.match = stated_number(said["percent"])
+        state = State(trados_confirmed(seg.get("conf")), seg.get("locked") in _TRUE)
+        began = seg
+        while (origin := began.get("origin")) == "interactive":
+            if (earlier := began.find(f"{_SDL}prev-origin")) is None:
+                break
+            began = earlier
+        state.origin, state.system = origin_named(origin), began.get("origin-system", "")
+        if (percent := began.get("percent")) and state.origin is not Origin.MT:
+            state.match = stated_number(percent)
         for value in reversed(seg):  # Trados writes these two late
             if (key := value.get("key")) == "last_modified_by":
                 state.translator = value.text or ""
