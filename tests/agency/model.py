@@ -1,0 +1,125 @@
+"""What the agency's people know: who has which segment, and who did what, having seen what.
+
+It is written from the user docs and shares no code with the server. It does not say which of two rival texts wins.
+It is told, and `invariants` judges whether that was allowed.
+"""
+
+from dataclasses import dataclass, field
+
+from tests.agency import payroll
+from tests.agency.documents import Target, Unit
+from tests.agency.rates import Terms
+
+
+@dataclass(eq=False)
+class Work:
+    """A visit to a segment, a segment of a returned file, or a reviewer's or manager's change."""
+
+    who: str
+    at: int
+    text: str | None = None
+    """None if they only passed through, or confirmed what was there."""
+    confirmed: bool = False
+    version: str | None = None
+    """Editors name their own. The others are learnt from the history."""
+    base: str = ""
+    saw: frozenset = frozenset()
+    translating: bool = True
+    draw: str | None = None
+    ms: int = 0
+    """A visit's one gap, or a file's running total."""
+    download: int | None = None
+    returned: int | None = None
+    """The number of the return that brought it."""
+    set_aside: bool = False
+    """The segment was not open to them when it arrived."""
+    acknowledged: bool = True
+    undone: bool = False
+
+
+@dataclass
+class Segment:
+    unit: Unit
+    holder: str | None = None
+    work: list[Work] = field(default_factory=list)
+    delivered: Target = None
+    current: str = ""
+    conflicts: dict = field(default_factory=dict)
+    """Their texts, by version. These last three are as the server last showed them."""
+
+    @property
+    def words(self):
+        return len(self.unit.source.split())
+
+    @property
+    def locked(self):
+        return self.unit.excluded == "locked"
+
+    def standing(self):
+        return [work for work in self.work if not work.undone]
+
+    def ancestry(self, version):
+        """That version and those that it descends from, newest first."""
+        by_version, line = {work.version: work for work in self.work}, []
+        while work := by_version.pop(version, None):
+            line.append(work)
+            version = work.base
+        return line
+
+    def choose(self, text, seen, at, version=None):
+        """The manager does."""
+        chosen = [work for work in self.work if work.text == text and work.version and version in (None, work.version)]
+        base, confirmed = (chosen[-1].version, chosen[-1].confirmed) if chosen else ("", False)
+        self.work.append(Work("manager", at, text, confirmed, base=base, saw=frozenset(seen), translating=False))
+
+    def lost_texts(self):
+        """Acknowledged, but not delivered, not a conflict, and not replaced by someone who had seen them."""
+        accounted, found = set(), {self.delivered.text, *self.conflicts.values()}
+        while found:
+            accounted |= found
+            found = {seen for work in self.work if work.text in found for seen in work.saw} - accounted
+        return {work.text for work in self.standing() if work.text and work.acknowledged} - accounted
+
+
+@dataclass
+class Job:
+    name: str
+    project: int
+    file: str
+    segments: list[Segment]
+    terms: Terms = field(default_factory=Terms)
+    tokens: dict = field(default_factory=dict)
+    """Of its translators, by name."""
+    finished: dict = field(default_factory=dict)
+    """`file` or `project`, by name."""
+    draws: dict = field(default_factory=dict)
+    """The proposals' texts, by draw."""
+    returns: dict = field(default_factory=dict)
+    """Those that stand, by number: the file, its sender and the step."""
+    reviewers: dict = field(default_factory=dict)
+    erased: dict = field(default_factory=dict)
+    """What each erased person was owed, by their former name."""
+
+    def is_open(self, place, who):
+        segment = self.segments[place]
+        return segment.holder == who and not segment.locked and who not in self.finished
+
+    def share(self, who):
+        return [place for place, one in enumerate(self.segments) if one.holder == who and not one.locked]
+
+    def unconfirmed(self, who):
+        return [place for place in self.share(who) if not self.segments[place].delivered.confirmed]
+
+    def erase(self, who):
+        self.erased[who] = payroll.totals(self, who)
+        for place in self.unconfirmed(who):
+            self.segments[place].holder = None
+        self.returns = {number: one for number, one in self.returns.items() if one[1] != who}
+        self.finished.pop(who, None)
+        del self.tokens[who]
+
+    def undo(self, number):
+        del self.returns[number]
+        for segment in self.segments:
+            for work in segment.work:
+                work.undone |= work.returned == number

@@ -1,0 +1,49 @@
+"""Several people, computers and jobs, doing everything in any order. `pytest -s` shows what came of each kind of step."""
+
+import os
+from collections import Counter
+from contextlib import closing
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis.stateful import run_state_machine_as_test
+
+from tests.agency.editor_steps import EditorSteps
+from tests.agency.file_steps import FileSteps
+from tests.agency.manager_steps import ManagerSteps
+from tests.agency.office import Clock, Office
+
+STORY_STEPS = 125
+
+
+class Agency(EditorSteps, FileSteps, ManagerSteps):
+    pass
+
+
+@pytest.fixture
+def office(request, database, tmp_path, monkeypatch):
+    clock, numbers = Clock(), count()
+    monkeypatch.setattr("server.store.columns.time", clock)
+    new_database = (
+        request.getfixturevalue("postgres") if database else lambda: f"sqlite:///{tmp_path}/{next(numbers)}.db"
+    )
+    with closing(Office(tmp_path, new_database, clock)) as office:
+        yield office
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("steps", [600, pytest.param(20_000, marks=pytest.mark.optin)])
+def test_no_text_is_lost_and_all_work_is_paid(office, steps):
+    tally, seeds = Counter(), count(int(os.environ.get("AGENCY_SEED", steps)))
+    # A story takes seconds, which is too long to shrink. One that fails is printed in words.
+    options = settings(
+        max_examples=3,
+        stateful_step_count=STORY_STEPS,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
+        report_multiple_bugs=False,
+    )
+    while tally.total() < steps:
+        run_state_machine_as_test(seed(next(seeds))(lambda: Agency(office, tally)), settings=options)
+    print(*(f"\n{number:6}  {step}: {outcome}" for (step, outcome), number in sorted(tally.items())))
