@@ -30,6 +30,11 @@ class Calendar(NamedTuple):
     draws: Mapping[str, Made]
     arrivals: Mapping[str, int]
     """By event id."""
+    earlier_idle_seconds: Sequence[Sequence[int]] = ()
+    """Until when each earlier idle limit held, and the limit, oldest first."""
+
+    def idle_limit_at(self, date: int, present_ms: int) -> int:
+        return next((1000 * seconds for until, seconds in self.earlier_idle_seconds if date < until), present_ms)
 
     def date_of(self, visit: Visit) -> int:
         """When the visit ended. Only the editor's clock can date work done offline, so it is believed within reason."""
@@ -65,7 +70,7 @@ class _Step(NamedTuple):
     save: Save | None
     """Its draft or confirmation. To confirm a text again makes no version, but counts here."""
     stands: bool
-    """False if it was set aside, as when it met a lock, and the delivered text is not built on it."""
+    """False if it met a lock or a hand-over, and the delivered text is not built on it."""
     depth: int
     """How many versions lie between it and the delivered text, or -1 if that is not built on it."""
 
@@ -86,7 +91,8 @@ def earnings(
             last = visit.events[-1]
             save = last if isinstance(last, Save) and (last.text is not None or last.confirmed) else None
             depth = depths.get(last.id, -1)
-            steps[person].append(_Step(calendar.date_of(visit), visit, save, depth >= 0 or last.id not in late, depth))
+            stands = depth >= 0 or last.id not in late or (isinstance(last, Return) and last.contested)
+            steps[person].append(_Step(calendar.date_of(visit), visit, save, stands, depth))
     confirmed_at = {
         person: min((step.date for step in own if step.stands and step.save and step.save.confirmed), default=None)
         for person, own in steps.items()
@@ -98,7 +104,9 @@ def earnings(
         counted = [step for step in saved if step.stands] or saved
         inherited = _built_on_others(events, person)
         returned = _returned_stretches(own, source_words)
-        edited = [(step.date, _recorded_ms(step.visit, idle_limit_ms)) for step in own]
+        edited = [
+            (step.date, _recorded_ms(step.visit, calendar.idle_limit_at(step.date, idle_limit_ms))) for step in own
+        ]
         found[person] = Earning(
             "confirmed" if confirmed_at[person] is not None else _unconfirmed_state(saved, finished),
             confirmed_at[person],
@@ -119,8 +127,6 @@ def _unconfirmed_state(saved: Sequence[_Step], finished: bool) -> State:
 
 def _recorded_ms(visit: Visit, idle_limit_ms: int) -> int:
     """An editor's active time, even where the visit was paused or its end is yet to come."""
-    if visit.active_ms is not None and not isinstance(visit.events[0], Return):
-        return visit.active_ms
     return sum(
         min(max(after.ms - before.ms, 0), idle_limit_ms)
         for before, after in pairwise(visit.events)

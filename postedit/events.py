@@ -123,6 +123,8 @@ class Return(Save, kw_only=True, frozen=True):
     other_origin: bool = False
     unmatched: bool = False
     """Split, merged or with a changed source: delivered, but in no arm."""
+    contested: bool = False
+    """Set aside only because it clashes with another text. The work was the sender's to do, so it is paid."""
 
 
 class Revise(Save, kw_only=True, frozen=True):

@@ -26,6 +26,7 @@ from server.projects.languages import sorted_upload
 from server.race import ledger
 from server.reporting.tables import forget_kept_reports
 from server.segments import versioning
+from server.store.columns import now_ms
 from server.store.tables import Linguist, Person, Segment
 from server.trials import briefing, membership
 
@@ -118,6 +119,8 @@ def configure(
         raise InputError("The spending cap must be an amount such as 250 or 19.50, or “none”.")
     with scope.writing() as (db, project):
         retimed = idle_seconds not in (None, project.idle_seconds)
+        if retimed:
+            project.earlier_idle_seconds = [*project.earlier_idle_seconds, [now_ms(), project.idle_seconds]]
         was_local_only = project.local_only
         given = {
             "name": name,

@@ -93,10 +93,13 @@ def report_file(
 ) -> UserFile:
     """With the reviews, and never from a kept report."""
     observations = subject.observations(db)
-    report = _report(db, subject, observations, filters)
-    if filters and not report.pairs:
+    if extension in ("csv", "jsonl"):  # these hold the segments and no findings
+        report = Report("", False, dict(filters), [], frames.select(frames.frame_of(observations), filters))
+    else:
+        report = _report(db, subject, observations, filters)
+        add_appendices(report, observations, subject.reviews(db), research)
+    if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
-    add_appendices(report, observations, subject.reviews(db), research)
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
 
 

@@ -10,9 +10,10 @@ from sqlmodel import Session, col, select
 from postedit.events import Save
 from postedit.formats.matching import Link, targets
 from postedit.segments import Translation
-from server.round_trips.cases import Access, Arrival, Order
+from server.round_trips.cases import Access, Arrival, Order, versions_in
 from server.round_trips.copies import Copy, copy_of
 from server.round_trips.recognition import Upload
+from server.round_trips.seen import Seen
 from server.round_trips.tables import ReturnedFile
 from server.segments import versioning
 from server.store.tables import Draw, Person, Segment, Share
@@ -45,6 +46,11 @@ class Arrivals:
         rows = _rows(db, upload.file_id)
         logs = versioning.logs_of(db, (rows[position].id for link in upload.links for position in link.positions))
         self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
+        if sender.role == "reviewer" and self.copy.download is None:
+            seen = Seen((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
+            for entry in self.entries:
+                own = self._start_from_a_return(entry)
+                entry.arrival.maybe_unseen = not own and not seen.includes(entry.log, entry.arrival)
         self._trend = self._trend_of_work()
         for entry in self.entries:
             if start := self._start_from_a_return(entry):
@@ -59,6 +65,14 @@ class Arrivals:
             return self._trend
         return Order.OLDER if this < that or (this == that and self._trend is Order.OLDER) else Order.LATER
 
+    def carries_on(self, sent: Save) -> bool:
+        """Whether this file is a later saving of the copy that made a version. Another download never held it."""
+        return self._maybe_this_copy(sent) and self.order_against(sent) is Order.LATER
+
+    def _maybe_this_copy(self, sent: Save) -> bool:
+        download = self.upload.download
+        return not (download and download.stamp) or self._earlier[sent.run].stamp in ("", download.stamp)
+
     def _entries(self, link: Link, rows: Mapping[int, Any], logs: Mapping[int, versioning.Log]) -> list[Entry]:
         texts, tags_left_out = targets(link, self.upload.job)
         confirmed, entries = all(record.confirmed for record in link.records), []
@@ -66,13 +80,14 @@ class Arrivals:
             row = rows[position]
             log, outside = logs[row.id], self.copy.download is not None and position not in self.copy.given
             closed, history = outside or link.records[0].segment.locked, log.history()
-            sent = [save for save in _versions(log) if save.run in self._earlier]
+            sent = [save for save in versions_in(log.events) if save.run in self._earlier]
             start = None if outside else self._start(position, log, history.lineage, sent)
             returned = Translation(text, confirmed)
             arrival = Arrival(
                 returned=returned,
                 source=row.source,
                 proposal=row.proposal or "",
+                original=row.original_target,
                 access=self._access(row),
                 delivered=Translation(row.target, row.confirmed),
                 history=history,
@@ -94,8 +109,7 @@ class Arrivals:
 
     def _start(self, position: int, log: versioning.Log, lineage: Sequence[Save], sent: Sequence[Save]) -> Save | None:
         """What went out, or what the sender has returned from this copy since."""
-        given, stamp = self.copy.given.get(position), self.upload.download.stamp if self.upload.download else ""
-        own = {save.id for save in sent if not stamp or self._earlier[save.run].stamp in ("", stamp)}
+        given, own = self.copy.given.get(position), {save.id for save in sent if self._maybe_this_copy(save)}
         if held := next((version for version in lineage if version.id == given or version.id in own), None):
             return held
         if given is None and self.sender.role == "reviewer":  # a review of the delivery, as far as we can tell
@@ -109,7 +123,7 @@ class Arrivals:
         if not unnoted:
             held = [log.stored.get(version) for version in self.copy.maybe_given.get(row.position, ())]
         elif start is None or start.run not in self._earlier:  # any text of somebody else's can only have come from us
-            held = [save for save in _versions(log) if log.authors[save.id] != self.sender.id]
+            held = [save for save in versions_in(log.events) if log.authors[save.id] != self.sender.id]
         else:
             held = []
         texts = [Translation(save.text or "", save.confirmed) for save in (start, *held) if isinstance(save, Save)]
@@ -147,10 +161,6 @@ class Arrivals:
             elif arrival.returned.confirmed and not any(save.confirmed for save in arrival.sent):
                 trend = Order.LATER
         return trend
-
-
-def _versions(log: versioning.Log) -> list[Save]:
-    return [event for event in log.events.values() if isinstance(event, Save) and event.text is not None]
 
 
 def _rows(db: Session, file_id: int) -> dict[int, Any]:

@@ -1,11 +1,11 @@
 """Whose text survives when a segment comes back in a file: the first case in `CASES` that fits decides."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from postedit.events import Save
+from postedit.events import Event, Save
 from postedit.segments import Translation
 from postedit.tags import TAG
 from postedit.versions import History
@@ -48,6 +48,8 @@ class Arrival:
     returned: Translation
     source: str
     proposal: str
+    original: str
+    """The file's own target."""
     access: Access
     delivered: Translation
     history: History
@@ -61,6 +63,8 @@ class Arrival:
     """Its source is not the job's, and nothing proves that the file is."""
     order: Order = Order.LATER
     """Against the file that `start` came in, if it came in one."""
+    maybe_unseen: bool = False
+    """A review of an unknown copy, which may be older than the current text."""
 
     def holds(self, text: str | None, confirmed: bool) -> bool:
         """Whether the file says no more than this. It cannot have held a tag that the source lacks."""
@@ -78,6 +82,11 @@ class Arrival:
             bool(self.proposal)
             and ignoring_spaces_and_tags(self.returned.text) == ignoring_spaces_and_tags(self.proposal)
         )
+
+    @property
+    def is_senders_work(self) -> bool:
+        """Whether it earns pay, whichever text is then delivered."""
+        return self.access is Access.OPEN and not self.other_source
 
     @property
     def passed_over(self) -> bool:
@@ -133,6 +142,8 @@ CASES = (
          why="its source is not the job's"),
     Case("changed_since", lambda a: a.changed_since, Fate.SET_ASIDE, asks=True,
          why="changed since this copy went out"),
+    Case("unknown_copy", lambda a: a.maybe_unseen, Fate.SET_ASIDE, asks=True,
+         why="nothing shows that the reviewer saw its latest text"),
     Case("older_copy", lambda a: a.order is Order.OLDER, Fate.SET_ASIDE, asks=True,
          why="an older copy than one that came before"),
     Case("overruled", lambda a: a.overruled, Fate.SET_ASIDE, asks=True,
@@ -150,3 +161,7 @@ REASONS = {case.name: case.why for case in CASES if case.why} | {NOT_IN_JOB: "no
 
 def case_of(arrival: Arrival) -> Case:
     return next(case for case in CASES if case.fits(arrival))
+
+
+def versions_in(events: Mapping[str, Event]) -> list[Save]:
+    return [event for event in events.values() if isinstance(event, Save) and event.text is not None]

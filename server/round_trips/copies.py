@@ -33,6 +33,8 @@ def copy_of(db: Session, sender: Person, file_id: int, download: Download | None
         if sender.role == "translator" or db.get_one(Person, package.person_id).role == "reviewer":
             return Copy(_given(package, download.versions), {}, set(download.unproposed), download, package.person_id)
         return Copy({}, holder_id=package.person_id)
+    if sender.role == "reviewer":  # it may as well be the delivery as any review copy
+        return Copy({})
     own = Package.person_id == sender.id, Package.file_id == file_id
     given, maybe_given, unproposed = dict[int, str](), defaultdict[int, set[str]](set), set[int]()
     for package in db.exec(select(Package).where(*own).order_by(col(Package.id))):

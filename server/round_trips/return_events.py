@@ -9,7 +9,7 @@ from postedit.formats.matching import Link
 from postedit.formats.records import OUR_SYSTEM, Origin
 from postedit.words import ignoring_spaces_and_tags
 from server.round_trips.arrivals import Arrivals, Entry
-from server.round_trips.cases import AS_DELIVERED, NOT_IN_JOB, Access, Case, Fate, Order, case_of
+from server.round_trips.cases import AS_DELIVERED, NOT_IN_JOB, Access, Case, Fate, case_of
 from server.round_trips.tables import Clash
 from server.segments.versioning import Log
 from server.store.columns import now_ms
@@ -63,7 +63,7 @@ class Plan:
         if case.fate is Fate.UNCHANGED:
             self.unchanged += 0 if entry.closed else 1
             self._note_repetition(entry)
-            self._note_visit(entry, case)
+            self._note_visit(entry, arrival.history.current if case is AS_DELIVERED else arrival.start)
             return
         if case.fate in (Fate.USED, Fate.USED_BESIDE):
             self.used.append(entry)
@@ -72,7 +72,10 @@ class Plan:
             self.not_used[case.name] += 1
             if case.fate is Fate.SET_ASIDE:
                 self._note_repetition(entry)
-                version = arrival.among(arrival.sent) or self._set_aside(entry)
+                if version := arrival.among(arrival.sent):
+                    self._note_visit(entry, version)
+                else:
+                    version = self._set_aside(entry)
         if case.why:
             is_conflict = version is not None and (version.run == self._run or version in arrival.history.conflicts)
             self.remarks.append(
@@ -89,8 +92,7 @@ class Plan:
         settled = [
             conflict.id
             for conflict in conflicts
-            if conflict.id in sent
-            and (conflict.text == arrival.returned.text or self._arrivals.order_against(conflict) is Order.LATER)
+            if conflict.id in sent and (conflict.text == arrival.returned.text or self._arrivals.carries_on(conflict))
         ]
         base = "" if current is None else current.base if beside else current.id
         # Of two edits of one version the later is delivered, and an editor's clock may be ahead of ours.
@@ -108,18 +110,18 @@ class Plan:
             self.remarks += [Noted(entry.segment.id, p, link) for p in (*problems, self._origin(entry)) if p]
         return self._add(entry, after, text=text, confirmed=confirmed, base=base, replaces=replaces)
 
-    def _note_visit(self, entry: Entry, case: Case) -> None:
+    def _note_visit(self, entry: Entry, held: Save | None) -> None:
         """A segment with no new text may still bring more time, or the sender's first confirmation, which is paid."""
         if self._sender.role == "reviewer" or entry.closed or entry.arrival.access is Access.NEVER_THEIRS:
             return
         log, own = entry.log, own_returns(entry.log, self._sender.id)
-        confirms = case is AS_DELIVERED and entry.arrival.returned.confirmed and entry.arrival.access is Access.OPEN
+        confirms = entry.arrival.returned.confirmed and entry.arrival.is_senders_work
         if confirms and not any(
             isinstance(event, Save) and event.confirmed and log.authors[id_] == self._sender.id
             for id_, event in log.events.items()
+            if id_ not in log.late
         ):
-            current = entry.arrival.history.current
-            self._add(entry, confirmed=True, base=current.id if current else "")
+            self._add(entry, confirmed=True, base=held.id if held else "")
         elif own and self._total_ms(entry, own) != own[-1].total_ms:
             self._add(entry)
 
@@ -132,7 +134,10 @@ class Plan:
                 for id_, save in entry.log.events.items()
                 if isinstance(save, Return | Revise)
                 and (isinstance(save, Revise) or entry.log.authors[id_] == self._sender.id)
-                and (arrival.holds(save.text, save.confirmed) or (save.text is None and save.confirmed))
+                and (
+                    arrival.holds(save.text, save.confirmed)
+                    or (save.text is None and save.confirmed and arrival.returned.confirmed)
+                )
             ]
 
     def _add(self, entry: Entry, after: int = 0, **fields: Any) -> Save:
@@ -148,6 +153,7 @@ class Plan:
                 total_ms=self._total_ms(entry, own),
                 other_origin=self._origin(entry) is not None,
                 unmatched=entry.link.kind != "same",
+                contested=segment.position in self.set_aside and entry.arrival.is_senders_work,
             )
         self.events[segment.position] = event
         return event

@@ -269,7 +269,7 @@ def _outcome(project: Project, segment: _Row, log: Log, versions: History, work:
 def _earnings(
     project: Project, segment: _Row, log: Log, versions: History, draws: Mapping[str, _Row]
 ) -> dict[int, Earning]:
-    calendar = Calendar(project.created_at, draws, log.arrivals)
+    calendar = Calendar(project.created_at, draws, log.arrivals, project.earlier_idle_seconds)
     return earnings(log.by_person(), versions, log.late, calendar, segment.words, 1000 * project.idle_seconds)
 
 

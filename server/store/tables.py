@@ -160,6 +160,8 @@ class Project(SQLModel, table=True):
     keystroke_days: int = 90
     match_threshold: int = MATCH_THRESHOLD
     idle_seconds: int = 120
+    earlier_idle_seconds: list[list[int]] = Field(default_factory=list, sa_type=JSON)
+    """Until when each earlier limit held, and the limit, oldest first. Hours are paid by the limit of their day."""
     look_ahead: int = 10
     local_only: bool = False
     share_text: bool = False

@@ -83,8 +83,11 @@ class Copy:
     bases: list
     """The version of each segment then."""
     draws: list
-    stamped: bool = True
     typed: dict = field(default_factory=dict)
+
+    @property
+    def stamp(self):
+        return etree.fromstring(self.data)[0].get("{urn:tryandsee}package")
 
     def edited(self, place, target, ms, at):
         root = etree.fromstring(self.data)
@@ -102,7 +105,7 @@ class Copy:
         """As saved by a tool that drops what it does not know."""
         root = etree.fromstring(self.data)
         etree.strip_attributes(root, "{urn:tryandsee}*")
-        return replace(self, data=etree.tostring(root), stamped=False)
+        return replace(self, data=etree.tostring(root))
 
 
 def _units(root):

@@ -42,7 +42,8 @@ class Editor:
         for proposal in self.call("/proposals", {"segments": unopened})["proposals"] if unopened else []:
             self.held[proposal["segment"]] = proposal
         for proposal in filter(None, (self.held.get(one["id"]) or one.get("shown") for one in segments)):
-            job.draws[proposal["draw"]] = proposal["text"]
+            if proposal["draw"]:
+                job.draws[proposal["draw"]] = proposal["text"]
         return False
 
     def _needs_proposal(self, segment):
@@ -94,7 +95,7 @@ class Editor:
                 self.unsent.remove(visit)
                 self.sent.append(visit)
             if all(work.version != visit.work.version for work in segment.work):
-                segment.work.append(replace(visit.work, set_aside=not job.is_open(visit.place, self.who)))
+                segment.arrive(replace(visit.work, set_aside=not job.is_open(visit.place, self.who)))
         self.mark = receipt["mark"]
         if receipt["forgotten"]:
             self._start_again()

@@ -20,7 +20,7 @@ class EditorSteps(Story):
     def type_in(self, job, editor):
         places = self.some(editor.editable())
         for place in places:
-            typed, confirm = self.new_text(editor.who) if self.chance(0.65) else None, self.chance(0.7)
+            typed, confirm = self.new_text() if self.chance(0.65) else None, self.chance(0.7)
             ms = self.pick([1_234, 8_000, 55_281, 400_000])
             editor.visit(place, typed, confirm, ms, timed=self.chance(0.9), settle=self.chance(0.6))
             self.tell(job, f"{editor.run} in {place + 1}: {editor.unsent[-1].work}")
@@ -133,7 +133,7 @@ class EditorSteps(Story):
         source, judged = cells[0].text.strip(), cells[1].find("textarea").text.strip()
         form = dict(html.fromstring(page.text).xpath("//form[.//textarea]")[0].form_values())
         place = next(place for place, segment in enumerate(job.segments) if segment.unit.source == source)
-        text = self.new_text(who) if self.chance(0.8) else judged
+        text = self.new_text(judged) if self.chance(0.8) else judged
         self.tell(job, f"{who} corrects “{judged}” to “{text}”")
         assert browser.post(page.request.url, data=form | {"text": text, "verdict": "wrong"}).status_code == 303
         self.touch(job, [place])

@@ -1,7 +1,5 @@
 """Files that go out to other CAT tools, and come back late, twice, to the wrong job or not at all."""
 
-from copy import deepcopy
-
 import pytest
 
 from tests.agency.documents import Copy, Target, open_places, targets
@@ -14,7 +12,10 @@ class FileSteps(Story):
     def copy_of(self, job, who, step, data, draws):
         bases = [segment.current for segment in job.segments]
         self.tell(job, f"{who} gets copy {self.clock.now} for {step}: {[target.text for target in targets(data)]}")
-        return Copy(job.name, who, step, data, self.clock.now, bases, draws, stamped=b"urn:tryandsee" in data)
+        copy = Copy(job.name, who, step, data, self.clock.now, bases, draws)
+        if copy.stamp:
+            job.downloads.setdefault(copy.stamp, self.clock.now)
+        return copy
 
     def package(self, job, who):
         earlier = [
@@ -28,6 +29,8 @@ class FileSteps(Story):
         (file,) = self.office.call(job.tokens[who], "/job")["files"]
         shown = [one.get("shown", {}) for one in self.office.call(job.tokens[who], f"/files/{file['id']}")["segments"]]
         job.draws |= {proposal["draw"]: proposal["text"] for proposal in shown if proposal}
+        for place in open_places(data):
+            job.first_bases.setdefault((who, place), job.segments[place].current)
         return self.copy_of(job, who, "translation", data, [proposal.get("draw") for proposal in shown])
 
     def edit(self, job, copy):
@@ -35,7 +38,7 @@ class FileSteps(Story):
         for place in self.some(open_places(copy.data)):
             there = targets(copy.data)[place]
             as_it_is = there.text and not there.confirmed and copy.step == "translation" and self.chance(0.3)
-            target = Target(there.text, True) if as_it_is else Target(self.new_text(copy.owner), self.chance(0.85))
+            target = Target(there.text, True) if as_it_is else Target(self.new_text(there.text), self.chance(0.85))
             copy = copy.edited(place, target, self.pick([4_000, 21_500, 200_000]), self.clock.now)
         copy = copy.unstamped() if self.chance(0.2) else copy
         self.copies.append(copy)
@@ -75,29 +78,32 @@ class FileSteps(Story):
         if not (copy := self.pick(self.copies[-10:])):
             return None
         if copy.job != job.name:
-            if not copy.stamped and self.jobs[copy.job].segments[0].unit == job.segments[0].unit:
+            if not copy.stamp and self.jobs[copy.job].segments[0].unit == job.segments[0].unit:
                 return None
             with pytest.raises(Refused):
                 self.do(job, "import-files", files=(job.file, copy.data), name=self.translator(job), step=copy.step)
             return "another job's: refused"
-        if copy.step == "translation" and copy.owner in job.tokens and self.chance(0.5):
+        latest = all(other.download != copy.download for other in self.copies[self.copies.index(copy) + 1 :])
+        if copy.step == "translation" and copy.owner in job.tokens and latest and self.chance(0.5):
             return self.hand_in(job, copy, copy.owner, "review") and "in the wrong step"
-        who = self.pick(who for who in job.tokens if who != copy.owner)
-        return self.hand_in(job, copy, who, "translation") and "under the wrong name"
+        who = self.pick(who for who in job.tokens if who != copy.owner and job.share(who))
+        return who and self.hand_in(job, copy, who, "translation") and "under the wrong name"
 
     def hand_in(self, job, copy, who, step):
-        self.tell(job, f"copy {copy.download}, stamped {copy.stamped}, holds {copy.typed}")
+        self.tell(job, f"copy {copy.download}, stamped {copy.stamp}, holds {copy.typed}")
         reply = self.do(job, "import-files", files=(job.file, copy.data), name=who, step=step)
-        (outcome,), before = reply["files"], deepcopy(job)
+        (outcome,), before = reply["files"], [(one.delivered, one.current) for one in job.segments]
         self.tell(job, reply)
         mistakes = [
             number for number, (data, by, as_) in job.returns.items() if (data, by) == (copy.data, who) and as_ != step
         ]
         for number in mistakes:
             job.undo(number)
+        own = {number for number, (_, *sender) in job.returns.items() if sender == [who, step]}
         job.returns[outcome["id"]] = copy.data, who, step
         for place in open_places(copy.data):
-            job.segments[place].work.append(self.work_in(job, copy, place, who, step, outcome["id"]))
+            work = self.work_in(job, copy, place, who, step, outcome["id"])
+            job.segments[place].bring(work, targets(copy.data)[place].text, own)
         self.look(job, open_places(copy.data))
         if not mistakes:
             self.judge(before, job, copy, who, step, outcome)
@@ -116,25 +122,35 @@ class FileSteps(Story):
 
     def work_in(self, job, copy, place, who, step, number):
         segment, typed, (text, confirmed) = job.segments[place], copy.typed.get(place), targets(copy.data)[place]
-        work = Work(who, self.clock.now, None, confirmed, base=copy.bases[place], returned=number)
-        work.translating, work.download = step == "translation", copy.download
+        stamp, mistaken = copy.stamp if copy.stamp in job.downloads else None, (copy.owner, copy.step) != (who, step)
+        work = Work(who, self.clock.now, None, confirmed, returns={number}, in_a_file=True, stamp=stamp)
+        work.translating, work.draw = step == "translation", copy.draws[place]
         work.set_aside = work.translating and not job.is_open(place, who)
+        # Without a stamp, a sender's files cannot be told apart. They have seen what they returned before.
+        own = [one for one in segment.work if one.in_a_file and one.who == who and not (one.stamp and stamp)]
+        work.saw = frozenset({text, *(typed.saw if typed else ()), *(one.text for one in own)})
+        went_out = copy.bases[place] if stamp or step == "review" else job.first_bases.get((who, place), "")
+        seen = (one.version for one in segment.ancestry(segment.current) if one.text in work.saw)
+        work.base = next(seen, went_out)
         if typed:
-            work.text, work.saw, work.ms, work.draw = text, typed.saw, typed.total_ms, copy.draws[place]
-            # Of a colleague's segment in a file that is not known for the sender's own, only a remark is promised.
-            work.acknowledged = segment.holder == who or not work.translating or (copy.stamped and copy.owner == who)
+            work.text = text
+            work.acknowledged = not mistaken and bool(stamp or step == "review" or segment.holder == who)
+        elif mistaken or not stamp:
+            work.held = text
+        before_ms = segment.total_ms(who, job.downloads.get(stamp, 0))
+        work.ms = max(segment.total_ms(who, work.at), before_ms + typed.total_ms if typed else 0)
         return work
 
     def judge(self, before, job, copy, who, step, outcome):
         returned, used = targets(copy.data), 0
-        for place, (old, new) in enumerate(zip(before.segments, job.segments, strict=True)):
-            may = place in copy.typed and (step == "review" or job.is_open(place, who))
-            if new.delivered != old.delivered:
+        for place, ((delivered, version), segment) in enumerate(zip(before, job.segments, strict=True)):
+            allowed = step == "review" or job.is_open(place, who)
+            if segment.delivered != delivered:
                 used += 1
-                assert new.delivered.text == returned[place].text
-                assert step == "review" or job.is_open(place, who), f"Segment {place + 1} was not open to {who}"
-            elif may and copy.stamped and copy.owner == who and old.current == copy.bases[place]:
-                assert new.delivered.text == returned[place].text or any(work.returned for work in old.standing())
+                assert allowed and segment.delivered.text == returned[place].text, f"Segment {place + 1} changed"
+            elif allowed and place in copy.typed and copy.stamp in job.downloads and version == copy.bases[place]:
+                first_file = not any(work.in_a_file for work in segment.work[:-1])
+                assert not first_file or copy.owner != who or delivered == returned[place], f"{place + 1} not used"
         assert outcome["used"] == used
         assert used + outcome["unchanged"] + sum(outcome["not_used"].values()) == len(open_places(copy.data))
         for clash in outcome["question"]:
@@ -150,7 +166,9 @@ class FileSteps(Story):
         self.tell(job, clashes)
         self.do(job, "answer-return", number=file["id"], use=side)
         for place, clash in clashes.items():
-            job.segments[place].choose(clash[side], {clash["returned"], clash["earlier"]}, self.clock.now)
+            job.segments[place].choose(
+                clash[side], {clash["returned"], clash["earlier"]}, self.clock.now, returns=[file["id"]]
+            )
         self.look(job, clashes)
         for place, clash in clashes.items():
             assert job.segments[place].delivered.text == clash[side]

@@ -37,9 +37,9 @@ def _read_history(segment, changes):
     known = {work.version for work in segment.work}
     for change in changes:
         if change["version"] not in known:
-            unnamed = [work for work in segment.work if work.text == change["text"] and work.version is None]
+            unnamed = [work for work in segment.work if change["text"] in (work.text, work.held) and not work.version]
             assert unnamed, f"Nobody wrote this here: {change}"
-            unnamed[-1].version = change["version"]
+            unnamed[-1].version, unnamed[-1].text = change["version"], change["text"]
     segment.current = next((change["version"] for change in changes if change["state"] == "current"), "")
     segment.conflicts = {change["version"]: change["text"] for change in changes if change["state"] == "conflict"}
 
@@ -128,4 +128,5 @@ def each_segment_counts_once(job, sight):
             assert row["mt"] in {job.draws.get(work.draw) for work in saves}, f"In an arm that nobody saw: {row}"
             assert row["mt"].partition(":")[0] == (row["engine"] or ""), row
         elif saves and len({(work.who, work.draw) for work in saves}) == 1 and saves[0].draw in job.draws:
-            assert not all(work.confirmed and not work.set_aside for work in saves), f"Left out for no reason: {row}"
+            delivered = [work for work in segment.ancestry(segment.current) if work in saves]
+            assert not any(work.confirmed for work in delivered), f"Left out for no reason: {row}"

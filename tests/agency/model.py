@@ -4,7 +4,7 @@ It is written from the user docs and shares no code with the server. It does not
 It is told, and `invariants` judges whether that was allowed.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tests.agency import payroll
 from tests.agency.documents import Target, Unit
@@ -27,10 +27,14 @@ class Work:
     translating: bool = True
     draw: str | None = None
     ms: int = 0
-    """A visit's one gap, or a file's running total."""
-    download: int | None = None
-    returned: int | None = None
-    """The number of the return that brought it."""
+    """A visit's one gap, or the running total of all their files."""
+    returns: set = field(default_factory=set)
+    """The numbers of the returns that brought it and still stand."""
+    in_a_file: bool = False
+    stamp: str | None = None
+    """Of its file, if the server knows it."""
+    held: str | None = None
+    """A text that the file held untouched. The server may take it for new, as when it has forgotten it."""
     set_aside: bool = False
     """The segment was not open to them when it arrived."""
     acknowledged: bool = True
@@ -66,11 +70,32 @@ class Segment:
             version = work.base
         return line
 
-    def choose(self, text, seen, at, version=None):
-        """The manager does."""
+    def arrive(self, work):
+        """An editor's visit. While its base is missing, a run's later save follows its own earlier one."""
+        if work.base and all(earlier.version != work.base for earlier in self.work):
+            runs = {version.partition(":")[0] for version in (work.base, work.version)}
+            work.saw |= {one.text for one in self.work if (one.version or "").partition(":")[0] in runs}
+        self.work.append(work)
+
+    def total_ms(self, who, until):
+        """What their files had brought by then."""
+        return max((w.ms for w in self.standing() if w.in_a_file and w.who == who and w.at <= until), default=0)
+
+    def bring(self, work, text, earlier_returns):
+        """A segment of a returned file. What its sender's earlier returns said too now rests on both."""
+        for earlier in self.standing():
+            said_again = earlier.text == text and earlier.confirmed >= work.confirmed
+            confirmed_again = not earlier.version and earlier.confirmed and work.confirmed
+            if earlier.returns & earlier_returns and (said_again or confirmed_again):
+                earlier.returns |= work.returns
+        self.work.append(work)
+
+    def choose(self, text, seen, at, version=None, returns=()):
+        """The manager does, perhaps to answer a return."""
         chosen = [work for work in self.work if work.text == text and work.version and version in (None, work.version)]
         base, confirmed = (chosen[-1].version, chosen[-1].confirmed) if chosen else ("", False)
-        self.work.append(Work("manager", at, text, confirmed, base=base, saw=frozenset(seen), translating=False))
+        choice = Work("manager", at, text, confirmed, base=base, saw=frozenset(seen), returns=set(returns))
+        self.work.append(replace(choice, translating=False))
 
     def lost_texts(self):
         """Acknowledged, but not delivered, not a conflict, and not replaced by someone who had seen them."""
@@ -78,7 +103,7 @@ class Segment:
         while found:
             accounted |= found
             found = {seen for work in self.work if work.text in found for seen in work.saw} - accounted
-        return {work.text for work in self.standing() if work.text and work.acknowledged} - accounted
+        return {work.text for work in self.standing() if work.text and (work.version or work.acknowledged)} - accounted
 
 
 @dataclass
@@ -96,6 +121,10 @@ class Job:
     """The proposals' texts, by draw."""
     returns: dict = field(default_factory=dict)
     """Those that stand, by number: the file, its sender and the step."""
+    downloads: dict = field(default_factory=dict)
+    """When each stamp first went out."""
+    first_bases: dict = field(default_factory=dict)
+    """By translator and place, the version in their first download."""
     reviewers: dict = field(default_factory=dict)
     erased: dict = field(default_factory=dict)
     """What each erased person was owed, by their former name."""
@@ -122,4 +151,5 @@ class Job:
         del self.returns[number]
         for segment in self.segments:
             for work in segment.work:
-                work.undone |= work.returned == number
+                work.undone |= work.returns == {number}
+                work.returns.discard(number)

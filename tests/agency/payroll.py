@@ -1,6 +1,6 @@
 """The model's statement, from “Pay” in docs/reports.md."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from decimal import ROUND_HALF_UP, Decimal
 
 HOUR_MS = 3_600_000
@@ -87,12 +87,10 @@ def _had_a_copy(job, segment, who, confirmed_at):
 def _times(job, segment, who):
     """Each stretch of active time, with its date."""
     for work in _own(segment, who):
-        if work.returned is None:
+        if not work.in_a_file:
             yield work.at, min(work.ms, job.terms.idle_ms.at(work.at, 120_000))
-    highest, paid = defaultdict(int), 0
+    paid = 0
     for work in _counted(segment, who):
-        if work.returned is not None:
-            highest[work.download] = max(highest[work.download], work.ms)
-            total = min(sum(highest.values()), 120_000 + 30_000 * segment.words)
+        if work.in_a_file and (total := min(work.ms, 120_000 + 30_000 * segment.words)) > paid:
             yield work.at, total - paid
             paid = total

@@ -2,6 +2,7 @@
 
 from itertools import count
 from random import Random
+from string import ascii_lowercase
 
 from hypothesis import note
 from hypothesis import strategies as st
@@ -51,8 +52,11 @@ class Story(RuleBasedStateMachine):
         busy = [who for who in job.tokens if job.share(who) and who not in job.finished]
         return self.pick(busy if busy and self.chance(0.85) else job.tokens)
 
-    def new_text(self, who):
-        return f"Text {next(self.numbers)} von {who}"
+    def new_text(self, there=""):
+        """A correction of what is there, or a text that is like no other."""
+        if there and self.chance(0.5):
+            return f"{there} {next(self.numbers)}"
+        return "".join(self.dice.choices(ascii_lowercase, k=12)) + str(next(self.numbers))
 
     def tell(self, job, what):
         note(f"  {job.name}: {what}")

@@ -1,4 +1,4 @@
-"""Several people, computers and jobs, doing everything in any order. `pytest -s` shows what came of each kind of step."""
+"""Several people, computers and jobs, doing everything in any order. `-s` shows what came of each kind of step."""
 
 import os
 from collections import Counter
