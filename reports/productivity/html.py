@@ -50,7 +50,7 @@ def describe(selection: Selection) -> str:
             return f"{sections.FACET_NAMES[facet]}: {value or '(not named)'}"
         return "with a break cut out" if facet == "capped" else value.replace("_", " ").replace(">", " to ")
 
-    return ", ".join(words(facet, value) for facet, value in selection.items())
+    return ", ".join(filter(None, (words(facet, value) for facet, value in selection.items())))
 
 
 def standalone_html(report: Report) -> str:
