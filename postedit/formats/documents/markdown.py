@@ -1,4 +1,4 @@
-"""Markdown: CommonMark with GitHub's tables, as markdown-it reads it. Code, keys and addresses are never text."""
+"""Markdown: CommonMark with GitHub's tables, as markdown-it reads it. Code and keys are never text."""
 
 import json
 import re
@@ -39,8 +39,8 @@ _SHOWN_FIELD = re.compile(
 )
 # What GitHub and the makers of sites add to CommonMark: tasks, alerts, footnotes, containers, anchors and maths.
 _EXTENSION = re.compile(
-    r"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\]\s]+\]:|:::+ ?[\w-]*|!!! \w+|\[(?:TOC|toc)\]))"
-    r"|(?P<NOTHING>\[\^[^\]\s]+\]|\{:? ?[#.][\w-][^{}\n]*\}|\{%[^{}]{1,500}%\})"
+    r"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\]\s]{1,80}\]:|:::+ ?[\w-]*|!!! \w+|\[(?:TOC|toc)\]))"
+    r"|(?P<NOTHING>\[\^[^\]\s]{1,80}\]|\{:? ?[#.][\w-][^{}\n]*\}|\{%[^{}]{1,500}%\})"
     rf"|(?P<WORD>{TEMPLATE}|\$\$[^$]+\$\$|(?<!\w)\$(?=\S)[^$\n]+(?<=\S)\$(?!\w)|\[\[[^\[\]\n]+\]\](?!\()"
     r"|(?<!\w):[a-z][a-z0-9_+-]+:(?!\w))"
 )

@@ -13,6 +13,7 @@ class Look(NamedTuple):
     shows: frozenset[tuple[object, ...]]
     """The properties that a reader can see. Runs that agree in them are merged."""
     properties: Element | None
+    hidden: bool = False
 
 
 PLAIN = Look(frozenset(), None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from functools import cache
 
 import regex
 from lxml import etree
@@ -12,7 +13,7 @@ from postedit.languages import base_language, right_to_left
 
 _UNSEEN = frozenset({"", "lang", "noProof", "rPrChange", "rtl", "cs", "bCs", "iCs", "szCs", "ins", "del"})
 _ON_SPACE = frozenset({"u", "strike", "dstrike", "highlight", "shd", "bdr", "rStyle"})
-_OFF = ("0", "false", "off")
+_OFF = frozenset(("val", word) for word in ("0", "false", "off"))
 _NAMES = {"rFonts": "font", "sz": "size", "color": "colour", "vertAlign": "raised or lowered", "rStyle": "style"}
 # Word refuses properties that are out of the schema's order. For each that is added, those that come before it.
 _RUN_ORDER = [
@@ -33,21 +34,30 @@ _LEFT_TO_RIGHT_WORDS = regex.compile(rf"(\p{{Bidi_Class=L}}(?:[^{_RIGHT_TO_LEFT}
 _COMPLEX_SCRIPT = regex.compile(r"[\u0900-\u0fff\u1780-\u17ff]")
 
 
-def look_of(properties: Element | None) -> Look:
-    if properties is None:
-        return PLAIN
-    shows = []
-    for child in properties:
-        if (name := local_name(child)) not in _UNSEEN:
-            stated = ((key.rpartition("}")[2], value) for key, value in attributes_of(child).items())
-            values = sorted(pair for pair in stated if pair[0] != "hint")
-            if values or name != "rFonts":
-                shows.append((name, *values, *(etree.tostring(inner) for inner in child)))
-    return Look(frozenset(shows), properties)
+class Looks:
+    """A document has many runs and few looks, so each is worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[object, ...], Look] = {}
+
+    def of(self, properties: Element | None) -> Look:
+        if properties is None:
+            return PLAIN
+        spelling = tuple([(inner.tag, *inner.items()) for inner in properties.iterdescendants()])
+        if spelling not in self._known:
+            shows = frozenset(filter(None, map(_shown, properties)))
+            hidden = any(name == "vanish" and _OFF.isdisjoint(values) for name, *values in shows)
+            self._known[spelling] = Look(shows, properties, hidden)
+        return self._known[spelling]
 
 
-def is_hidden(look: Look) -> bool:
-    return any(name == "vanish" and all(("val", off) not in values for off in _OFF) for name, *values in look.shows)
+def _shown(setting: Element) -> tuple[object, ...]:
+    """Empty for a property that does not show."""
+    stated = ((key.rpartition("}")[2], value) for key, value in attributes_of(setting).items())
+    name, values = local_name(setting), sorted(pair for pair in stated if pair[0] != "hint")
+    if name in _UNSEEN or (name == "rFonts" and not values):
+        return ()
+    return name, *values, *(etree.tostring(inner) for inner in setting)
 
 
 def shows_on_space(look: Look) -> bool:
@@ -65,15 +75,18 @@ class Language:
 
     def __init__(self, w: str, tag: str) -> None:
         self._w, self._tag, self._from_right = w, tag, bool(tag) and right_to_left(tag)
+        self._marked = cache(self._marked_anew)
 
     def runs(self, text: str, look: Look) -> Iterator[tuple[str, Element | None]]:
         """The text of each run, and its properties. In a run from the right, Latin words would change places."""
         if not self._tag:
-            yield text, deepcopy(look.properties)
+            yield text, look.properties
             return
         for index, part in enumerate(_LEFT_TO_RIGHT_WORDS.split(text) if self._from_right else [text]):
             if part:
-                yield part, self._marked(look, part, from_right=self._from_right and index % 2 == 0)
+                from_right = self._from_right and index % 2 == 0
+                complex_script = from_right or (not part.isascii() and _COMPLEX_SCRIPT.search(part) is not None)
+                yield part, self._marked(look.properties, from_right=from_right, complex_script=complex_script)
 
     def turn_paragraph(self, paragraph: Element, source: str) -> None:
         """Give a paragraph the language's direction. One from the right may have that from its style."""
@@ -90,11 +103,10 @@ class Language:
             elif properties is not None:
                 etree.strip_elements(properties, f"{self._w}bidiVisual")
 
-    def _marked(self, look: Look, text: str, *, from_right: bool) -> Element:
+    def _marked_anew(self, source: Element | None, *, from_right: bool, complex_script: bool) -> Element:
         w = self._w
-        properties = etree.Element(f"{w}rPr") if look.properties is None else deepcopy(look.properties)
+        properties = etree.Element(f"{w}rPr") if source is None else deepcopy(source)
         etree.strip_elements(properties, f"{w}rtl", f"{w}cs", f"{w}rPrChange")
-        complex_script = from_right or (not text.isascii() and _COMPLEX_SCRIPT.search(text) is not None)
         if complex_script:
             self._put(properties, "rtl" if from_right else "cs", _RUN_ORDER)
             for name in ("b", "i", "sz"):

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from postedit.formats.documents.paragraphs import Mark, Piece, Reads, pair
 from postedit.formats.documents.word.items import PLAIN, Item, Look, Sealed, Text, Thing, Wrapper
-from postedit.formats.documents.word.properties import describe, is_hidden, look_of, shows_on_space
+from postedit.formats.documents.word.properties import Looks, describe, shows_on_space
 from postedit.formats.inline import MAX_DEPTH, TooMuchMarkup
 from postedit.formats.xml import Element, local_name
 from postedit.words import has_letters
@@ -50,6 +50,7 @@ class Story:
 
     def __init__(self, w: str) -> None:
         self._w, self._fields, self.hides_text = w, list[_Field](), False
+        self._looks = Looks()
 
     def read(self, paragraph: Element) -> tuple[list[Piece], Look]:
         """The paragraph's pieces, and the look of the text that is inside no pair of marks."""
@@ -82,10 +83,17 @@ class Story:
             elif name in ("del", "moveFrom"):
                 if any(local_name(inner) not in _DELETED_TEXT for run in child for inner in (run, *run)):
                     items.append(Thing(child, None, "deleted text", ordered=True))
+            elif name == "bookmarkEnd" and items and self._is_last_edit(items[-1], child):
+                items.pop()
             elif name not in _SCRATCH and name not in PROPERTIES:
                 meaning = "comment" if name.startswith("comment") else "bookmark" if name.startswith("book") else name
                 items.append(Thing(child, None, meaning, ordered=True))
         return items
+
+    def _is_last_edit(self, start: Item, end: Element) -> bool:
+        """Word bookmarks the place of the last edit, often inside a word."""
+        wanted = {f"{self._w}name": "_GoBack", f"{self._w}id": end.get(f"{self._w}id")}
+        return isinstance(start, Thing) and all(start.element.get(key) == value for key, value in wanted.items())
 
     def _control(self, control: Element, depth: int) -> Item:
         content, properties = control.find(f"{self._w}sdtContent"), control.find(f"{self._w}sdtPr")
@@ -96,13 +104,13 @@ class Story:
         return Wrapper("content control", self._items(content, [], depth + 1), control, content)
 
     def _run(self, run: Element, items: list[Item]) -> None:
-        look = look_of(run.find(f"{self._w}rPr"))
+        look = self._looks.of(next(run.iterchildren(f"{self._w}rPr"), None))
         for child in run:
             name = local_name(child)
             if name in ("t", "noBreakHyphen", "ruby"):
                 text = Text(self._text(child, name), look)
-                if (hidden := is_hidden(look)) or (self._fields and self._fields[-1].result is None):
-                    self.hides_text |= hidden and has_letters(text.text)
+                if look.hidden or (self._fields and self._fields[-1].result is None):
+                    self.hides_text |= look.hidden and has_letters(text.text)
                     items.append(Sealed([text], "hidden text", Reads.NOTHING))
                 elif text.text:
                     items.append(text)

@@ -1,7 +1,7 @@
 """Writes a Word paragraph from its pieces. Pictures, notes and links are moved, not copied, so none is doubled."""
 
 import re
-from copy import deepcopy
+from copy import copy
 
 from lxml import etree
 
@@ -69,7 +69,7 @@ class ParagraphWriter:
                 case Thing(element, None):
                     parent.append(element)
                 case Thing(element, Look(_, properties)):
-                    self._run(parent, deepcopy(properties)).append(element)
+                    self._run(parent, properties).append(element)
                 case Sealed(inner):
                     self._carry(parent, inner)
                 case Wrapper():
@@ -77,7 +77,7 @@ class ParagraphWriter:
                     self._carry(parent, item.end)
 
     def _text(self, parent: Element, text: str, look: Look) -> None:
-        runs = self._language.runs(text, look) if isinstance(text, Translated) else [(text, deepcopy(look.properties))]
+        runs = self._language.runs(text, look) if isinstance(text, Translated) else [(text, look.properties)]
         for wording, properties in runs:
             run = self._run(parent, properties)
             for part in filter(None, _AN_ELEMENT.split(wording.replace("\r\n", "\n").replace("\r", "\n"))):
@@ -89,7 +89,7 @@ class ParagraphWriter:
     def _run(self, parent: Element, properties: Element | None) -> Element:
         run = etree.SubElement(parent, f"{self._w}r")
         if properties is not None:
-            run.append(properties)
+            run.append(copy(properties))
         return run
 
 

@@ -83,6 +83,7 @@ BUSY = word_file(
         (["Go ", run("now. Then", BOLD), " stop."], ["Go ⟦1⟧now. Then⟦/1⟧ stop."]),
         (["It ends.", NOTE, " More follows."], ["It ends.", "More follows."]),
         (["Name:", "<w:r><w:tab/></w:r>", "Ann", "<w:r><w:br/></w:r>", "Lee"], ["Name:", "Ann⟦1/⟧Lee"]),
+        (["Clo", BOOKMARK[0].replace('"a"', '"_GoBack"'), BOOKMARK[1], "se it."], ["Close it."]),
         (["Page ", field("PAGE", "3")], ["Page ⟦1/⟧"]),
         (["Dear ", field("MERGEFIELD Name", "«Name»"), ","], ["Dear ⟦1/⟧,"]),
         (["See ", field("REF _a", "Getting started"), "."], ["See ⟦1⟧Getting started⟦/1⟧."]),
