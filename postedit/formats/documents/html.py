@@ -216,7 +216,7 @@ def _text_pieces(text: str) -> Iterator[Piece]:
 
 def _escaped(text: str, quote: bool) -> str:
     """A blank line would end HTML that stands in Markdown, and `{{` start a template's code."""
-    text = without_templates(re.sub(r"\s*\n\s*", " ", html.escape(text, quote=False)))
+    text = without_templates(re.sub(r"[\r\n]+", " ", html.escape(text, quote=False)))
     return text.replace('"', "&quot;") if quote else text
 
 

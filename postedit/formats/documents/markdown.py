@@ -25,7 +25,7 @@ from postedit.formats.documents.tagged import Tagged
 from postedit.inline_code import ADDRESS
 from postedit.tags import Kind
 
-MAX_NESTING = 100
+MAX_NESTING = 40
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
 _FRONT_MATTER = re.compile(
@@ -39,7 +39,8 @@ _SHOWN_FIELD = re.compile(
 )
 # What GitHub and the makers of sites add to CommonMark: tasks, alerts, footnotes, containers, anchors and maths.
 _EXTENSION = re.compile(
-    r"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\]\s]{1,80}\]:|:::+ ?[\w-]*|!!! \w+|\[(?:TOC|toc)\]))"
+    r"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\]\s]{1,80}\]:"
+    r"|:::+ ?[\w-]*|!!! \w+|\[(?:TOC|toc)\]))"
     r"|(?P<NOTHING>\[\^[^\]\s]{1,80}\]|\{:? ?[#.][\w-][^{}\n]*\}|\{%[^{}]{1,500}%\})"
     rf"|(?P<WORD>{TEMPLATE}|\$\$[^$]+\$\$|(?<!\w)\$(?=\S)[^$\n]+(?<=\S)\$(?!\w)|\[\[[^\[\]\n]+\]\](?!\()"
     r"|(?<!\w):[a-z][a-z0-9_+-]+:(?!\w))"
@@ -48,6 +49,7 @@ _TITLE = re.compile(r"""\s("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\s*\)?\s*\Z""")
 _SYNTAX = re.compile(
     rf"(?P<address>{ADDRESS.pattern})|[\\`\[\]]|(?<!\s)[*~]|[*~](?!\s)|(?<![^\W_])_|_(?![^\W_])|<(?!\s)|&(?=#?\w+;)"
 )
+_SYNTAX_IN_ADDRESS = re.compile(r"[\\`*\[\]]|(?<![^\W_])_(?=.*_(?![^\W_]))|~(?=~)|&(?=#?\w+;)")
 _STARTS_BLOCK = re.compile(
     r"^( *)(?:(\d{1,9})(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|: ]*[-=][-=|: ]*$))", re.M
 )
@@ -90,7 +92,7 @@ class _Body:
         done = self._start
         for before, token in zip([None, *tokens], tokens, strict=False):
             if token.level >= MAX_NESTING - 1:
-                raise self._file.error(f"its lists or quotations are nested more than {MAX_NESTING // 2 - 1} deep.")
+                raise self._file.error(f"its lists or quotations are nested more than {MAX_NESTING // 2 - 2} deep.")
             if token.type == "definition" and token.map and token.meta["title"]:
                 yield from _title(self._text, Span(*(self._line_starts[line] for line in token.map)))
             elif token.type in ("inline", "html_block") and token.map and token.content.strip():
@@ -140,6 +142,7 @@ class _Inline:
         """The text in this stretch of a block, and then the titles and descriptions of its links and pictures."""
         text, tagged, more, skipped = self._content.text, Tagged(), list[Paragraph](), 0
         link_ends: list[Span | str] = []
+        tag_ends = {span.start + token.meta["places"][2] for token in tokens if token.type == "html_inline"}
         for token in tokens:
             start, label_end, end = (span.start + place for place in token.meta.get("places", (0, 0, 0)))
             if skipped and not (token.type == "html_inline" and end >= skipped):
@@ -153,7 +156,7 @@ class _Inline:
             elif token.type == "hardbreak":
                 tagged.pieces.append(Mark("line break", "  \n", Reads.SPACE, essential=False))
             elif token.type == "html_inline" and (tag := MARKUP.match(text, start)):
-                skipped = self._html(tag, tagged, more, tokens, span.start)
+                skipped = self._html(tag, tagged, more, tag_ends)
             elif token.type == "link_open":
                 tagged.open("[", "[", "[", essential=True)
                 link_ends.append(self._link_end(start + 1, label_end, end, more))
@@ -170,15 +173,13 @@ class _Inline:
                 tagged.pieces.append(Mark(text[start:end], Span(start, end), reads))
         return [self._content.paragraph(span, tagged.pieces, self._written, note=note), *more]
 
-    def _html(
-        self, tag: re.Match[str], tagged: Tagged, more: list[Paragraph], tokens: Sequence[Token], offset: int
-    ) -> int:
+    def _html(self, tag: re.Match[str], tagged: Tagged, more: list[Paragraph], tag_ends: set[int]) -> int:
         """Add a tag. For one such as `<code>`, give the end of its end tag: nothing up to there is text."""
         element = Tagged()
         end = Page(self._content).inline(tag, element, [])
         if end == tag.end():
             Page(self._content).inline(tag, tagged, more)
-        elif any(token.type == "html_inline" and offset + token.meta["places"][2] == end for token in tokens):
+        elif end in tag_ends:
             tagged.pieces += element.pieces
             return end
         else:
@@ -249,11 +250,7 @@ def _escaped(text: str, *, starts_line: bool = False) -> str:
     """A backslash in a bare address would become part of the link, so only what cannot be in one is escaped there."""
 
     def escape(found: re.Match[str]) -> str:
-        return (
-            re.sub(r"[\\`*\[\]]|(?<![^\W_])_(?=.*_(?![^\W_]))|~(?=~)|&(?=#?\w+;)", r"\\\g<0>", found[0])
-            if found["address"]
-            else f"\\{found[0]}"
-        )
+        return _SYNTAX_IN_ADDRESS.sub(r"\\\g<0>", found[0]) if found["address"] else f"\\{found[0]}"
 
     text = without_templates(_SYNTAX.sub(escape, re.sub(r"[\r\n]+", " ", text)))
     return _STARTS_BLOCK.sub(r"\1\2\\", text.lstrip(" \t")) if starts_line else text
