@@ -121,7 +121,7 @@ def reply(value: object, status: int = 200) -> Response:
 
 
 def download(file: UserFile) -> Response:
-    name = "".join(filter(str.isprintable, file.name))
+    name = "".join(filter(str.isprintable, file.name.rpartition("/")[2]))
     return send_file(io.BytesIO(file.data), "application/octet-stream", as_attachment=True, download_name=name)
 
 

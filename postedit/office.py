@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
+from postedit.files import ZIP_ERRORS, UserFile
 from postedit.formats.xml import parse_xml
+from postedit.zips import Allowance, opened
 
 
 class Relation(NamedTuple):
@@ -22,10 +23,8 @@ class OfficeFile:
     def __init__(self, file: UserFile, kind: str) -> None:
         """`kind` is what messages call it."""
         self.file = file
+        self._archive = opened(file, kind, Allowance())
         try:
-            self._archive = zipfile.ZipFile(io.BytesIO(file.data))
-            if sum(part.file_size for part in self._archive.infolist()) > MAX_FILE_BYTES:
-                raise file.error(f"the {kind} unpacks to more than {MAX_FILE_BYTES >> 20} MB. Split it.")
             if self._archive.testzip():  # calamine reads past a wrong checksum, and gives changed text
                 raise zipfile.BadZipFile
         except ZIP_ERRORS:

@@ -30,6 +30,10 @@ _FIRST_PLAIN_SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt", ".text", ".md")
 _ZIP_PDF_OR_OFFICE = (b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 
 
+class NoSegments(InputError):
+    """The file is sound, and has nothing to translate."""
+
+
 class _Format(Protocol):
     def read(self, file: UserFile) -> Records: ...
 
@@ -51,7 +55,7 @@ def read_records(file: UserFile) -> Records:
     """The segments of `read_job`, each with what the file says about the work done on it."""
     found = _format(file).read(file)
     if not found.records:
-        raise file.error("the file holds no segments to translate.")
+        raise NoSegments(f"{file.name}: the file holds no segments to translate.")
     if b"\0" in file.data:  # fixed-width exports pad with it, and PostgreSQL cannot store it
         return found._replace(records=[_without_nul(record) for record in found.records])
     return found
@@ -130,6 +134,13 @@ def _without_nul(record: Record) -> Record:
 
 def _format(file: UserFile) -> _Format:
     return cast(_Format, importlib.import_module(f"{__name__}.{_format_name(file)}"))
+
+
+def is_job_format(file: UserFile) -> bool:
+    """Whether there is a reader for this kind of file."""
+    with suppress(InputError):
+        return bool(_format_name(file))
+    return False
 
 
 def is_bilingual(file: UserFile) -> bool:

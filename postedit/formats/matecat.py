@@ -1,18 +1,17 @@
 """MateCat's quality report, as CSV, JSON or XML, or as the zip file that it is downloaded in."""
 
-import io
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
 
-from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
+from postedit.files import UserFile
 from postedit.formats.inline import coded_log_texts
 from postedit.formats.records import Origin, Record, Records, stated_language, stated_number
 from postedit.formats.xml import local_name, parse_xml
 from postedit.segments import Segment
 from postedit.tables import read_table
+from postedit.zips import Allowance, members_of
 
 _REQUIRED = ("sid", "segment", "translation", "status", "time_to_edit")
 _REVIEWED = ("APPROVED", "APPROVED2", "REJECTED", "FIXED", "REBUTTED")
@@ -72,10 +71,6 @@ def _rows(file: UserFile) -> Iterator[dict[str, str]]:
 
 
 def _unzipped(file: UserFile) -> UserFile:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(file.data))
-        if len(names := archive.namelist()) != 1:
-            raise file.error("this is a package. Unzip it and use the files inside.")
-        return UserFile.of(f"{file.name}/{names[0]}", archive.open(names[0]).read(MAX_FILE_BYTES + 1))
-    except ZIP_ERRORS:
-        raise file.error("the zip file is damaged or has a password.") from None
+    if len(members := members_of(file, Allowance())) != 1:
+        raise file.error("this is a package. Unzip it and use the files inside.")
+    return UserFile.of(f"{file.name}/{members[0].path}", members[0].data)

@@ -124,12 +124,16 @@ def _read(
     paths: tuple[Path, ...], source_lang: str | None, target_lang: str | None, engines: Path | None, tm_as_mt: bool
 ) -> "tuple[list[Observation], list[Review]]":
     from postedit.files import UserFile
+    from postedit.formats.archives.unpacking import unpack
     from reports.inputs.cat_files import cat_observations, is_cat_file
     from reports.inputs.tables import read_post_edits, table_observations
     from reports.quality.reviews import table_reviews
 
     observations, reviews, cat_files = [], [], []
-    for file in {file.data: file for file in map(UserFile.open, paths)}.values():  # a file given twice counts once
+    unpacked = unpack(map(UserFile.open, paths), "study")
+    for note in unpacked.notes():
+        click.echo(note, err=True)
+    for file in {file.data: file for file in unpacked.files()}.values():  # a file given twice counts once
         if is_cat_file(file):
             cat_files.append(file)
         else:

@@ -58,9 +58,11 @@ def command(
                 scope, name=name or Path(uploads[0].name).stem, files=uploads, memory=tmx, **project_settings
             )
             if len(created.projects) > 1:
-                raise InputError("`trial` takes one target language. For several, use `manage create-project`.")
+                raise InputError(
+                    "`trial` takes one target language: choose with --to. For several, use `manage create-project`."
+                )
             project = scope.project
-            warnings = [add_engine(scope, spec=spec).warning for spec in specs]
+            warnings = [created.warning, *(add_engine(scope, spec=spec).warning for spec in specs)]
             links = {"manager": access.new_link(db, scope.account, services.settings)}
             for translator in translators or ["Translator"]:
                 links[f"translator {translator}" if translators else "translator"] = (

@@ -8,6 +8,7 @@ from werkzeug.exceptions import MethodNotAllowed, NotFound, Unauthorized
 from cat_plugin import wire
 from postedit.files import UserFile
 from postedit.protocol import PREFIX
+from postedit.zips import Allowance
 from server.core import access
 from server.core.actions import Action, all_actions
 from server.core.web import PROJECT_PATH, services
@@ -47,10 +48,14 @@ def form_fields(action: Action) -> dict[str, Any]:
     """The query's or form's values and uploads."""
     lists = {field.name for field in action.fields if field.is_list}
     given: dict[str, list[Any]] = {name: values for name, values in request.values.lists() if name != "csrf_token"}
+    allowance = Allowance()
     for name, uploads in request.files.lists():
         # A browser sends a nameless part for an empty file field, and some send the whole path.
         named = [
             (upload.filename.replace("\\", "/").rpartition("/")[2], upload) for upload in uploads if upload.filename
         ]
-        given[name] = [UserFile.of(file_name, upload.read()) for file_name, upload in named]
+        given[name] = []
+        for file_name, upload in named:
+            given[name].append(file := UserFile.of(file_name, upload.read()))
+            allowance.spend(file, "file", len(file.data))  # it may have been gzipped
     return {name: values if name in lists else values[-1] for name, values in given.items() if values}

@@ -4,15 +4,16 @@ from postedit.files import UserFile
 from server.core.actions import Scope, action
 from server.core.names import file_named
 from server.delivery.checks import Concern, concerns_of
+from server.files.archives import delivered_archive
 from server.files.export import translation_of
 from server.files.memory import confirmed_pairs, memory_file
 
 
 @action(reads=True)
 def download(scope: Scope, *, file: str) -> UserFile:
-    """Get a file with everyone's translations merged into it."""
+    """Get a file or an archive with everyone's translations in it. A Trados package gives its return package."""
     with scope.reading() as (db, project):
-        return translation_of(db, file_named(db, project, file))
+        return delivered_archive(db, project, file) or translation_of(db, file_named(db, project, file))
 
 
 @action(reads=True)

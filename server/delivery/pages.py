@@ -6,8 +6,10 @@ from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select
 
+from postedit.formats.archives.archive import delivery_name
 from server.core import web
 from server.delivery.checks import DISMISSED, concerns_of
+from server.files.archives import archive_names
 from server.store.tables import File, Project
 
 blueprint = Blueprint("delivery", __name__, template_folder="templates")
@@ -21,6 +23,7 @@ def check(db: Session, project: Project) -> ResponseReturnValue:
     listed = [c for c in concerns if (c.problem == problem if problem else c.problem != "untranslated")]
     return render_template(
         "delivery.html",
+        archives=list(map(delivery_name, archive_names(db, project))),
         files=db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all(),
         counts=Counter(concern.problem for concern in concerns),
         per_file=Counter(file for file, _ in {(c.file, c.segment) for c in concerns if c.problem != DISMISSED}),

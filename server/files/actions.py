@@ -7,9 +7,10 @@ from sqlmodel import col, delete
 
 from postedit.errors import InputError
 from postedit.files import UserFile
+from postedit.formats.archives.unpacking import unpack
 from postedit.formats.tmx import tmx_warning
 from server.core.actions import Done, Scope, action
-from server.files import intake, memory
+from server.files import archives, intake, memory
 from server.files.assets import changing_assets
 from server.files.progress import FileProgress, progress_of
 from server.files.tables import MemoryEntry
@@ -22,14 +23,19 @@ def upload(
     files: list[UserFile],
     replace_targets: Annotated[bool, Meta(description="Put segments that have a target into the trial.")] = False,
 ) -> Done:
-    """Add job files. If one cannot be read, none is added."""
-    jobs = intake.read_uploads(files, scope.project)
+    """Add job files, loose or in packages and zip files. If one cannot be read, none is added."""
+    unpacked, targets = unpack(files, "job"), [scope.project.target_lang]
+    jobs = intake.read_uploads(unpacked.files(targets), scope.project)
+    loaded, warnings = archives.read_memories(unpacked, scope.project)
     with scope.reading() as (db, project):
         pairs = memory.memory_pairs(db, project)
-    matches = memory.best_matches(pairs, intake.sources_of(jobs))
+    matches = memory.best_matches([*pairs, *loaded], intake.sources_of(jobs))
     with scope.writing() as (db, project):
-        added = intake.add_files(db, project, jobs, matches, replace_targets)
-        warnings = [*intake.warnings_of(jobs), *intake.copied_targets(db, project, added)]
+        added = archives.add_files(db, project, jobs, archives.keep(db, unpacked), matches, replace_targets)
+        memory.add_memory(db, project, loaded)
+        warnings += [*unpacked.notes(targets), *intake.warnings_of(jobs), *intake.copied_targets(db, project, added)]
+    if loaded:
+        memory.rematch(scope)
     return Done(f"Added {', '.join(file.name for file in added)}.", warning=" ".join(warnings))
 
 

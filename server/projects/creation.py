@@ -13,7 +13,7 @@ from postedit.formats.tmx import tmx_warning
 from postedit.languages import language_name
 from server.clients import linking
 from server.core.actions import Done, Scope
-from server.files import intake
+from server.files import archives, intake
 from server.files.memory import Matches, add_memory, best_matches, read_memory
 from server.projects.languages import Upload
 from server.store.tables import Manages, Project, Trial
@@ -53,6 +53,9 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
     if order.memory:
         _read_memory(order.memory, drafts)
     for draft in drafts:
+        pairs, warnings = archives.read_memories(upload.unpacked, draft.project)
+        draft.pairs += pairs
+        draft.warnings += [*upload.unpacked.notes(list(upload.files)), *warnings]
         with scope.view() as db:
             inherited = linking.starting_memory(db, scope.account, order.client, draft.project)
         draft.matches = best_matches([*inherited, *draft.pairs], intake.sources_of(draft.jobs))
@@ -62,8 +65,9 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
             project.target_lang: membership.trial_for(db, scope.account, project, order.trial, race_settings)
             for project in sorted((draft.project for draft in drafts), key=lambda project: project.target_lang)
         }
+        places = archives.keep(db, upload.unpacked)
         for draft in drafts:
-            _store(db, scope, draft, trials[draft.project.target_lang], order)
+            _store(db, scope, draft, trials[draft.project.target_lang], order, places)
         scope.checked = drafts[0].project
         if len(drafts) > 1:
             for draft in drafts:
@@ -91,7 +95,9 @@ def _read_memory(memory: UserFile, drafts: Sequence[_Draft]) -> None:
         raise refusals[0]
 
 
-def _store(db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order) -> None:
+def _store(
+    db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order, places: Mapping[str, archives.Place]
+) -> None:
     project = draft.project
     project.domain = domain_spelt(db, order.domain)
     membership.enter(db, project, trial, order.race_settings)
@@ -99,7 +105,7 @@ def _store(db: Session, scope: Scope, draft: _Draft, trial: Trial, order: Order)
     if order.client and (warning := linking.set_client(db, scope.account, project, order.client)):
         draft.warnings.append(warning)
     add_memory(db, project, draft.pairs)
-    files = intake.add_files(db, project, draft.jobs, draft.matches, order.replace_targets)
+    files = archives.add_files(db, project, draft.jobs, places, draft.matches, order.replace_targets)
     draft.warnings += [*intake.warnings_of(draft.jobs), *intake.copied_targets(db, project, files)]
     draft.warnings += briefing.warnings(db, project)
 

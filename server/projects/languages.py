@@ -6,36 +6,45 @@ from typing import NamedTuple
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from postedit.formats import read_records
+from postedit.formats.archives.unpacking import Unpacked, unpack
 from postedit.formats.records import Records
 from postedit.formats.templates import as_template
-from postedit.languages import language_name, language_tag, same_locale
+from postedit.languages import language_name, language_tag, likeliest_locale, same_locale
 
 MAX_LANGUAGES = 60
 
 
 class Upload(NamedTuple):
-    """Job files in one source language. Anything that can be sorted into this, such as a package, makes projects."""
+    """Job files in one source language."""
 
     source_lang: str
     files: dict[str, list[UserFile]]
     """By target language."""
+    unpacked: Unpacked
 
 
 def sorted_upload(files: Sequence[UserFile], source_lang: str, target_langs: str) -> Upload:
     """Settle the languages, taking from the files those that are not given, and give each target language its files."""
     spellings = filter(str.strip, re.split(r"[,;]| and ", target_langs))
     targets = list(dict.fromkeys(map(language_tag, spellings)))
+    unpacked = unpack(files, "job")
+    files, targets = unpacked.files(targets), targets or _archives_languages(unpacked)
     if len(targets) > MAX_LANGUAGES:
         raise InputError(f"One upload can have at most {MAX_LANGUAGES} target languages.")
-    jobs = [] if source_lang and len(targets) == 1 else [(file, read_records(file)) for file in files]
+    jobs = [] if source_lang and len(targets) == 1 else unpacked.read(files)
     source_lang = source_lang or next((job.source_lang for _, job in jobs if job.source_lang), "")
     targets = targets or [language_tag(job.target_lang) for _, job in jobs if job.target_lang][:1]
     if not (source_lang and targets):
         unstated = " and ".join(side for side, lang in (("source", source_lang), ("target", targets)) if not lang)
         raise InputError(f"No file states the {unstated} language, so give it (to `trial`, with --from and --to).")
     by_language = {targets[0]: list(files)} if len(targets) == 1 else _share_out(jobs, targets)
-    return Upload(language_tag(source_lang), by_language)
+    return Upload(language_tag(source_lang), by_language, unpacked)
+
+
+def _archives_languages(unpacked: Unpacked) -> list[str]:
+    """Each once: `de` and `de-DE` are one."""
+    stated = (language_tag(tag) for contents in unpacked.archives for tag in contents.languages)
+    return list({likeliest_locale(tag): tag for tag in stated}.values())
 
 
 def _share_out(jobs: Sequence[tuple[UserFile, Records]], targets: Sequence[str]) -> dict[str, list[UserFile]]:

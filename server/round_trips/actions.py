@@ -64,7 +64,7 @@ def import_files(
     name: Annotated[Name, Meta(description="The translator or reviewer who worked in them.")],
     step: returns.Step,
 ) -> Imported:
-    """Take in XLIFF or PO files from another CAT tool, with any Qualitivity export or MateCat report."""
+    """Take in XLIFF, PO, return packages or zip files of them, with any Qualitivity export or MateCat report."""
     with scope.reading() as (db, project):
         translator = person_named(db, project, name) if step == "translation" else None
     batch = read_batch(scope.services, project, translator, files)

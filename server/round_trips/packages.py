@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from functools import partial
-from pathlib import PurePath
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -20,6 +20,7 @@ from postedit.protocol import ProposalRequest, Proposals
 from postedit.segments import JobFile, Translation
 from server.core.services import Services
 from server.editing.proposals import proposal_of, proposals_for
+from server.files.archives import issued_data, issued_name
 from server.files.export import original_of
 from server.round_trips.stamps import stamp_for
 from server.round_trips.tables import Download, Package
@@ -112,7 +113,7 @@ def review_copy(db: Session, reviewer: Person, file: File) -> UserFile:
     package = Package(
         person_id=reviewer.id,
         file_id=file.id,
-        name=_name(file, ""),
+        name=_name(db, file, ""),
         first=0,
         last=len(segments) - 1,
         versions=versions,
@@ -167,7 +168,9 @@ def _contents(db: Session, package: Package, download: Download) -> UserFile:
     if not is_bilingual(original):
         project, job = db.get_one(Project, file.project_id), read_job(original)
         original = as_xliff(file.name, JobFile(job.format, project.source_lang, project.target_lang, job.segments))
-    return UserFile(package.name, write_changes(original, changes, download.stamp))
+    prefix = package.name.removesuffix(_name(db, file, ""))
+    copy = UserFile(prefix + _copy_name(file), write_changes(original, changes, download.stamp))
+    return UserFile(package.name, issued_data(db, file, copy, f"{package.id} {package.issued_at}"))
 
 
 def _proposals(services: Services, person: Person, segments: Sequence[Any]) -> list[Proposals]:
@@ -223,7 +226,7 @@ def _issue(db: Session, person: Person, segments: Sequence[Any]) -> None:
         Package(
             person_id=person.id,
             file_id=file.id,
-            name=_name(file, "" if len(segments) == size else f"{first + 1}-{last + 1} "),
+            name=_name(db, file, "" if len(segments) == size else f"{first + 1}-{last + 1} "),
             first=first,
             last=last,
             versions={str(segment.position): segment.version for segment in segments if segment.version},
@@ -242,8 +245,13 @@ def _offer(db: Session, person: Person, answers: Sequence[Proposals]) -> None:
     versioning.record(db, person, offers)
 
 
-def _name(file: File, prefix: str) -> str:
-    name = prefix + PurePath(file.name).name
+def _name(db: Session, file: File, prefix: str) -> str:
+    """With the file's folders, since another folder may hold one of the same name."""
+    return issued_name(db, file, prefix + "_".join([*PurePosixPath(file.name).parent.parts, _copy_name(file)]))
+
+
+def _copy_name(file: File) -> str:
+    name = PurePosixPath(file.name).name
     if name.lower().endswith(".pot"):  # PO editors do not translate in a template
         return name[:-1]
     return name if is_bilingual(UserFile(name, b"")) and file.format != ANDROID else f"{name}.xlf"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from sqlmodel import Session, col, select
@@ -12,6 +12,7 @@ from postedit import segments
 from postedit.events import MAX_TEXT_CHARS
 from postedit.files import FirstReading, UserFile
 from postedit.formats import is_bilingual, read_records
+from postedit.formats.archives.unpacking import unpack
 from postedit.formats.logs import Timing, log_kind, timings
 from postedit.formats.matching import Link, align
 from postedit.formats.records import Records
@@ -57,6 +58,8 @@ class Upload(NamedTuple):
 class Batch:
     uploads: list[Upload] = field(default_factory=list)
     logs: list[tuple[UserFile, list[list[Timing]]]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """On what was left in the archives."""
 
 
 @dataclass
@@ -78,8 +81,9 @@ class _Original:
 
 def read_batch(services: Services, project: Project, translator: Person | None, files: Sequence[UserFile]) -> Batch:
     """Read and recognise an upload's files: the slow part, which holds up no writer. A review has no translator."""
-    batch = Batch()
-    for file in files:
+    unpacked, targets = unpack(files, "return"), [project.target_lang]
+    batch = Batch(notes=unpacked.notes(targets))
+    for file in unpacked.files(targets):
         if log_kind(file):
             if translator is None:
                 raise file.error("a review is not timed. Import the reviewed file alone.")
@@ -156,12 +160,14 @@ def _likeliest_file(db: Session, project: Project, translator: Person | None, fi
 
     def likeness(candidate: File) -> tuple[int, ...]:
         stored = db.exec(select(Segment.key, Segment.digest).where(Segment.file_id == candidate.id)).all()
-        stem = PurePath(candidate.name).stem.casefold()
+        path = PurePosixPath(candidate.name.casefold())
+        stem, folder = path.stem, str(path.parent)
         return (
             sum((key, digest) in keyed for key, digest in stored),
             len(digests & {digest for _, digest in stored}),
             candidate.id in own,
             len(stem) if stem in file.name.casefold() else 0,
+            len(folder) if f"/{folder}/" in f"/{file.name.casefold()}" else 0,
             -abs(len(stored) - len(found.records)),
         )
 

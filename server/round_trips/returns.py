@@ -44,6 +44,7 @@ class Importer:
         self.warnings: list[str] = []
 
     def take(self, batch: Batch) -> Imported:
+        self.warnings += batch.notes
         taken = [(upload, *self._take_file(upload)) for upload in batch.uploads]
         timed = self.may_time and self.timed is not False and all(returned.timed for _, returned, _, _ in taken)
         for file, documents in batch.logs:
