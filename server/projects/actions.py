@@ -20,6 +20,7 @@ from server.core import access
 from server.core.actions import Done, Name, Scope, action
 from server.core.steering import is_shared, must_steer
 from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
+from server.files import archives
 from server.files.memory import rematch
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
@@ -175,6 +176,7 @@ def delete_project(
         db.delete(project)
         db.flush()
         db.exec(delete(Linguist).where(~exists().where(col(Person.linguist_id) == Linguist.id)))
+        archives.forget_unused(db)
         linking.after_deleting(db, project)
         stays = membership.after_leaving(db, project.trial)
     return Done(f"Deleted “{name}”." + (" Its trial goes on without it." if stays else ""))
