@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
 def keep(db: Session, unpacked: Unpacked) -> dict[str, Place]:
     """Store an upload's archives, once for all its projects. Gives each job file's place, by its name in the upload."""
-    places = {}
+    places = dict[str, Place]()
     for contents in unpacked.archives:
         (name, data), paths = contents.archive.file, [entry.path for entry, _ in contents.jobs]
         db.add(archive := JobArchive(name=name, data=data, job_paths=paths))

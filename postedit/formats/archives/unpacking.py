@@ -174,7 +174,7 @@ def unpack(files: Iterable[UserFile], purpose: Purpose) -> Unpacked:
             is_report = purpose != "job" and len(archive.members) == 1 and log_kind(file)
             parts.append(file if is_report else Contents(archive, purpose, allowance))
         else:
-            if purpose != "study":  # it may be of many workbooks, which are read one at a time
+            if purpose == "job":  # loose logs and tables are read one at a time, and let go
                 _charge_parts(file, allowance)
             parts.append(file)
     unpacked = Unpacked(parts)
