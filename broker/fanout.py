@@ -6,9 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from broker.batches import Output, Reply, Usage, batches
+from broker.batches import Outgoing, Output, Reply, Usage, batches
 from broker.caller import Caller
-from broker.markup import Protected
 from broker.spec import EngineSpec
 
 __all__ = ["FanOut", "Output", "Reply", "Usage"]
@@ -17,7 +16,7 @@ CLOSING_SECONDS = 2.0
 
 log = logging.getLogger(__name__)
 
-_Task = tuple[list[Protected], tuple[str, str], Callable[[Reply], None]]
+_Task = tuple[list[Outgoing], tuple[str, str], Callable[[Reply], None]]
 
 
 class _Lane:

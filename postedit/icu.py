@@ -79,7 +79,7 @@ def _argument(head: re.Match[str], depth: int, *, in_plural: bool) -> Argument |
 
 def _branch(selector: re.Match[str], depth: int, enders: str, *, in_plural: bool) -> Branch | None:
     text, place, braces = selector.string, selector.end(), 0
-    inner, counts = [], []
+    inner, counts = list[Argument](), list[int]()
     while found := _SYNTAX.search(text, place):
         place = found.end()
         if head := HEAD.match(text, found.start()):

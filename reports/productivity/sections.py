@@ -372,7 +372,7 @@ def _edits(pair: Pair) -> Table:
 
 
 def _dangers(pair: Pair) -> Table:
-    rows = [_arm_row(pair, arm, *astuple(arm.dangerous_errors)) for arm in pair.arms if arm.dangerous_errors]
+    rows = [Row([arm.engine, *astuple(arm.dangerous_errors)]) for arm in pair.arms if arm.dangerous_errors]
     return Table("Dangerous errors", [Column("Engine"), *dangers.COLUMNS], rows, dangers.NOTE)
 
 

@@ -44,9 +44,11 @@ export async function finish({ job, file, wholeProject, files, outbox, checks, a
     return { finished: false, ids };
   };
   const own = (test) => file.segments.filter((segment) => segment.editable && test(segment)).map(({ id }) => id);
-  const disputed = own(({ rivals }) => rivals.length);
   const unsettled = (ids) => stop(`Settle the conflicting versions of ${listed(ids, file)} first.`, ids);
   const unreachable = ({ message }) => stop(`${message} Your work is kept here; finish when it is back.`);
+  if (!(await outbox.flush())) return unreachable(outbox.failure);
+  await files.follow(); // so that the checks see the newest text, and a conflict is told before them
+  const disputed = own(({ rivals }) => rivals.length);
   if (disputed.length) return unsettled(disputed);
   let failed;
   try {
@@ -62,7 +64,6 @@ export async function finish({ job, file, wholeProject, files, outbox, checks, a
   if (warnings.length && !(await ask(title, warnings.map(paragraph), { ...back, finish: "Finish" }))) {
     return { finished: false, ids: [...failed.values()].flat() };
   }
-  if (!(await outbox.flush())) return unreachable(outbox.failure);
 
   const path = wholeProject ? "/finish" : `/files/${file.id}/finish`;
   const versions = files.versions(wholeProject ? null : file);

@@ -124,12 +124,12 @@ def test_text_that_is_not_fit_to_deliver_is_listed_until_it_changes(server, one_
     page = rita.get("/review/")
     review(rita, page=page, verdict="wrong")
     assert [concern["problem"] for concern in server.do("check-delivery", one_segment)] == ["marked not fit to deliver"]
-    review(rita, lambda text: "Korrigiert.", page, verdict="wrong")
+    review(rita, lambda text: "Korrigiert.\nLaut.", page, verdict="wrong")
     assert server.do("check-delivery", one_segment) == []
 
 
 def test_putting_the_translators_text_back_displaces_no_colleagues_correction(server, one_segment):
-    review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Korrigiert.")
+    review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Korrigiert.\nLaut.")
     rob = invited(server, one_segment, "Rob", "reviewer")
     page = rob.get("/review/")
     for edit in (lambda text: "Anders.", lambda text: "Noch anders.", str):

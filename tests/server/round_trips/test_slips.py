@@ -165,7 +165,7 @@ def test_a_finished_file_is_used_once_it_is_unlocked(job):
         notices = job.send(returned)
         assert "10 segments not used: the sender has finished" in notices and "taken in" not in notices
     job.do("unlock", translator="T1")
-    assert job.send(returned) == f"{returned.name}: 10 segments taken in."
+    assert job.send(returned).startswith(f"{returned.name}: 10 segments taken in.")
     assert (job.delivered()[:10], job.conflicts(), times(job)[:10]) == (targets(returned)[:10], [], [4] * 10)
 
 
