@@ -17,7 +17,7 @@ MAX_CELLS = 50_000_000
 """A sheet's rows times its columns, of those that hold anything. calamine takes 32 bytes for each."""
 
 _SMALL_AREA = 100_000
-_COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)""")
+_COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
 _REFERENCE = re.compile(r"\$?([A-Za-z]{1,3})\$?(\d{1,7})")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 _PER_CENT_FORMATS = ("9", "10")

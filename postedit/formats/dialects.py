@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 
 from lxml import etree
+from msgspec import Struct
 
 from postedit.formats.inline import NO_TEXT_TAGS
 from postedit.formats.records import OUR_SYSTEM, Origin, Status, stated_number
@@ -29,8 +29,7 @@ _ORIGINS = {
 }
 
 
-@dataclass(slots=True)
-class Slot:
+class Slot(Struct):
     """Where one segment stands in the tree."""
 
     unit: Element
@@ -42,8 +41,7 @@ class Slot:
     """What has the standard `state`: the unit's `target` in XLIFF 1.2, the `segment` in XLIFF 2."""
 
 
-@dataclass(slots=True)
-class State:
+class State(Struct):
     confirmed: bool = False
     locked: bool = False
     match: int | None = None

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import cache
 from itertools import repeat
 from operator import attrgetter
 from typing import cast
 
 from lxml import etree
+from msgspec import Struct
 
 from postedit.formats.characters import writable
 from postedit.formats.xml import Element, attributes_of, local_name
@@ -44,8 +44,7 @@ class TooMuchMarkup(Exception):
     pass
 
 
-@dataclass(slots=True)
-class _Code:
+class _Code(Struct):
     """One tag as the file has it: an element, either end of a wrapping element, or a piece of text."""
 
     markup: Element | str

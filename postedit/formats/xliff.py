@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
-from typing import NamedTuple
 
 from lxml import etree
+from msgspec import Struct
 
 from postedit.files import FirstReading, UserFile
 from postedit.formats.characters import writable
@@ -42,13 +42,13 @@ _SURELY_PLURAL = re.compile(r":dict/|plural|(\]|few|many)\|")
 _COUNTED = re.compile(r"[%{#]")
 
 
-class _Found(NamedTuple):
+class _Found(Struct):
     slot: Slot
     inline: Inline
     record: Record
 
 
-class _Place(NamedTuple):
+class _Place(Struct):
     """Where a unit stands, and what it inherits there."""
 
     part: Element
@@ -327,14 +327,14 @@ def _write_unit(unit: list[_Found], changes: list[Change | None], dialect: Stand
             dialect.lock(slot)
     due = {
         place: change
-        for place, (change, (_, _, record)) in enumerate(zip(changes, unit, strict=True))
-        if change and not locks[place] and not _holds(record, change)
+        for place, (change, found) in enumerate(zip(changes, unit, strict=True))
+        if change and not locks[place] and not _holds(found.record, change)
     }
     if any(slots[place].target is None for place in due):
         _add_targets(slots, due)
     whole = separate or _all_confirmed(unit, changes)
     for place, change in due.items():
-        slot, inline, record = unit[place]
+        slot, inline, record = unit[place].slot, unit[place].inline, unit[place].record
         assert slot.target is not None
         if rewritten := change.text != record.segment.target:
             inline.fill(slot.target, change.text)

@@ -32,7 +32,7 @@ _WIDE_CODECS = {
     **dict.fromkeys((codecs.BOM_UTF16_BE, b"\0<"), "utf-16-be"),
 }
 _CONTROL = re.compile(
-    r"[\x01-\x08\x0b\x0c\x0e-\x1f]"
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f]"
     r"|&#(?:x0*(?P<hex>[0-8bcefBCEF]|1[\da-fA-F])|0*(?P<decimal>[0-8]|1[124-9]|2\d|3[01]));"
 )
 _WORD_HYPHENS = {0x1E: "-", 0x1F: ""}
@@ -56,7 +56,7 @@ def stream_xml(file: UserFile, *names: str) -> Iterator[Element]:
 
 def check_markup(*parts: UserFile) -> None:
     """Refuse a file with too much markup, in all of its parts together."""
-    large = sum(len(data) for _, data in parts) > MAX_MARKUP
+    large = sum(len(data) for _, data in parts) > len("<a>") * MAX_MARKUP
     if large and sum(data.count(b"<") + data.count(b"=") for _, data in parts) > MAX_MARKUP:
         raise parts[0].error(f"the XML holds more than {MAX_MARKUP:,} tags and attributes. Split it.")
 

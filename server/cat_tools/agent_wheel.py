@@ -17,7 +17,7 @@ from postedit.files import UserFile
 # What the three packages import. The server's statistics and database libraries are many times their size.
 LIBRARIES = {
     "babel", "chardet", "click", "flask", "langcodes", "lxml", "markdown-it-py", "msgspec", "numpy", "openpyxl",
-    "platformdirs", "polib", "portalocker", "pystemmer", "python-calamine", "python-levenshtein", "rapidfuzz", "regex",
+    "platformdirs", "portalocker", "pystemmer", "python-calamine", "python-levenshtein", "rapidfuzz", "regex",
     "requests", "stringzilla", "unicode-rbnf", "waitress",
 }  # fmt: skip
 

@@ -6,5 +6,6 @@ export const openFindings = ({ target, checked, dismissed }) =>
 
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
-/** Equal for segments that should share a translation. A PO entry's plural forms share a source, but not a note. */
-export const repetitionKey = (file, { source, note }) => (/\.pot?$/i.test(file.name) ? `${source}\0${note}` : source);
+/** Equal for segments that should share a translation. Plural forms share a source, but not a note. */
+export const repetitionKey = (file, { source, note }) =>
+  (/\.pot?$/i.test(file.name) || note?.startsWith("Plural form: ") ? `${source}\0${note}` : source);

@@ -51,7 +51,7 @@ def opened(file, **options):
     return openpyxl.load_workbook(io.BytesIO(file.data), **options)
 
 
-def test_charts_pictures_and_formulas_stay():
+def rich_workbook():
     with xlsxwriter.Workbook(data := io.BytesIO()) as book:
         sheet, chart = book.add_worksheet("Menu"), book.add_chart({"type": "bar"})
         sheet.set_column("B:B", 30, book.add_format({"italic": True}))
@@ -63,7 +63,25 @@ def test_charts_pictures_and_formulas_stay():
         sheet.insert_chart("F2", chart)
         sheet.insert_image("F20", "logo.png", {"image_data": io.BytesIO(PIXEL)})
         sheet.write_comment("A2", "Of the day")
-    file = UserFile("a.xlsx", data.getvalue())
+    return UserFile("a.xlsx", data.getvalue())
+
+
+@pytest.mark.optin
+def test_libreoffice_opens_the_delivery_and_what_it_saves_is_a_job(program, tmp_path):
+    def saved_again(file):
+        (tmp_path / "a.xlsx").write_bytes(file.data)
+        options = f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless", "--convert-to", "xlsx"
+        subprocess.run([program("soffice"), *options, "--outdir", "out", "a.xlsx"], cwd=tmp_path, check=True)
+        return UserFile.open(tmp_path / "out/a.xlsx")
+
+    half = saved_again(translated(rich_workbook(), "=Suppe\n& <mehr>"))
+    whole = saved_again(translated(half, None, "Tee", confirmed=False))
+    assert pairs(whole) == [("Soup", "=Suppe\n& <mehr>"), ("Tea", "Tee")]
+    assert {"charts", "media"} <= {name.split("/")[1] for name in parts(whole) if "/" in name}
+
+
+def test_charts_pictures_and_formulas_stay():
+    file = rich_workbook()
     written = translated(file, " Suppe\n_x0041_", "Tee")
 
     before, after = parts(file), parts(written)
