@@ -25,6 +25,7 @@ def omegat_package(job: Job, files: Sequence[FileContent], reference: Reference)
     root = file_names({0: job.project})[0]
     names = file_names({file.id: file.name.removesuffix(".xlf") for file in files})
     members = {f"{folder}/": b"" for folder in _FOLDERS} | {"omegat.project": _project(job)}
+    members["omegat/filters.xml"] = _filters()
     if reference.memory:
         pairs = [(without_tags(source), without_tags(target)) for source, target in reference.memory]
         members["tm/job.tmx"] = write_tmx(pairs, job.source_lang, job.target_lang)
@@ -45,6 +46,9 @@ def _project(job: Job) -> bytes:
     settings = dict.fromkeys(_PLACES, "__DEFAULT__") | {
         "source_lang": job.source_lang,
         "target_lang": job.target_lang,
+        # The schema requires both. Left empty, OmegaT takes the language's own tokenizer.
+        "source_tok": "",
+        "target_tok": "",
         # The job's segments are final: split further, they could not be given their proposals.
         "sentence_seg": "false",
         "support_default_translations": "true",
@@ -54,8 +58,15 @@ def _project(job: Job) -> bytes:
     return etree.tostring(E.omegat(project), encoding="UTF-8", xml_declaration=True, pretty_print=True)
 
 
+def _filters() -> bytes:
+    """Choose the XLIFF filter. From 5.8 the default is another, which takes `target` for a finished translation."""
+    files = E.files(sourceFilenameMask="*.xlf", targetFilenamePattern="${filename}")
+    chosen = E.filter(files, className="org.omegat.filters3.xml.xliff.XLIFFFilter", enabled="true")
+    return etree.tostring(E.filters(chosen), encoding="UTF-8", xml_declaration=True, pretty_print=True)
+
+
 def _xliff(job: Job, file: FileContent) -> bytes:
-    """OmegaT's XLIFF filter offers the text of `target` for translation, so the source stands there too."""
+    """The chosen filter offers the text of `target` for translation, so the source stands there too."""
     units = [
         E(
             "trans-unit",

@@ -5,7 +5,7 @@ OmegaT has no ids that we could rely on, so entries are paired by file, source a
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -55,17 +55,20 @@ def pair_up(entries: Sequence[Entry], files: Sequence[FileContent]) -> dict[int,
     for entry in entries:
         theirs[entry.file][_key(entry.source)].append(entry)
     ours: dict[int, dict[str, list[SegmentState]]] = defaultdict(lambda: defaultdict(list))
+    holders = defaultdict[str, list[int]](list)
     for file in files:
         for state in file.segments:
             ours[file.id][_key(state.source)].append(state)
-    overlaps = [
-        (len(keys.keys() & ours[file.id].keys()), _stem(name) == _stem(file.name), name, file.id)
-        for name, keys in theirs.items()
-        for file in files
-    ]
+        for key in ours[file.id]:
+            holders[key].append(file.id)
+    stems = {file.id: _stem(file.name) for file in files}
+    overlaps = []
+    for name, keys in theirs.items():
+        stem, counts = _stem(name), Counter(file_id for key in keys for file_id in holders.get(key, ()))
+        overlaps += [(shared, stem == stems[file_id], name, file_id) for file_id, shared in sorted(counts.items())]
     pairs = {}
-    for shared, _, name, file_id in sorted(overlaps, key=lambda overlap: overlap[:2], reverse=True):
-        if not shared or name not in theirs or file_id not in ours:
+    for _, _, name, file_id in sorted(overlaps, key=lambda overlap: overlap[:2], reverse=True):
+        if name not in theirs or file_id not in ours:
             continue
         states = ours.pop(file_id)
         for key, alike in theirs.pop(name).items():

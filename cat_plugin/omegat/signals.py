@@ -9,6 +9,7 @@ class Stored(Struct):
     entry: int
     text: str | None
     changed: int = 0
+    """When it was stored. 0 for one that OmegaT took from the source file."""
 
 
 class Entry(Struct):

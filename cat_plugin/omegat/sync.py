@@ -126,7 +126,7 @@ class ProjectSync:
 
     def _is_news(self, pair: Pair) -> bool:
         text = self.stored(pair)
-        if not text:
+        if not text or self._came_with_the_file(pair):
             return False
         state, first = self.state(pair), self.first_of(pair)
         known = [_wanted(pair, state), self._unaccepted(pair), self._unaccepted(first)]
@@ -135,6 +135,18 @@ class ProjectSync:
         if text in known or not self._travels(pair, state):
             return False
         return self._mark(pair) not in self.relay.journal.seen_translations(self.id, pair.segment)
+
+    def _came_with_the_file(self, pair: Pair) -> bool:
+        """Whether OmegaT's translation is only what its filter read, and so nobody's work.
+
+        It imports a bilingual file's targets with no date (`RealProject.importTranslationsFromSources`). Passing by
+        can store such a text anew, or the source if a translation may equal that.
+        """
+        if not self._stored[pair.entry.number].changed:
+            return True
+        states = self.state(pair), self.state(self.first_of(pair))
+        read = pair.entry.source, *(pair.to_omegat(state.target) for state in states)
+        return self.stored(pair) in read and not any(state.version for state in states)
 
     def _travels(self, pair: Pair, state: SegmentState) -> bool:
         """Another's segment, or a text too long for the protocol, stays as it is on both sides."""

@@ -1,17 +1,22 @@
 """The invitation to work in a CAT tool, and what it offers for download."""
 
 import shlex
+from collections import defaultdict
 
+import sqlalchemy as sa
 from flask import Blueprint, Response, abort, render_template
+from sqlmodel import col
 
 from cat_plugin.omegat.package import omegat_package
 from cat_plugin.wire import download
 from postedit.files import UserFile
+from postedit.protocol import FileContent, SegmentState
 from server.assistance.resources import ServerResources
 from server.cat_tools.agent_wheel import agent_wheel
 from server.core import web
+from server.editing.following import states_of
 from server.editing.protocol import ServerTranslatorApi
-from server.store.tables import Person, Project
+from server.store.tables import Person, Project, Segment
 
 blueprint = Blueprint("tools", __name__, template_folder="templates", url_prefix="/tools")
 
@@ -23,9 +28,13 @@ def invitation(person: Person, project: Project) -> str:
 
 @web.person_page(blueprint, "/omegat.zip", "translator")
 def omegat_project(person: Person, project: Project) -> Response:
-    api = ServerTranslatorApi(web.services(), person)
-    job = api.job()
-    files = [api.file(file.id) for file in job.files]
+    job, own = ServerTranslatorApi(web.services(), person).job(), defaultdict[int, list[SegmentState]](list)
+    with web.services().store.read() as db:
+        query = sa.select(Segment).where(col(Segment.translator_id) == person.id).order_by(col(Segment.position))
+        rows = db.connection().execute(query).all()
+        for row, state in zip(rows, states_of(db, person, rows), strict=True):
+            own[row.file_id].append(state)
+    files = [FileContent(file.id, file.name, file.finished, own[file.id]) for file in job.files]
     return download(UserFile(*omegat_package(job, files, ServerResources(web.services(), person).reference())))
 
 

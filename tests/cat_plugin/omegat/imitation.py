@@ -1,6 +1,6 @@
 """A stand-in for OmegaT and the jar, which sends a real agent the signals that they send.
 
-Its 3.6 ways are those that the tests with the real program see. Its 6.0 ways come from a description of that release.
+Its 3.6 ways are those that the tests with the real program see. Its 6.0 ways come from that release's source code.
 """
 
 import secrets
@@ -20,6 +20,19 @@ class OmegaT:
         self.ms, self.entry, self.field = 0, 1, self._placeholder(1)
         self.locked, self.status, self.menu, self.dialogs = False, "", [], []
         self.connected = False
+
+    def read_targets(self, targets, equal_to_source=True):
+        """Opens a bilingual file, as 6.0 does XLIFF: its targets fill, with no date, what has no translation yet."""
+        imported = {}
+        for entry, (source, target) in enumerate(zip(self.sources, targets, strict=True), 1):
+            if not target or (target == source and not equal_to_source):
+                continue
+            if not self.defaults.get(source, [None])[0]:
+                self.defaults[source], imported[source] = (target, 0), target
+            elif imported.get(source, target) != target:
+                self.alternatives[entry] = (target, 0)
+        self.field = self.stored(self.entry) or self._placeholder(self.entry)
+        return self
 
     def connect(self, agree=True):
         self.run, self.batch, self.reported, self.connected = secrets.token_hex(8), 0, {}, True
@@ -74,8 +87,10 @@ class OmegaT:
         self.ms += 1
         if default and entry not in self.alternatives:
             self.defaults[self.sources[entry - 1]] = (text or None, self._clock())
+        elif text:
+            self.alternatives[entry] = (text, self._clock())
         else:
-            self.alternatives[entry] = (text or None, self._clock())
+            self.alternatives.pop(entry, None)
 
     def _translation(self, entry):
         return self.alternatives.get(entry) or self.defaults.get(self.sources[entry - 1], (None, 0))

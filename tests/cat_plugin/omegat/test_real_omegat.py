@@ -254,6 +254,31 @@ def test_plural_forms_with_one_source_keep_their_own_translations(server, deskto
     ]
 
 
+def test_old_targets_in_an_own_projects_file_make_way_for_proposals(server, desktop, tmp_path):
+    words = ["Open", "Close", "Save"]
+    po = UserFile("ui.po", "\n".join(f'msgid "{word}"\nmsgstr "Old {word}"\n' for word in words).encode())
+    fields = {"source_lang": "en", "target_lang": "pl", "no_mt_share": 0, "replace_targets": True}
+    project = server.do("create-project", name="UI", files=[po], **fields)["project"]
+    outputs = table("mt.csv", ["source", "mt"], [[word, f"MT {word}"] for word in words])
+    server.do("add-engine", project, spec="e=file", outputs=outputs)
+    link = server.translator(project, file=po.name).link
+    folder = unpack_package(server, link, tmp_path)
+    (folder / "source/ui.po.xlf").unlink()
+    (folder / "source/ui.po").write_bytes(po.data)
+    with serving(home := joined(link, tmp_path / "agent"), port=0):
+        desktop.install_plugin(home.folder)
+        desktop.open(folder)
+        desktop.answer()
+        desktop.wait_for_window("OmegaT")
+        until(lambda: stored_segments(server)[0].shown_draw, "the proposal")
+        desktop.append("!")
+        desktop.press("Return")
+        until(lambda: stored_segments(server)[1].shown_draw, "the next proposal")
+    rows = stored_segments(server)
+    assert (rows[0].target, rows[0].excluded) == ("MT Open!", None)
+    assert [bool(row.version) for row in rows] == [True, False, False]
+
+
 def test_trap_10_no_built_in_shortcut_hides_ours(program):
     program("omegat")
     built_in = zipfile.ZipFile(DEBIAN_OMEGAT).read("org/omegat/gui/main/MainMenuShortcuts.properties").decode()
