@@ -107,6 +107,7 @@ _WITH_COOKIES = [
 _WITH_TOKENS = [
     api.blueprint,
     assistance_pages.token_routes,
+    gateway_pages.agent_routes,
     gateway_pages.token_routes,
     monitoring.token_routes,
     openapi.token_routes,

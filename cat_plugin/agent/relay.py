@@ -13,6 +13,7 @@ from cat_plugin.agent.aids_cache import AidsCache
 from cat_plugin.agent.journal import Journal
 from cat_plugin.agent.lookahead import LookAhead
 from cat_plugin.agent.sync import Sync
+from cat_plugin.agent.unmatched_count import UnmatchedCount
 from cat_plugin.agent.upstream import Link, Upstream
 from cat_plugin.agent.worker import Worker
 from cat_plugin.names import file_names
@@ -38,12 +39,13 @@ class Relay:
         self.look_ahead = LookAhead(self.journal, self.upstream, lambda: self.sync.job.look_ahead)
         self.sync: Sync = Sync(self.journal, self.upstream, job, self.look_ahead, self.export)
         self.aids = AidsCache(path.with_suffix(".aids"), self.upstream)
+        self.unmatched = UnmatchedCount(self.journal, self.upstream)
         self.tokens = list(dict.fromkeys([*(self.journal.setting("tokens", list[str]) or []), link.token]))
         """Of every link that this job was joined with."""
         self.journal.set("tokens", self.tokens)
         self._run = secrets.token_hex(8)
         self._sender = Worker(self.sync.run)
-        self._workers = (self._sender, self.look_ahead.worker, Worker(self.aids.refresh))
+        self._workers = (self._sender, self.look_ahead.worker, Worker(self.aids.refresh), self.unmatched.worker)
 
     def start(self) -> None:
         for worker in self._workers:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from cat_plugin.agent.home import Home
 from cat_plugin.agent.process import troubles
 from cat_plugin.agent.relay import Relay
+from cat_plugin.gateways.unmatched import unmatched_notice
 from postedit.protocol import FileSummary
 
 
@@ -20,6 +21,8 @@ class JobStatus(Struct):
     refused: dict[str, int]
     editor: str | None
     files: list[FileSummary]
+    unmatched: int
+    """Requests to the gateway that matched no segment."""
 
 
 class Status(Struct):
@@ -35,8 +38,10 @@ def status_of(home: Home, relays: Sequence[Relay]) -> Status:
     for relay in relays:
         job, (server, token), journal = relay.local_job(), relay.upstream.link, relay.journal
         trouble, editor = (running or {}).get(job.id) or None, url and f"{url}/editor/#{token}"
-        unsent, refused = journal.unsent(), journal.refusals()
-        jobs.append(JobStatus(job.project, job.translator, server, trouble, unsent, refused, editor, job.files))
+        unsent, refused, unmatched = journal.unsent(), journal.refusals(), relay.unmatched.requests
+        jobs.append(
+            JobStatus(job.project, job.translator, server, trouble, unsent, refused, editor, job.files, unmatched)
+        )
     return Status(url, str(home.folder), jobs)
 
 
@@ -51,6 +56,7 @@ def describe(status: Status) -> str:
             lines.append(f"  {file.name}: {file.confirmed} of {file.segments} segments confirmed{finished}")
         lines.append(f"  {job.unsent} events are only on this computer." if job.unsent else "  Nothing is unsent.")
         lines += [f"  The server refused {count} of them: {reason}" for reason, count in job.refused.items()]
+        lines += [f"  {unmatched_notice(job.unmatched)}"] if job.unmatched else []
         lines += [f"  {job.trouble}"] if job.trouble else []
         lines += [f"  Browser editor that works offline: {job.editor}"] if job.editor else []
     return "\n".join(lines)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from cat_plugin.agent.recorder import Recorder
 from cat_plugin.agent.relay import Relay
+from cat_plugin.gateways.placeholders import Found, SourceIndex
+from cat_plugin.gateways.trados_tags import WORDS, with_tag_words
 from postedit.events import Aid, Offer
 from postedit.protocol import ProposalRequest
-from postedit.tags import without_tags
-from postedit.words import ignoring_spaces_and_tags
 
 # A request continues the last one if it comes this soon, and is this few segments further on.
 _SITTING_SECONDS, _STRIDE = 1800, 10
@@ -18,9 +18,13 @@ _SITTING_SECONDS, _STRIDE = 1800, 10
 
 class Place(NamedTuple):
     job: "Job"
-    segment: int
+    found: Found
     rank: int
     """Among the job's segments that are in the trial."""
+
+    @property
+    def segment(self) -> int:
+        return self.found.segment
 
 
 class Job:
@@ -28,22 +32,34 @@ class Job:
         self.relay = relay
         self._recorder = Recorder(relay, "gateway")
         self._lock = threading.Lock()
-        self._places: dict[str, Place] = {}
+        self._ranks: dict[int, int] = {}
+        self._in_trial = self._others = SourceIndex([])
         self._excluded: set[int] = set()
         self._revision = -1
 
     def find(self, source: str) -> Place | None:
         """The segment with this source that is in the trial. Its repetitions get the same proposal."""
         with self._lock:
-            if self._revision != (revision := self.relay.sync.revision):
-                files = map(self.relay.content, (file.id for file in self.relay.local_job().files))
-                eligible = [state for file in files for state in file.segments if state.editable and state.in_trial]
-                self._places = {
-                    ignoring_spaces_and_tags(state.source): Place(self, state.id, rank)
-                    for rank, state in reversed(list(enumerate(eligible)))
-                }
-                self._revision = revision
-            return self._places.get(ignoring_spaces_and_tags(source))
+            self._catch_up()
+            found = self._in_trial.find(source)
+            return Place(self, found, self._ranks[found.segment]) if found else None
+
+    def holds(self, source: str) -> bool:
+        """Whether any segment has this source, even a colleague's or one that is out of the trial."""
+        with self._lock:
+            self._catch_up()
+            return bool(self._others.find(source) or self._in_trial.find(source))
+
+    def _catch_up(self) -> None:
+        if self._revision == (revision := self.relay.sync.revision):
+            return
+        eligible, others = list[tuple[int, str]](), list[tuple[int, str]]()
+        for file in self.relay.local_job().files:
+            for state in self.relay.content(file.id).segments:
+                (eligible if state.editable and state.in_trial else others).append((state.id, state.source))
+        self._ranks = {segment: rank for rank, (segment, _) in enumerate(eligible)}
+        self._in_trial, self._others = SourceIndex(eligible, WORDS), SourceIndex(others, WORDS)
+        self._revision = revision
 
     def is_to_do(self, segment: int) -> bool:
         journal = self.relay.journal
@@ -65,7 +81,7 @@ class Job:
                 return ""
             if state.shown is None:
                 self.relay.keep([Offer(**self._recorder.stamp(segment, time.time_ns() // 10**6), draw=proposal.draw)])
-        return without_tags(proposal.text)
+        return proposal.text
 
     def exclude(self, segment: int) -> None:
         """Note that the tool was given another job's proposal for a sentence that has had none here."""
@@ -83,19 +99,27 @@ class Follower:
         """The last request whose job was certain."""
         self._last_at = 0.0
 
-    def suggestion(self, jobs: Sequence[Job], source: str) -> str:
-        """Where the job is in doubt, the likeliest answers, and the sentence leaves the others' trials."""
+    def suggestion(self, jobs: Sequence[Job], source: str) -> str | None:
+        """None if no job has the source in its trial.
+
+        Where the job is in doubt, the likeliest answers, and the sentence leaves the others' trials.
+        """
         places = self._candidates(jobs, source)
         if len(places) == 1:
             self._last, self._last_at = places[0], time.monotonic()
         if not places:
-            return ""
+            return None
         last_job = self._last and self._last.job
         likeliest = max(places, key=lambda place: (place.job is last_job, place.job.is_tied(place.segment)))
         for place in places:
             if place is not likeliest:
                 place.job.exclude(place.segment)
-        return likeliest.job.offer(likeliest.segment)
+        return with_tag_words(likeliest.found, likeliest.job.offer(likeliest.segment))
+
+    def likely_jobs(self, jobs: Sequence[Job]) -> Sequence[Job]:
+        """The job that the translator is working through, if it is one of these, or else all of them."""
+        last = self._recent()
+        return [last.job] if last and last.job in jobs else jobs
 
     def _candidates(self, jobs: Sequence[Job], source: str) -> list[Place]:
         places = [place for job in jobs if (place := job.find(source))]
@@ -105,6 +129,8 @@ class Follower:
         return continuing or [place for place in places if place.job.is_to_do(place.segment)] or places
 
     def _continues(self, place: Place) -> bool:
-        last = self._last
-        recent = time.monotonic() - self._last_at < _SITTING_SECONDS
-        return last is not None and recent and place.job is last.job and 0 <= place.rank - last.rank <= _STRIDE
+        last = self._recent()
+        return last is not None and place.job is last.job and 0 <= place.rank - last.rank <= _STRIDE
+
+    def _recent(self) -> Place | None:
+        return self._last if time.monotonic() - self._last_at < _SITTING_SECONDS else None

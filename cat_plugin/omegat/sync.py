@@ -137,16 +137,15 @@ class ProjectSync:
         return self._mark(pair) not in self.relay.journal.seen_translations(self.id, pair.segment)
 
     def _came_with_the_file(self, pair: Pair) -> bool:
-        """Whether OmegaT's translation is only what its filter read, and so nobody's work.
+        """Whether OmegaT's translation only repeats what is in the file, and so is nobody's work.
 
-        It imports a bilingual file's targets with no date (`RealProject.importTranslationsFromSources`). Passing by
-        can store such a text anew, or the source if a translation may equal that.
+        It imports a bilingual file's targets with no date (`RealProject.importTranslationsFromSources`). And where a
+        translation may equal its source, passing by stores the placeholder.
         """
         if not self._stored[pair.entry.number].changed:
             return True
-        states = self.state(pair), self.state(self.first_of(pair))
-        read = pair.entry.source, *(pair.to_omegat(state.target) for state in states)
-        return self.stored(pair) in read and not any(state.version for state in states)
+        worked_on = self.state(pair).version or self.state(self.first_of(pair)).version
+        return self.stored(pair) == pair.entry.source and not worked_on
 
     def _travels(self, pair: Pair, state: SegmentState) -> bool:
         """Another's segment, or a text too long for the protocol, stays as it is on both sides."""

@@ -12,6 +12,7 @@ from postedit.languages import base_language, same_locale, tms_language
 from postedit.linguists import Credential
 from postedit.protocol import ProposalRequest, Proposals
 from server.cat_tools.tables import HeldRequest
+from server.cat_tools.unmatched import count_unmatched
 from server.core import links
 from server.core.services import Services
 from server.editing.proposals import proposals_for
@@ -21,6 +22,8 @@ from server.store.tables import Draw, Person, Project, Segment
 
 PATIENCE_SECONDS = 12.0
 """Weblate gives up after 20."""
+_WEBLATES_PROBE = ("test", "en", "de")
+"""What it translates to try a service's settings."""
 
 
 @dataclass
@@ -44,6 +47,9 @@ class ServerSuggester:
 
     def suggest(self, texts: Sequence[str], source_lang: str, target_lang: str) -> list[str]:
         found = self._find(texts, source_lang, target_lang)
+        self._count_unmatched(
+            [text for text, one in zip(texts, found, strict=True) if not one], source_lang, target_lang
+        )
         shown = self._offer(self._draws([one.segment for one in found if one]))
         return [one.as_sent(shown.get(one.segment, "")) if one else "" for one in found]
 
@@ -60,12 +66,26 @@ class ServerSuggester:
         return held.body
 
     def _find(self, texts: Sequence[str], source_lang: str, target_lang: str) -> list[Found | None]:
-        if not all(map(_means, map(tms_language, (source_lang, target_lang)), self.language_pair())):
+        if not self._is_for_the_job(source_lang, target_lang):
             return [None] * len(texts)
         own = Segment.translator_id == self.person.id, col(Segment.ineligible).is_(None)
         with self.services.store.read() as db:
             index = SourceIndex(db.exec(select(Segment.id, Segment.source).where(*own).order_by(col(Segment.id))))
         return [index.find(text) for text in texts]
+
+    def _is_for_the_job(self, source_lang: str, target_lang: str) -> bool:
+        return all(map(_means, map(tms_language, (source_lang, target_lang)), self.language_pair()))
+
+    def _count_unmatched(self, texts: list[str], source_lang: str, target_lang: str) -> None:
+        """Of texts that get no proposal, count those that are not just a colleague's or out of the trial."""
+        texts = [text for text in texts if text.strip() and (text, source_lang, target_lang) != _WEBLATES_PROBE]
+        if texts and self._is_for_the_job(source_lang, target_lang):
+            with self.services.store.read() as db:
+                whole = select(Segment.id, Segment.source).where(Segment.project_id == self.person.project_id)
+                index = SourceIndex(db.exec(whole))
+            texts = [text for text in texts if not index.find(text)]
+        if texts:
+            count_unmatched(self.services, self.person, len(texts))
 
     def _draws(self, ids: list[int]) -> dict[int, str]:
         def ask() -> Proposals:

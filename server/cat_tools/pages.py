@@ -13,6 +13,7 @@ from postedit.files import UserFile
 from postedit.protocol import FileContent, SegmentState
 from server.assistance.resources import ServerResources
 from server.cat_tools.agent_wheel import agent_wheel
+from server.cat_tools.unmatched import translators_notice
 from server.core import web
 from server.editing.following import states_of
 from server.editing.protocol import ServerTranslatorApi
@@ -23,7 +24,9 @@ blueprint = Blueprint("tools", __name__, template_folder="templates", url_prefix
 
 @web.person_page(blueprint, "/", "translator")
 def invitation(person: Person, project: Project) -> str:
-    return render_template("tools.html", base=web.services().settings.base_url)
+    with web.services().store.read() as db:
+        unmatched = translators_notice(db, person)
+    return render_template("tools.html", unmatched=unmatched, base=web.services().settings.base_url)
 
 
 @web.person_page(blueprint, "/omegat.zip", "translator")

@@ -12,6 +12,7 @@ from flask import Blueprint, Response
 from cat_plugin import wire
 from cat_plugin.calls import ProtocolCall, calls_of
 from cat_plugin.editor.assistance import AssistanceApi
+from cat_plugin.gateways.unmatched import UnmatchedApi
 from cat_plugin.linguist_api import LinguistApi
 from postedit import protocol
 from postedit.events import EditorEvent
@@ -47,6 +48,7 @@ def description() -> Response:
 def _description() -> dict[str, Any]:
     calls = [
         *map(_translator_call, calls_of(wire.TranslatorApi) + calls_of(LinguistApi) + calls_of(AssistanceApi)),
+        *map(_translator_call, calls_of(UnmatchedApi)),
         *map(_action_call, all_actions().values()),
     ]
     types = list({kind: None for call in calls for kind in (call.takes, call.gives, protocol.Problem)})

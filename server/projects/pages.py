@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col
 
 from postedit.languages import language_name
+from server.cat_tools.unmatched import managers_notices
 from server.core import access, web
 from server.core.steering import batch_of
 from server.engines.outputs import engines_of
@@ -65,6 +66,7 @@ def overview(db: Session, project: Project) -> ResponseReturnValue:
         team=team_of(db, g.account, project),
         engines=engines_of(db, project.trial),
         engine_notices=[*notices(web.services(), db, project), *obstacles(db, project)],
+        unmatched=managers_notices(db, project),
         tms=db.get(TmsConnection, project.id),
         standing=race_of(db, project.trial).standing(),
     )

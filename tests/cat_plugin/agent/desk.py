@@ -76,10 +76,10 @@ class AgentProcess:
 class Desk:
     """A project, a translator and their agent, which runs in this process."""
 
-    def __init__(self, server, folder, sources=None, cached=True, **settings):
+    def __init__(self, server, folder, sources=None, cached=True, file="job.csv", **settings):
         self.server, self.folder, self.sources = server, folder, sources or sentences(6)
         self.project = server.project(self.sources, **{"no_mt_share": 0, **settings})
-        self.remote = server.translator(self.project)
+        self.remote = server.translator(self.project, file=file)
         self.ids = [segment["id"] for segment in self.remote.segments()]
         self.home = joined(self.remote.link, folder)
         self.start()

@@ -47,7 +47,7 @@ def test_an_imported_target_does_not_clash_with_work_done_elsewhere(replacing):
 
 def test_without_the_agent_only_what_the_translator_wrote_counts(replacing):
     omegat = OmegaT(replacing, SOURCES, "6.0").read_targets(OLD)
-    for entry, text in (2, "Neu zwei."), (3, OLD[2]), (1, SOURCES[0]):
+    for entry, text in (2, "Neu zwei."), (1, SOURCES[0]):
         omegat.store(entry, text)
     omegat.field = omegat.stored(1)
     omegat.connect()

@@ -8,10 +8,10 @@ from sqlmodel import select
 
 from cat_plugin.gateways.placeholders import SourceIndex
 from postedit.files import UserFile
-from postedit.tags import Kind, Tag
+from postedit.tags import Kind, Tag, coded
 from server.observations import observations_of
 from server.store.tables import Draw, Project, StoredEvent
-from tests.harness import Visitor, sentences
+from tests.harness import Visitor, sentences, table
 from tests.reports.tms.stand_ins import StandIn, as_json, serving
 
 SOURCES = sentences(60)
@@ -120,6 +120,30 @@ def test_libretranslate_shapes(server):
         assert refused.status_code == 400 and "$.q" in refused.json()["error"]
 
 
+def test_libretranslate_takes_a_form_as_older_weblate_sends_it(server):
+    key = server.translator(server.project(SOURCES, no_mt_share=0)).link
+    url, form = f"{server.url}/gateways/libretranslate/translate", {"api_key": key, "source": "en", "target": "de"}
+    for texts in SOURCES[0], SOURCES[:2]:
+        assert requests.post(url, form | {"q": texts}).json() == libretranslate(server, key, texts).json()
+    labelled_as_form = {"Content-Type": "application/x-www-form-urlencoded"}
+    assert requests.post(url, json=form | {"q": SOURCES[0]}, headers=labelled_as_form).json()["translatedText"]
+    assert "source" in requests.post(url, {"q": "Hello"}).json()["error"]
+
+
+def test_only_text_from_outside_the_job_is_counted_as_unmatched(server, ask):
+    rows = [[SOURCES[0], ""], ["Done already.", "Schon fertig."], ["A colleague has this.", ""]]
+    project = server.project(files=[table("job.csv", ["source", "target"], rows)])
+    link = server.translator(project, last=2).link
+    translator, manager = Visitor(server.url, link), Visitor(server.url, server.manager_link)
+    libretranslate(server, link, ["test"])  # as Weblate tries its settings
+    ask(link, [*(source for source, _ in rows), ""])
+    assert "matched no" not in manager.get(f"/projects/{project}").text + translator.get("/tools/gateways").text
+    ask(link, ["A secret merger.", SOURCES[0], "Its secret price."])
+    ask(link, SOURCES[:1], "fr")
+    assert "3 requests from T1" in manager.get(f"/projects/{project}").text
+    assert "3 requests from your CAT tool" in translator.get("/tools/gateways").text
+
+
 def test_phrase_collects_an_asynchronous_request_even_after_a_restart(server):
     project = server.project(SOURCES)
     key, other = server.translator(project).link, server.do("invite", project, name="T2")["link"]
@@ -165,6 +189,23 @@ def test_masked_placeholders_and_tags_find_their_segment(sent, segment):
 
 def test_a_proposal_is_masked_as_its_source_was():
     assert INDEX.find("Copy [X5X] to [X12X].").as_sent("Nach {b} kopieren: {a}") == "Nach [X12X] kopieren: [X5X]"
+
+
+@pytest.mark.parametrize(
+    ("source", "sent", "proposal", "answer"),
+    [
+        ("Press ⟦1⟧Start⟦/1⟧ ⟦2/⟧", "Press {1>Start<1} {2}", "⟦2/⟧ ⟦1⟧Los⟦/1⟧", "{2} {1>Los<1}"),
+        ("Press ⟦1⟧Start⟦/1⟧", 'Press <g id="7">Start</g>', "⟦1⟧Los⟦/1⟧!", '<g id="7">Los</g>!'),
+        ("Press ⟦1⟧%s⟦/1⟧", "Press [X6X][X16X][X18X]", "⟦1⟧%s⟦/1⟧!", "[X6X][X16X][X18X]!"),
+        ("Press ⟦1⟧{0}⟦/1⟧", "Press {0}", "⟦1⟧{0}⟦/1⟧!", "{0}!"),
+        ("Copy <b>%s</b> to %s", "Copy {1>%s<1} to %s", "<b>%s</b> nach %s", "{1>%s<1} nach %s"),
+        ("Copy %s to %s", "Copy {1} to {2}", "%s nach %s", "{1} nach {2}"),
+        ("Copy <b>%s</b>", "Copy {1>%d<1}", "<b>%s</b>", None),
+    ],
+)
+def test_a_proposal_has_its_tags_as_the_tool_wrote_them(source, sent, proposal, answer):
+    found = SourceIndex([(1, coded(source))]).find(sent)
+    assert (found and found.as_sent(coded(proposal))) == answer
 
 
 @given(st.lists(st.tuples(st.text("ab .", max_size=6), st.sampled_from(["%s", "%(n)d", "{x}", "<br />"])), min_size=1))
