@@ -48,7 +48,7 @@ def warnings_of(jobs: Jobs) -> Iterator[str]:
         yield from (f"{file.name}: {warning}" for warning in job.warnings)
         if job.left_out:
             yield (
-                f"{file.name}: text inside tags, such as “{job.left_out[0][:60]}”, is not offered for translation. "
+                f"{file.name}: some text, such as “{job.left_out[0][:60]}”, is not offered for translation. "
                 "The check before delivery lists it."
             )
 

@@ -43,7 +43,7 @@ def read(file: UserFile, target_lang: str) -> Document:
             part.holds("ins", "del", "moveFrom", "moveTo") for part in parts.values()
         ),
         "Its hidden text is left as it is.": any(part.hides_text for part in parts.values()),
-        "The text of its charts and SmartArt is left as it is. Translate it in Word.": bool(left_out),
+        "Translate its charts and SmartArt in Word.": bool(left_out),
         "The files that are embedded in it are left as they are.": any(
             part.holds("object", "altChunk") for part in parts.values()
         ),

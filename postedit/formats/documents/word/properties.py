@@ -47,7 +47,9 @@ class Looks:
         if spelling not in self._known:
             shows = frozenset(filter(None, map(_shown, properties)))
             hidden = any(name == "vanish" and _OFF.isdisjoint(values) for name, *values in shows)
-            self._known[spelling] = Look(shows, properties, hidden)
+            accepted = deepcopy(properties)
+            etree.strip_elements(accepted, "{*}rPrChange")
+            self._known[spelling] = Look(shows, accepted, hidden)
         return self._known[spelling]
 
 
@@ -106,7 +108,7 @@ class Language:
     def _marked_anew(self, source: Element | None, *, from_right: bool, complex_script: bool) -> Element:
         w = self._w
         properties = etree.Element(f"{w}rPr") if source is None else deepcopy(source)
-        etree.strip_elements(properties, f"{w}rtl", f"{w}cs", f"{w}rPrChange")
+        etree.strip_elements(properties, f"{w}rtl", f"{w}cs")
         if complex_script:
             self._put(properties, "rtl" if from_right else "cs", _RUN_ORDER)
             for name in ("b", "i", "sz"):
