@@ -11,6 +11,8 @@ from typing import NamedTuple
 from postedit.files import MAX_FILE_BYTES, ZIP_ERRORS, UserFile
 
 MAX_MEMBERS = 10_000
+MAX_NAME_BYTES = 800
+"""Room for the 260 characters that Windows allows a path, in any script."""
 SIGNATURE = b"PK\x03\x04"
 
 _LISTED = b"PK\x01\x02"
@@ -81,6 +83,8 @@ def members_of(file: UserFile, allowance: Allowance) -> list[Member]:
         named = _named(info)
         if not (path := _confined(named.filename)) or _LITTER.search(path):
             continue
+        if len(path.encode()) > MAX_NAME_BYTES:
+            raise file.error(f"the name of {path[:60]}… in it is longer than {MAX_NAME_BYTES} bytes.")
         if path in members and not path.endswith("/"):
             raise file.error(f"it holds two files named {path}.")
         try:

@@ -26,7 +26,7 @@ def upload(
     """Add job files, loose or in packages and zip files. If one cannot be read, none is added."""
     unpacked, targets = unpack(files, "job"), [scope.project.target_lang]
     jobs = intake.read_uploads(unpacked.files(targets), scope.project)
-    loaded, warnings = archives.read_memories(unpacked, scope.project)
+    loaded, message, warnings = archives.read_memories(unpacked, scope.project)
     with scope.reading() as (db, project):
         pairs = memory.memory_pairs(db, project)
     matches = memory.best_matches([*pairs, *loaded], intake.sources_of(jobs))
@@ -36,7 +36,7 @@ def upload(
         warnings += [*unpacked.notes(targets), *intake.warnings_of(jobs), *intake.copied_targets(db, project, added)]
     if loaded:
         memory.rematch(scope)
-    return Done(f"Added {', '.join(file.name for file in added)}.", warning=" ".join(warnings))
+    return Done(f"Added {', '.join(file.name for file in added)}. {message}".strip(), warning=" ".join(warnings))
 
 
 @action()

@@ -26,6 +26,12 @@ class Place(NamedTuple):
     entry: Entry
 
 
+class Memories(NamedTuple):
+    pairs: Pairs
+    message: str
+    warnings: list[str]
+
+
 def keep(db: Session, unpacked: Unpacked) -> dict[str, Place]:
     """Store an upload's archives, once for all its projects. Gives each job file's place, by its name in the upload."""
     places = dict[str, Place]()
@@ -64,8 +70,8 @@ def add_files(
     return files
 
 
-def read_memories(unpacked: Unpacked, project: Project) -> tuple[Pairs, list[str]]:
-    """What the archives' TMX files hold for the project, and warnings."""
+def read_memories(unpacked: Unpacked, project: Project) -> Memories:
+    """What the archives' TMX files hold for the project."""
     entries = [entry for contents in unpacked.archives for entry in contents.memories]
     own = (e for e in entries if not e.language or same_locale(tms_language(e.language), project.target_lang))
     pairs, warnings = Pairs(), []
@@ -75,7 +81,8 @@ def read_memories(unpacked: Unpacked, project: Project) -> tuple[Pairs, list[str
             warnings.append(tmx_warning(file))
         except InputError as refusal:
             warnings.append(f"A memory was not loaded. {refusal}")
-    return pairs, list(filter(None, warnings))
+    message = f"Loaded {len(pairs):,} translations from TMX that came with the files." if pairs else ""
+    return Memories(pairs, message, list(filter(None, warnings)))
 
 
 def archive_names(db: Session, project: Project) -> list[str]:

@@ -41,6 +41,7 @@ class _Draft:
     jobs: intake.Jobs
     pairs: list[tuple[str, str]] = field(default_factory=list)
     matches: Matches = field(default_factory=dict)
+    message: str = ""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -53,7 +54,7 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
     if order.memory:
         _read_memory(order.memory, drafts)
     for draft in drafts:
-        pairs, warnings = archives.read_memories(upload.unpacked, draft.project)
+        pairs, draft.message, warnings = archives.read_memories(upload.unpacked, draft.project)
         draft.pairs += pairs
         draft.warnings += [*upload.unpacked.notes(list(upload.files)), *warnings]
         with scope.view() as db:
@@ -122,6 +123,6 @@ def _reply(db: Session, drafts: Sequence[_Draft]) -> Done:
 
     ids = [draft.project.id for draft in drafts]
     created = f"Created project{'s' if len(ids) > 1 else ''} {', '.join(map(str, ids))}, “{drafts[0].project.name}”."
-    welcome = told([briefing.welcome(db, draft.project) for draft in drafts])
+    welcome = told([f"{draft.message} {briefing.welcome(db, draft.project)}".strip() for draft in drafts])
     warning = told([" ".join(draft.warnings) for draft in drafts])
     return Done(f"{created} {welcome}".strip(), project=ids[0], projects=ids, warning=warning)

@@ -102,6 +102,7 @@ def test_a_package_gives_each_language_its_files_and_memory(server):
     assert names(server, german) == names(server, french) == [MANUAL, SAFETY]
     assert "cannot be read: main.sdltm, terms.sdltb" in created["warning"]
     assert "kept as they are: old.sdlxliff, Style guide.txt" in created["warning"]
+    assert "German (Germany): Loaded 1 translations" in created["message"]
     assert "Took out 1 translations" in server.do("remove-memory", german)["message"]
     assert server.call("remove-memory", french).status_code == 400
     page = parsed(Visitor(server.url, server.manager_link), f"/projects/{german}/delivery")
@@ -214,6 +215,18 @@ def test_a_zip_of_languages_delivers_no_untranslated_copy_of_another(server):
     assert project_of(inside(delivery["fr/P.sdlrpx"])).get("PackageType") == "ReturnPackage"
 
 
+def test_documents_in_a_zip_serve_every_language(server, shared):
+    word = min(shared.glob("documents/**/*.docx"))
+    members = {"site/index.html": f"<p>{SOURCES[0]}</p>".encode(), "docs/a.docx": word.read_bytes()}
+    fields = {"source_lang": "en", "target_lang": "de,fr", "files": [archive("job.zip", members)]}
+    german, french = server.do("create-project", name="Site", **fields)["projects"]
+    editor = server.translator(german, file="site/index.html")
+    editor.send(editor.visit(editor.segments()[0]["id"], "Von Hand."))
+    delivered = {project: fetched(server, project, "download", file="job.zip") for project in (german, french)}
+    assert delivered[french] == ("job_fr.zip", members)
+    assert b"Von Hand." in delivered[german][1]["site/index.html"]
+
+
 def test_one_bad_file_in_a_zip_of_returns_stops_all(job: Job):
     done = post_edited(job.start())
     back = archive("back.zip", {done.name: done.data, "b.xlf": done.data[:-50]})
@@ -259,6 +272,7 @@ REFUSED = {
     "more than 10,000 files": lambda: [
         archive(f"{n}.zip", {"a.xlf": GOOD} | {f"{m}/": "" for m in range(5001)}) for n in "ab"
     ],
+    "longer than 800 bytes": lambda: [archive("a.zip", {"a/" * 500 + "a.xlf": GOOD})],
     "with Deflate": lambda: [archive("a.zip", {"a.xlf": GOOD}, zipfile.ZIP_BZIP2)],
 }
 
@@ -280,7 +294,7 @@ def test_names_that_state_no_encoding_come_back_right(encoding, shown):
     assert raw in zipped(members)
 
 
-@given(st.lists(st.sampled_from(["..", ".", "/", "\\", "C:", "a", "é" * 99, " ", "\n", "CON", ":"]), max_size=8))
+@given(st.lists(st.sampled_from(["..", ".", "/", "\\", "C:", "a", "é" * 49, " ", "\n", "CON", ":"]), max_size=8))
 def test_no_name_leads_out_of_an_archive_or_a_folder(parts):
     (member,) = members_of(archive("a.zip", {"".join(parts) + ".xlf": GOOD}), Allowance())
     (written,) = inside(zipped([member]))
