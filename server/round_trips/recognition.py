@@ -33,6 +33,9 @@ _WITH_GLOBAL_IDS = "SDLXLIFF", "MQXLIFF", "MXLIFF"
 _GLOBAL_ID_CHARS = 20
 """These tools name a unit by a GUID or a task id, which no other document has. Old versions only number them."""
 
+_Marks = dict[int, list[tuple[str, str]]]
+"""The keys and digests of each job file's segments, read once for all the files of an upload."""
+
 
 class Comment(NamedTuple):
     link: Link | None
@@ -82,28 +85,30 @@ class _Original:
 def read_batch(services: Services, project: Project, translator: Person | None, files: Sequence[UserFile]) -> Batch:
     """Read and recognise an upload's files: the slow part, which holds up no writer. A review has no translator."""
     unpacked, targets = unpack(files, "return"), [project.target_lang]
-    batch = Batch(notes=unpacked.notes(targets))
+    batch, marks = Batch(notes=unpacked.notes(targets)), _Marks()
     for file in unpacked.files(targets):
         if log_kind(file):
             if translator is None:
                 raise file.error("a review is not timed. Import the reviewed file alone.")
             batch.logs.append((file, timings(file, project.target_lang)))
         elif is_bilingual(file):
-            batch.uploads.append(_recognised(services, project, translator, file))
+            batch.uploads.append(_recognised(services, project, translator, file, marks))
         else:
             raise file.error("return XLIFF or PO as your tool saved it, Qualitivity's export or MateCat's report.")
     batch.uploads.sort(key=lambda upload: upload.returned.last_change)
     return batch
 
 
-def _recognised(services: Services, project: Project, translator: Person | None, file: UserFile) -> Upload:
+def _recognised(
+    services: Services, project: Project, translator: Person | None, file: UserFile, marks: _Marks
+) -> Upload:
     returned = read_records(file)
     intake.check_languages(project, file, returned, returned=True)
     with services.store.read() as db:
         issued = select(Download, File).select_from(Download).join(Package).join(File)
         issued = issued.where(Download.stamp == returned.stamp, File.project_id == project.id)
         found = db.exec(issued).first() if returned.stamp else None
-        download, job_file = found or (None, _likeliest_file(db, project, translator, file, returned))
+        download, job_file = found or (None, _likeliest_file(db, project, translator, file, returned, marks))
         stored = select(Segment.key, Segment.source, Segment.note).where(Segment.file_id == job_file.id)
         rows = db.exec(stored.order_by(col(Segment.position)))
         job = [segments.Segment(key, source, note=note) for key, source, note in rows]
@@ -149,7 +154,9 @@ def _is_foreign(link: Link, job: Sequence[segments.Segment], file_format: str, s
     return not (stamped or (global_id and key == job[link.positions[0]].key))
 
 
-def _likeliest_file(db: Session, project: Project, translator: Person | None, file: UserFile, found: Records) -> File:
+def _likeliest_file(
+    db: Session, project: Project, translator: Person | None, file: UserFile, found: Records, marks: _Marks
+) -> File:
     """By what the file holds, since tools and people rename files. Whose it is, and the name, decide between equals."""
     candidates = db.exec(select(File).where(File.project_id == project.id)).all()
     own = set(db.exec(select(Share.file_id).where(Share.person_id == translator.id))) if translator else set()
@@ -159,15 +166,18 @@ def _likeliest_file(db: Session, project: Project, translator: Person | None, fi
     digests = {digest for _, digest in keyed}
 
     def likeness(candidate: File) -> tuple[int, ...]:
-        stored = db.exec(select(Segment.key, Segment.digest).where(Segment.file_id == candidate.id)).all()
-        path = PurePosixPath(candidate.name.casefold())
+        if candidate.id not in marks:
+            rows = db.exec(select(Segment.key, Segment.digest).where(Segment.file_id == candidate.id))
+            marks[candidate.id] = [(key, digest) for key, digest in rows]
+        stored, path = marks[candidate.id], PurePosixPath(candidate.name.casefold())
         stem, folder = path.stem, str(path.parent)
         return (
-            sum((key, digest) in keyed for key, digest in stored),
+            len(keyed.intersection(stored)),
             len(digests & {digest for _, digest in stored}),
             candidate.id in own,
             len(stem) if stem in file.name.casefold() else 0,
             len(folder) if f"/{folder}/" in f"/{file.name.casefold()}" else 0,
+            file.name.casefold().endswith(f"/{path}"),
             -abs(len(stored) - len(found.records)),
         )
 
