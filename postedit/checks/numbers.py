@@ -27,6 +27,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3})(?:\1\d{3})*")
 _GROUPING = str.maketrans("٫", ".", " '’٬")
 _CLOCK = re.compile(r"(?:[:.](\d\d))? ?([ap])\.? ?m\b", re.IGNORECASE)
 _DECADE = re.compile(r"(?:19|20)\d0(?:'?s|er)")
+_IN_SYMBOL = re.compile(r"(?<=[A-Z])\d")
 _MINUS = re.compile(r"(?:^|[^\d\s%] |[(:=])[-−]\Z")
 _MAX_DIGITS = 25
 _MOST_EXPLAINED = 100
@@ -154,9 +155,9 @@ def number_faults(source: str, target: str, source_lang: str, target_lang: str) 
         ours, theirs = _Side(of_source, source.lower(), wanted, missing), _Side(of_target, target.lower(), given, extra)
         missing = [number for number in missing if not _is_said_otherwise(number, ours, theirs)]
         extra = [number for number in extra if not _is_said_otherwise(number, theirs, ours)]
-        if not missing:  # a translation may say a number again
+        if not missing:  # a translation may say a number again, or write a word as a symbol such as CO2 or Q3
             values = set().union(*(number.values for number in wanted))
-            extra = [number for number in extra if values.isdisjoint(number.values)]
+            extra = [n for n in extra if values.isdisjoint(n.values) and not _IN_SYMBOL.match(target, n.start)]
     unsigned = [] if re.search("[-−–‐]|[mм][iиeoí]n|moins", target) else wanted
     signs = [f"−{n.written}" for n in unsigned if _MINUS.search(source, max(0, n.start - 3), n.start)]
     return difference(dict.fromkeys([*(n.written for n in missing), *signs]), dict.fromkeys(n.written for n in extra))

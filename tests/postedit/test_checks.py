@@ -24,6 +24,7 @@ RIGHT = [
     ("de", "%s has %d files", "%2$d Dateien hat %1$s"),
     ("fi", "Open %s and {name}", "Avaa {name} ja %sia"),
     ("he", "Delete :count files", "מחק ב:count קבצים"),
+    ("de", "Carbon dioxide", "CO₂"),
     ("tr", "Up 1% today", "Bugün %1 arttı"),
     ("fr", "The :attribute is fish &amp; chips", ":Attribute est du poisson"),
     ("de", '<a href="x" title="Help">Go</a> <b>now</b><br>', '<b>Jetzt</b> <a href="x" title="Hilfe">los</a><br />'),

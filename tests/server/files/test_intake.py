@@ -84,7 +84,6 @@ def test_delivery_lists_unconfirmed_mt_and_inconsistent_repetitions(server):
         (1, "inconsistent repetition"),
         (2, "inconsistent repetition"),
         (3, "unconfirmed MT"),
-        (3, "numbers differ"),
         (4, "untranslated"),
     ]
     memory = server.do("export-memory", project)
