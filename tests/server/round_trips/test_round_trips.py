@@ -292,7 +292,9 @@ def test_every_sample_comes_back_from_its_packages(server, shared, monkeypatch):
         )
         segments = [record.segment for record in found.records]
         assert delivered == [s.target if s.locked or finished else f"Ж{s.source}" for s in segments], path.name
-        assert not any(listed["remarks"] for listed in server.do("list-returns", project)["files"]), path.name
+        remarks = [remark for listed in server.do("list-returns", project)["files"] for remark in listed["remarks"]]
+        from_added_letter = {Problem.OUTER_SPACES, Problem.LINE_BREAKS, Problem.LENGTH}
+        assert [remark for remark in remarks if remark["problem"] not in from_added_letter] == [], path.name
 
 
 def test_in_a_browser(job, page, tmp_path):
@@ -309,7 +311,7 @@ def test_in_a_browser(job, page, tmp_path):
     (tmp_path / returned.name).write_bytes(returned.data)
     page.get_by_label("Translated files").set_input_files(tmp_path / returned.name)
     page.get_by_role("button", name="Return").click()
-    page.get_by_role("cell", name="<b>Eins</b>").wait_for()
+    page.get_by_role("cell", name="<b>Eins</b>").first.wait_for()
     page.goto(job.server.manager_link)
     page.get_by_role("button", name="Sign out").wait_for()
     page.goto(f"{job.server.url}/projects/{job.project}/returns")
