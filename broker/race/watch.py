@@ -76,7 +76,7 @@ class Watch(Struct):
         kept = self.sums[first - self.first_block :]
         self.sums, self.first_block = np.pad(kept, [(0, end - first - len(kept)), (0, 0), (0, 0)]), first
         recent = blocks[rows] >= first
-        np.add.at(self.sums, (blocks[rows][recent] - first, slice(None), chosen[1][recent]), sign * terms[recent])
+        np.add.at(self.sums.swapaxes(1, 2), (blocks[rows][recent] - first, chosen[1][recent]), sign * terms[recent])
 
     def suspicion(self, engine: int, start: int, variance: float) -> Suspicion:
         """From the segments numbered `start` and up."""
