@@ -1,18 +1,22 @@
 """All the aids for one project, kept up to date with what its translators confirm."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
+from typing import TYPE_CHECKING
 
 from assist import concordance
 from assist.agreement import doubts
-from assist.experience import Experience
 from assist.glossary import Glossary
-from assist.lexicon import Lexicon
-from assist.memory import Memory
+from assist.memory import TEMPORARY_FILE, Memory
 from assist.messages import Example, Help, Hint, Hit, MemoryMatch, Question, Reference
-from assist.options import Options
-from assist.prediction import Predictor, is_short
+from assist.tokens import is_short
+
+if TYPE_CHECKING:
+    from assist.experience import Experience
+    from assist.lexicon import Lexicon
+    from assist.options import Options
+    from assist.prediction import Predictor
 
 MAX_MATCHES = 3
 MAX_HITS = 30
@@ -20,50 +24,62 @@ _MIN_PREDICTING_PERCENT = 60
 _MAX_LATTICE_CHARS = 50_000
 _LEXICON_SAMPLE = 3000
 _LEARNED_AT_ONCE = 3000
-_RECENT_PAIRS = 300
 _OPEN_SEGMENTS = 32
-
-Pair = tuple[str, str]
-
-
-class _Shelf:
-    def __init__(self, pairs: Iterable[Pair] = ()) -> None:
-        self.memory = Memory(pairs)
-        self.concordance = concordance.Concordance(self.memory.pairs)
 
 
 class Assistant:
-    """Not safe for several threads at once."""
+    """Not safe for several threads at once.
 
-    def __init__(self, reference: Reference) -> None:
+    What only prediction and options need is loaded and learned when they are first used, as it would fill an agent.
+    """
+
+    def __init__(self, reference: Reference, memory: Memory | None = None) -> None:
+        """`memory` holds the reference's pairs, if they were too many to come with it."""
         self.glossary = Glossary(reference.glossary, reference.source_lang, reference.target_lang)
-        self.experience, self.lexicon = Experience(), Lexicon()
-        for source, target in reference.memory[:: len(reference.memory) // _LEXICON_SAMPLE + 1]:
-            self.lexicon.add(source, target)
-        self._confirmed: dict[int, Pair] = {}
-        self._recent: list[Pair] = []
-        # Indexes cannot grow, so the newest pairs have a small one that is quick to make again.
-        self._shelves = [_Shelf(), _Shelf(), _Shelf(reference.memory)]
+        self._given = Memory(reference.memory) if reference.memory or memory is None else memory
+        self._confirmed = Memory(path=TEMPORARY_FILE)
+        self._places: dict[int, int] = {}
+        self._digests: dict[int, int] = {}
+        """Of each confirmed segment's texts."""
+        self._unlearned = deque[Example](maxlen=_LEARNED_AT_ONCE)
         self._segment = lru_cache(_OPEN_SEGMENTS)(lambda source, outputs: _SegmentAids(self, source, outputs))
 
     def learn(self, examples: Sequence[Example]) -> None:
-        news = [e for e in examples if self._confirmed.get(e.segment, (e.source, "")) != (e.source, e.target)]
+        news = {}
+        for example in examples:
+            digest = hash((example.source, example.target)) if example.target else 0
+            if digest != self._digests.get(example.segment, 0):
+                self._digests[example.segment] = digest
+                news.pop(example.segment, None)
+                news[example.segment] = example
         if not news:
             return
-        replaced = any(example.segment in self._confirmed for example in news)
-        for example in news:
-            self._confirmed.pop(example.segment, None)
-            if example.target:
-                self._confirmed[example.segment] = example.source, example.target
-                self._recent.append((example.source, example.target))
-        for example in news[-_LEARNED_AT_ONCE:]:
-            if example.target and is_short(example.source, example.target, example.mt):
-                self.experience.learn(example.target, example.mt)
-                self.lexicon.add(example.source, example.target)
-        if replaced or len(self._recent) > _RECENT_PAIRS:
-            self._shelves[1], self._recent = _Shelf(self._confirmed.values()), []
-        self._shelves[0] = _Shelf(self._recent)
+        self._confirmed.remove(self._places.pop(segment) for segment in news if segment in self._places)
+        confirmed = [example for example in news.values() if example.target]
+        places = self._confirmed.add((example.source, example.target) for example in confirmed)
+        self._places.update(zip((example.segment for example in confirmed), places, strict=True))
+        self._unlearned += confirmed
         self._segment.cache_clear()
+
+    def learned(self) -> tuple["Experience", "Lexicon"]:
+        """What the memory and the confirmed segments teach."""
+        experience, lexicon = self._learners
+        while self._unlearned:
+            example = self._unlearned.popleft()
+            if is_short(example.source, example.target, example.mt):
+                experience.learn(example.target, example.mt)
+                lexicon.add(example.source, example.target)
+        return experience, lexicon
+
+    @cached_property
+    def _learners(self) -> tuple["Experience", "Lexicon"]:
+        from assist.experience import Experience
+        from assist.lexicon import Lexicon
+
+        lexicon = Lexicon()
+        for source, target in self._given.sample(_LEXICON_SAMPLE):
+            lexicon.add(source, target)
+        return Experience(), lexicon
 
     def help(self, question: Question) -> Help:
         aids = self._segment(question.source, tuple(question.outputs))
@@ -83,12 +99,14 @@ class Assistant:
         return hint
 
     def matches(self, source: str) -> list[MemoryMatch]:
-        found = [match for shelf in self._shelves for match in shelf.memory.matches(source, most=MAX_MATCHES)]
+        found = [
+            match for memory in (self._confirmed, self._given) for match in memory.matches(source, most=MAX_MATCHES)
+        ]
         return sorted(dict.fromkeys(found), key=lambda match: -match.percent)[:MAX_MATCHES]
 
     def search(self, query: str) -> list[Hit]:
-        pairs = islice((pair for shelf in self._shelves for pair in shelf.concordance.search(query)), MAX_HITS)
-        return [concordance.hit(query, *pair) for pair in dict.fromkeys(pairs)]
+        pairs = self._confirmed.search(query, MAX_HITS) + self._given.search(query, MAX_HITS)
+        return [concordance.hit(query, *pair) for pair in list(dict.fromkeys(pairs))[:MAX_HITS]]
 
 
 class _SegmentAids:
@@ -98,16 +116,20 @@ class _SegmentAids:
         self.terms = assistant.glossary.find(source)
 
     @cached_property
-    def predictor(self) -> Predictor | None:
+    def predictor(self) -> "Predictor | None":
+        from assist.prediction import Predictor
+
         matches = [m for m in self.matches if m.percent >= _MIN_PREDICTING_PERCENT and is_short(m.target)]
         size = sum(len(output.strip()) for output in self._outputs)
         if not 0 < size <= _MAX_LATTICE_CHARS or not is_short(self._source, *self._outputs):
             return None
         names = [*(target for term in self.terms for target in term.targets), *self._outputs, self._source]
-        return Predictor(self._outputs, self._assistant.experience, matches, names)
+        return Predictor(self._outputs, self._assistant.learned()[0], matches, names)
 
     @cached_property
-    def options(self) -> Options | None:
+    def options(self) -> "Options | None":
+        from assist.options import Options
+
         if self.predictor is None or not self._source.strip():
             return None
-        return Options(self._source, self.predictor, self._assistant.lexicon, self.terms)
+        return Options(self._source, self.predictor, self._assistant.learned()[1], self.terms)

@@ -1,32 +1,35 @@
 """Finds a phrase in the sources and targets of a translation memory."""
 
+import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
-import numpy as np
 import regex
-from stringzilla import Str
 
 from assist.messages import Hit
 from assist.tokens import fold
 from postedit.tags import without_tags
 
-_APART = b"\xff"  # in no UTF-8 text
+TABLES = "CREATE TABLE IF NOT EXISTS pages (first INTEGER PRIMARY KEY, text BLOB NOT NULL);"
+"""Many pairs to a row, since searching one long text is far quicker than searching many short ones."""
+_BETWEEN_SIDES, _BETWEEN_PAIRS = b"\xfe", b"\xff"  # in no UTF-8 text
 
 
-class Concordance:
-    def __init__(self, pairs: Sequence[tuple[str, str]]) -> None:
-        self._pairs = pairs
-        keys = [_key(source) + _APART + _key(target) + _APART for source, target in pairs]
-        self._ends = np.cumsum(np.fromiter(map(len, keys), np.int64, len(keys)))
-        self._text = Str(b"".join(keys))  # searches ten times as fast as bytes do
+def add(db: sqlite3.Connection, first: int, pairs: Sequence[tuple[str, str]]) -> None:
+    """Index pairs whose places run on from the first."""
+    text = _BETWEEN_PAIRS.join(_key(source) + _BETWEEN_SIDES + _key(target) for source, target in pairs)
+    db.execute("INSERT INTO pages VALUES (?, ?)", (first, text))
 
-    def search(self, query: str) -> Iterator[tuple[str, str]]:
-        """The pairs that hold the query, whatever its case, spacing and tags."""
-        key, start = _key(query), 0
-        while key and (found := self._text.find(key, start)) >= 0:
-            place = int(np.searchsorted(self._ends, found, side="right"))
-            yield self._pairs[place]
-            start = int(self._ends[place])
+
+def places_with(db: sqlite3.Connection, query: str) -> Iterator[int]:
+    """The places of the pairs that hold the query, the last first."""
+    if not (key := _key(query)):
+        return
+    with closing(db.execute("SELECT first, text FROM pages ORDER BY first DESC")) as pages:
+        for first, text in pages:
+            if key in text:
+                holders = [place for place, pair in enumerate(text.split(_BETWEEN_PAIRS), first) if key in pair]
+                yield from reversed(holders)
 
 
 def hit(query: str, source: str, target: str) -> Hit:

@@ -14,18 +14,12 @@ from assist.messages import MemoryMatch
 from assist.ranking import chances
 from assist.tokens import ends_in_word, fold, is_spaced, is_word, tokens
 
-MAX_TEXT_TOKENS, MAX_TEXT_CHARS = 500, 5000
-"""Longer texts get no prediction or options, whose cost grows with the square of the length."""
 MAX_SUGGESTED_TOKENS = 4
 """Few words at a time, so that reading a suggestion costs less than typing it."""
 _GO_ON_CHANCE = 0.8
 _KEPT_PREFIXES = 256
 
 Words = tuple[str, ...]
-
-
-def is_short(*texts: str) -> bool:
-    return all(len(text) <= MAX_TEXT_CHARS and len(tokens(text)) <= MAX_TEXT_TOKENS for text in texts)
 
 
 class Predictor:

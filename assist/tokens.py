@@ -15,6 +15,9 @@ _ASCII_WORDS = re.compile(r"\w+", re.ASCII)
 _TOKENS = regex.compile(rf"{_WORD}|\S", regex.V1)
 _SPACED_WORD = regex.compile(rf"[\w--[{UNSPACED_SCRIPTS}]]", regex.V1)
 
+MAX_TEXT_TOKENS, MAX_TEXT_CHARS = 500, 5000
+"""Longer texts get no prediction or options, whose cost grows with the square of the length."""
+
 
 class Span(NamedTuple):
     """In code points."""
@@ -29,6 +32,10 @@ def tokens(text: str) -> list[str]:
 
 def spans(text: str) -> list[Span]:
     return [Span(*found.span()) for found in _TOKENS.finditer(text)]
+
+
+def is_short(*texts: str) -> bool:
+    return all(len(text) <= MAX_TEXT_CHARS and len(tokens(text)) <= MAX_TEXT_TOKENS for text in texts)
 
 
 def is_word(token: str) -> bool:

@@ -10,8 +10,8 @@ from assist.experience import Experience
 from assist.lattice import Lattice
 from assist.lexicon import Lexicon
 from assist.options import Options
-from assist.prediction import MAX_TEXT_CHARS, MAX_TEXT_TOKENS, Predictor, is_short
-from assist.tokens import fold, folded_words, tokens
+from assist.prediction import Predictor
+from assist.tokens import MAX_TEXT_CHARS, MAX_TEXT_TOKENS, fold, folded_words, is_short, tokens
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.languages import language_tag

@@ -11,16 +11,20 @@ from http.client import HTTPConnection
 from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.assist import spliced
 from benchmarks.figures import Figures
 from cat_plugin.agent.process import troubles
 from postedit.protocol import PREFIX
+from server.files.tables import MemoryEntry
+from server.store import insert_new
 from tests.broker.engines.stand_ins import StandIn
 from tests.cat_plugin.agent.desk import AgentProcess, Desk, joined, stored_segments, until
 from tests.cat_plugin.omegat.desktop import Desktop, unpack_package
 from tests.cat_plugin.omegat.imitation import OmegaT
-from tests.harness import Server, Translator, bearer, sentences
+from tests.harness import Server, Translator, bearer, sentences, table
 
 ENGINE_SECONDS = 5
+MEMORY_UNITS = 100_000
 TYPED = "Die Pumpe wird vor jeder Wartung abgeschaltet und gesichert. " * 5
 
 
@@ -86,8 +90,54 @@ def measure_agent(figures, folder, engine_url, size):
         figures.show(f"Agent's peak memory, {label}", peak_mb(agent), "MB", at_most=80)
         OmegaT(agent, sentences(size)).connect().enter()
         figures.show("  after an OmegaT project is loaded too", peak_mb(agent), "MB", at_most=80)
-        editor.json("/assist/help", {"source": sentences(1)[0]})
-        figures.show("  after the browser editor's translation memory is loaded too", peak_mb(agent), "MB")
+    server.stop()
+
+
+def measure_aids(figures, folder):
+    """The browser editor's calls, on simulated sentences that are spliced from real ones."""
+    server, rng = Server(folder / "server"), random.Random(0)
+    sources, drafts = spliced("en", 10_000, rng), spliced("de", 200, rng)
+    project = server.project(sources, no_mt_share=0)
+    with server.services.store.write() as db:
+        pairs = zip(spliced("en", MEMORY_UNITS, rng), spliced("de", MEMORY_UNITS, rng), strict=True)
+        insert_new(db, MemoryEntry, [{"project_id": project, "source": s, "target": t} for s, t in pairs])
+    terms = [[word, f"{word}ung"] for word in sorted(set(filter(str.isalpha, " ".join(sources).split())))[::10][:500]]
+    server.do("set-glossary", project, glossary=table("terms.csv", ["source", "target"], terms))
+    link = server.translator(project).link
+    with closing(AgentProcess(joined(link, folder / "agent").folder)) as agent:
+        began = time.perf_counter()
+        editor = Translator(link, url := agent.run())
+        segments = editor.segments()
+        until(lambda: editor.json("/assist/concordance", {"query": "the"}), "the memory", seconds=200)
+        figures.show(f"The agent fetches and indexes {MEMORY_UNITS:,} units, once", time.perf_counter() - began, "s")
+        figures.show("  its peak memory by then, with 10,000 segments", peak_mb(agent), "MB", at_most=80)
+
+        def work(first, **aids):
+            times = {"help": [], "hint": [], "checks": [], "concordance": []}
+            for segment, draft in zip(segments[first : first + 100], drafts, strict=False):
+                question = {"source": segment["source"], "outputs": [draft], "text": draft[:20], "cursor": 20, **aids}
+                subject = {"source": segment["source"], "target": draft}
+                checked = {"source_lang": "en", "target_lang": "de", "segments": [subject]}
+                phrase = {"query": " ".join(draft.split()[-3:][::-1])[:100]}  # seldom there, so all is searched
+                for name, body in zip(times, (question, question, checked, phrase), strict=True):
+                    began = time.perf_counter()
+                    editor.json(f"/assist/{name}", body)
+                    times[name].append(1000 * (time.perf_counter() - began))
+                editor.send(editor.visit(segment["id"], draft))
+            return times
+
+        times = work(0)
+        figures.show("  a fuzzy match (p99)", p99(times["help"]), "ms", at_most=100)
+        figures.show("  a concordance search (p99)", p99(times["concordance"]), "ms", at_most=100)
+        ids = [segment["id"] for segment in segments]
+        upcoming = {"segments": ids[301:304], "now": ids[300]}
+        until(lambda: not editor.json("/proposals", upcoming)["pending"])
+        paced = visit_times(editor, url, ids[100:300], upcoming, gap_seconds=(0.05, 0.15))
+        figures.show("  a cached proposal (p99)", p99(paced[1::2]), "ms", at_most=5)
+        editor.segments()
+        figures.show("  peak memory with matches, terms, concordance and checks", peak_mb(agent), "MB", at_most=80)
+        work(400, prediction=True, options=True)
+        figures.show("  with a study's prediction and options too", peak_mb(agent), "MB", at_most=80)
     server.stop()
 
 
@@ -123,6 +173,7 @@ def main():
     with closing(engine), Figures() as figures, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         for size in (1000, 10_000):
             measure_agent(figures, Path(folder, str(size)), engine.url, size)
+        measure_aids(figures, Path(folder, "aids"))
         measure_plugin(figures, Path(folder))
 
 

@@ -3,17 +3,22 @@
 import sqlite3
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from msgspec.json import decode, encode
+from msgspec.json import Decoder, decode, encode
 
 from assist.messages import Answers, Example, News, Prefix, Reference
 from cat_plugin.agent.upstream import RefusedError, UnreachableError, Upstream
 from postedit.protocol import SegmentState
 
+if TYPE_CHECKING:
+    from assist.assistant import Assistant
+    from assist.memory import Memory
+
 _REFRESH_SECONDS = 30
+_EXAMPLES_AT_ONCE = 500
 _FORMAT = 1
 """Raise it with any change to the tables or their JSON. The server has all of it, so another format is fetched anew."""
 _TABLES = f"""
@@ -32,12 +37,16 @@ class AidsCache:
     def __init__(self, path: Path, upstream: Upstream) -> None:
         self.project = path
         self._upstream = upstream
+        # A file of its own, so that filling it never keeps a confirmed segment waiting.
+        self._memory_file = path.with_suffix(".memory")
+        self._readers = ExitStack()
         self._turn = threading.Lock()
         self._db = sqlite3.connect(path, check_same_thread=False)
         # A new file has 0, and so has one of format 1 from before formats were numbered.
         if (self._rows("PRAGMA user_version")[0][0] or 1) != _FORMAT:
             self._db.close()
-            path.unlink()
+            for stale in (path, *path.parent.glob(f"{self._memory_file.name}*")):
+                stale.unlink()
             self._db = sqlite3.connect(path, check_same_thread=False)
         self._db.executescript(_TABLES)
 
@@ -48,7 +57,7 @@ class AidsCache:
         reference = None
         if news.stamp != stamp:  # work may have left the memory, with a job that was deleted or was another client's
             news = self._upstream.call("/assist/news/0", News) if cursor else news
-            reference = self._upstream.fetch("/assist/reference")
+            reference = self._fetch_reference()
         with self._turn, self._db:
             if reference is not None:
                 self._db.execute("UPDATE reference SET body = ?", (reference,))
@@ -67,16 +76,30 @@ class AidsCache:
             self._store([Example(segment.id, segment.source, text, mt)])
 
     def close(self) -> None:
+        self._readers.close()
         with self._turn:
             self._db.close()
 
     def news(self, cursor: int) -> News:
         [(stamp,)] = self._rows("SELECT stamp FROM state")
-        rows = self._rows("SELECT n, body FROM examples WHERE n > ? ORDER BY n", cursor)
+        rows = self._rows("SELECT n, body FROM examples WHERE n > ? ORDER BY n LIMIT ?", cursor, _EXAMPLES_AT_ONCE)
         return News(stamp, rows[-1][0] if rows else cursor, [decode(body, type=Example) for _, body in rows])
 
     def reference(self) -> Reference:
+        reference = self.glossary_and_languages()
+        with closing(self._open_memory()) as memory:
+            reference.memory += memory.pairs()
+        return reference
+
+    def glossary_and_languages(self) -> Reference:
         return decode(self._rows("SELECT body FROM reference")[0][0], type=Reference)
+
+    def new_assistant(self) -> "Assistant":
+        """The one before it can no longer be used."""
+        from assist.assistant import Assistant
+
+        self._readers.close()
+        return Assistant(self.glossary_and_languages(), self._readers.enter_context(closing(self._open_memory())))
 
     def completions(self, prefix: Prefix) -> list[str]:
         with suppress(UnreachableError, RefusedError):
@@ -85,6 +108,19 @@ class AidsCache:
 
     def answer(self, answers: Answers) -> None:
         self._upstream.fetch("/assist/answers", answers)
+
+    def _fetch_reference(self) -> bytes:
+        """Index the memory as it arrives, and give the rest of the reference."""
+        with self._upstream.lines("/assist/reference.jsonl") as lines:
+            rest = encode(decode(next(lines, b""), type=Reference))
+            with closing(self._open_memory()) as memory:
+                memory.replace(map(Decoder(tuple[str, str]).decode, lines))
+        return rest
+
+    def _open_memory(self) -> "Memory":
+        from assist.memory import Memory
+
+        return Memory(path=self._memory_file)
 
     def _store(self, examples: Iterable[Example]) -> None:
         rows = ((example.segment, encode(example)) for example in examples)

@@ -1,7 +1,8 @@
 """The agent's calls to the server."""
 
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from postedit.protocol import PREFIX, Problem
 _Reply = TypeVar("_Reply")
 
 _TIMEOUT_SECONDS = (3.05, 60)
+_CHUNK_BYTES = 2**16
 # What a proxy or a busy server answers. It says nothing about the request.
 _TRY_LATER = {408, 429, 502, 503, 504}
 
@@ -52,32 +54,48 @@ class Upstream:
 
     def call(self, path: str, reply: type[_Reply], body: object = None) -> _Reply:
         """A GET, or a POST if there is a body."""
-        try:
+        with self._explained():
             return msgspec.json.decode(self.fetch(path, body), type=reply)
+
+    def fetch(self, path: str, body: object = None) -> bytes:
+        with self._explained():
+            return self._response(path, body).content
+
+    @contextmanager
+    def lines(self, path: str) -> Iterator[Iterator[bytes]]:
+        """A reply that is too large to hold, line by line."""
+        with self._explained(), self._response(path) as response:
+            yield response.iter_lines(_CHUNK_BYTES)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except msgspec.DecodeError:
             # Such as the sign-in page of a hotel's network.
             raise UnreachableError(f"{self.link.base} does not answer as a tryandsee server.") from None
-
-    def fetch(self, path: str, body: object = None) -> bytes:
-        try:
-            response = self._session().request(
-                "GET" if body is None else "POST",
-                self.link.base + PREFIX + path,
-                data=None if body is None else msgspec.json.encode(body),
-                timeout=_TIMEOUT_SECONDS,
-                allow_redirects=False,
-            )
         except requests.exceptions.SSLError:
             raise UnreachableError(f"The certificate of {self.link.base} is not trusted.") from None
         except (requests.RequestException, ValueError):
             raise UnreachableError(f"{self.link.base} cannot be reached.") from None
+
+    def _response(self, path: str, body: object = None) -> requests.Response:
+        response = self._session().request(
+            "GET" if body is None else "POST",
+            self.link.base + PREFIX + path,
+            data=None if body is None else msgspec.json.encode(body),
+            timeout=_TIMEOUT_SECONDS,
+            allow_redirects=False,
+            stream=True,
+        )
         if response.status_code == 200:
-            return response.content
+            return response
+        content = response.content
         message = f"{self.link.base} answers with status {response.status_code}."
         if response.status_code < 400 or response.status_code in _TRY_LATER:
             raise UnreachableError(message)
         with suppress(msgspec.DecodeError):
-            message = msgspec.json.decode(response.content, type=Problem).error
+            message = msgspec.json.decode(content, type=Problem).error
         raise RefusedError(response.status_code, message)
 
     def _session(self) -> requests.Session:

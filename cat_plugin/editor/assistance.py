@@ -7,12 +7,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from flask import Blueprint
-from msgspec.structs import astuple
+from msgspec.json import Encoder
+from msgspec.structs import astuple, replace
 
 from assist.messages import Answers, Drafts, Help, Hint, Hit, News, Prefix, Question, Reference, Search
 from cat_plugin.calls import call
 from cat_plugin.wire import routes_of
 from postedit.checks.findings import Finding
+from postedit.files import UserFile
 
 if TYPE_CHECKING:
     from assist.assistant import Assistant
@@ -29,12 +31,13 @@ class Resources(Protocol):
 
     def news(self, cursor: int) -> News: ...
     def reference(self) -> Reference: ...
+    def new_assistant(self) -> "Assistant": ...
     def completions(self, prefix: Prefix) -> list[str]: ...
     def answer(self, answers: Answers) -> None: ...
 
 
 class _Loaded:
-    """One project's assistant, made on first use: its indexes and numpy are most of an agent's memory."""
+    """One project's assistant, made on first use."""
 
     def __init__(self) -> None:
         self._turn = threading.Lock()
@@ -43,16 +46,17 @@ class _Loaded:
 
     @contextmanager
     def assistant(self, resources: Resources, *, catch_up: bool) -> Iterator["Assistant"]:
-        from assist.assistant import Assistant
-
         with self._turn:
             if catch_up or self._assistant is None:
                 news = resources.news(self._cursor)
                 if self._assistant is None or news.stamp != self._stamp:
                     news = resources.news(0) if self._cursor else news
-                    self._assistant = Assistant(resources.reference())
-                self._assistant.learn(news.examples)
+                    self._assistant = resources.new_assistant()
                 self._stamp, self._cursor = news.stamp, news.cursor
+                while news.examples and news.stamp == self._stamp:  # an agent gives a few at a time
+                    self._assistant.learn(news.examples)
+                    self._cursor = news.cursor
+                    news = resources.news(self._cursor)
             yield self._assistant
 
 
@@ -113,6 +117,12 @@ class AssistanceApi:
     def reference(self) -> Reference:
         """The project's translation memory and glossary."""
         return self._resources.reference()
+
+    @call("get", "/assist/reference.jsonl")
+    def reference_in_lines(self) -> UserFile:
+        """The reference as JSON Lines, to be read bit by bit: first without its memory, and then each pair."""
+        reference = self._resources.reference()
+        return UserFile("reference.jsonl", Encoder().encode_lines([replace(reference, memory=[]), *reference.memory]))
 
     def _assistant(self, *, catch_up: bool) -> AbstractContextManager["Assistant"]:
         return self._loaded(self._resources.project).assistant(self._resources, catch_up=catch_up)

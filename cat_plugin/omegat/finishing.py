@@ -64,7 +64,7 @@ def _failed_checks(project: ProjectSync, file_ids: list[int]) -> dict[str, list[
     from postedit.eligibility import repetition_key
 
     relay, job = project.relay, project.relay.local_job()
-    glossary = Glossary(relay.aids.reference().glossary, job.source_lang, job.target_lang)
+    glossary = Glossary(relay.aids.glossary_and_languages().glossary, job.source_lang, job.target_lang)
     formats = {file.id: "PO" if file.name.lower().endswith((".po", ".pot")) else "" for file in job.files}
     own = [(state, formats[file_id]) for file_id in file_ids for state in _own_segments(project, file_id)]
     subjects = [Subject(s.source, s.target, s.constraints, repetition_key(s.source, s.note, kind)) for s, kind in own]

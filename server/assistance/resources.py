@@ -7,6 +7,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlmodel import col, func
 
+from assist.assistant import Assistant
 from assist.conditions import taught_by, uses_outputs
 from assist.messages import Answers, Example, News, Prefix, Reference
 from broker.spec import EngineSpec
@@ -62,6 +63,9 @@ class ServerResources:
             return Reference(
                 pooled_pairs(db, pool, before), glossary_of(db, pool), project.source_lang, project.target_lang
             )
+
+    def new_assistant(self) -> Assistant:
+        return Assistant(self.reference())
 
     def completions(self, prefix: Prefix) -> list[str]:
         """Only for the translator's own segment, and only if its condition has prediction."""
