@@ -18,7 +18,7 @@ from postedit.files import UserFile
 LIBRARIES = {
     "babel", "chardet", "click", "flask", "langcodes", "lxml", "markdown-it-py", "msgspec", "numpy", "openpyxl",
     "platformdirs", "portalocker", "pystemmer", "python-calamine", "python-levenshtein", "rapidfuzz", "regex",
-    "requests", "stringzilla", "unicode-rbnf", "waitress",
+    "requests", "unicode-rbnf", "waitress",
 }  # fmt: skip
 
 
