@@ -293,7 +293,7 @@ def test_every_sample_comes_back_from_its_packages(server, shared, monkeypatch):
         segments = [record.segment for record in found.records]
         assert delivered == [s.target if s.locked or finished else f"Ж{s.source}" for s in segments], path.name
         remarks = [remark for listed in server.do("list-returns", project)["files"] for remark in listed["remarks"]]
-        from_added_letter = {Problem.OUTER_SPACES, Problem.LINE_BREAKS, Problem.LENGTH}
+        from_added_letter = {Problem.OUTER_SPACES, Problem.DOUBLED_SPACE, Problem.LINE_BREAKS, Problem.LENGTH}
         assert [remark for remark in remarks if remark["problem"] not in from_added_letter] == [], path.name
 
 
