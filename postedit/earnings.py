@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
-from postedit.events import Aid, Event, Pause, Return, Save
+from postedit.events import Aid, Event, Pause, Return, Save, is_contested
 from postedit.observations import capped_seconds
 from postedit.versions import History
 from postedit.visits import Visit, visits
@@ -91,7 +91,7 @@ def earnings(
             last = visit.events[-1]
             save = last if isinstance(last, Save) and (last.text is not None or last.confirmed) else None
             depth = depths.get(last.id, -1)
-            stands = depth >= 0 or last.id not in late or (isinstance(last, Return) and last.contested)
+            stands = depth >= 0 or last.id not in late or is_contested(last)
             steps[person].append(_Step(calendar.date_of(visit), visit, save, stands, depth))
     confirmed_at = {
         person: min((step.date for step in own if step.stands and step.save and step.save.confirmed), default=None)

@@ -142,6 +142,10 @@ EditorEvent = Open | Edit | Key | Mouse | Focus | Aid | Discard | Pause | Offer 
 AnyEvent = EditorEvent | Return | Revise | Undo
 
 
+def is_contested(event: Event) -> bool:
+    return isinstance(event, Return) and event.contested
+
+
 def lowest_level(level: Level, *others: Level | None) -> Level:
     return min((level, *filter(None, others)), key=LEVELS.index)
 

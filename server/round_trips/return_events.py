@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from postedit.events import Return, Revise, Save
+from postedit.events import Close, Return, Revise, Save, is_contested
 from postedit.formats.matching import Link
 from postedit.formats.records import OUR_SYSTEM, Origin
 from postedit.words import ignoring_spaces_and_tags
@@ -62,8 +62,10 @@ class Plan:
         arrival, version = entry.arrival, None
         if case.fate is Fate.UNCHANGED:
             self.unchanged += 0 if entry.closed else 1
-            self._note_repetition(entry)
-            self._note_visit(entry, arrival.history.current if case is AS_DELIVERED else arrival.start)
+            if case is AS_DELIVERED and self._came_under_another_name(entry):
+                self._deliver(entry, beside=False)
+            else:
+                self._note_visit(entry, arrival.history.current if case is AS_DELIVERED else arrival.start)
             return
         if case.fate in (Fate.USED, Fate.USED_BESIDE):
             self.used.append(entry)
@@ -71,10 +73,10 @@ class Plan:
         else:
             self.not_used[case.name] += 1
             if case.fate is Fate.SET_ASIDE:
-                self._note_repetition(entry)
                 if version := arrival.among(arrival.sent):
                     self._note_visit(entry, version)
                 else:
+                    self.repeated += self._repeated(entry)
                     version = self._set_aside(entry)
         if case.why:
             is_conflict = version is not None and (version.run == self._run or version in arrival.history.conflicts)
@@ -110,35 +112,49 @@ class Plan:
             self.remarks += [Noted(entry.segment.id, p, link) for p in (*problems, self._origin(entry)) if p]
         return self._add(entry, after, text=text, confirmed=confirmed, base=base, replaces=replaces)
 
+    def _came_under_another_name(self, entry: Entry) -> bool:
+        """Whether someone else's return brought this file's own work, which must outlast the undoing of that one."""
+        arrival, current = entry.arrival, entry.arrival.history.current
+        return (
+            isinstance(current, Return | Revise)
+            and entry.log.authors[current.id] != self._sender.id
+            and arrival.returned == arrival.delivered
+            and arrival.is_senders_work
+            and not (entry.closed or arrival.as_it_went_out)
+        )
+
     def _note_visit(self, entry: Entry, held: Save | None) -> None:
-        """A segment with no new text may still bring more time, or the sender's first confirmation, which is paid."""
-        if self._sender.role == "reviewer" or entry.closed or entry.arrival.access is Access.NEVER_THEIRS:
+        """A segment with no new text may still bring more time, or the sender's confirmation, which is paid."""
+        log, arrival, repeated = entry.log, entry.arrival, self._repeated(entry)
+        self.repeated += repeated
+        if self._sender.role == "reviewer" or entry.closed or arrival.access is Access.NEVER_THEIRS:
             return
-        log, own = entry.log, own_returns(entry.log, self._sender.id)
-        confirms = entry.arrival.returned.confirmed and entry.arrival.is_senders_work
-        if confirms and not any(
-            isinstance(event, Save) and event.confirmed and log.authors[id_] == self._sender.id
+        own = own_returns(log, self._sender.id)
+        total_ms = self._total_ms(entry, own)
+        more_time = total_ms != own[-1].total_ms if own else bool(total_ms) and arrival.is_senders_work
+        # A confirmation in another file goes if that is undone, unless this one repeats it.
+        confirmed = any(
+            isinstance(event, Save) and event.confirmed and (isinstance(event, Close) or id_ in repeated)
             for id_, event in log.events.items()
-            if id_ not in log.late
-        ):
+            if log.authors[id_] == self._sender.id and (id_ not in log.late or is_contested(event))
+        )
+        if arrival.returned.confirmed and arrival.is_senders_work and not confirmed:
             self._add(entry, confirmed=True, base=held.id if held else "")
-        elif own and self._total_ms(entry, own) != own[-1].total_ms:
+        elif more_time:
             self._add(entry)
 
-    def _note_repetition(self, entry: Entry) -> None:
+    def _repeated(self, entry: Entry) -> list[str]:
         """What an earlier file brought, and this one says again, must outlast the undoing of that one."""
         arrival = entry.arrival
-        if not (entry.closed or arrival.passed_over):
-            self.repeated += [
-                id_
-                for id_, save in entry.log.events.items()
-                if isinstance(save, Return | Revise)
-                and (isinstance(save, Revise) or entry.log.authors[id_] == self._sender.id)
-                and (
-                    arrival.holds(save.text, save.confirmed)
-                    or (save.text is None and save.confirmed and arrival.returned.confirmed)
-                )
-            ]
+        if entry.closed or arrival.passed_over:
+            return []
+        return [
+            id_
+            for id_, save in entry.log.events.items()
+            if isinstance(save, Revise) or (isinstance(save, Return) and entry.log.authors[id_] == self._sender.id)
+            if arrival.holds(save.text, save.confirmed)
+            or (save.text is None and save.confirmed and arrival.returned.confirmed)
+        ]
 
     def _add(self, entry: Entry, after: int = 0, **fields: Any) -> Save:
         segment, own = entry.segment, own_returns(entry.log, self._sender.id)

@@ -71,7 +71,7 @@ class Importer:
         arrivals, run = Arrivals(self.db, self.sender, upload), secrets.token_hex(12)
         plan = Plan(arrivals, run, timed=self.may_time and timed)
         if before is not None and not plan.events:
-            before.clashes = list(plan.clashes)
+            before.clashes, before.repeated = list(plan.clashes), sorted({*before.repeated, *plan.repeated})
             return before, plan, True
         returned = ReturnedFile(
             person_id=self.sender.id,

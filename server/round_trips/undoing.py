@@ -39,7 +39,7 @@ def undo(db: Session, person: Person, returned: ReturnedFile) -> Undone:
         brought = {id_ for id_, event in log.events.items() if event.run.partition(".")[0] in runs}
         lineage = [version.id for version in log.history().lineage] if brought else []
         if gone := brought - vouched:
-            undone[segment_id] = sorted(gone | _times_alone(log, returned.person_id, gone))
+            undone[segment_id] = sorted(gone | _times_alone(log, returned.person_id, gone, files))
         if lineage and lineage[0] in gone:
             reverted.append(segment_id)
         elif gone.intersection(lineage):
@@ -71,7 +71,8 @@ def check_access(db: Session, person: Person, returned: ReturnedFile, segments: 
             raise InputError("You have finished this file. Unlock it first, or ask your project manager.")
 
 
-def _times_alone(log: versioning.Log, person_id: int, gone: Container[str]) -> set[str]:
-    """The times that came from a log or a later copy, if no work of the sender's is left for them to belong to."""
+def _times_alone(log: versioning.Log, person_id: int, gone: Container[str], files: Iterable[ReturnedFile]) -> set[str]:
+    """The times that came from a log, if no work of the sender's is left for them to belong to."""
     left = [event for event in own_returns(log, person_id) if event.id not in gone]
-    return set() if any(event.text is not None or event.confirmed for event in left) else {event.id for event in left}
+    runs = {file.run for file in files}
+    return set() if any(event.run in runs for event in left) else {event.id for event in left}

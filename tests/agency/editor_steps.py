@@ -64,6 +64,12 @@ class EditorSteps(Story):
         return outcome
 
     @step
+    def look_at_the_job(self, job):
+        """The editor follows the server, whether or not it has sent its own work."""
+        editor = self.editor(job, self.translator(job))
+        return "told of a restore" if editor.follow(job) else "followed"
+
+    @step
     def translate_offline(self, job):
         editor = self.editor(job, self.translator(job))
         if not editor.screen:

@@ -34,7 +34,7 @@ class FileSteps(Story):
         return self.copy_of(job, who, "translation", data, [proposal.get("draw") for proposal in shown])
 
     def edit(self, job, copy):
-        """They save it under a new name, and mostly send it at once."""
+        """They save it under a new name, and may send it at once."""
         for place in self.some(open_places(copy.data)):
             there = targets(copy.data)[place]
             as_it_is = there.text and not there.confirmed and copy.step == "translation" and self.chance(0.3)
@@ -42,7 +42,7 @@ class FileSteps(Story):
             copy = copy.edited(place, target, self.pick([4_000, 21_500, 200_000]), self.clock.now)
         copy = copy.unstamped() if self.chance(0.2) else copy
         self.copies.append(copy)
-        return self.hand_in(job, copy, copy.owner, copy.step) if self.chance(0.7) else "kept on the computer"
+        return self.hand_in(job, copy, copy.owner, copy.step) if self.chance(0.45) else "kept on the computer"
 
     def copies_of(self, job):
         return [
@@ -59,7 +59,7 @@ class FileSteps(Story):
         """A review copy, or the delivery."""
         who = self.pick(["Rita", "Rolf"])
         action, fields = self.pick([("review-copy", {"reviewer": who}), ("download", {})])
-        data = self.do(job, action, file=job.file, **fields)
+        data = self.office.do(action, job.project, file=job.file, **fields)
         return self.edit(job, self.copy_of(job, who, "review", data, [None] * len(job.segments)))
 
     @step
@@ -98,13 +98,18 @@ class FileSteps(Story):
             number for number, (data, by, as_) in job.returns.items() if (data, by) == (copy.data, who) and as_ != step
         ]
         for number in mistakes:
-            job.undo(number)
+            self.touch(job, job.undo(number))
         own = {number for number, (_, *sender) in job.returns.items() if sender == [who, step]}
         job.returns[outcome["id"]] = copy.data, who, step
         for place in open_places(copy.data):
             work = self.work_in(job, copy, place, who, step, outcome["id"])
             job.segments[place].bring(work, targets(copy.data)[place].text, own)
-        self.look(job, open_places(copy.data))
+        self.look(job, [place for place in open_places(copy.data) if job.segments[place].may_have_changed()])
+        beside = {clash["segment"] - 1 for clash in outcome["question"] if clash["reason"] == "undated_copy"}
+        for place, segment in enumerate(job.segments):
+            if segment.current != before[place][1] and segment.work[-1].version == segment.current:
+                replaced = segment.ancestry(before[place][1])[1 if place in beside else 0 :]
+                segment.work[-1].base = next((one.version for one in replaced if not one.undone), "")
         if not mistakes:
             self.judge(before, job, copy, who, step, outcome)
         if step == "translation":
@@ -123,18 +128,25 @@ class FileSteps(Story):
     def work_in(self, job, copy, place, who, step, number):
         segment, typed, (text, confirmed) = job.segments[place], copy.typed.get(place), targets(copy.data)[place]
         stamp, mistaken = copy.stamp if copy.stamp in job.downloads else None, (copy.owner, copy.step) != (who, step)
+        who = who if step == "translation" else f"{who} as reviewer"
         work = Work(who, self.clock.now, None, confirmed, returns={number}, in_a_file=True, stamp=stamp)
         work.translating, work.draw = step == "translation", copy.draws[place]
         work.set_aside = work.translating and not job.is_open(place, who)
         # Without a stamp, a sender's files cannot be told apart. They have seen what they returned before.
-        own = [one for one in segment.work if one.in_a_file and one.who == who and not (one.stamp and stamp)]
+        own = [one for one in segment.work if one.in_a_file and one.who == who]
+        own = [one for one in own if not stamp or one.stamp in (None, stamp)]
         work.saw = frozenset({text, *(typed.saw if typed else ()), *(one.text for one in own)})
-        went_out = copy.bases[place] if stamp or step == "review" else job.first_bases.get((who, place), "")
-        seen = (one.version for one in segment.ancestry(segment.current) if one.text in work.saw)
-        work.base = next(seen, went_out)
+        if step == "review" and not (stamp and copy.step == step):
+            went_out = segment.current
+        else:
+            went_out = copy.bases[place] if stamp else job.first_bases.get((who, place), "")
+        held = (one for one in segment.ancestry(segment.current) if one.version == went_out or one in own)
+        work.base = segment.current if text == segment.delivered.text else next((one.version for one in held), went_out)
         if typed:
             work.text = text
-            work.acknowledged = not mistaken and bool(stamp or step == "review" or segment.holder == who)
+            # Nothing is promised for what is not known as their own work, unless it makes a version.
+            known = stamp or ((step == "review" or segment.holder == who) and text != segment.delivered.text)
+            work.acknowledged = bool(known) and not mistaken
         elif mistaken or not stamp:
             work.held = text
         before_ms = segment.total_ms(who, job.downloads.get(stamp, 0))
@@ -180,8 +192,7 @@ class FileSteps(Story):
             return None
         before = [segment.current for segment in job.segments]
         reply = self.do(job, "undo-return", number=number)
-        job.undo(number)
-        self.look(job, range(len(job.segments)))
+        self.look(job, job.undo(number))
         self.tell(job, reply)
         moved = [segment for segment, version in zip(job.segments, before, strict=True) if segment.current != version]
         assert reply["reverted"] == len(moved)

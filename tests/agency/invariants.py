@@ -39,7 +39,8 @@ def _read_history(segment, changes):
         if change["version"] not in known:
             unnamed = [work for work in segment.work if change["text"] in (work.text, work.held) and not work.version]
             assert unnamed, f"Nobody wrote this here: {change}"
-            unnamed[-1].version, unnamed[-1].text = change["version"], change["text"]
+            work = unnamed[-1]
+            work.version, work.text, work.confirmed = change["version"], change["text"], change["confirmed"]
     segment.current = next((change["version"] for change in changes if change["state"] == "current"), "")
     segment.conflicts = {change["version"]: change["text"] for change in changes if change["state"] == "conflict"}
 
@@ -60,6 +61,13 @@ def findings(office, job, **options):
 
 def _places(rows):
     return Counter(row["excluded"] or ("arm", row["engine"]) for row in rows)
+
+
+def check(job, sight):
+    no_text_is_lost(job, sight)
+    counts_are_true(job, sight)
+    pay_is_right(job, sight)
+    each_segment_counts_once(job, sight)
 
 
 def no_text_is_lost(job, sight):

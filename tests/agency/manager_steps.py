@@ -63,7 +63,8 @@ class ManagerSteps(Story):
         self.do(job, "assign", file=job.file, translator=who, first=start + 1, last=stop)
         for segment in job.segments[start:stop]:
             segment.holder = who
-        job.finished.pop(who, None)
+        if job.finished.get(who) == "file":
+            del job.finished[who]
 
     @step
     def hand_over(self, job):

@@ -77,17 +77,26 @@ class Segment:
             work.saw |= {one.text for one in self.work if (one.version or "").partition(":")[0] in runs}
         self.work.append(work)
 
+    def may_have_changed(self):
+        """By the file that came last: it holds a text that the server has yet to show."""
+        work = self.work[-1]
+        return bool(work.text) or work.held not in (None, "", self.delivered.text)
+
     def total_ms(self, who, until):
         """What their files had brought by then."""
         return max((w.ms for w in self.standing() if w.in_a_file and w.who == who and w.at <= until), default=0)
 
     def bring(self, work, text, earlier_returns):
         """A segment of a returned file. What its sender's earlier returns said too now rests on both."""
+        confirmed = work.confirmed
         for earlier in self.standing():
-            said_again = earlier.text == text and earlier.confirmed >= work.confirmed
-            confirmed_again = not earlier.version and earlier.confirmed and work.confirmed
+            said_again = earlier.version and earlier.text == text and earlier.confirmed >= confirmed
+            confirmed_again = not earlier.version and earlier.confirmed and confirmed
             if earlier.returns & earlier_returns and (said_again or confirmed_again):
                 earlier.returns |= work.returns
+                work.confirmed &= earlier.who != work.who or earlier.set_aside
+            elif earlier.who == work.who and earlier.confirmed and not (earlier.in_a_file or earlier.set_aside):
+                work.confirmed = False
         self.work.append(work)
 
     def choose(self, text, seen, at, version=None, returns=()):
@@ -148,8 +157,13 @@ class Job:
         del self.tokens[who]
 
     def undo(self, number):
+        """Returns the places in which a version may go."""
         del self.returns[number]
-        for segment in self.segments:
+        places = set()
+        for place, segment in enumerate(self.segments):
             for work in segment.work:
-                work.undone |= work.returns == {number}
+                if work.returns == {number}:
+                    work.undone = True
+                    places |= {place} if work.version else set()
                 work.returns.discard(number)
+        return places

@@ -57,7 +57,7 @@ def _first_confirmation(segment, who):
 
 
 def _band(job, segment, who, confirmed_at):
-    saves = [work for work in _own(segment, who) if work.text or work.confirmed]
+    saves = [work for work in _own(segment, who) if (work.text and work.version) or work.confirmed]
     saves = [work for work in saves if work in _counted(segment, who)] or saves
     if all(_builds_on_anothers(segment, work) for work in saves):
         return "already translated"
@@ -89,8 +89,10 @@ def _times(job, segment, who):
     for work in _own(segment, who):
         if not work.in_a_file:
             yield work.at, min(work.ms, job.terms.idle_ms.at(work.at, 120_000))
-    paid = 0
-    for work in _counted(segment, who):
-        if work.in_a_file and (total := min(work.ms, 120_000 + 30_000 * segment.words)) > paid:
-            yield work.at, total - paid
+    paid, date = 0, None
+    for work in (work for work in _counted(segment, who) if work.in_a_file):
+        total = min(work.ms, 120_000 + 30_000 * segment.words)
+        date = work.at if work.version or work.confirmed or (total and not date) else date
+        if total > paid:
+            yield date, total - paid
             paid = total

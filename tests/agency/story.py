@@ -83,7 +83,4 @@ class Story(RuleBasedStateMachine):
         for job in self.jobs.values():
             if job.name in self.touched:
                 self.look(job)
-            invariants.no_text_is_lost(job, self.sights[job.name])
-            invariants.counts_are_true(job, self.sights[job.name])
-            invariants.pay_is_right(job, self.sights[job.name])
-            invariants.each_segment_counts_once(job, self.sights[job.name])
+            invariants.check(job, self.sights[job.name])

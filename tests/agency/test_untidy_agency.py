@@ -14,7 +14,7 @@ from tests.agency.file_steps import FileSteps
 from tests.agency.manager_steps import ManagerSteps
 from tests.agency.office import Clock, Office
 
-STORY_STEPS = 125
+STORY_STEPS = 150
 
 
 class Agency(EditorSteps, FileSteps, ManagerSteps):
