@@ -123,7 +123,8 @@ class Arrivals:
         if not unnoted:
             held = [log.stored.get(version) for version in self.copy.maybe_given.get(row.position, ())]
         elif start is None or start.run not in self._earlier:  # any text of somebody else's can only have come from us
-            held = [save for save in versions_in(log.events) if log.authors[save.id] != self.sender.id]
+            others = (save for save in versions_in(log.events) if log.authors[save.id] != self.sender.id)
+            held = [save for save in others if save.id not in log.late]
         else:
             held = []
         texts = [Translation(save.text or "", save.confirmed) for save in (start, *held) if isinstance(save, Save)]

@@ -29,15 +29,17 @@ def copy_of(db: Session, sender: Person, file_id: int, download: Download | None
     """By the stamp's download, or else on the safe side of all that the sender was given."""
     if download is not None:
         package = db.get_one(Package, download.package_id)
+        given, for_review = _given(package, download.versions), db.get_one(Person, package.person_id).role == "reviewer"
         # A translator's package that a reviewer returns has been translated since, so its versions say nothing.
-        if sender.role == "translator" or db.get_one(Person, package.person_id).role == "reviewer":
-            return Copy(_given(package, download.versions), {}, set(download.unproposed), download, package.person_id)
+        if sender.role == "translator" or for_review:
+            unproposed = set(given if for_review and sender.role == "translator" else download.unproposed)
+            return Copy(given, {}, unproposed, download, package.person_id)
         return Copy({}, holder_id=package.person_id)
     if sender.role == "reviewer":  # it may as well be the delivery as any review copy
         return Copy({})
     own = Package.person_id == sender.id, Package.file_id == file_id
     given, maybe_given, unproposed = dict[int, str](), defaultdict[int, set[str]](set), set[int]()
-    for package in db.exec(select(Package).where(*own).order_by(col(Package.id))):
+    for package in db.exec(select(Package).where(*own).order_by(col(Package.id).desc())):
         given |= _given(package, package.versions)
     for fetched in db.exec(select(Download).join(Package).where(*own)):
         unproposed.update(fetched.unproposed)

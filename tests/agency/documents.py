@@ -82,7 +82,6 @@ class Copy:
     """When it went out."""
     bases: list
     """The version of each segment then."""
-    draws: list
     typed: dict = field(default_factory=dict)
 
     @property

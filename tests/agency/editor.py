@@ -89,12 +89,13 @@ class Editor:
         for visit in visits:
             segment = job.segments[visit.place]
             if visit in rejected:
-                assert segment.holder != self.who, receipt
+                assert self.who not in job.staffed, receipt
                 continue
             if visit in self.unsent:
                 self.unsent.remove(visit)
                 self.sent.append(visit)
             if all(work.version != visit.work.version for work in segment.work):
+                segment.shown = segment.shown or (visit.work.draw if visit.work.draw in job.draws else None)
                 segment.arrive(replace(visit.work, set_aside=not job.is_open(visit.place, self.who)))
         self.mark = receipt["mark"]
         if receipt["forgotten"]:

@@ -27,13 +27,13 @@ class EditorSteps(Story):
         return places
 
     def send(self, job, editor, visits):
-        """In two batches, in any order."""
+        """With the events in any order."""
         self.tell(job, f"{editor.run} sends {[visit.work.version for visit in visits]}")
         receipt = editor.send(job, visits, lambda events: self.dice.sample(events, len(events)))
         self.look(job, [visit.place for visit in visits])
         stored = [visit for visit in visits if visit in editor.sent]
         if not receipt["forgotten"]:
-            in_conflict = {visit.events[0]["segment"] for visit in stored if job.segments[visit.place].conflicts}
+            in_conflict = {visit.events[0]["segment"] for visit in visits if job.segments[visit.place].conflicts}
             assert set(receipt["conflicts"]) == in_conflict, receipt
         return "forgotten" if receipt["forgotten"] else "conflict" if receipt["conflicts"] else stored and "stored"
 

@@ -9,10 +9,10 @@ from tests.agency.story import Story, step
 
 
 class FileSteps(Story):
-    def copy_of(self, job, who, step, data, draws):
+    def copy_of(self, job, who, step, data):
         bases = [segment.current for segment in job.segments]
         self.tell(job, f"{who} gets copy {self.clock.now} for {step}: {[target.text for target in targets(data)]}")
-        copy = Copy(job.name, who, step, data, self.clock.now, bases, draws)
+        copy = Copy(job.name, who, step, data, self.clock.now, bases)
         if copy.stamp:
             job.downloads.setdefault(copy.stamp, self.clock.now)
         return copy
@@ -29,9 +29,11 @@ class FileSteps(Story):
         (file,) = self.office.call(job.tokens[who], "/job")["files"]
         shown = [one.get("shown", {}) for one in self.office.call(job.tokens[who], f"/files/{file['id']}")["segments"]]
         job.draws |= {proposal["draw"]: proposal["text"] for proposal in shown if proposal}
+        for segment, proposal in zip(job.segments, shown, strict=True):
+            segment.shown = segment.shown or proposal.get("draw")
         for place in open_places(data):
             job.first_bases.setdefault((who, place), job.segments[place].current)
-        return self.copy_of(job, who, "translation", data, [proposal.get("draw") for proposal in shown])
+        return self.copy_of(job, who, "translation", data)
 
     def edit(self, job, copy):
         """They save it under a new name, and may send it at once."""
@@ -46,7 +48,9 @@ class FileSteps(Story):
 
     def copies_of(self, job):
         return [
-            copy for copy in self.copies if copy.job == job.name and (copy.step == "review" or copy.owner in job.tokens)
+            copy
+            for copy in self.copies
+            if copy.job == job.name and (copy.step == "review" or copy.owner in job.staffed)
         ]
 
     @step
@@ -60,7 +64,7 @@ class FileSteps(Story):
         who = self.pick(["Rita", "Rolf"])
         action, fields = self.pick([("review-copy", {"reviewer": who}), ("download", {})])
         data = self.office.do(action, job.project, file=job.file, **fields)
-        return self.edit(job, self.copy_of(job, who, "review", data, [None] * len(job.segments)))
+        return self.edit(job, self.copy_of(job, who, "review", data))
 
     @step
     def go_on_in_a_file(self, job):
@@ -84,10 +88,15 @@ class FileSteps(Story):
                 self.do(job, "import-files", files=(job.file, copy.data), name=self.translator(job), step=copy.step)
             return "another job's: refused"
         latest = all(other.download != copy.download for other in self.copies[self.copies.index(copy) + 1 :])
-        if copy.step == "translation" and copy.owner in job.tokens and latest and self.chance(0.5):
+        if copy.step == "translation" and copy.owner in job.staffed and latest and self.chance(0.5):
             return self.hand_in(job, copy, copy.owner, "review") and "in the wrong step"
         who = self.pick(who for who in job.tokens if who != copy.owner and job.share(who))
-        return who and self.hand_in(job, copy, who, "translation") and "under the wrong name"
+        return (
+            who
+            and copy.stamp in job.downloads
+            and self.hand_in(job, copy, who, "translation")
+            and "under the wrong name"
+        )
 
     def hand_in(self, job, copy, who, step):
         self.tell(job, f"copy {copy.download}, stamped {copy.stamp}, holds {copy.typed}")
@@ -98,7 +107,8 @@ class FileSteps(Story):
             number for number, (data, by, as_) in job.returns.items() if (data, by) == (copy.data, who) and as_ != step
         ]
         for number in mistakes:
-            self.touch(job, job.undo(number))
+            job.undo(number)
+            self.touch(job, range(len(job.segments)))
         own = {number for number, (_, *sender) in job.returns.items() if sender == [who, step]}
         job.returns[outcome["id"]] = copy.data, who, step
         for place in open_places(copy.data):
@@ -130,7 +140,7 @@ class FileSteps(Story):
         stamp, mistaken = copy.stamp if copy.stamp in job.downloads else None, (copy.owner, copy.step) != (who, step)
         who = who if step == "translation" else f"{who} as reviewer"
         work = Work(who, self.clock.now, None, confirmed, returns={number}, in_a_file=True, stamp=stamp)
-        work.translating, work.draw = step == "translation", copy.draws[place]
+        work.translating, work.draw = step == "translation", None if stamp and copy.step == "review" else segment.shown
         work.set_aside = work.translating and not job.is_open(place, who)
         # Without a stamp, a sender's files cannot be told apart. They have seen what they returned before.
         own = [one for one in segment.work if one.in_a_file and one.who == who]
@@ -147,9 +157,11 @@ class FileSteps(Story):
             # Nothing is promised for what is not known as their own work, unless it makes a version.
             known = stamp or ((step == "review" or segment.holder == who) and text != segment.delivered.text)
             work.acknowledged = bool(known) and not mistaken
-        elif mistaken or not stamp:
+        else:
             work.held = text
         before_ms = segment.total_ms(who, job.downloads.get(stamp, 0))
+        if work.set_aside and (mistaken or not (typed or segment.total_ms(who, work.at))):
+            return work
         work.ms = max(segment.total_ms(who, work.at), before_ms + typed.total_ms if typed else 0)
         return work
 
@@ -192,8 +204,9 @@ class FileSteps(Story):
             return None
         before = [segment.current for segment in job.segments]
         reply = self.do(job, "undo-return", number=number)
-        self.look(job, job.undo(number))
+        job.undo(number)
+        self.look(job, range(len(job.segments)))
         self.tell(job, reply)
         moved = [segment for segment, version in zip(job.segments, before, strict=True) if segment.current != version]
-        assert reply["reverted"] == len(moved)
+        assert reply["reverted"] == len(moved), (reply, before)
         return "reverted" if moved else "no text to revert"

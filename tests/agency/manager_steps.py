@@ -63,6 +63,7 @@ class ManagerSteps(Story):
         self.do(job, "assign", file=job.file, translator=who, first=start + 1, last=stop)
         for segment in job.segments[start:stop]:
             segment.holder = who
+        job.staffed.add(who)
         if job.finished.get(who) == "file":
             del job.finished[who]
 
@@ -132,7 +133,7 @@ class ManagerSteps(Story):
             told, owed = re.search(rf"{person} from [^;]*", reply.get("warning", "")), payroll.totals(job, person)
             assert bool(told) == (owed != before[person]), (reply, person, before[person], owed)
             for currency, amount in (*before[person].items(), *owed.items()) if told else ():
-                assert f"{amount:,} {currency}" in told[0]
+                assert f"{amount:,} {currency}" in told[0], (reply, before[person], owed)
         return kind
 
     @precondition(lambda self: self.steps > self.erased_at + 50)

@@ -45,6 +45,8 @@ class Work:
 class Segment:
     unit: Unit
     holder: str | None = None
+    shown: str | None = None
+    """The draw that it was first opened or packaged with."""
     work: list[Work] = field(default_factory=list)
     delivered: Target = None
     current: str = ""
@@ -124,6 +126,8 @@ class Job:
     terms: Terms = field(default_factory=Terms)
     tokens: dict = field(default_factory=dict)
     """Of its translators, by name."""
+    staffed: set = field(default_factory=set)
+    """Those of them who have ever had segments in it."""
     finished: dict = field(default_factory=dict)
     """`file` or `project`, by name."""
     draws: dict = field(default_factory=dict)
@@ -154,16 +158,12 @@ class Job:
             self.segments[place].holder = None
         self.returns = {number: one for number, one in self.returns.items() if one[1] != who}
         self.finished.pop(who, None)
+        self.staffed.discard(who)
         del self.tokens[who]
 
     def undo(self, number):
-        """Returns the places in which a version may go."""
         del self.returns[number]
-        places = set()
-        for place, segment in enumerate(self.segments):
+        for segment in self.segments:
             for work in segment.work:
-                if work.returns == {number}:
-                    work.undone = True
-                    places |= {place} if work.version else set()
+                work.undone |= work.returns == {number}
                 work.returns.discard(number)
-        return places

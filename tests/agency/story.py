@@ -12,6 +12,7 @@ from tests.agency import invariants
 from tests.agency.office import DAY, MINUTE
 
 SEEDS = st.integers(0, 2**32)
+NOTHING = "nothing to do"
 
 
 def step(method):
@@ -21,7 +22,7 @@ def step(method):
         self.dice, self.steps = Random(f"{seed} {self.steps}"), self.steps + 1
         self.clock.now += self.dice.choice([MINUTE, 5 * MINUTE, 90 * MINUTE, DAY // 2])
         outcome = method(self, self.dice.choice(list(self.jobs.values())))
-        self.tally[method.__name__, outcome or "nothing to do"] += 1
+        self.tally[method.__name__, outcome or NOTHING] += 1
 
     run.__name__ = method.__name__
     return rule(seed=SEEDS)(run)

@@ -13,6 +13,7 @@ from tests.agency.editor_steps import EditorSteps
 from tests.agency.file_steps import FileSteps
 from tests.agency.manager_steps import ManagerSteps
 from tests.agency.office import Clock, Office
+from tests.agency.story import NOTHING
 
 STORY_STEPS = 150
 
@@ -32,18 +33,25 @@ def office(request, database, tmp_path, monkeypatch):
         yield office
 
 
-@pytest.mark.both_databases
-@pytest.mark.parametrize("steps", [600, pytest.param(20_000, marks=pytest.mark.optin)])
-def test_no_text_is_lost_and_all_work_is_paid(office, steps):
-    tally, seeds = Counter(), count(int(os.environ.get("AGENCY_SEED", steps)))
+def tell_stories(office, steps, first_seed):
+    """Returns how often each kind of step had each outcome."""
     # A story takes seconds, which is too long to shrink. One that fails is printed in words.
     options = settings(
-        max_examples=3,
+        max_examples=2,
         stateful_step_count=STORY_STEPS,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
         report_multiple_bugs=False,
     )
+    tally, seeds = Counter(), count(first_seed)
     while tally.total() < steps:
         run_state_machine_as_test(seed(next(seeds))(lambda: Agency(office, tally)), settings=options)
+    return tally
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("steps", [700, pytest.param(20_000, marks=pytest.mark.optin)])
+def test_no_text_is_lost_and_all_work_is_paid(office, database, steps):
+    tally = tell_stories(office, steps, int(os.environ.get("AGENCY_SEED", 1000 if database else 0)))
     print(*(f"\n{number:6}  {step}: {outcome}" for (step, outcome), number in sorted(tally.items())))
+    assert sum(number for (_, outcome), number in tally.items() if outcome == NOTHING) < tally.total() / 3

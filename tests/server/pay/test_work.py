@@ -169,3 +169,11 @@ def test_rebuilding_changes_no_statement(job):
     with job.server.services.store.write() as db:
         versioning.rebuild(db, db.get_one(Project, job.project))
     assert job.lines() == [("active time", "0.20"), ("no MT", "1.00")]
+
+
+def test_a_new_idle_limit_leaves_past_hours_as_they_were(job):
+    job.rate("36", "hour")
+    job.work(job.ana, 1, seconds=100)
+    job.do("configure", idle_seconds=10)
+    job.work(job.ana, 1, seconds=100)
+    assert job.totals() == ["Ana 1.10 EUR"]

@@ -1,0 +1,51 @@
+"""Slips that the untidy agency found, each in its shortest form."""
+
+from postedit.files import UserFile
+from tests.server.round_trips.tools import confirm, in_phrase, post_edited, unstamped
+
+
+def delivery(job):
+    return UserFile(job.file.name, job.do("download", file=job.file.name))
+
+
+def type_in_the_editor(job, place, text):
+    segment = job.editor.segments()[place]
+    job.editor.versions[segment["id"]] = segment.get("version", "")
+    assert not job.editor.send(job.editor.visit(segment["id"], text))["rejected"]
+
+
+def test_a_review_of_the_delivery_asks_only_where_the_text_may_be_newer(undated):
+    undated.take(post_edited(undated.start()))
+    review = confirm(delivery(undated), {0: "Geprüft.", 1: "Auch geprüft."})
+    type_in_the_editor(undated, 0, "Später verbessert.")
+    outcome = undated.take(review, name="Rita", step="review")
+    assert (outcome["used"], outcome["not_used"]) == (1, {"unknown_copy": 1})
+    assert undated.delivered()[:2] == ["Später verbessert.", "Auch geprüft."] and undated.conflicts() == [1]
+    undated.do("answer-return", number=outcome["id"], use="returned")
+    assert undated.delivered()[0] == "Geprüft." and undated.observations()[0].target == "Später verbessert."
+
+
+def test_an_older_review_copy_without_its_stamp_replaces_no_later_edit(undated):
+    undated.take(post_edited(undated.start()))
+    older = UserFile("manual.xlf", undated.do("review-copy", file="manual.xlf", reviewer="Rita"))
+    type_in_the_editor(undated, 0, "Später verbessert.")
+    undated.do("review-copy", file="manual.xlf", reviewer="Rita")
+    assert undated.take(unstamped(confirm(older, {0: "Geprüft."})), name="Rita", step="review")["question"]
+    assert undated.delivered()[0] == "Später verbessert."
+
+
+def test_returned_work_that_clashes_is_paid(job):
+    job.do("set-rate", amount="0.10", currency="EUR")
+    package = job.start()
+    job.take(confirm(delivery(job), {0: "Vom Prüfer."}), name="Rita", step="review")
+    assert job.take(in_phrase(confirm(package, {0: "Eins."})))["not_used"] == {"changed_since": 1}
+    assert job.owed() == {"T1": 0.70}
+
+
+def test_undoing_an_import_under_the_wrong_name_leaves_the_right_one(job):
+    copy = UserFile("manual.mxliff", job.do("review-copy", file="manual.mxliff", reviewer="Rita"))
+    review = confirm(copy, {0: "Geprüft."})
+    wrong = job.take(review)
+    job.take(review, name="Rita", step="review")
+    job.do("undo-return", number=wrong["id"])
+    assert job.delivered()[0] == "Geprüft."
