@@ -48,7 +48,7 @@ class Dialect(NamedTuple):
                 space = " " if self.spaced and len(cells) > 1 else ""
                 cells += [""] * (max(changes) - len(cells))
                 for column, value in changes.items():
-                    cells[column - 1] = (space if value else "") + self._typed(value)
+                    cells[column - 1] = (space if value else "") + self._typed(value, after_space=bool(space))
                 row = self.separator.join(cells) + row[len(body) :]
             written.append(row)
         return "".join(written)
@@ -60,10 +60,10 @@ class Dialect(NamedTuple):
         )  # fmt: skip
         return ((cells, reader.line_num) for cells in reader)
 
-    def _typed(self, text: str) -> str:
+    def _typed(self, text: str, after_space: bool) -> str:
         if not self.quoted:
             return _BREAKS.sub(" ", text)
-        if any(char in text for char in f'"\r\n{self.separator}') or (self.spaced and text.startswith(" ")):
+        if any(char in text for char in f'"\r\n{self.separator}') or (after_space and text.startswith(" ")):
             return '"' + text.replace('"', '""') + '"'
         return text
 
