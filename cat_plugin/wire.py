@@ -1,9 +1,9 @@
 """The protocol's HTTP routes, written once for the server and the agent."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import msgspec
 from flask import Blueprint, Response, request, send_file
@@ -85,6 +85,8 @@ def _answer(served: ProtocolCall, api_for_token: Callable[[str], object], **path
     result = method(*path_numbers.values(), *bodies)
     if isinstance(result, UserFile):
         return download(result)
+    if isinstance(result, Response):
+        return result
     return reply({} if result is None else result)
 
 
@@ -118,6 +120,11 @@ def body(kind: type[_Body]) -> _Body:
 
 def reply(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value), status, mimetype="application/json")
+
+
+def streamed(kind: type[_Body], json: Iterator[bytes]) -> _Body:
+    """For a call to return in the place of a value of this kind that is too large to hold."""
+    return cast(_Body, Response(json, mimetype="application/json"))
 
 
 def download(file: UserFile) -> Response:

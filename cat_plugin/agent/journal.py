@@ -13,7 +13,7 @@ import msgspec
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
-from cat_plugin.agent.segment_states import read_state, serve, write_segment
+from cat_plugin.agent.segment_states import ServedFile, read_state, serve, write_segment
 from postedit.errors import InputError
 from postedit.events import Close, EditorEvent, Offer, Open, at_level
 from postedit.files import UserFile
@@ -73,6 +73,7 @@ _FORMAT_STEPS = (
 _CACHED = msgspec.json.Decoder(list[tuple[int, SegmentState | None, Proposal | None]])
 _EVENT = msgspec.json.Decoder(EditorEvent)
 _DAY_SECONDS = 86_400
+_SEGMENTS_AT_ONCE = 200
 _DELIVERED = "NOT served AND id NOT IN (SELECT id FROM outbox)"
 
 Hold = Literal["postponed", "refused"]
@@ -147,6 +148,17 @@ class Journal:
             return FileContent(file_id, name, bool(finished), [read_state(state) for (state,) in rows])
         return None
 
+    def file_json(self, file_id: int) -> Iterator[bytes]:
+        """The JSON of `file`, a few segments at a time."""
+        [(name, finished)] = self._rows("SELECT name, finished FROM files WHERE id = ?", file_id)
+        yield encode(FileContent(file_id, name, bool(finished), [])).removesuffix(b"]}")
+        query = "SELECT position, state FROM segments WHERE file = ? AND position > ? ORDER BY position LIMIT ?"
+        position, comma = -1, b""
+        while rows := self._rows(query, file_id, position, _SEGMENTS_AT_ONCE):
+            yield comma + b",".join(state for _, state in rows)
+            position, comma = rows[-1][0], b","
+        yield b"]}"
+
     def original(self, file_id: int) -> UserFile | None:
         rows = self._rows("SELECT name, original FROM files WHERE id = ? AND original NOT NULL", file_id)
         return UserFile(*rows[0]) if rows else None
@@ -183,7 +195,7 @@ class Journal:
             _set(db, "job", job)
             db.executemany("UPDATE files SET finished = ? WHERE id = ?", [(f.finished, f.id) for f in job.files])
 
-    def store_file(self, content: FileContent) -> bool:
+    def store_file(self, content: ServedFile) -> bool:
         """Take the server's word, and say if it was news. No event may have been delivered since it was asked for."""
         with self._transaction() as db:
             db.execute(
@@ -192,11 +204,13 @@ class Journal:
             )
             in_file = "segment IN (SELECT id FROM segments WHERE file = ?)"
             db.execute(f"UPDATE saves SET served = 1 WHERE {_DELIVERED} AND {in_file}", (content.id,))
-            rows = db.execute("SELECT id, served, state FROM segments WHERE file = ?", (content.id,))
-            before = {id_: (served, state) for id_, served, state in rows}
-            news = [serve(db, content.id, served, before.pop(served.id, None)) for served in content.segments]
-            db.executemany("DELETE FROM segments WHERE id = ?", [(id_,) for id_ in before])
-        return any(news) or bool(before)
+            gone = {id_ for (id_,) in db.execute("SELECT id FROM segments WHERE file = ?", (content.id,))}
+            query, news = "SELECT served, state FROM segments WHERE id = ? AND file = ?", False
+            for served in content.states():
+                news |= serve(db, content.id, served, db.execute(query, (served.id, content.id)).fetchone())
+                gone.discard(served.id)
+            db.executemany("DELETE FROM segments WHERE id = ?", zip(gone))
+        return news or bool(gone)
 
     def store_changes(self, segments: Sequence[SegmentState], cursor: str) -> None:
         """As `store_file`, for all that has changed up to the server's cursor."""
@@ -213,14 +227,15 @@ class Journal:
         """Whether the server has taken saves that its last word did not include."""
         return bool(self._rows(f"SELECT 1 FROM saves WHERE {_DELIVERED} LIMIT 1"))
 
-    def displaced_by(self, content: FileContent) -> list[int]:
+    def displaced_by(self, content: ServedFile) -> list[int]:
         """Files whose ids, or whose segments' ids, the server now uses for another text. It was restored."""
-        sources = {state.id: state.source for state in content.segments}
+        sources = {state.id: state.source for state in content.states()}
         query = "SELECT id, file, served FROM segments WHERE file = ? OR id IN (SELECT value FROM JSON_EACH(?))"
-        rows = self._rows(query, content.id, encode(list(sources)).decode())
-        return sorted(
-            {file for id_, file, old in rows if (file, read_state(old).source) != (content.id, sources.get(id_))}
-        )
+        with self._transaction() as db:  # not the reader, which proposals are waiting for
+            rows = db.execute(query, (content.id, encode(list(sources)).decode()))
+            return sorted(
+                {file for id_, file, old in rows if (file, read_state(old).source) != (content.id, sources.get(id_))}
+            )
 
     def rescue(self, translation: UserFile) -> None:
         with self._transaction() as db:

@@ -17,7 +17,7 @@ from cat_plugin.agent.unmatched_count import UnmatchedCount
 from cat_plugin.agent.upstream import Link, Upstream
 from cat_plugin.agent.worker import Worker
 from cat_plugin.names import file_names
-from cat_plugin.wire import read_events
+from cat_plugin.wire import read_events, streamed
 from postedit import protocol
 from postedit.errors import InputError
 from postedit.events import Close, EditorEvent, Offer, Open
@@ -27,6 +27,7 @@ from postedit.segments import Translation
 
 # How long a call may wait for fresher news, while the server is answering.
 _BRIEF_SECONDS = 1.0
+_NO_SUCH_FILE = "This computer does not have that file."
 
 
 class Relay:
@@ -137,8 +138,10 @@ class Relay:
         return replace(job, files=files, level=self.sync.level)
 
     def file(self, file_id: int) -> protocol.FileContent:
-        self.refresh([file_id])
-        return self.content(file_id)
+        self.refresh([])
+        if file_id not in self.journal.file_ids():
+            raise NotFound(_NO_SUCH_FILE)
+        return streamed(protocol.FileContent, self.journal.file_json(file_id))
 
     def changes(self, since: protocol.Since) -> protocol.Changes:
         """The cursor names this run's layout of files, the job, and the journal's last change."""
@@ -162,7 +165,7 @@ class Relay:
 
     def original(self, file_id: int) -> UserFile:
         if (original := self.journal.original(file_id)) is None:
-            raise NotFound("This computer does not have that file.")
+            raise NotFound(_NO_SUCH_FILE)
         return original
 
     def translation(self, file_id: int) -> UserFile:
@@ -194,7 +197,7 @@ class Relay:
 
     def content(self, file_id: int) -> protocol.FileContent:
         if (content := self.journal.file(file_id)) is None:
-            raise NotFound("This computer does not have that file.")
+            raise NotFound(_NO_SUCH_FILE)
         return content
 
     def _with_versions(self, claim: protocol.FinishRequest, file_ids: list[int]) -> protocol.FinishRequest:

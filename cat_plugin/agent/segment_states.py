@@ -1,14 +1,28 @@
 """A segment in the journal: what the server last said, with the saves that it did not have on top."""
 
 import sqlite3
+from collections.abc import Iterator
 from typing import Any
 
+from msgspec import Raw, Struct
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
 from postedit.events import Close
 from postedit.protocol import SegmentState, Version
 from postedit.versions import history
+
+
+class ServedFile(Struct):
+    """A `FileContent` whose segments are read one at a time, as those of a large file would fill the agent."""
+
+    id: int
+    name: str
+    finished: bool
+    segments: list[Raw]
+
+    def states(self) -> Iterator[SegmentState]:
+        return (decode(segment, type=SegmentState) for segment in self.segments)
 
 
 def read_state(data: bytes) -> SegmentState:

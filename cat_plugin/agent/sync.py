@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from cat_plugin.agent.journal import Journal
 from cat_plugin.agent.lookahead import LookAhead
+from cat_plugin.agent.segment_states import ServedFile
 from cat_plugin.agent.upstream import RefusedError, Upstream
 from postedit.errors import InputError
 from postedit.events import Level, lowest_level
 from postedit.files import UserFile
 from postedit.linguists import LevelChoice
-from postedit.protocol import FOLLOW_SECONDS, Batch, Changes, FileContent, Job, Receipt, Since
+from postedit.protocol import FOLLOW_SECONDS, Batch, Changes, Job, Receipt, Since
 
 _BATCH_EVENTS = 1000
 # Under nginx's default limit. A proxy may hang up on a larger request, which would look like an outage for ever.
@@ -149,7 +150,7 @@ class Sync:
         return job
 
     def _read_file(self, file_id: int) -> None:
-        content = self._upstream.call(f"/files/{file_id}", FileContent)
+        content = self._upstream.call(f"/files/{file_id}", ServedFile)
         for displaced in self._journal.displaced_by(content):
             if self._journal.original(displaced):
                 self._journal.rescue(self._export(displaced))
