@@ -45,7 +45,7 @@ class Assistant:
         self._segment = lru_cache(_OPEN_SEGMENTS)(lambda source, outputs: _SegmentAids(self, source, outputs))
 
     def learn(self, examples: Sequence[Example]) -> None:
-        news = {}
+        news: dict[int, Example] = {}
         for example in examples:
             digest = hash((example.source, example.target)) if example.target else 0
             if digest != self._digests.get(example.segment, 0):

@@ -8,7 +8,7 @@ import sqlite3
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, repeat
 
 from msgspec.json import encode
@@ -84,7 +84,7 @@ def coded_at(db: sqlite3.Connection, places: Sequence[int]) -> dict[int, str]:
     return dict(db.execute(query, (encode(places).decode(),)))
 
 
-@lru_cache(2**_LENGTH_DIGITS)
+@cache
 def _length_features(length: int) -> list[int]:
     return [feature for power, feature in enumerate(_LENGTH_FEATURES) if length >> power & 1]
 
