@@ -20,7 +20,7 @@ blueprint = Blueprint("gateways", __name__, template_folder="templates")
 token_routes = json_routes("gateway_calls", "")
 libretranslate.add_routes(token_routes, _suggester)
 phrase.add_routes(token_routes, _suggester)
-agent_routes = unmatched_routes(lambda token: ServerUnmatchedApi(web.services(), token))
+agent_routes = unmatched_routes(lambda token: ServerUnmatchedApi.for_token(web.services(), token))
 
 
 @web.person_page(blueprint, "/tools/gateways", "translator")

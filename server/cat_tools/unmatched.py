@@ -20,14 +20,17 @@ _OWN_GATEWAYS = ""
 @dataclass
 class ServerUnmatchedApi:
     services: Services
-    token: str
+    person: Person
+
+    @classmethod
+    def for_token(cls, services: Services, token: str) -> "ServerUnmatchedApi":
+        with services.store.read() as db:
+            return cls(services, links.translator_for(db, Credential.parse(token)))
 
     def report_unmatched(self, unmatched: Unmatched) -> None:
-        with self.services.store.read() as db:
-            person = links.translator_for(db, Credential.parse(self.token))
         counted = col(UnmatchedRequests.requests)
         highest = sa.case((counted < unmatched.requests, unmatched.requests), else_=counted)
-        _store(self.services, person, f"agent {unmatched.device}", highest)
+        _store(self.services, self.person, f"agent {unmatched.device}", highest)
 
 
 def count_unmatched(services: Services, person: Person, requests: int) -> None:
