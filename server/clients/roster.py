@@ -6,15 +6,15 @@ from sqlmodel import Session, col, select
 
 from postedit.errors import InputError
 from server.clients.tables import Serves
+from server.core.names import same_name
 from server.store import insert_new
 from server.store.tables import Account, Client
 
 
 def find_client(db: Session, name: str) -> Client | None:
     """In any letter case. An upgrade may leave two that differ only in that, so the exact spelling comes first."""
-    name = " ".join(name.split())
-    clients = db.exec(select(Client).order_by(col(Client.name) != name, col(Client.id)))
-    return next((client for client in clients if " ".join(client.name.split()).casefold() == name.casefold()), None)
+    clients = db.exec(select(Client).order_by(col(Client.name) != name.strip(), col(Client.id)))
+    return next((client for client in clients if same_name(client.name, name)), None)
 
 
 def named_or_new_client(db: Session, account: Account, name: str) -> Client:

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from postedit.errors import InputError
 from server.store.tables import Account, File, Linguist, Person, Project
@@ -37,14 +37,23 @@ def new_person(db: Session, project: Project, name: str, role: str, linguist: Li
 
 
 def find_person(db: Session, project: Project, name: str, role: str) -> Person | None:
-    people = db.exec(select(Person).where(Person.project_id == project.id, Person.role == role))
-    return next((person for person in people if same_name(person.name, name)), None)
+    """The exact spelling comes first, as an upgraded project may have two that are the same name."""
+    people = select(Person).filter_by(project_id=project.id, role=role).order_by(col(Person.name) != name.strip())
+    return next((person for person in db.exec(people) if same_name(person.name, name)), None)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in case, in spacing, or in how accents are encoded."""
+    return _tidied(name).casefold()
 
 
 def same_name(one: str, other: str, *, case: bool = False) -> bool:
-    """Whether two names differ at most in the space around them, in how accents are encoded, and by default in case."""
-    one, other = (unicodedata.normalize("NFD", name.strip()) for name in (one, other))
-    return one == other if case else one.casefold() == other.casefold()
+    """Whether two names have one key and, if asked, one case."""
+    return _tidied(one) == _tidied(other) if case else name_key(one) == name_key(other)
+
+
+def _tidied(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def find_account(db: Session, name: str) -> Account | None:

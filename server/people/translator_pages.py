@@ -1,6 +1,5 @@
 """A linguist's jobs, their own figures, and all that is stored about them. Engines are named only after the trial."""
 
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -21,11 +20,11 @@ from reports.productivity.html import describe, figures_html, segments_html
 from reports.productivity.personal import own_figures, own_tables
 from reports.productivity.sections import Figure
 from server.core import levels, links, web
+from server.core.pooling import kind_of, spelt_as
 from server.core.web import asked_for, page_number
 from server.observations import observations_of
 from server.pay.statements import own_pay
 from server.people import privacy
-from server.race.state import has_ended
 from server.reporting.builds import PAGE_SEGMENTS, page_of
 from server.store.tables import Person, Project, Segment, StoredEvent
 
@@ -54,7 +53,7 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
         like_jobs, overall = _overall_figures(db, project)
         pay = own_pay(db, project, person)
         events = db.exec(select(func.count()).where(StoredEvent.person_id == person.id)).one()
-        level, ended = levels.level_of(db, person), has_ended(db, project.trial)
+        level = levels.level_of(db, person)
 
     def link(selection: Selection) -> str:
         return url_for(".segments", **selection)  # type: ignore[arg-type]
@@ -71,7 +70,7 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
         tables=[table_html(table, link) for table in tables],
         events=events,
         level=level,
-        ended=ended,
+        ended=project.trial.ended,
         levels=LEVELS[: LEVELS.index(project.level) + 1],
     )
 
@@ -82,14 +81,17 @@ def _confirmed_work(db: Session, person: Person, project: Project) -> list[Obser
 
 def _overall_figures(db: Session, project: Project) -> tuple[int, list[Figure]]:
     """How many of the link's latest jobs are of this project's kind, and the figures over them if they are several."""
-    kind = attrgetter("source_lang", "target_lang", "effort", "trial.simulated")
+
+    def kind(project: Project) -> object:
+        return kind_of(project), project.trial.simulated
+
     translating = (job for job in links.jobs_of(db, g.token) if job.person.role == "translator")
     like = [job for job in translating if kind(job.project) == kind(project)][:_POOLED_JOBS]
     if len(like) < 2:
         return len(like), []
-    # Jobs may share their own and their files' names, and a person may go by another name in each.
+    # Jobs may share their own and their files' names, and a person or a language may go by another name in each.
     work = [
-        seen._replace(document=f"{job.project.id}/{seen.document}", translator="")
+        spelt_as(project, seen)._replace(document=f"{job.project.id}/{seen.document}", translator="")
         for job in like
         for seen in _confirmed_work(db, job.person, job.project)
     ]
@@ -114,12 +116,11 @@ def segments(person: Person, project: Project) -> ResponseReturnValue:
         selection["arm"] = "*"  # or a guessed name would pick out its engine's segments
     with web.services().store.read() as db:
         work = frames.frame_of(observations_of(db, project, Segment.worker_id == person.id))
-        ended = has_ended(db, project.trial)
     rows, total = page_of(frames.select(work, selection), page)
     return render_template(
         "own_segments.html",
         which=describe(selection),
-        body=segments_html(rows, name_engines=ended),
+        body=segments_html(rows, name_engines=project.trial.ended),
         paging={"page": page, "size": PAGE_SEGMENTS, "total": total, "selection": selection},
     )
 
@@ -134,7 +135,7 @@ def data(person: Person, project: Project) -> ResponseReturnValue:
 
 
 def _stored_in(db: Session, person: Person, project: Project) -> dict[str, Any]:
-    columns = (*_BLIND_COLUMNS, "engine") if has_ended(db, project.trial) else _BLIND_COLUMNS
+    columns = (*_BLIND_COLUMNS, "engine") if project.trial.ended else _BLIND_COLUMNS
     work = observations_of(db, project, Segment.worker_id == person.id)
     segments = [{column: getattr(segment, column) for column in columns} for segment in work]
     return {**privacy.data_of(db, person), "segments": segments}

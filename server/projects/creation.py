@@ -13,6 +13,7 @@ from postedit.formats.tmx import tmx_warning
 from postedit.languages import language_name
 from server.clients import linking
 from server.core.actions import Done, Scope
+from server.core.names import same_name
 from server.files import archives, intake
 from server.files.memory import Matches, add_memory, best_matches, read_memory
 from server.projects.languages import Upload
@@ -79,7 +80,7 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
 def domain_spelt(db: Session, domain: str) -> str:
     """The content type as other projects spell it, so that `Legal` and `legal` are one."""
     known = db.exec(select(Project.domain).distinct().order_by(col(Project.domain))).all()
-    return next((name for name in known if name.casefold() == domain.strip().casefold()), domain.strip())
+    return next((name for name in known if same_name(name, domain)), domain.strip())
 
 
 def _read_memory(memory: UserFile, drafts: Sequence[_Draft]) -> None:

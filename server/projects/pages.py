@@ -21,7 +21,7 @@ from server.trials import project_search
 from server.trials.attention import concerns
 from server.trials.briefing import obstacles
 from server.trials.listing import summaries
-from server.trials.names import kind_of, known_names, same_kind
+from server.trials.names import known_names, same_kind
 from server.trials.portfolio import portfolio_rows
 
 blueprint = Blueprint("projects", __name__, template_folder="templates")
@@ -84,5 +84,5 @@ def settings(db: Session, project: Project) -> ResponseReturnValue:
         race=race.settings,
         suggested=suggested,
         begun=has_begun(db, project),
-        trial_names=known_names(db, g.account, *same_kind(kind_of(project))),
+        trial_names=known_names(db, g.account, same_kind(db, project)),
     )

@@ -3,6 +3,7 @@
 from sqlmodel import Session, select
 
 from server.core import access
+from server.core.pooling import kind_of
 from server.store.tables import Account, Draw, Project, Segment
 
 
@@ -12,9 +13,5 @@ def has_begun(db: Session, project: Project) -> bool:
 
 def continuable(db: Session, account: Account, project: Project) -> list[Project]:
     """The manager's projects whose trials this one may join."""
-
-    def kind(project: Project) -> tuple[str, str, str]:
-        return project.source_lang, project.target_lang, project.effort
-
     others = (other for other in access.projects_of(db, account) if other.trial_id != project.trial_id)
-    return [other for other in others if kind(other) == kind(project)]
+    return [other for other in others if kind_of(other) == kind_of(project)]

@@ -76,14 +76,6 @@ def feed(db: Session, trial: Trial, race: Race) -> None:
     _update(db, trial, race).note_counted(db, race.frozen)
 
 
-def has_ended(db: Session, trial: Trial) -> bool:
-    """Whether it has projects, and none of them draws for the race any more."""
-    projects, ended = db.exec(
-        select(func.count(), func.count(col(Project.ended_at))).where(Project.trial_id == trial.id)
-    ).one()
-    return 0 < projects == ended
-
-
 def words_left(db: Session, trial: Trial) -> int:
     """In the segments that may still count in the race."""
     return _work_left(db, trial)[0]
@@ -104,8 +96,7 @@ def _work_left(db: Session, trial: Trial, ended: bool = False) -> tuple[int, int
 
 def _update(db: Session, trial: Trial, race: Race) -> Reading:
     reading = Reading(db, trial, db.get_one(RaceState, trial.id).revision)
-    ended = has_ended(db, trial)
-    race.expect(*_work_left(db, trial, ended), ended)
+    race.expect(*_work_left(db, trial, trial.ended), trial.ended)
     race.update(reading.since, reading.revisions())
     return reading
 

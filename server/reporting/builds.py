@@ -54,7 +54,7 @@ def _report(db: Session, subject: Subject, observations: list[Observation], filt
     projects = count_projects(db, trial)
     report = build_report(
         observations,
-        {(project.source_lang, project.target_lang): race.standing()},
+        {(work.source_lang, work.target_lang): race.standing() for work in (project, trial)},
         title=trial.name if subject.readable and trial.name else project.name,
         simulated=trial.simulated,
         filters=filters,

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, func, select
 from postedit.observations import Observation
 from reports.quality.reviews import Review
 from server import observations
+from server.core.pooling import spelt_as
 from server.core.steering import managed_by
 from server.review.sample import reviews_of
 from server.store.tables import Account, File, Person, Project, Segment
@@ -85,6 +86,7 @@ class _Labels:
     def relabelled(self, project: Project, seen: Observation) -> Observation:
         name, document = self._projects[project.id], self._files[project.id, seen.document]
         translator = self._translators.get((project.id, seen.translator), "")
+        seen = spelt_as(project.trial, seen)
         if project.id in self.readable:
             return seen._replace(project=name, document=document, translator=translator or seen.translator)
         # Built from a list of what is safe, so that a field added later cannot leak.

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlmodel import Session, col, func, select
 
+from server.core.pooling import spelt_as
 from server.review.sample import reviews_of
 from server.review.tables import StoredReview
 from server.store.tables import Person, Project
@@ -36,8 +37,9 @@ def failed_review_of(db: Session, trial_id: int, engine: str | None) -> str | No
 def _failure(db: Session, trial_id: int, engine: str) -> str | None:
     from reports.quality.appendix import failed_review  # slow to import, and most trials have no reviews
 
+    # By id, as two projects may have one name.
     reviews = [
-        review._replace(work=review.work._replace(project=str(project.id)))  # two projects may have one name
+        review._replace(work=spelt_as(project.trial, review.work)._replace(project=str(project.id)))
         for project in db.exec(select(Project).where(Project.trial_id == trial_id)).all()
         for review in reviews_of(db, project)
     ]

@@ -110,6 +110,10 @@ class Trial(SQLModel, table=True):
     """Rises whenever a report on the trial or one of its projects would change."""
     opened: int = 0
     """How many segments have been numbered for the race."""
+    ended: bool = False
+    """Jobs that join are not measured, and translators may see the engines' names."""
+    final_engine: str | None = None
+    """What the jobs get that join once it has ended."""
 
 
 class Client(SQLModel, table=True):
@@ -170,7 +174,7 @@ class Project(SQLModel, table=True):
     design: str = "random"
     created_at: int = moment()
     ended_at: int | None = moment(default=None)
-    """When its trial was ended. The job stays out of the race even if a later one takes the trial up again."""
+    """When it left the race, alone or with all. It stays out even if a later job takes the trial up again."""
     final_engine: str | None = None
     epoch: int = 0
     """Rises whenever this project alone must draw its unopened segments again."""

@@ -11,10 +11,11 @@ from postedit.files import UserFile
 from reports.output.tables import counted
 from server.core import access
 from server.core.actions import Done, Name, Number, Scope, action
+from server.core.pooling import kind_of
 from server.core.steering import count_projects, is_shared, must_steer
 from server.engines.roster import engine_named
 from server.race.continuation import has_begun
-from server.race.state import has_ended, race_of
+from server.race.state import race_of
 from server.store import lock_project, lock_trial
 from server.store.columns import now_ms
 from server.store.tables import Account, Project, Trial
@@ -62,7 +63,7 @@ def continue_trial(scope: Scope, *, earlier: Annotated[Number, Meta(description=
     """Join an earlier project's trial, with its engines, evidence and settings. New engines challenge its winner."""
     with scope.writing() as (db, project):
         before = access.managed_project(db, scope.account, earlier)
-        if before is None or before.id == project.id or names.kind_of(before) != names.kind_of(project):
+        if before is None or before.id == project.id or kind_of(before) != kind_of(project):
             raise InputError(f"You have no other project {earlier} with this language pair and kind of post-editing.")
         own, trial = project.trial, lock_project(db, before.id).trial
         if own.id != trial.id:
@@ -100,17 +101,19 @@ def end_trial(
         if not only_this_project:
             must_steer(db, scope.account, trial, "end it for all of them")
             # While it runs, jobs that left it earlier keep the engine that was chosen for them.
-            ended = has_ended(db, trial)
-            members = [m for m in membership.projects_in(db, trial) if ended or not m.ended_at or m.id == project.id]
+            members = [m for m in membership.projects_in(db, trial) if trial.ended or not m.ended_at or m is project]
         now = now_ms()
         for member in members:
             member.final_engine, member.ended_at = final_engine, member.ended_at or now
             member.epoch += 1
         hindered = sum(any(briefing.obstacles(db, member)) for member in members)
-        running = count_projects(db, trial, col(Project.ended_at).is_(None))
+        # A trial with a name waits for later jobs, even if none is racing now.
+        goes_on = only_this_project and (trial.name or count_projects(db, trial, col(Project.ended_at).is_(None)))
+        if not goes_on:
+            trial.ended, trial.final_engine = True, final_engine
     jobs = "The job goes" if len(members) == 1 else f"Its {len(members):,} jobs go"
     return Done(
-        f"The trial has ended{' for this project' if running else ''}. {jobs} on with {final_engine or 'no MT'}.",
+        f"The trial has ended{' for this project' if goes_on else ''}. {jobs} on with {final_engine or 'no MT'}.",
         warning=f"{final_engine} has no outputs or is not allowed in {counted(hindered, 'job')}." if hindered else "",
     )
 

@@ -12,7 +12,7 @@ from server.core.services import Services
 from server.core.steering import managed_by
 from server.engines.tables import Engine, Output
 from server.engines.usage import is_paused
-from server.store.tables import Account, File, Project, Segment, Share, Trial
+from server.store.tables import Account, File, Project, Segment, Share
 
 Concern = Literal["conflicts", "paused", "no_engine", "no_outputs", "unstaffed"]
 WORDING: dict[Concern, str] = {
@@ -42,9 +42,8 @@ def _conditions(services: Services, db: Session) -> Iterator[tuple[Concern, sa.C
     work_left = own_segments.where(col(Segment.excluded) == Exclusion.NOT_STARTED)
     racing = col(Project.ended_at).is_(None) & work_left
     engines = sa.exists().where(col(Engine.trial_id) == Project.trial_id)
-    asked = (
-        select(Engine.spec, Trial.source_lang, Trial.target_lang).join(Trial).where(~col(Engine.uploaded)).distinct()
-    )
+    asked = select(Engine.spec, Project.source_lang, Project.target_lang).distinct()
+    asked = asked.where(Engine.trial_id == Project.trial_id, ~col(Engine.uploaded))
     paused = [(spec, *pair) for spec, *pair in db.exec(asked) if is_paused(services, spec, (pair[0], pair[1]))]
     outputs = sa.exists().where(col(Output.project_id) == Project.id)
     unshared = col(File.id).not_in(select(Share.file_id))

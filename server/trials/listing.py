@@ -74,8 +74,8 @@ _SURENESS = {"winner": "Winner", "as_good_as_any": "As good as any", "mt_does_no
 def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]) -> list[TrialSummary]:
     """Oldest first. Conditions narrow the `Trial`s. However many there are, it takes a few queries."""
     seen = seen_by(account), *conditions
-    counts: Any = func.count(col(Project.id)).label("projects"), func.count(col(Project.ended_at)).label("ended")
-    query = sa.select(Trial, *counts).outerjoin(Project).where(*seen).group_by(col(Trial.id)).order_by(col(Trial.id))
+    projects: Any = func.count(col(Project.id)).label("projects")
+    query = sa.select(Trial, projects).outerjoin(Project).where(*seen).group_by(col(Trial.id)).order_by(col(Trial.id))
     trials = db.connection().execute(query).all()
     standings = standings_of(db, (trial.id for trial in trials))
     failures = failed_reviews(db, {trial_id: standing.recommended for trial_id, standing in standings.items()})
@@ -95,7 +95,7 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
             projects=trial.projects,
             spent=float(spent[trial.id]),
             spending_cap=None if trial.spending_cap is None else float(trial.spending_cap),
-            ended=0 < trial.projects == trial.ended,
+            ended=trial.ended,
             simulated=trial.simulated,
         )
         for trial in trials

@@ -14,7 +14,7 @@ from server.engines.outputs import engines_of, refuse_unpriced
 from server.engines.roster import find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
 from server.race.continuation import has_begun
-from server.race.state import has_ended, race_of, standing_of
+from server.race.state import race_of, standing_of
 from server.race.tables import RaceState
 from server.store import insert_new, lock_trial
 from server.store.columns import now_ms
@@ -29,11 +29,11 @@ def projects_in(db: Session, trial: Trial) -> Sequence[Project]:
 
 def trial_for(db: Session, account: Account, project: Project, name: str, settings: RaceSettings) -> Trial:
     """The locked trial of this name for the project's pair and editing, started if need be. With no name, a new one."""
-    kind, trial = names.kind_of(project), None
+    kind, trial = project.model_dump(include={"source_lang", "target_lang", "effort"}), None
     if not name:
         db.add(trial := Trial(starter_id=account.id, **kind))
     while trial is None:  # other servers may be starting or deleting it too
-        if found := names.find(db, account, name, kind):
+        if found := names.find(db, account, name, project):
             trial = lock_trial(db, found.id)
         else:
             insert_new(db, Trial, [{"name": name, "starter_id": account.id, **kind}])
@@ -51,7 +51,7 @@ def enter(db: Session, project: Project, trial: Trial, asked: Mapping[str, Any])
             f"That trial has {differences}. A trial's settings are fixed, so that its guarantee holds: "
             "leave these out, or start a trial with another name."
         )
-    project.ended_at, project.final_engine = _ending(db, trial)
+    project.ended_at, project.final_engine = _ending(trial)
     trial.revision += 1
     project.trial = trial
     db.add(project)
@@ -64,8 +64,9 @@ def move(db: Session, account: Account, project: Project, trial: Trial) -> None:
     A trial that the project would leave empty and unused hands over its engines and its cap.
     """
     refuse_begun(db, project)
-    left, steering = project.trial, may_steer(db, account, trial)
-    ending = (None, None) if steering else _ending(db, trial)
+    left = project.trial
+    if may_steer(db, account, trial):
+        trial.ended, trial.final_engine = False, None
     if left.id != trial.id:
         if count_projects(db, left) == 1 and not has_evidence(db, left):
             _hand_over(db, account, left, trial)
@@ -74,7 +75,7 @@ def move(db: Session, account: Account, project: Project, trial: Trial) -> None:
         _refile_outputs(db, project, trial)
     project.epoch += left.epoch + 1  # so that its epochs and revisions only ever rise
     trial.revision = max(trial.revision, left.revision) + 1
-    project.trial, (project.ended_at, project.final_engine) = trial, ending
+    project.trial, (project.ended_at, project.final_engine) = trial, _ending(trial)
     db.flush()
     if left.id != trial.id:
         after_leaving(db, left)
@@ -106,12 +107,9 @@ def after_leaving(db: Session, trial: Trial) -> bool:
     return False
 
 
-def _ending(db: Session, trial: Trial) -> tuple[int | None, str | None]:
+def _ending(trial: Trial) -> tuple[int | None, str | None]:
     """`ended_at` and `final_engine` for a project that joins now."""
-    if not has_ended(db, trial):
-        return None, None
-    last_ended = max(projects_in(db, trial), key=lambda project: (project.ended_at, project.id))
-    return now_ms(), last_ended.final_engine
+    return (now_ms(), trial.final_engine) if trial.ended else (None, None)
 
 
 def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None:

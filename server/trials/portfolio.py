@@ -13,6 +13,7 @@ from postedit.intervals import Interval
 from postedit.languages import language_name
 from reports.output.sheets import Cell, Sheet, xlsx_bytes
 from reports.output.tables import counted
+from server.core.pooling import kind_of
 from server.core.steering import managed_by, seen_by
 from server.store.tables import Account, Project, Segment, Trial
 from server.trials.attention import WORDING, Concern
@@ -112,16 +113,16 @@ def portfolio_rows(
     db: Session, account: Account, trials: Sequence[TrialSummary], concerns: Mapping[int, Sequence[Concern]]
 ) -> list[Row]:
     """Only the content types of the manager's own projects have rows, but all of a trial's work counts in them."""
-    grouped = defaultdict[tuple[str, ...], list[Part]](list)
+    grouped = defaultdict[tuple[object, str], list[Part]](list)
     for domain, part in _parts(db, account, trials):
-        grouped[part.trial.source_lang, part.trial.target_lang, part.trial.effort, domain].append(part)
+        grouped[kind_of(part.trial), domain].append(part)
     rows = [
         Row(
-            key[-1],
+            domain,
             sorted(parts, key=_authority, reverse=True),
             Counter(concern for part in parts for id_ in part.own_projects for concern in concerns.get(id_, ())),
         )
-        for key, parts in grouped.items()
+        for (_, domain), parts in grouped.items()
     ]
     return sorted(rows, key=lambda row: (row.pair, row.domain.casefold()))
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
-from postedit.languages import language_name
+from postedit.languages import language_name, likeliest_locale
 from server.core.steering import managed_by
 from server.store.tables import Account, Client, Project, Trial
 from server.trials.attention import WORDING, Concern
@@ -46,7 +46,7 @@ def search(
     rows = [
         row
         for row in db.connection().execute(query)
-        if all(getattr(row, name) == value for name, value in exact.items())
+        if all(_fits(name, getattr(row, name), value) for name, value in exact.items())
         and (not concern or concern in concerns.get(row.id, ()))
         and (not words or _has_words(row, words))
     ]
@@ -55,6 +55,10 @@ def search(
     shown = rows[(page - 1) * PAGE_PROJECTS : page * PAGE_PROJECTS]
     notes = {row.id: [WORDING[concern] for concern in concerns.get(row.id, ())] for row in shown}
     return Found(shown, len(rows), page, pages, criteria, notes)
+
+
+def _fits(column: str, value: str, wanted: str) -> bool:
+    return likeliest_locale(value) == likeliest_locale(wanted) if column.endswith("_lang") else value == wanted
 
 
 def _has_words(row: Any, words: Sequence[str]) -> bool:

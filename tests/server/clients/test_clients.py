@@ -109,6 +109,12 @@ def test_naming_the_wrong_client_is_undone(server, first, tmp_path):
     assert in_trial(server, wrong) == [KNOWN, LOADED, NEW]
 
 
+def test_a_name_pasted_with_other_accents_or_spaces_is_the_same_client_and_content_type(server):
+    job(server, "Müller AG", domain="Bücher")
+    job(server, "mu\u0308ller\u00a0AG", domain="bu\u0308cher ")
+    assert {(project["client"], project["domain"]) for project in server.do("projects")} == {("Müller AG", "Bücher")}
+
+
 def test_a_mistyped_client_leaves_no_trace(server, first):
     project = job(server, "Acne")
     server.do("configure", project, client="acme")

@@ -1,5 +1,7 @@
 """Joining, naming, leaving and ending trials."""
 
+import json
+
 import pytest
 
 from tests.harness import Visitor, download, parsed, sentences
@@ -25,6 +27,24 @@ def test_a_name_is_one_trial_for_each_pair_and_kind_of_editing(server):
     assert "warning" not in french
     assert "(English to German, full post-editing) is another trial" in light["warning"]
     assert alone == {"message": "Created project 5, “Five”.", "project": 5, "projects": [5]}
+
+
+@pytest.mark.both_databases
+def test_jobs_pool_whether_or_not_their_files_state_the_likeliest_region(server):
+    regional = {"source_lang": "en-US", "target_lang": "de-DE"}
+    bare, stated = job(server, trial="Legal"), job(server, trial="Legal", **regional)
+    job(server, trial="Legal", target_lang="de-AT")
+    server.do("continue-trial", job(server, **regional), earlier=bare)
+    work(server, bare)
+    work(server, stated)
+
+    assert trials(server) == [("Legal", 3), ("Legal", 1)]
+    [whole] = json.loads(download(server, "report", stated, whole_trial=True))["pairs"]
+    [own] = json.loads(download(server, "report", stated))["pairs"]
+    assert (whole["segments"], whole["target_lang"], own["segments"], own["target_lang"]) == (30, "de", 10, "de-DE")
+    manager = Visitor(server.url, server.manager_link)
+    [jobs_of_row] = parsed(manager, "/").xpath("//td[@class='num']/a[.='3']/@href")
+    assert "3 found" in manager.get(jobs_of_row).text
 
 
 def test_race_settings_that_differ_from_the_trials_are_refused_and_none_given_means_the_trials(server):
@@ -99,6 +119,32 @@ def test_a_job_that_joins_an_ended_trial_is_told_and_can_take_it_up_again(server
     server.do("join-trial", later, trial="Legal")
     work(server, later)
     assert server.do("standing", first)["segments"] == 10
+
+
+def test_one_jobs_leaving_neither_ends_a_named_trial_nor_names_its_engines(server):
+    delivered, leaving = job(server, trial="Legal"), job(server, trial="Legal")
+    translator = server.translator(leaving)
+    translator.post_edit(translator.segments()[0]["id"])
+    server.do("end-trial", leaving, only_this_project=True, engine="omega")
+    server.do("delete-project", delivered, name="Pumps")
+
+    def told_engines():
+        return "engine" in Visitor(server.url, translator.link).get("/me/data.json").json()["segments"][0]
+
+    assert not told_engines()
+    later = job(server, trial="Legal")
+    assert [project["ended"] for project in server.do("projects")] == [False, True]
+    server.do("end-trial", later, engine="alpha")
+    assert told_engines()
+
+
+def test_a_trial_keeps_its_end_and_its_engine_whatever_becomes_of_its_jobs(server):
+    work(server, first := job(server, trial="Legal"))
+    server.do("end-trial", first, engine="alpha")
+    server.do("end-trial", first, engine="omega", only_this_project=True)
+    server.do("delete-project", first, name="Pumps")
+
+    assert "gets alpha and is not measured" in server.do("create-project", name="B", trial="Legal", **EN_DE)["warning"]
 
 
 def test_a_local_only_job_is_told_if_no_engine_may_have_its_text(server):
