@@ -49,7 +49,7 @@ _PLACEHOLDERS = (
     rf"%(?:\d{{1,2}}\$|\([\w. -]{{1,80}}\)(?=[-+#.\d]|[sdifr])|<{_NAME}>){_SIZE}{_CONVERSION}",  # %1$d, %(n)s, %<n>d
     r"%\d{1,2}![\w.*#-]{1,8}!|%L[n\d]\d?",  # Windows: %1!s!, Qt: %L1
     rf"%(?<!\d%){_SIZE}{_CONVERSION}(?![A-Za-z])|%(?<!\d%){_SIZE}l{{0,2}}[sdfu](?={_UNIT})|%[sd@](?![\w'’])",  # printf
-    rf"%(?<![A-Za-z0-9]%){_NAME}",  # Drupal: %title
+    rf"%(?<![A-Za-z0-9]%)(?!ig(?:e[mnrs]?)?\b){_NAME}",  # Drupal: %title, but not the German 5 %ige
     r"\{\{\{[^{}]{1,200}\}\}\}|\{\{[^{}]{1,200}\}\}|\{%[^{}]{1,200}%\}|<%[^<>]{1,200}%>|<\?[^<>]{1,200}\?>",
     r"[$#]\{[^{}\n]{1,200}\}|\$t\([^()]{1,200}\)|\$\(\w+\)",  # ${name}, Ruby: #{name}, i18next: $t(key)
     r"\{\s*+[\w.]++\s*+,\s*+(?:number|date|time|spellout|ordinal|duration|list)\s*+(?:,[^{}]{0,80})?\}",  # ICU, Java
@@ -62,18 +62,16 @@ _PLACEHOLDERS = (
     rf"@{_AFTER_SPACE}:?{_NAME}(?:[./]{_NAME})*+(?![À-ɏ])",  # Drupal: @count, Android: @string/name
 )
 _VALUE = r"""(?:\\?"[^"]{0,2000}"|\\?'[^']{0,2000}'|[^\s"'<>]++)"""
-_FLAGS = (
-    "allowfullscreen|async|autoplay|checked|controls|defer|disabled|download|hidden|loop|muted|open|required|selected"
-)
-_ATTRIBUTES = rf"(?:\s++(?:[\w:@.-]++\s*+=\s*+{_VALUE}|(?:{_FLAGS})\b))*+"
+_ATTRIBUTE = re.compile(rf"(?:\s++[\w:@.-]++\s*+)?=\s*+{_VALUE}")  # games leave out the name: <color=red>
+_ATTRIBUTES = rf"(?:{_ATTRIBUTE.pattern}|\s++[\w:@.%$(){{}}-]++)*+"
 _RANGE = r"[\[\]](?:-?\d++|-Inf|\*), ?(?:\d++|\+?Inf|\*)[\[\]]"
 _CANDIDATE = re.compile(
     r"(?=[%{<&$:@\\|#^\[\]])(?:"
     rf"(?P<opaque><(?P<sealed>(?i:script|style|xliff:g))\b{_ATTRIBUTES}\s*+>[^<]*+</(?P=sealed)>"
     r"|<!--[^<>]*+(?:(?<!--)[<>][^<>]*+){0,50}(?<=--)>|<!(?i:doctype)[^<>]*+>|<!\[CDATA\[|\]\]>)"
-    rf"|(?P<tag><(?P<closes>/)?(?P<element>[A-Za-z][\w:.-]*+|\d{{1,2}})(?P<attributes>{_ATTRIBUTES})\s*+(?P<empty>/)?>)"
+    rf"|(?P<tag><(?P<closes>/)?(?P<element>[A-Za-z][\w:.-]*+|\d{{1,2}}(?=\s*+/?>))(?P<attributes>{_ATTRIBUTES})\s*+(?P<empty>/)?>)"
     r"|(?P<entity>&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][\w.]{1,40});)"
-    r"|(?P<escape>%%|\\[nrt]|\\u[0-9a-fA-F]{4})"
+    r"|(?P<doubled>%%[A-Za-z]\w++%%)|(?P<escape>%%|\\[nrt]|\\u[0-9a-fA-F]{4})"
     rf"|(?P<placeholder>{'|'.join(_PLACEHOLDERS)})"
     r"|(?P<numbered>%(?<![^%]\d%)[1-9]\d?(?![.,]?\d))"  # Qt: %1
     rf"|(?P<syntax>\| ?{_RANGE}|\A{_RANGE}(?=.*\|)|\|(?= ?\{{\d+\}})"  # Laravel's and Symfony's plurals
@@ -188,14 +186,18 @@ class _Context:
                 continue
             if found.lastgroup == "tag":
                 kind = Kind.CLOSE if found["closes"] else Kind.ALONE if found["empty"] else Kind.OPEN
-                if kind is not Kind.OPEN or self._opens(found):
+                if self._is_tag(found, kind):
                     yield Code(*found.span(), found[0], Role.MARKUP, found["element"].lower(), kind)
+                else:
+                    yield from self.code(found.start() + 1, found.end())
             elif role := self._role(found):
                 yield Code(*found.span(), found[0], role)
 
-    def _opens(self, tag: re.Match[str]) -> bool:
-        element = tag["element"].lower()
-        if tag["attributes"] or element in _BLOCKS or element in self._closed:
+    def _is_tag(self, tag: re.Match[str], kind: Kind) -> bool:
+        element, attributes = tag["element"].lower(), tag["attributes"]
+        if _ATTRIBUTE.sub("", attributes):  # a word with no value may be <td nowrap>, or "a <b and c> d"
+            return element in self._closed or '="' in attributes or (element == "input" and "=" in attributes)
+        if kind is not Kind.OPEN or attributes or element in _BLOCKS or element in self._closed:
             return True
         return element in _WITHIN_WORDS and bool(self._text[tag.end() : tag.end() + 1].strip(" .,"))
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from postedit import icu
 from postedit.checks.code import Coded, placeholder_faults, plural_findings, tag_faults
 from postedit.checks.findings import Finding, Problem, named
 from postedit.checks.numbers import number_faults
 from postedit.checks.wording import length_findings, wording_findings
+from postedit.inline_code import Role
 from postedit.segments import Constraints
 from postedit.tags import TAG
 from postedit.words import ignoring_spacing
@@ -65,11 +67,17 @@ class Checker:
         return list(self._dangers(ours, Coded.of(target, ours), Constraints()))
 
     def _dangers(self, source: Coded, target: Coded, constraints: Constraints) -> Iterator[Finding]:
-        ours, theirs = (TAG.sub("\t", side.prose) for side in (source, target))
-        if faults := number_faults(ours, theirs, self.source_lang, self.target_lang):
+        faults = self._number_faults(source, target)
+        if faults and source.written(Role.SYNTAX):  # a branch that the language lacks takes its numbers with it
+            faults = self._number_faults(Coded.of(icu.with_categories_of(self.target_lang, source.text)), target)
+        if faults:
             yield Finding(Problem.NUMBERS, faults)
         pattern = Coded.of(constraints.plural) if constraints.plural else source
         if faults := placeholder_faults(pattern, target, constraints.format):
             yield Finding(Problem.PLACEHOLDERS, faults)
         if faults := tag_faults(source, target):
             yield Finding(Problem.TAGS, faults)
+
+    def _number_faults(self, source: Coded, target: Coded) -> str:
+        ours, theirs = (TAG.sub("\t", side.prose) for side in (source, target))
+        return number_faults(ours, theirs, self.source_lang, self.target_lang)

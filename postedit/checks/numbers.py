@@ -16,7 +16,7 @@ from babel.numbers import get_decimal_symbol
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
-from postedit.checks.findings import difference
+from postedit.checks.findings import difference, named
 from postedit.languages import base_language
 from postedit.locales import locale_of
 
@@ -42,6 +42,8 @@ class _Number(NamedTuple):
     """What it may mean: 2 in "2 million" is also 2,000,000, and 3 in "3 pm" also 15."""
     parts: list[Decimal]
     """Its runs of digits, which are numbers of their own in a date or a time."""
+    scale: int | None
+    """What the next word multiplies it by, if that is spelt out as "million" is. No other value is then likely."""
 
 
 class _Language:
@@ -55,7 +57,10 @@ class _Language:
             parts = [Decimal(part) for part in _DIGITS.findall(found[0])]
             value = self._value(found[0].translate(_GROUPING), arabic_mark="٫" in found[0])
             values = set() if value is None else {value, *self._meanings(value, text, found)}
-            yield _Number(found[0], found.start(), values, parts if value is None or _is_composite(found) else [value])
+            parts = parts if value is None or _is_composite(found) else [value]
+            word = self._scale_word.match(text, found.end())
+            scale = self._scale_words.get(word[1].lower()) if word else None
+            yield _Number(found[0], found.start(), values, parts, scale)
 
     def spells(self, text: str, value: Decimal) -> bool:
         """Whether the text, in lower case, has the number in words."""
@@ -89,13 +94,24 @@ class _Language:
     def _scales(self) -> dict[str, set[tuple[str, int]]]:
         """The starts of words such as "million" and 万 with what they multiply by, under their first letter."""
         scales: dict[str, set[tuple[str, int]]] = {}
-        for style in self._locale.compact_decimal_formats.values() if self._locale else ():
-            for patterns in style.values():
-                for magnitude, pattern in patterns.items():
-                    if word := pattern.suffix[0].strip(" \xa0'.").lower():
-                        scale = int(magnitude) // 10 ** (pattern.pattern.count("0") - 1)
-                        scales.setdefault(word[0], set()).add((_stem(word), scale))
+        for word, scale in (*self._multipliers("short"), *self._multipliers("long")):
+            scales.setdefault(word[0], set()).add((_stem(word), scale))
         return scales
+
+    @cached_property
+    def _scale_words(self) -> dict[str, int]:
+        return dict(self._multipliers("long"))
+
+    @cached_property
+    def _scale_word(self) -> re.Pattern[str]:
+        words = "|".join(map(re.escape, sorted(self._scale_words, key=len, reverse=True)))
+        return re.compile(rf" ?({words})(?![a-zà-ӿ])", re.IGNORECASE)
+
+    def _multipliers(self, style: str) -> Iterator[tuple[str, int]]:
+        for patterns in self._locale.compact_decimal_formats.get(style, {}).values() if self._locale else ():
+            for magnitude, pattern in patterns.items():
+                if word := pattern.suffix[0].strip(" \xa0'.").lower():
+                    yield word, int(magnitude) // 10 ** (pattern.pattern.count("0") - 1)
 
     @cached_property
     def _speller(self) -> RbnfEngine | None:
@@ -158,9 +174,18 @@ def number_faults(source: str, target: str, source_lang: str, target_lang: str) 
         if not missing:  # a translation may say a number again, or write a word as a symbol such as CO2 or Q3
             values = set().union(*(number.values for number in wanted))
             extra = [n for n in extra if values.isdisjoint(n.values) and not _IN_SYMBOL.match(target, n.start)]
+    if not (missing or extra) and (rescaled := _rescaled(wanted, given)) and _rescaled(given, wanted):
+        return f"The word after {named(number.written for number in rescaled)} makes it another amount."
     unsigned = [] if re.search("[-−–‐]|[mм][iиeoí]n|moins", target) else wanted
     signs = [f"−{n.written}" for n in unsigned if _MINUS.search(source, max(0, n.start - 3), n.start)]
     return difference(dict.fromkeys([*(n.written for n in missing), *signs]), dict.fromkeys(n.written for n in extra))
+
+
+def _rescaled(own: list[_Number], others: list[_Number]) -> list[_Number]:
+    """Those such as "5 billion" for which the other text has no amount of that size."""
+    amounts = {min(n.values) * n.scale for n in others if n.scale and n.values}
+    amounts.update(value for n in others if not n.scale for value in n.values)
+    return [n for n in own if n.scale and n.values and min(n.values) * n.scale not in amounts]
 
 
 def _plain(text: str) -> str:

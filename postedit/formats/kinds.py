@@ -15,7 +15,7 @@ _DOCUMENTS = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".srt", ".vtt"), "subtitles"),
-    ".json": "json",
+    **dict.fromkeys((".json", ".arb"), "json"),
 }
 _THROUGH_XLIFF = "export it as XLIFF from a CAT tool or Okapi Rainbow, which will also merge the translation back"
 _WAYS_ROUND = {

@@ -32,6 +32,10 @@ RIGHT = [
     ("de", "The women who saw it.", "Die Frauen, die die Sache sahen."),
     ("de", "Very, very good", "Sehr sehr gut"),
     ("de", "PDF 2.0: www.example.com", "PDF 2.0: www.example.com"),
+    ("es", "2 billion, 1.5 million and 3 thousand", "2 mil millones, 1,5 millones y 3000"),
+    ("de", "2 billion and 2 million miles", "2 Mrd. und 2 Millionen Meilen"),
+    ("de", "A 5% solution", "Eine 5 %ige Lösung"),
+    ("zh", "{n, plural, one {1 of 30} other {# of 30}}", "{n, plural, other {30 中的 #}}"),
     ("en-GB", "Open the lid.", "Open the lid."),
 ]
 WRONG = [
@@ -39,6 +43,8 @@ WRONG = [
     ("de", "Use 1,500 ml.", "Nimm 1,500 ml.", "numbers differ", "Missing: 1,500. Not in the source: 1,500."),
     ("de", "Use 5 ml.", "Nimm 0,5 ml.", "numbers differ", "Missing: 5. Not in the source: 0,5."),
     ("de", "Wait 3 days.", "Warte vier Tage.", "numbers differ", "Missing: 3."),
+    ("de", "It cost 5 billion.", "Es kostete 5 Billionen.", "numbers differ", "The word after 5"),
+    ("ja", "2 million users", "2万人", "numbers differ", "The word after 2"),
     ("de", "Store at -18 °C.", "Bei 18 °C lagern.", "numbers differ", "Missing: −18."),
     ("de", "%1$d of %2$d", "von %2$d", "placeholders differ", "Missing: %1$d."),
     ("de", "Hi {name}", "Hallo {Name}", "placeholders differ", "Missing: {name}. Not in the source: {Name}."),

@@ -13,6 +13,7 @@ from postedit.words import count_words
 TEXTS = [
     '‹<p class="note wide">›Read ‹<a href="https://x.org/a%20b?c=1&d" title="a > b">›this‹</a>›.‹</p>›‹<br/>›',
     "‹<td>›Fish ‹&amp;› chips‹&nbsp;›today‹<!-- a <b> c -->›‹<style>p {color: red}</style>›",
+    '‹<td nowrap>›‹<a %(link)s>›Go‹</a>› ‹<img src="a" ismap>›‹</td>›‹<color=#f00>›‹%%name%%›‹</color>› <no ‹%s›>',
     "Read ‹<0>›the terms‹</0>› and ‹<link>›this‹</link>›, then press <Enter>.",
     'Hi ‹<xliff:g id="n" example="Bob">%1$s</xliff:g>›‹\\n›See ‹@string/app_name›',
     "‹%s›, ‹%2$d›, ‹%(name)s›, ‹%.2f›‹%%›, ‹%zu›, ‹%lu›, ‹%c›, ‹%g›, ‹%-10s›, ‹%,d›, ‹%1$tY›, ‹%02X›",

@@ -145,24 +145,29 @@ class Page:
         return None if has_labels and not marked else end
 
     def _element_end(self, tag: re.Match[str], name: str) -> Span:
-        """The end tag. An element that was left open ends with the block that holds it."""
+        """The end tag. A container that was left open ends with the block around it, and all else at the next block."""
         text = self._text.text
         if name in _RAW_TEXT:
             found = re.compile(rf"</{name}(?=[\s/>])[^>]*+>?", re.I).search(text, tag.end())
             return Span(*found.span()) if found else Span(len(text), len(text))
-        opened = [name]
+        opened, edges = [name], list[int]()
         for later in MARKUP.finditer(text, tag.end()):
             other = (later["name"] or "").lower()
+            if other in _BLOCKS:
+                edges.append(later.start())
             if later["closes"] and other in opened[-50:]:
                 while opened.pop() != other:
                     pass
                 if not opened:
                     return Span(*later.span())
             elif other in _BLOCKS and (later["closes"] or (opened == [other] and other in _END_IS_OPTIONAL)):
-                return Span(later.start(), later.start())
+                break
             elif other and not later["closes"] and other not in _VOID and not later[0].endswith("/>"):
                 opened.append(other)
-        return Span(len(text), len(text))
+        else:
+            edges.append(len(text))
+        end = edges[-1 if name == "tr" or name in _BLOCKS - _END_IS_OPTIONAL else 0]
+        return Span(end, end)
 
     def _wording(self, name: str, found: dict[str, _Attribute]) -> Iterator[Paragraph]:
         wanted = list(_WORDING)

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 
 from postedit.files import UserFile
 from postedit.formats.characters import encode_like
 from postedit.formats.documents.coding import Span
-from postedit.formats.documents.paragraphs import Document, Paragraph, Piece
+from postedit.formats.documents.paragraphs import Document, Piece
 from postedit.formats.documents.spliced import Spliced
 
 MAX_NESTING = 200
@@ -23,23 +24,36 @@ def read(file: UserFile, target_lang: str) -> Document:
     text = Spliced(file.text())
     bare = _TOLERATED.sub(lambda found: found["string"] or re.sub(".", " ", found[0]), text.text)
     try:
-        json.loads(bare, strict=False, parse_int=str)
+        content = json.loads(bare, strict=False, parse_int=str)
     except json.JSONDecodeError as error:
         raise file.error(f"this is not JSON, or it is damaged at line {error.lineno}, column {error.colno}.") from None
     except RecursionError:
         raise file.error(_TOO_DEEP) from None
-    return Document("JSON", list(_paragraphs(file, text, bare)), lambda: encode_like(file, text.written()))
+    paragraphs = []
+    for steps, token in _strings(file, bare):
+        path, span = ".".join(map(str, steps)), Span(*token.span())
+        if path == "@@locale" and target_lang:
+            text.replace(span, partial(quoted, [target_lang.replace("-", "_")]))
+        elif not (path.startswith("@") and _is_about_messages(str(steps[0]), content)):
+            paragraphs.append(
+                text.paragraph(span, [json.loads(token[0], strict=False)], quoted, path, path, whole=True)
+            )
+    return Document("JSON", paragraphs, lambda: encode_like(file, text.written()))
 
 
-def _paragraphs(file: UserFile, text: Spliced, bare: str) -> Iterator[Paragraph]:
+def _is_about_messages(key: str, keys: Container[str]) -> bool:
+    """In Flutter's ARB, `@name` describes the message `name`, and `@@name` the file. The build reads them."""
+    return key.startswith("@@") or key[1:] in keys
+
+
+def _strings(file: UserFile, bare: str) -> Iterator[tuple[list[str | int], re.Match[str]]]:
+    """Each string value, and the keys and indexes that lead to it."""
     steps: list[str | int] = []
     for token in _TOKEN.finditer(bare):
         if token["key"]:
             steps[-1] = json.loads(token["string"], strict=False)
         elif token["string"]:
-            path = ".".join(map(str, steps))
-            value = json.loads(token[0], strict=False)
-            yield text.paragraph(Span(*token.span()), [value], quoted, path, path, whole=True)
+            yield steps, token
         elif token[0] in "[{":
             steps.append(0 if token[0] == "[" else "")
             if len(steps) > MAX_NESTING:

@@ -37,13 +37,18 @@ _SHOWN_FIELD = re.compile(
     r"(?= *(?:#.*)?\r?\n[^ \t])",
     re.MULTILINE,
 )
-# What GitHub and the makers of sites add to CommonMark: tasks, alerts, footnotes, containers, anchors and maths.
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,80}\]:")
+# The line that opens a box or a tab in MkDocs, or opens or shuts one in Docusaurus and Pandoc. A group is its title.
+_BOX = re.compile(
+    r'(?:!!!|\?\?\?\+?) [\w-]++(?: inline(?: end)?)?(?: ++"(.*)")?|===[!+]? "(.*)"'
+    r"|:::++ ?[\w-]*+(?:\[(.*)\])?(?:\{[^{}]*+\})?(?: (.*))?"
+)
+# What GitHub and the makers of sites add to CommonMark: tasks, alerts, footnotes, definitions, anchors and maths.
 _EXTENSION = re.compile(
-    r"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|\[\^[^\]\s]{1,80}\]:"
-    r"|:::+ ?[\w-]*|!!! \w+|\[(?:TOC|toc)\]))"
+    rf"(?P<BOUNDARY>(?<![^\n])(?:\[[ xX]\](?= )|\[![A-Za-z]+\]|{_FOOTNOTE.pattern}|:(?= )|\[(?:TOC|toc)\]))"
     r"|(?P<NOTHING>\[\^[^\]\s]{1,80}\]|\{:? ?[#.][\w-][^{}\n]*\}|\{%[^{}]{1,500}%\})"
-    rf"|(?P<WORD>{TEMPLATE}|\$\$[^$]+\$\$|(?<!\w)\$(?=\S)[^$\n]+(?<=\S)\$(?!\w)|\[\[[^\[\]\n]+\]\](?!\()"
-    r"|(?<!\w):[a-z][a-z0-9_+-]+:(?!\w))"
+    rf"|(?P<WORD>{TEMPLATE}|\$\$[^$]+\$\$|\[\[[^\[\]\n]+\]\](?!\()|(?<!\w):[a-z][a-z0-9_+-]+:(?!\w)"
+    r"|(?<!\w)\$(?![\d.,]++ \(?[^\W\d]{2})(?=\S)[^$\n]+(?<=\S)\$(?!\w))"  # a price is followed by a word
 )
 _TITLE = re.compile(r"""\s("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\s*\)?\s*\Z""")
 _SYNTAX = re.compile(
@@ -275,7 +280,7 @@ def _parser() -> MarkdownIt:
         rules.at(name, _placed(rule))
     rules.at("link", _placed(rules_inline.link, bracket=0))
     rules.at("image", _placed(rules_inline.image, bracket=1))
-    parser.block.ruler.at("reference", _definition)
+    parser.block.ruler.before("reference", "container", _container, {"alt": ["paragraph"]})
     return parser
 
 
@@ -312,7 +317,26 @@ def _autolink(state: StateInline, silent: bool) -> bool:
     return found
 
 
-def _definition(state: StateBlock, first: int, last: int, silent: bool) -> bool:
-    """A link's definition. A footnote of one word looks like one."""
-    is_footnote = state.src.startswith("[^", state.bMarks[first] + state.tShift[first])
-    return not is_footnote and rules_block.reference(state, first, last, silent)
+def _container(state: StateBlock, first: int, last: int, silent: bool) -> bool:
+    """A footnote or a box. CommonMark would take what is indented under it for code, and its title for a sentence."""
+    line = state.src[state.bMarks[first] + state.tShift[first] : state.eMarks[first]].rstrip()
+    if not ((box := _BOX.fullmatch(line)) or _FOOTNOTE.match(line)) or state.is_code_block(first):
+        return False
+    if silent:
+        return True
+    state.push("container_open", "", 1)
+    if box:
+        title, state.line = state.push("inline", "", 0), first + 1
+        title.content, title.map, title.children = (
+            (box[box.lastindex] if box.lastindex else "").strip(),
+            [first] * 2,
+            [],
+        )
+    else:
+        rules_block.paragraph(state, first, last, silent)
+    if not line.startswith(":"):
+        state.blkIndent += 4
+        state.md.block.tokenize(state, state.line, last)
+        state.blkIndent -= 4
+    state.push("container_close", "", -1)
+    return True
