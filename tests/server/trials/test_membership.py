@@ -147,6 +147,17 @@ def test_a_trial_keeps_its_end_and_its_engine_whatever_becomes_of_its_jobs(serve
     assert "gets alpha and is not measured" in server.do("create-project", name="B", trial="Legal", **EN_DE)["warning"]
 
 
+def test_settings_saved_from_an_older_tab_leave_the_trials_cap_alone(server):
+    first, second = job(server, trial="Legal"), job(server, trial="Legal")
+    manager = Visitor(server.url, server.manager_link)
+    [form] = parsed(manager, f"/projects/{second}/settings").xpath("//form[.//input[@name='look_ahead']]")
+    server.do("configure", first, spending_cap="50")
+    manager.post(form.action, {**dict(form.form_values()), "name": "Valves"})
+
+    assert server.do("projects")[0]["name"] == "Valves"
+    assert server.do("trials")[0]["spending_cap"] == 50
+
+
 def test_a_local_only_job_is_told_if_no_engine_may_have_its_text(server):
     first = job(server, trial="Legal", engines=())
     server.do("add-engine", first, spec="deepl=deepl")
