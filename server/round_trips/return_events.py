@@ -116,7 +116,8 @@ class Plan:
         """Whether someone else's return brought this file's own work, which must outlast the undoing of that one."""
         arrival, current = entry.arrival, entry.arrival.history.current
         return (
-            isinstance(current, Return | Revise)
+            self._arrivals.copy.download is not None
+            and isinstance(current, Return | Revise)
             and entry.log.authors[current.id] != self._sender.id
             and arrival.returned == arrival.delivered
             and arrival.is_senders_work
@@ -183,7 +184,8 @@ class Plan:
         known_ms, copy_ms, download = own[-1].total_ms if own else None, self._time(entry), self._arrivals.copy.download
         # In a fresh download, the tool counts from the start again.
         if copy_ms is not None and download and (before := [sent for sent in own if sent.at <= download.fetched_at]):
-            copy_ms = None if before[-1].total_ms is None else before[-1].total_ms + copy_ms
+            untimed = before[-1].total_ms is None and any(sent.text is not None for sent in before)
+            copy_ms = None if untimed else (before[-1].total_ms or 0) + copy_ms
         return max((ms for ms in (known_ms, copy_ms) if ms is not None), default=None)
 
     def _time(self, entry: Entry) -> int | None:

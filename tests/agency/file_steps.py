@@ -120,6 +120,8 @@ class FileSteps(Story):
             if segment.current != before[place][1] and segment.work[-1].version == segment.current:
                 replaced = segment.ancestry(before[place][1])[1 if place in beside else 0 :]
                 segment.work[-1].base = next((one.version for one in replaced if not one.undone), "")
+        for place in open_places(copy.data):
+            job.segments[place].drop_if_nothing_new()
         if not mistakes:
             self.judge(before, job, copy, who, step, outcome)
         if step == "translation":

@@ -101,6 +101,12 @@ class Segment:
                 work.confirmed = False
         self.work.append(work)
 
+    def drop_if_nothing_new(self):
+        """A file with no new text, confirmation or time for the segment does not carry the running total on."""
+        work = self.work[-1]
+        if not (work.version or work.confirmed) and work.ms <= self.total_ms(work.who, work.at - 1):
+            work.ms = 0
+
     def choose(self, text, seen, at, version=None, returns=()):
         """The manager does, perhaps to answer a return."""
         chosen = [work for work in self.work if work.text == text and work.version and version in (None, work.version)]

@@ -33,7 +33,7 @@ class Story(RuleBasedStateMachine):
         super().__init__()
         self.office, self.clock, self.tally = office, office.clock, tally
         self.steps, self.numbers = 0, count(1)
-        self.jobs, self.sights = {}, {}
+        self.jobs, self.sights, self.checked = {}, {}, {}
         self.editors, self.copies = {}, []
         self.touched = {}
         """By job, the segments to read again. A job is here if the server has been asked to change it."""
@@ -84,4 +84,6 @@ class Story(RuleBasedStateMachine):
         for job in self.jobs.values():
             if job.name in self.touched:
                 self.look(job)
-            invariants.check(job, self.sights[job.name])
+            if self.checked.get(job.name) is not self.sights[job.name]:
+                invariants.check(job, self.sights[job.name])
+                self.checked[job.name] = self.sights[job.name]

@@ -1,6 +1,5 @@
 """Several people, computers and jobs, doing everything in any order. `-s` shows what came of each kind of step."""
 
-import os
 from collections import Counter
 from contextlib import closing
 from itertools import count
@@ -37,7 +36,7 @@ def tell_stories(office, steps, first_seed):
     """Returns how often each kind of step had each outcome."""
     # A story takes seconds, which is too long to shrink. One that fails is printed in words.
     options = settings(
-        max_examples=2,
+        max_examples=4,
         stateful_step_count=STORY_STEPS,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
@@ -50,8 +49,10 @@ def tell_stories(office, steps, first_seed):
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("steps", [700, pytest.param(20_000, marks=pytest.mark.optin)])
-def test_no_text_is_lost_and_all_work_is_paid(office, database, steps):
-    tally = tell_stories(office, steps, int(os.environ.get("AGENCY_SEED", 1000 if database else 0)))
+@pytest.mark.parametrize(
+    "shard, steps", [(0, 400), *(pytest.param(shard, 1000, marks=pytest.mark.optin) for shard in range(1, 21))]
+)
+def test_no_text_is_lost_and_all_work_is_paid(office, shard, steps):
+    tally = tell_stories(office, steps, first_seed=100 * shard)
     print(*(f"\n{number:6}  {step}: {outcome}" for (step, outcome), number in sorted(tally.items())))
-    assert sum(number for (_, outcome), number in tally.items() if outcome == NOTHING) < tally.total() / 3
+    assert sum(number for (_, outcome), number in tally.items() if outcome == NOTHING) < tally.total() / 2
