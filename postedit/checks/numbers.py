@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache, partial
+from math import prod
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -29,6 +30,11 @@ _CLOCK = re.compile(r"(?:[:.](\d\d))? ?([ap])\.? ?m\b", re.IGNORECASE)
 _DECADE = re.compile(r"(?:19|20)\d0(?:'?s|er)")
 _IN_SYMBOL = re.compile(r"(?<=[A-Z])\d")
 _MINUS = re.compile(r"(?:^|[^\d\s%] |[(:=])[-−]\Z")
+_MYRIADS = {"千": 10**3, "천": 10**3, "万": 10**4, "萬": 10**4, "만": 10**4, "億": 10**8, "亿": 10**8, "억": 10**8}
+_GROUP = re.compile(rf"(\d,\d{{3}}|\d{{1,4}})([{''.join(_MYRIADS)}]{{0,2}}+)")
+_IN_MYRIADS = re.compile(
+    rf"(?<![\d.,])(?:{_GROUP.pattern}(?<!\d)(?: (?=\d++[천만]))?){{1,3}}{_GROUP.pattern}(?![.,]?\d)"
+)
 _MAX_DIGITS = 25
 _MOST_EXPLAINED = 100
 """So many numbers without a match are not all in words, and looking for each would be slow."""
@@ -189,11 +195,16 @@ def _rescaled(own: list[_Number], others: list[_Number]) -> list[_Number]:
 
 
 def _plain(text: str) -> str:
-    """With ASCII digits and plain spaces."""
+    """With ASCII digits and plain spaces, and 12万5000 as one number."""
     if text.isascii():
         return text
     text = normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞²³¹⁰-⁹])|(?<=\d，)", "\t", text))
-    return re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    return _IN_MYRIADS.sub(_summed, re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text))
+
+
+def _summed(number: re.Match[str]) -> str:
+    groups = _GROUP.findall(number[0])
+    return str(sum(int(digits.replace(",", "")) * prod(_MYRIADS[unit] for unit in units) for digits, units in groups))
 
 
 def _unmatched(wanted: list[_Number], given: list[_Number]) -> tuple[list[_Number], list[_Number]]:

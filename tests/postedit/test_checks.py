@@ -34,6 +34,8 @@ RIGHT = [
     ("de", "PDF 2.0: www.example.com", "PDF 2.0: www.example.com"),
     ("es", "2 billion, 1.5 million and 3 thousand", "2 mil millones, 1,5 millones y 3000"),
     ("de", "2 billion and 2 million miles", "2 Mrd. und 2 Millionen Meilen"),
+    ("ja", "125,000 yen, or 120 million", "12万5,000円か1億2千万"),
+    ("ko", "35,000 won for 20,000 3 times", "3만 5천 원, 2만 3번"),
     ("de", "A 5% solution", "Eine 5 %ige Lösung"),
     ("zh", "{n, plural, one {1 of 30} other {# of 30}}", "{n, plural, other {30 中的 #}}"),
     ("en-GB", "Open the lid.", "Open the lid."),

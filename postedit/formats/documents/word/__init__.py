@@ -9,7 +9,7 @@ from postedit.formats.documents.paragraphs import Document, Paragraph, Piece
 from postedit.formats.documents.word.properties import Language
 from postedit.formats.documents.word.reading import Story
 from postedit.formats.documents.word.writing import ParagraphWriter
-from postedit.formats.xml import Element, check_markup, local_name, parse_xml, serialise
+from postedit.formats.xml import Element, attributes_of, check_markup, local_name, parse_xml, serialise
 from postedit.office import OfficeFile
 from postedit.words import has_letters
 
@@ -31,19 +31,22 @@ def read(file: UserFile, target_lang: str) -> Document:
     links = list(office.related(main)) if main else []
     notes = {main: ""} | {link.part: note for kind, note in _NOTES.items() for link in links if link.kind == kind}
     drawn = list(dict.fromkeys(link.part for link in links if link.kind in ("chart", "diagramData")))
-    sources = {name: office.part(name) for name in (*notes, *drawn) if name}
+    lists = [link.part for link in links if link.kind == "numbering" and link.part]
+    sources = {name: office.part(name) for name in (*notes, *drawn, *lists) if name}
     check_markup(*sources.values())
     parts = {name: _Part(parse_xml(sources[name]), note, target_lang) for name, note in notes.items() if name}
     if not main or local_name(parts[main].root) != "document":
         raise file.error("this is not a Word document, or it is damaged.")
     paragraphs = [paragraph for part in parts.values() for paragraph in part.paragraphs()]
-    left_out = tuple(dict.fromkeys(text for name in drawn for text in _drawn_text(parse_xml(sources[name]))))
+    labels = [text for name in drawn for text in _drawn_text(parse_xml(sources[name]))]
+    numbers = [text for name in lists for text in _worded_numbers(parse_xml(sources[name]))]
     cautions = {
         "Its tracked changes are read as accepted, and are accepted in each paragraph that is translated.": any(
             part.holds("ins", "del", "moveFrom", "moveTo") for part in parts.values()
         ),
         "Its hidden text is left as it is.": any(part.hides_text for part in parts.values()),
-        "Translate its charts and SmartArt in Word.": bool(left_out),
+        "Translate its charts and SmartArt in Word.": bool(labels),
+        "Translate the words in its automatic numbering, if it uses them, in Word.": bool(numbers),
         "The files that are embedded in it are left as they are.": any(
             part.holds("object", "altChunk") for part in parts.values()
         ),
@@ -52,6 +55,7 @@ def read(file: UserFile, target_lang: str) -> Document:
     def save() -> bytes:
         return office.with_parts({name: part.saved(sources[name]) for name, part in parts.items() if part.changed})
 
+    left_out = tuple(dict.fromkeys([*labels, *numbers]))
     return Document("Word", paragraphs, save, tuple(text for text, due in cautions.items() if due), left_out)
 
 
@@ -114,6 +118,12 @@ class _Part:
             boxes, copies = list(choices[-1].iter(box)) if choices else [], list(fallback.iter(box))
             if len(boxes) == len(copies):
                 yield from zip(copies, boxes, strict=True)
+
+
+def _worded_numbers(numbering: Element) -> Iterator[str]:
+    """Patterns such as "Article %1". A bullet may be a letter, and has no number."""
+    patterns = (attributes_of(level).values() for level in numbering.iter("{*}lvlText"))
+    return (text for values in patterns for text in values if "%" in text and has_letters(text))
 
 
 def _drawn_text(root: Element) -> Iterator[str]:

@@ -199,6 +199,12 @@ def test_a_charts_text_is_listed(shared):
     assert "Category 1" in left_out_of(UserFile.open(shared / "documents/docx/chart.docx"))
 
 
+def test_words_in_automatic_numbering_are_listed():
+    levels = "".join(f'<w:lvl><w:lvlText w:val="{text}"/></w:lvl>' for text in ("Article %1", "%1.%2", "o"))
+    file = word_file(paragraph("Rent"), numbering=f"<w:abstractNum>{levels}</w:abstractNum>")
+    assert left_out_of(file) == ("Article %1",)
+
+
 @pytest.mark.optin
 def test_libreoffice_opens_every_delivery_and_shows_its_translations(shared, program, tmp_path):
     files = [UserFile.open(path) for path in sorted(shared.glob("documents/docx/*"))] + [BUSY]
