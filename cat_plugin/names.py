@@ -18,6 +18,11 @@ def file_names(names: Mapping[int, str]) -> dict[int, str]:
     return {file_id: name if counts[name.casefold()] == 1 else f"{file_id}-{name}" for file_id, name in safe.items()}
 
 
+def flattened(path: str) -> str:
+    """For comparing a path with the name under which it was saved: `app/UI.xlf` and `app_ui.xlf` are one."""
+    return _safe(path).casefold()
+
+
 def _safe(name: str) -> str:
     """A file from an archive has its folders in its name, so of a long name it is the end that is kept."""
     end = _FORBIDDEN.sub("_", name).encode()[-_MOST_BYTES:].decode(errors="ignore")

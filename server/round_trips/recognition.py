@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
+from cat_plugin.names import flattened
 from postedit import segments
 from postedit.events import MAX_TEXT_CHARS
 from postedit.files import FirstReading, UserFile
@@ -171,10 +172,12 @@ def _likeliest_file(
             marks[candidate.id] = [(key, digest) for key, digest in rows]
         stored, path = marks[candidate.id], PurePosixPath(candidate.name.casefold())
         stem, folder = path.stem, str(path.parent)
+        exported_by_an_agent = folder != "." and flattened(candidate.name) == PurePosixPath(file.name).name.casefold()
         return (
             len(keyed.intersection(stored)),
             len(digests & {digest for _, digest in stored}),
             candidate.id in own,
+            exported_by_an_agent,
             len(stem) if stem in file.name.casefold() else 0,
             len(folder) if f"/{folder}/" in f"/{file.name.casefold()}" else 0,
             file.name.casefold().endswith(f"/{path}"),

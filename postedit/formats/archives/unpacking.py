@@ -99,21 +99,8 @@ class Contents:
             self.jobs.append((entry, job._replace(target_lang=job.target_lang or stated_language(entry.language))))
 
     def _leave_sources(self) -> None:
-        """Leave what other members were made from: `a.docx` beside `a.docx.xlf`, or `a.pot` beside `de/a.po`."""
-        made = defaultdict[str, list[Records]](list)
-        for entry, job in self.jobs:
-            if is_bilingual(entry.file):
-                made[PurePosixPath(entry.name).stem].append(job)
-
-        def is_source(entry: Entry, job: Records) -> bool:
-            name = PurePosixPath(entry.name)
-            if job.target_lang:
-                return False
-            if not is_bilingual(entry.file):
-                return name.name in made
-            return any(other.target_lang and _sources(job) <= _sources(other) for other in made[name.stem])
-
-        sources = {entry.path for entry, job in self.jobs if is_source(entry, job)}
+        """Leave what other members were made from."""
+        sources = {entry.path for entry in (*_originals(self.jobs), *_templates(self.jobs))}
         self._left += [entry for entry, _ in self.jobs if entry.path in sources and not entry.holder.trados]
         self.jobs = [(entry, job) for entry, job in self.jobs if entry.path not in sources]
 
@@ -206,6 +193,32 @@ def _charge_parts(file: UserFile, allowance: Allowance) -> None:
     """A document or workbook is a zip file too."""
     if file.suffix in _OFFICE and file.data.startswith(SIGNATURE):
         opened(file, "workbook" if file.suffix == ".xlsx" else "Word document", allowance)
+
+
+def _originals(jobs: Sequence[tuple[Entry, Records]]) -> list[Entry]:
+    """For `a.docx.xlf`, the `a.docx` beside it, or failing that the one in any folder."""
+    documents = [entry for entry, job in jobs if not (job.target_lang or is_bilingual(entry.file))]
+    made_from = {PurePosixPath(entry.name).with_suffix("") for entry, _ in jobs if is_bilingual(entry.file)}
+    elsewhere = {path.name for path in made_from - {PurePosixPath(entry.name) for entry in documents}}
+    return [entry for entry in documents if (path := PurePosixPath(entry.name)) in made_from or path.name in elsewhere]
+
+
+def _templates(jobs: Sequence[tuple[Entry, Records]]) -> Iterator[Entry]:
+    """Bilingual files for no language, whose text is also there for one: `a.pot` beside `de/a.po` or `de.po`."""
+    bilingual = [(entry, PurePosixPath(entry.name), job) for entry, job in jobs if is_bilingual(entry.file)]
+    by_stem, catalogues_in = defaultdict[str, list[Records]](list), defaultdict[PurePosixPath, list[Records]](list)
+    for entry, path, job in bilingual:
+        if job.target_lang:
+            by_stem[path.stem].append(job)
+            if entry.file.suffix == ".po":
+                catalogues_in[path.parent].append(job)
+    for entry, path, job in bilingual:
+        if job.target_lang:
+            continue
+        copies = by_stem[path.stem] + (catalogues_in[path.parent] if entry.file.suffix == ".pot" else [])
+        # Trados cuts only the target language's copy into sentences, so the two have different segments.
+        if any(job.format == copy.format == "SDLXLIFF" or _sources(job) <= _sources(copy) for copy in copies):
+            yield entry
 
 
 def _sources(job: Records) -> set[str]:

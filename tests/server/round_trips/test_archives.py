@@ -215,6 +215,40 @@ def test_a_zip_of_languages_delivers_no_untranslated_copy_of_another(server):
     assert project_of(inside(delivery["fr/P.sdlrpx"])).get("PackageType") == "ReturnPackage"
 
 
+def taken(members, purpose="job"):
+    return [file.name.removeprefix("a.zip/") for file in unpack([archive("a.zip", members)], purpose).files()]
+
+
+@pytest.mark.parametrize("purpose", ["job", "return"])
+def test_a_trados_projects_folder_has_its_text_once_for_each_language(shared, purpose):
+    members = inside((shared / "documents/sdlppx/ts2017-test01.sdlppx").read_bytes())
+    folder = {path: data.replace(b"PackageProject", b"Project") for path, data in members.items()}
+    assert taken(folder, purpose) == ["fr-CA/Test.docx.sdlxliff", "pl-PL/Test.docx.sdlxliff"]
+
+
+def test_only_what_another_member_was_made_from_is_left():
+    def catalogue(language, source):
+        return f'msgid ""\nmsgstr "Language: {language}\\n"\n\nmsgid "{source}"\nmsgstr ""\n'
+
+    left = {"b/index.html": "<p>Second.</p>", "source/c.txt": "Third.", "po/app.pot": catalogue("", "Open.")}
+    jobs = {
+        "a/index.html": "<p>First.</p>",
+        "b/index.html.xlf": GOOD,
+        "target/c.txt.xlf": GOOD,
+        "po/de.po": catalogue("de", "Open."),
+        "po/new.pot": catalogue("", "Close."),
+    }
+    assert taken(left | jobs) == list(jobs)
+
+
+def test_a_file_is_known_by_the_name_that_an_agent_saves_it_under(server):
+    project, _ = staffed(server, archive("job.zip", {"app/ui.xlf": GOOD, "web/ui.xlf": GOOD, "ui.xlf": GOOD}))
+    back = confirm(UserFile(file_names({1: "web/ui.xlf"})[1], GOOD), {0: "Netz."})
+    server.do("import-files", project, files=[back], name="T1", step="translation")
+    delivery = fetched(server, project, "download", file="job.zip")[1]
+    assert targets(UserFile("ui.xlf", delivery["web/ui.xlf"]))[0] == "Netz."
+
+
 def test_documents_in_a_zip_serve_every_language(server, shared):
     word = min(shared.glob("documents/**/*.docx"))
     members = {"site/index.html": f"<p>{SOURCES[0]}</p>".encode(), "docs/a.docx": word.read_bytes()}
