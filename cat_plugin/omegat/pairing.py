@@ -8,8 +8,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import eq
 from pathlib import PurePosixPath
 
+from cat_plugin.names import flattened
 from cat_plugin.omegat.signals import Entry
 from postedit.protocol import FileContent, SegmentState
 from postedit.tags import TAG
@@ -61,11 +63,12 @@ def pair_up(entries: Sequence[Entry], files: Sequence[FileContent]) -> dict[int,
             ours[file.id][_key(state.source)].append(state)
         for key in ours[file.id]:
             holders[key].append(file.id)
-    stems = {file.id: _stem(file.name) for file in files}
+    names = {file.id: _spellings(file.name) for file in files}
     overlaps = []
     for name, keys in theirs.items():
-        stem, counts = _stem(name), Counter(file_id for key in keys for file_id in holders.get(key, ()))
-        overlaps += [(shared, stem == stems[file_id], name, file_id) for file_id, shared in sorted(counts.items())]
+        own, counts = _spellings(name), Counter(file_id for key in keys for file_id in holders.get(key, ()))
+        for file_id, shared in sorted(counts.items()):
+            overlaps.append((shared, tuple(map(eq, own, names[file_id])), name, file_id))
     pairs = {}
     for _, _, name, file_id in sorted(overlaps, key=lambda overlap: overlap[:2], reverse=True):
         if name not in theirs or file_id not in ours:
@@ -80,8 +83,10 @@ def pair_up(entries: Sequence[Entry], files: Sequence[FileContent]) -> dict[int,
     return dict(sorted(pairs.items()))
 
 
-def _stem(name: str) -> str:
-    return PurePosixPath(name.replace("\\", "/")).name.partition(".")[0].casefold()
+def _spellings(name: str) -> tuple[str, str]:
+    """The path as our package writes it, and the bare stem. They tell apart files with the same text."""
+    stem = PurePosixPath(name.replace("\\", "/")).name.partition(".")[0].casefold()
+    return flattened(name).removesuffix(".xlf"), stem
 
 
 def _parts(source: str) -> tuple[list[str], list[str], list[str]]:

@@ -50,6 +50,13 @@ def test_files_with_the_same_text_are_told_apart_by_name():
     assert [pair.file for pair in pairs.values()] == [2, 1]
 
 
+@pytest.mark.parametrize("between", ["_", "/", "\\"])
+def test_files_with_the_same_text_and_name_are_told_apart_by_folder(between):
+    files = [job_file("Hello", id=1, name="web/ui.xlf"), job_file("Hello", id=2, name="app/ui.xlf")]
+    theirs = entries("Hello", file=f"app{between}ui.xlf") + entries("Hello", file=f"web{between}ui.xlf", first=2)
+    assert [pair.file for pair in pair_up(theirs, files).values()] == [2, 1]
+
+
 def test_an_entry_with_other_tags_is_not_paired():
     assert pair_up(entries("Press OK now"), [job_file("Press ⟦1⟧OK⟦/1⟧ now")]) == {}
 
