@@ -37,7 +37,7 @@ def with_tag_words(found: Found, proposal: str) -> str:
             pieces[place] = word
     # Given no word at all, the connector drops the text. It passes over an end that has no start.
     if not any(pieces[1::2]):
-        return f"{''.join(pieces)} {_END}"
+        pieces.append(_END)
     text, after_word = "", False
     for piece in filter(None, pieces):
         is_word = piece in waiting

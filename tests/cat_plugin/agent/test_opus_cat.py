@@ -117,9 +117,9 @@ def test_trados_gets_proposals_with_their_tags_and_none_in_anothers_place(new_de
     for source, _, restored in TAGGED:
         assert as_trados_restores(source, translate(gateway, as_trados_sends(source)).json()["translation"]) == restored
     assert translate(gateway, "Pull it", "ger").json()["translation"].strip() == "Es ziehen"  # from memoQ
-    unknown_tag = 'Pu<x id="9"/>ll it'
-    reply = translate(gateway, as_trados_sends(unknown_tag)).json()["translation"]
-    assert as_trados_restores(unknown_tag, reply).strip() == "Es ziehen"
+    for unknown_tag, text in ('Pu<x id="9"/>ll it', " Es ziehen"), ('Co<x id="9"/>py to .', "Nach  kommt ."):
+        reply = translate(gateway, as_trados_sends(unknown_tag)).json()["translation"]
+        assert as_trados_restores(unknown_tag, reply) == text
     assert gateway.relay.unmatched.requests == 0
 
 
