@@ -49,7 +49,10 @@ class _Ambassador:
         if f"<{root}>" not in text and f"<{root}/>" not in text:
             raise self.fault(operation, text or "it gave no result")
         text = _UNESCAPED.sub(_escaped, re.sub(r"\A<\?xml.*?\?>", "", text))
-        return parse_xml(UserFile(f"GlobalSight's {operation}", _BARE_AMPERSAND.sub("&amp;", text).encode()))
+        try:
+            return parse_xml(UserFile(f"GlobalSight's {operation}", _BARE_AMPERSAND.sub("&amp;", text).encode()))
+        except InputError as error:
+            raise Withheld(str(error)) from None
 
     def fault(self, operation: str, text: str) -> InputError:
         """Errors come as a fault or as a result, and as one XML root, two roots or a sentence."""

@@ -6,7 +6,7 @@ import pytest
 
 from reports.tms import Connection, read_snapshot
 from reports.tms.linking import Directory
-from tests.reports.tms.stand_ins import Crowdin, GlobalSight, Phrase, Weblate, as_json, fault, soap_call
+from tests.reports.tms.stand_ins import Crowdin, GlobalSight, Phrase, Weblate, as_json, fault, soap, soap_call
 
 
 def read(tms, source_lang="en", target_lang="de"):
@@ -38,13 +38,17 @@ def crowdin_project(**fields):
     }
 
 
-def test_globalsight_withholds_the_tasks_of_one_job(start_tms):
+BROKEN = soap("<getTasksInJobReturn>&lt;tasksInJob>&lt;task></getTasksInJobReturn>")
+
+
+@pytest.mark.parametrize("reply", [fault("Unable to get the tasks"), BROKEN], ids=["refused", "broken"])
+def test_globalsight_withholds_the_tasks_of_one_job(start_tms, reply):
     tms = start_tms(GlobalSight)
     tms.ids = ["11", "12"]
 
     def trouble(request):
         call = soap_call(request)
-        return call.tag.endswith("getTasksInJob") and call[1].text == "11" and fault("Unable to get the tasks")
+        return call.tag.endswith("getTasksInJob") and call[1].text == "11" and reply
 
     tms.trouble = trouble
     snapshot = read(tms)
