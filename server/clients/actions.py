@@ -14,7 +14,7 @@ from server.clients.roster import clients_of, served_client
 from server.clients.tables import Serves
 from server.core.actions import Done, Scope, action
 from server.core.names import account_named
-from server.files.assets import Pool, changing_assets
+from server.files.assets import Pool
 from server.files.memory import memory_file, pooled_pairs, rematch
 from server.store import insert_new
 from server.store.tables import Project
@@ -37,8 +37,7 @@ def set_instructions(
 ) -> Done:
     """Set what translators and reviewers are told before they start, in all the client's jobs in this pair."""
     with scope.writing() as (db, project):
-        changing_assets(db, project).instructions = "\n".join(instructions.replace("\0", "").strip().splitlines())
-        project.reloads += 1
+        linking.instruct(db, project, "\n".join(instructions.replace("\0", "").strip().splitlines()))
     whose = f" of {project.client_name}, for all its jobs in this pair" if project.shares_assets else ""
     return Done(f"Saved the instructions{whose}.")
 

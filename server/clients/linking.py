@@ -52,15 +52,25 @@ def link(db: Session, project: Project, client: Client) -> None:
     project.reloads += 1
     if own and shared and own is not shared:
         if own.instructions not in shared.instructions:
-            shared.instructions = f"{shared.instructions}\n\n{own.instructions}".strip()
+            instruct(db, project, f"{shared.instructions}\n\n{own.instructions}".strip())
         db.delete(own)
     if own or confirmed_pairs(db, project):  # a new project brings nothing, so the other jobs' aids need not reload
         changing_assets(db, project)
 
 
+def instruct(db: Session, project: Project, instructions: str) -> None:
+    assets = changing_assets(db, project)
+    if assets.instructed_by != project.id:
+        assets.instructed_by, assets.earlier_instructions = project.id, assets.instructions
+    assets.instructions = instructions
+    project.reloads += 1
+
+
 def unlink(db: Session, project: Project) -> None:
     if project.shares_assets:
-        changing_assets(db, project)
+        assets = changing_assets(db, project)
+        if assets.instructed_by == project.id:
+            assets.instructed_by, assets.instructions = None, assets.earlier_instructions
         project.assets = None
         project.reloads += 1
         db.flush()

@@ -137,6 +137,9 @@ class Assets(SQLModel, table=True):
     source_lang: str
     target_lang: str
     instructions: str = ""
+    instructed_by: int | None = None
+    """The project in which they were last saved. If it leaves, the earlier ones hold again."""
+    earlier_instructions: str = ""
     revision: int = 0
     """Rises whenever the memory or glossary changes other than by confirming a segment."""
 

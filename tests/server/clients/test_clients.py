@@ -93,6 +93,7 @@ def test_jobs_that_run_side_by_side_learn_from_each_other(server):
 def test_naming_the_wrong_client_is_undone(server, first, tmp_path):
     wrong = job(server, "Acme", memory=tmx(("A secret of the other client.", "Geheim.")))
     server.do("set-glossary", wrong, glossary=glossary("valve", "Klappe"))
+    server.do("set-instructions", wrong, instructions="Keep the other client's launch secret.")
     confirm(server.translator(wrong), 2, "Fremd.")
     acmes = server.translator(first)
     with serving(joined(acmes.link, tmp_path / "agent"), port=0) as agent:
@@ -106,6 +107,7 @@ def test_naming_the_wrong_client_is_undone(server, first, tmp_path):
         assert matches(acmes, NEW) == matches(local, NEW) == []
     assert (client_memory(server), terms(acmes)) == (["Bestätigt.", "Geladen."], ["Ventil"])
     assert (client_memory(server, "Other"), terms(server.translator(wrong))) == (["Fremd.", "Geheim."], ["Klappe"])
+    assert acmes.json("/job")["instructions"] == "Use “Sie”.\nKeep units."
     assert in_trial(server, wrong) == [KNOWN, LOADED, NEW]
 
 

@@ -18,6 +18,8 @@ def upgrade() -> None:
         sa.Column("source_lang", sa.String(), nullable=False),
         sa.Column("target_lang", sa.String(), nullable=False),
         sa.Column("instructions", sa.String(), nullable=False),
+        sa.Column("instructed_by", sa.Integer(), nullable=True),
+        sa.Column("earlier_instructions", sa.String(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["client_id"], ["client.id"], name=op.f("fk_assets_client_id"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_assets")),
