@@ -116,12 +116,16 @@ class Relay:
 
     def export(self, file_id: int) -> UserFile:
         """The file with the translations that this computer has."""
-        from postedit.formats import as_taken_in, write_job
+        from postedit.formats import as_taken_in, read_job, write_job
 
         original, states = self.original(file_id), self.content(file_id).segments
         sources = {state.position: state.source for state in states}
         original = as_taken_in(original, sources, complete=False, target_lang=self.local_job().target_lang)
         translations = {state.position: Translation(state.target, state.confirmed) for state in states if state.version}
+        if blank := {state.position for state in states if not (state.version or state.target)}:
+            # A target that the server holds back is to be replaced. Until then it is a draft, as in the delivery.
+            old = ((position, segment.target) for position, segment in enumerate(read_job(original).segments))
+            translations |= {position: Translation(text, False) for position, text in old if text and position in blank}
         return UserFile(original.name, write_job(original, translations))
 
     def export_to(self, folder: Path, file_ids: Sequence[int]) -> list[Path]:

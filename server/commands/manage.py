@@ -81,6 +81,7 @@ def _run(
     from werkzeug.exceptions import HTTPException
 
     from server.core import access
+    from server.core.actions import FileWithWarning
     from server.core.services import Services
     from server.segments.versioning import derive_due_earnings
     from server.store.tables import ServerValue
@@ -105,6 +106,8 @@ def _run(
             write_whole(output, result.data)
         else:
             click.echo(result.data, nl=False)
+        if isinstance(result, FileWithWarning):
+            click.echo(result.warning, err=True)
     elif output_format == "json":
         print_json(result)
     else:

@@ -39,6 +39,18 @@ class Done(msgspec.Struct, omit_defaults=True):
     warning: str = ""
 
 
+class FileWithWarning(UserFile):
+    """A download that lacks something. The command and the pages pass the warning on."""
+
+    warning: str
+
+    @classmethod
+    def about(cls, file: UserFile, warning: str) -> "FileWithWarning":
+        warned = cls(*file)
+        warned.warning = warning
+        return warned
+
+
 @dataclass
 class Scope:
     """Who asks for an action, and of which project. Read files and call services before `writing`, not in it."""

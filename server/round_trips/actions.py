@@ -8,13 +8,13 @@ from sqlmodel import Session
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from server.core.actions import Done, Name, Number, Scope, action
+from server.core.actions import Done, FileWithWarning, Name, Number, Scope, action
 from server.core.names import file_named, named_or_new_person, person_named
 from server.round_trips import packages, questions, returns, undoing
 from server.round_trips.listing import Returns, returns_of
 from server.round_trips.recognition import read_batch
 from server.round_trips.replies import Imported, segments
-from server.round_trips.tables import ReturnedData, ReturnedFile
+from server.round_trips.tables import Package, ReturnedData, ReturnedFile
 from server.store.tables import Person, Project
 
 _ReturnNumber = Annotated[Number, Meta(description="Its id in the list.")]
@@ -36,7 +36,7 @@ def package(
         held = packages.packages_of(db, person)
     wanted = [one for one in held if (one.package.name == name if name else one.is_open)]
     if wanted := wanted[1:] if spare and not name else wanted:
-        return packages.fetch(scope.services, person, wanted[0].package)
+        return _fetched(scope, person, wanted[0].package)
     if name:
         raise InputError(f"{person.name} has no package named “{name}”.")
     if not ready:
@@ -113,6 +113,19 @@ def download_return(scope: Scope, *, number: _ReturnNumber) -> UserFile:
         if (kept := db.get(ReturnedData, returned.id)) is None:
             raise InputError("This file is not kept: its sender was erased, or it held times that may not be stored.")
         return UserFile(returned.name, zlib.decompress(kept.data))
+
+
+def _fetched(scope: Scope, person: Person, wanted: Package) -> UserFile:
+    file = packages.fetch(scope.services, person, wanted)
+    with scope.reading() as (db, _):
+        unproposed = sum(held.unproposed for held in packages.packages_of(db, person) if held.package.id == wanted.id)
+    if not unproposed:
+        return file
+    return FileWithWarning.about(
+        file,
+        f"{file.name} has no proposal for {segments(unproposed)}, as no engine has answered. "
+        "Get it again once one works: what is translated in this copy counts for no arm.",
+    )
 
 
 def _returned(db: Session, project: Project, number: int) -> ReturnedFile:

@@ -95,6 +95,7 @@ class Arrivals:
                 start=start,
                 went_out=self._went_out(row, log, start, closed=closed, draft=not confirmed),
                 other_source=link.kind == "source changed" and self.upload.download is None,
+                merged=len(link.positions) > 1,
             )
             entries.append(Entry(link, row, log, arrival, closed, tags_left_out))
         return entries

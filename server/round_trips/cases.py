@@ -61,6 +61,8 @@ class Arrival:
     """What the copy holds if the sender has not touched the segment."""
     other_source: bool
     """Its source is not the job's, and nothing proves that the file is."""
+    merged: bool
+    """The tool has joined it with a neighbour, and the first of them holds the text of all."""
     order: Order = Order.LATER
     """Against the file that `start` came in, if it came in one."""
     maybe_unseen: bool = False
@@ -107,6 +109,12 @@ class Arrival:
         return current is not None and (self.start is None or self.start.text != current.text)
 
     @property
+    def empties(self) -> bool:
+        """Whether it would leave nothing of a translation."""
+        had_text = bool(ignoring_spaces_and_tags(self.delivered.text))
+        return had_text and not self.merged and not ignoring_spaces_and_tags(self.returned.text)
+
+    @property
     def overruled(self) -> bool:
         """The sender has returned this text before, and someone then chose another."""
         settled = {id_ for version in self.history.lineage for id_ in version.replaces}
@@ -142,6 +150,8 @@ CASES = (
          why="its source is not the job's"),
     Case("changed_since", lambda a: a.changed_since, Fate.SET_ASIDE, asks=True,
          why="changed since this copy went out"),
+    Case("emptied", lambda a: a.empties, Fate.SET_ASIDE, asks=True,
+         why="empty, where there is a translation"),
     Case("unknown_copy", lambda a: a.maybe_unseen, Fate.SET_ASIDE, asks=True,
          why="nothing shows that the reviewer saw its latest text"),
     Case("older_copy", lambda a: a.order is Order.OLDER, Fate.SET_ASIDE, asks=True,

@@ -12,6 +12,7 @@ from server.assistance.glossary import glossary_of
 from server.core import web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields
+from server.core.forms import tell
 from server.core.levels import level_of
 from server.files.assets import Pool
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
@@ -72,7 +73,7 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
     with services.store.write() as db:
         imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
         by_packages = bool(packages.packages_of(db, person))
-    _tell(imported)
+    tell(imported)
     return _to_the_page(not by_packages or packages.top_up(services, person))
 
 
@@ -82,7 +83,7 @@ def answer(person: Person, project: Project, number: int, use: questions.Side) -
         project = lock_project(db, project.id)
         message = questions.answer(db, person, returned_file(db, number, Person.id == person.id), use)
         update_race(db, project)
-    _tell(Done(message))
+    tell(Done(message))
     return _to_the_page(ready=True)
 
 
@@ -92,7 +93,7 @@ def undo(person: Person, project: Project, number: int) -> ResponseReturnValue:
         project = lock_project(db, project.id)
         undone = undoing.undo(db, person, returned_file(db, number, Person.id == person.id))
         update_race(db, project)
-    _tell(undone)
+    tell(undone)
     return _to_the_page(ready=True)
 
 
@@ -121,12 +122,6 @@ def returns(db: Session, project: Project) -> ResponseReturnValue:
         translators=db.exec(translators.order_by(Person.name)).all(),
         files=db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all(),
     )
-
-
-def _tell(done: Done) -> None:
-    for text, category in ((done.message, "success"), (done.warning, "warning")):
-        if text:
-            flash(text[:1000], category)  # it travels in the cookie, which holds 4 kB
 
 
 def _to_the_page(ready: bool) -> ResponseReturnValue:

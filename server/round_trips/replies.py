@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+from reports.output.tables import counted
 from server.core.actions import Done
 from server.round_trips.cases import REASONS
 from server.round_trips.questions import Choice
@@ -45,7 +46,7 @@ class Imported(Done, kw_only=True):
 
 
 def segments(count: int) -> str:
-    return "1 segment" if count == 1 else f"{count:,} segments"
+    return counted(count, "segment")
 
 
 def success_of(outcome: Outcome, *, again: bool) -> str:

@@ -17,14 +17,15 @@ from server.core.names import named_or_new_person
 from server.race.state import changing_race, feed
 from server.round_trips import logged_times, replies, undoing
 from server.round_trips.arrivals import Arrivals
+from server.round_trips.cases import versions_in
 from server.round_trips.questions import question_of
 from server.round_trips.recognition import Batch, Upload
 from server.round_trips.replies import Imported, Outcome
 from server.round_trips.return_events import Noted, Plan
-from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
+from server.round_trips.tables import Package, Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks, insert_new, lock_project
-from server.store.tables import Account, File, Person, Project, Segment
+from server.store.tables import Account, File, Person, Project, Segment, StoredEvent
 
 Step = Literal["translation", "review"]
 
@@ -122,7 +123,9 @@ class Importer:
         standing = None
         for earlier, name in self.db.exec(query.order_by(col(ReturnedFile.id))).all():
             own = earlier.person_id == self.sender.id
-            other_step = earlier.step != self.step and name.casefold() == self.sender.name.casefold()
+            other_step = earlier.step != self.step and (
+                name.casefold() == self.sender.name.casefold() or self._reviewed_nothing(earlier, upload)
+            )
             if other_step or (own and earlier.timed and self.timed is False and self.may_time):
                 person = acting(self.db, self.project, self.manager) if self.manager else self.sender
                 undoing.undo(self.db, person, earlier)
@@ -130,6 +133,19 @@ class Importer:
             elif own:
                 standing = earlier
         return standing
+
+    def _reviewed_nothing(self, earlier: ReturnedFile, upload: Upload) -> bool:
+        """Whether the sender's file was imported as somebody's review, though there was no translation to review."""
+        holder_id = self.db.get_one(Package, upload.download.package_id).person_id if upload.download else None
+        if earlier.step != "review" or not earlier.changed or holder_id not in (None, self.sender.id):
+            return False
+        theirs = StoredEvent.person_id == earlier.person_id, StoredEvent.run == earlier.run
+        revised = self.db.exec(select(Segment.id, Segment.original_confirmed).join(StoredEvent).where(*theirs)).all()
+        logs = versioning.logs_of(self.db, (id_ for id_, _ in revised))
+        return not any(
+            came_translated or any(save.base for save in versions_in(logs[id_].stored) if save.run == earlier.run)
+            for id_, came_translated in revised
+        )
 
     def _left(self) -> set[int]:
         """The segments that the sender has yet to confirm."""

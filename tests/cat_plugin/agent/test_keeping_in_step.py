@@ -8,9 +8,10 @@ from types import SimpleNamespace
 import pytest
 
 from cat_plugin.agent import sync
+from postedit.formats import read_records
 from postedit.protocol import Proposals
 from server.editing.protocol import ServerTranslatorApi
-from tests.cat_plugin.agent.desk import stored_segments, until
+from tests.cat_plugin.agent.desk import joined, stored_events, stored_segments, until
 from tests.cat_plugin.omegat.imitation import OmegaT
 from tests.harness import sentences, table
 from tests.restoring import back_up, restore
@@ -24,6 +25,36 @@ def _quick(monkeypatch):
 
 def exported(desk):
     return desk.relay.export(desk.relay.journal.file_ids()[0]).data.count(b"Satz")
+
+
+def test_the_export_is_the_delivery_where_targets_are_to_be_replaced(new_desk, xliff):
+    unit = '<trans-unit id="{}"><source>{}</source><target state="final">Alt.</target></trans-unit>'
+    file = xliff("".join(unit.format(*pair) for pair in enumerate(sentences(2))))
+    desk = new_desk(sentences(2), files=[file], file=file.name, replace_targets=True)
+    desk.editor.post_edit(desk.ids[0], lambda _: "Neu.")
+    desk.relay.drain()
+    export = desk.relay.export(desk.editor.file_id)
+    assert [(r.segment.target, r.confirmed) for r in read_records(export).records] == [("Neu.", True), ("Alt.", False)]
+    assert export.data == desk.server.do("download", desk.project, file=file.name)
+
+
+def test_work_sent_again_after_a_restore_does_not_undo_an_erasure(desk):
+    desk.editor.post_edit(desk.ids[0], lambda _: "Satz 1")
+    desk.relay.drain()
+    backup = back_up(desk.server)
+    desk.editor.post_edit(desk.ids[1], lambda _: "Satz 2")
+    desk.relay.drain()
+    desk.stop()
+    restore(desk.server, backup)
+    desk.server.do("erase-person", desk.project, name="T1")
+    erased = [stored_events(desk.server, id_) for id_ in desk.ids]
+    joined(desk.server.translator(desk.project).link, desk.folder)  # the same name, on the same computer
+    desk.start()
+    until(lambda: any("no longer" in relay.trouble for relay in desk.agent.relays))
+    [hired_again] = (relay for relay in desk.agent.relays if not relay.trouble)
+    hired_again.drain()
+    assert [stored_events(desk.server, id_) for id_ in desk.ids] == erased
+    assert {(event.device, event.ms) for event in erased[0]} == {("erased", None)}
 
 
 def test_a_restored_server_gets_everything_again_and_the_export_never_shrinks(new_desk):

@@ -197,15 +197,35 @@ def test_an_old_download_does_not_revert_work_in_a_newer_one(job):
     assert job.delivered()[:2] == ["Besser.", "Zwei."]
 
 
-def test_the_second_step_holds(job):
+def test_an_emptied_segment_takes_no_translation_away_unasked(job):
+    first = post_edited(job.start())
+    job.take(first)
+    outcome = job.take(confirm(again(job), {0: "", 1: "Besser."}))
+    assert (counts(outcome), asked(outcome)) == ((1, 8, {"emptied": 1}, 0), [(1, "emptied", "earlier")])
+    assert job.delivered()[:2] == [targets(first)[0], "Besser."]
+    job.do("answer-return", number=outcome["id"], use="returned")
+    assert (job.delivered()[0], job.conflicts()) == ("", [])
+
+
+@pytest.mark.parametrize("reviewer", ["T1", "Rita"])
+def test_the_second_step_holds(job, reviewer):
     job.do("set-rate", amount="0.10", currency="EUR")
     returned = in_phrase(post_edited(job.start()))
-    assert "import it again" in job.do("import-files", files=[returned], name="T1", step="review")["warning"]
+    assert "import it again" in job.do("import-files", files=[returned], name=reviewer, step="review")["warning"]
     assert counts(job.take(returned)) == (10, 0, {}, 0)
     assert [(found.raw_seconds, found.excluded) for found in job.observations()[:10]] == [(4, None)] * 10
     assert job.owed() == {"T1": 7}
     job.take(returned, name="R", step="review")  # a reviewer who changed nothing
     assert job.owed() == {"T1": 7}
+
+
+def test_a_true_review_stands_when_the_translator_returns_it_too(job):
+    first = post_edited(job.start())
+    job.take(first)
+    reviewed = confirm(first, {0: "Geprüft."})
+    job.take(reviewed, name="Rita", step="review")
+    assert "undone" not in job.send(reviewed)
+    assert (job.delivered()[0], job.observations()[0].target) == ("Geprüft.", targets(first)[0])
 
 
 def test_the_second_choice_of_times_holds(job):
@@ -237,13 +257,18 @@ def add_engine(job):
     job.do("add-engine", spec="alpha=file", outputs=table("mt.csv", ["source", "mt"], [[s, "MT"] for s in SOURCES]))
 
 
-def test_proposals_come_once_an_engine_works(without_engine):
+def test_proposals_come_once_an_engine_works(without_engine, tryandsee):
+    def warning():
+        return tryandsee("manage", "package", "--translator", "T1", "--data", job.server.settings.data).stderr
+
     job = without_engine
+    assert "no proposal for 10 segments" in warning()
     assert set(targets(job.start())) == {""}
     assert "10 without a proposal" in job.browser.get("/tools/files/").text
     assert job.do("list-returns")["packages"][0]["without_proposal"] == 10
     add_engine(job)
     package = job.packages()[0]
+    assert not warning()
     assert "MT" in targets(package) and "without a proposal" not in job.browser.get("/tools/files/").text
     job.take(post_edited(package))
     assert [(found.mt, found.excluded) for found in job.observations()[:10]] == [
