@@ -43,6 +43,8 @@ class Arrivals:
         self._earlier = {file.run: file for file in db.exec(own)}
         self._share = db.get(Share, (sender.id, upload.file_id))
         self._finished = db.get_one(Person, sender.id).finished or bool(self._share and self._share.finished)
+        reviewers = db.exec(select(Person).where(Person.project_id == sender.project_id, Person.role == "reviewer"))
+        self._other_reviewers = {one.id for one in reviewers if one.name.casefold() != sender.name.casefold()}
         rows = _rows(db, upload.file_id)
         logs = versioning.logs_of(db, (rows[position].id for link in upload.links for position in link.positions))
         self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
@@ -68,6 +70,11 @@ class Arrivals:
     def carries_on(self, sent: Save) -> bool:
         """Whether this file is a later saving of the copy that made a version. Another download never held it."""
         return self._maybe_this_copy(sent) and self.order_against(sent) is Order.LATER
+
+    def was_reviewed(self, entry: Entry) -> bool:
+        """Whether the current text is somebody else's review of the sender's."""
+        authors = [entry.log.authors[version.id] for version in entry.arrival.history.lineage]
+        return self.sender.id in authors and authors[0] in self._other_reviewers
 
     def _maybe_this_copy(self, sent: Save) -> bool:
         download = self.upload.download

@@ -121,7 +121,7 @@ class Plan:
             and entry.log.authors[current.id] != self._sender.id
             and arrival.returned == arrival.delivered
             and arrival.is_senders_work
-            and not (entry.closed or arrival.as_it_went_out)
+            and not (entry.closed or arrival.as_it_went_out or self._arrivals.was_reviewed(entry))
         )
 
     def _note_visit(self, entry: Entry, held: Save | None) -> None:

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from postedit.files import UserFile
 from tests.harness import table
+from tests.server.pay.job import now
 from tests.server.round_trips.tools import SOURCES, Job, confirm, plain_units, post_edited, targets
 
 
@@ -98,9 +99,8 @@ def test_a_managers_slips(server, xliff, page):
     tab("")
     expect(page.get_by_role("row").filter(has_text=old.name)).to_contain_text(["T1", "T2", "T1"])
     job.do("set-rate", amount="360", unit="hour")
-    job.editor.send(
-        [e | {"at": 2**41} for e in job.editor.visit(job.editor.segments()[2]["id"], None, confirmed=False)]
-    )
+    reading = job.editor.visit(job.editor.segments()[2]["id"], None, confirmed=False)
+    job.editor.send([event | {"at": now()} for event in reading])
     tab("/settings")
     erase()
     says(page, re.compile("Nothing was erased.*T1 is owed 2.00 EUR"))
