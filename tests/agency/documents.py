@@ -82,6 +82,8 @@ class Copy:
     """When it went out."""
     bases: list
     """The version of each segment then."""
+    behind: list
+    """The texts that each of those had replaced."""
     typed: dict = field(default_factory=dict)
 
     @property

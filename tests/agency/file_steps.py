@@ -3,16 +3,17 @@
 import pytest
 
 from tests.agency.documents import Copy, Target, open_places, targets
-from tests.agency.model import Work
 from tests.agency.office import Refused
+from tests.agency.returned import Return
 from tests.agency.story import Story, step
 
 
 class FileSteps(Story):
     def copy_of(self, job, who, step, data):
         bases = [segment.current for segment in job.segments]
+        behind = [segment.replaced_by({segment.delivered.text}) for segment in job.segments]
         self.tell(job, f"{who} gets copy {self.clock.now} for {step}: {[target.text for target in targets(data)]}")
-        copy = Copy(job.name, who, step, data, self.clock.now, bases)
+        copy = Copy(job.name, who, step, data, self.clock.now, bases, behind)
         if copy.stamp:
             job.downloads.setdefault(copy.stamp, self.clock.now)
         return copy
@@ -101,86 +102,12 @@ class FileSteps(Story):
     def hand_in(self, job, copy, who, step):
         self.tell(job, f"copy {copy.download}, stamped {copy.stamp}, holds {copy.typed}")
         reply = self.do(job, "import-files", files=(job.file, copy.data), name=who, step=step)
-        (outcome,), before = reply["files"], [(one.delivered, one.current) for one in job.segments]
         self.tell(job, reply)
-        mistakes = [
-            number for number, (data, by, as_) in job.returns.items() if (data, by) == (copy.data, who) and as_ != step
-        ]
-        for number in mistakes:
-            job.undo(number)
-            self.touch(job, range(len(job.segments)))
-        own = {number for number, (_, *sender) in job.returns.items() if sender == [who, step]}
-        job.returns[outcome["id"]] = copy.data, who, step
-        for place in open_places(copy.data):
-            work = self.work_in(job, copy, place, who, step, outcome["id"])
-            job.segments[place].bring(work, targets(copy.data)[place].text, own)
-        self.look(job, [place for place in open_places(copy.data) if job.segments[place].may_have_changed()])
-        beside = {clash["segment"] - 1 for clash in outcome["question"] if clash["reason"] == "undated_copy"}
-        for place, segment in enumerate(job.segments):
-            if segment.current != before[place][1] and segment.work[-1].version == segment.current:
-                replaced = segment.ancestry(before[place][1])[1 if place in beside else 0 :]
-                segment.work[-1].base = next((one.version for one in replaced if not one.undone), "")
-        for place in open_places(copy.data):
-            job.segments[place].drop_if_nothing_new()
-        if not mistakes:
-            self.judge(before, job, copy, who, step, outcome)
-        if step == "translation":
-            assert reply["remaining"] == len(job.unconfirmed(who))
-            assert outcome["remaining"] == len(set(job.unconfirmed(who)) & set(open_places(copy.data)))
-        return (
-            "asked"
-            if outcome["question"]
-            else "used"
-            if outcome["used"]
-            else "not used"
-            if outcome["not_used"]
-            else "no change"
-        )
-
-    def work_in(self, job, copy, place, who, step, number):
-        segment, typed, (text, confirmed) = job.segments[place], copy.typed.get(place), targets(copy.data)[place]
-        stamp, mistaken = copy.stamp if copy.stamp in job.downloads else None, (copy.owner, copy.step) != (who, step)
-        who = who if step == "translation" else f"{who} as reviewer"
-        work = Work(who, self.clock.now, None, confirmed, returns={number}, in_a_file=True, stamp=stamp)
-        work.translating, work.draw = step == "translation", None if stamp and copy.step == "review" else segment.shown
-        work.set_aside = work.translating and not job.is_open(place, who)
-        # Without a stamp, a sender's files cannot be told apart. They have seen what they returned before.
-        own = [one for one in segment.work if one.in_a_file and one.who == who]
-        own = [one for one in own if not stamp or one.stamp in (None, stamp)]
-        work.saw = frozenset({text, *(typed.saw if typed else ()), *(one.text for one in own)})
-        if step == "review" and not (stamp and copy.step == step):
-            went_out = segment.current
-        else:
-            went_out = copy.bases[place] if stamp else job.first_bases.get((who, place), "")
-        held = (one for one in segment.ancestry(segment.current) if one.version == went_out or one in own)
-        work.base = segment.current if text == segment.delivered.text else next((one.version for one in held), went_out)
-        if typed:
-            work.text = text
-            # Nothing is promised for what is not known as their own work, unless it makes a version.
-            known = stamp or ((step == "review" or segment.holder == who) and text != segment.delivered.text)
-            work.acknowledged = bool(known) and not mistaken
-        else:
-            work.held = text
-        before_ms = segment.total_ms(who, job.downloads.get(stamp, 0))
-        if work.set_aside and (mistaken or not (typed or segment.total_ms(who, work.at))):
-            return work
-        work.ms = max(segment.total_ms(who, work.at), before_ms + typed.total_ms if typed else 0)
-        return work
-
-    def judge(self, before, job, copy, who, step, outcome):
-        returned, used = targets(copy.data), 0
-        for place, ((delivered, version), segment) in enumerate(zip(before, job.segments, strict=True)):
-            allowed = step == "review" or job.is_open(place, who)
-            if segment.delivered != delivered:
-                used += 1
-                assert allowed and segment.delivered.text == returned[place].text, f"Segment {place + 1} changed"
-            elif allowed and place in copy.typed and copy.stamp in job.downloads and version == copy.bases[place]:
-                first_file = not any(work.in_a_file for work in segment.work[:-1])
-                assert not first_file or copy.owner != who or delivered == returned[place], f"{place + 1} not used"
-        assert outcome["used"] == used
-        assert used + outcome["unchanged"] + sum(outcome["not_used"].values()) == len(open_places(copy.data))
-        for clash in outcome["question"]:
-            assert clash[clash["delivered"]] == job.segments[clash["segment"] - 1].delivered.text
+        returned = Return(job, copy, who, step, reply, self.clock.now)
+        self.look(job, returned.take_in())
+        returned.note_what_was_used()
+        returned.check_reply()
+        return returned.summary()
 
     @step
     def answer_a_question(self, job):

@@ -114,12 +114,17 @@ class Segment:
         choice = Work("manager", at, text, confirmed, base=base, saw=frozenset(seen), returns=set(returns))
         self.work.append(replace(choice, translating=False))
 
-    def lost_texts(self):
-        """Acknowledged, but not delivered, not a conflict, and not replaced by someone who had seen them."""
-        accounted, found = set(), {self.delivered.text, *self.conflicts.values()}
+    def replaced_by(self, texts):
+        """Those texts, all that their authors had seen, and so on."""
+        accounted, found = frozenset(), texts
         while found:
             accounted |= found
-            found = {seen for work in self.work if work.text in found for seen in work.saw} - accounted
+            found = {seen for work in self.work if work.text in found for seen in work.saw} - accounted - {None}
+        return accounted
+
+    def lost_texts(self):
+        """Acknowledged, but not delivered, not a conflict, and not replaced by someone who had seen them."""
+        accounted = self.replaced_by({self.delivered.text, *self.conflicts.values()})
         return {work.text for work in self.standing() if work.text and (work.version or work.acknowledged)} - accounted
 
 
