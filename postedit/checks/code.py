@@ -18,11 +18,12 @@ _STRICT = {
     **dict.fromkeys(("lua", "tcl", "go", "object-pascal", "gcc-internal"), _STRICT_PRINTF),
     **dict.fromkeys(("python-brace", "csharp", "c++", "rust"), re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]")),
     **dict.fromkeys(("qt", "kde"), re.compile(r"%L?\d\d?")),
+    "java": re.compile(r"'[^']*+'?|(\{\d+\})"),  # an apostrophe starts a quotation, in which braces are text
     "sh": re.compile(r"\$\{[^{}]*\}?|\$\w*"),
 }
 _NUMBERED = re.compile(r"%\d+")
 _SIGIL_AND_NAME = re.compile(r"[:@$%][A-Za-z0-9_]+")
-_LITERAL = ("%%", "{{", "}}")
+_LITERAL = ("", "%%", "{{", "}}")
 
 
 class Coded(NamedTuple):

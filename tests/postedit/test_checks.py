@@ -77,6 +77,12 @@ def test_a_fault_is_named(language, source, target, problem, detail):
     assert finding.problem == problem and detail in finding.detail
 
 
+def test_an_apostrophe_hides_a_placeholder_from_java():
+    checker, java = Checker("en", "fr"), Constraints(None, None, "java", "")
+    assert [found.detail for found in checker.check("The item {0}", "L'objet {0}", java)] == ["Missing: {0}."]
+    assert not checker.check("The item {0}", "L''objet {0}", java)
+
+
 def test_repetitions_must_agree():
     subjects = [Subject("Go.", target, None, key) for target, key in (("Los.", 1), ("Geh.", 1), ("", 1), ("Auf.", 2))]
     found = Checker("en", "de").check_together(subjects)

@@ -40,7 +40,7 @@ _SHOWN_FIELD = re.compile(
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]{1,80}\]:")
 # The line that opens a box or a tab in MkDocs, or opens or shuts one in Docusaurus and Pandoc. A group is its title.
 _BOX = re.compile(
-    r'(?:!!!|\?\?\?\+?) [\w-]++(?: inline(?: end)?)?(?: ++"(.*)")?|===[!+]? "(.*)"'
+    r'(?:!!!|\?\?\?\+?) [\w-]++(?: inline(?: end)?)?(?: ++"(.*)"| (.*))?|===[!+]? "(.*)"'
     r"|:::++ ?[\w-]*+(?:\[(.*)\])?(?:\{[^{}]*+\})?(?: (.*))?"
 )
 # What GitHub and the makers of sites add to CommonMark: tasks, alerts, footnotes, definitions, anchors and maths.

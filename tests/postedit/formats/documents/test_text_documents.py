@@ -66,6 +66,7 @@ CASES = [
     ("a.md", '!!! note "Mind"\n    One\n\n    Two\n\n        code\n\n=== "Tab"\n\n    Three\n\n::: tip Hint\nFour\n:::\n',
      {"Mind": "Obacht", "One": "Eins", "Two": "Zwei", "Tab": "Reiter", "Three": "Drei", "Hint": "Tipp", "Four": "Vier"},
      '!!! note "Obacht"\n    Eins\n\n    Zwei\n\n        code\n\n=== "Reiter"\n\n    Drei\n\n::: tip Tipp\nVier\n:::\n'),
+    ("a.md", "!!! tip Mind\n    One\n", {"Mind": "Obacht", "One": "Eins"}, "!!! tip Obacht\n    Eins\n"),
     ("a.md", "Lid\n: Costs $5 here, or 7$.\n\n[^1]: One\n\n    Two\n",
      {"Lid": "Deckel", "Costs $5 here, or 7$.": "Teuer.", "One": "Eins", "Two": "Zwei"},
      "Deckel\n: Teuer.\n\n[^1]: Eins\n\n    Zwei\n"),
