@@ -21,7 +21,8 @@ def signed_percent(value: float) -> str:
 
 
 def gain_range(gain: Interval) -> str:
-    low = signed_percent(gain.low)
+    # A bound is acted on just as it passes 0, so rounding must not hide that it has.
+    low = f"{gain.low:+.2%}" if 0 < gain.low <= 0.005 else signed_percent(gain.low)
     return f"at least {low}" if gain.open_ended else f"{low} to {signed_percent(gain.high)}"
 
 

@@ -157,9 +157,14 @@ def _choose(estimates: Estimates) -> None:
 
 def _choose_rival(estimates: Estimates, _cause: str) -> None:
     """Watch the rival that may be faster, or else the one that may be better on the whole job, or else the nearest."""
-    state, chosen, rival = estimates.state, estimates.state.chosen, None
-    rivals = [engine for engine in estimates.sound if engine != chosen]
-    if chosen is not None and state.watching and rivals:
+    state, chosen, rival = estimates.state, estimates.leader, None
+    # One that lost on time or discards will do, unless it needs fewer edits: that would look like a change at once.
+    rivals = [engine for engine in estimates.sound if engine != chosen] or [
+        engine
+        for engine in estimates.field
+        if engine != chosen and (engine == state.rival or estimates.measured[engine] > estimates.measured[chosen])
+    ]
+    if state.result and state.watching and rivals:
         recent = state.opened < state.rival_since + _RIVAL_SEGMENTS
         if state.rival in rivals and (recent or estimates.suspicion.now > _SETTLED_SUSPICION):
             return
@@ -205,8 +210,9 @@ def _judge_mt(estimates: Estimates, cause: str) -> None:
     if state.mt_pays and earlier != leader:
         note("no_mt_resumed", f"More segments go without MT again, because MT is not yet shown to pay with {name}.")
     elif state.mt_pays is not None:
-        was = "pays" if state.mt_pays else "does not pay"
-        note("reopened", f"The verdict that MT {was} is withdrawn: {cause}, {gives}.")
+        # With no figure, since this is repeated beside later ones.
+        was, now = ("pays", "is not shown to save") if state.mt_pays else ("does not pay", "may well save")
+        note("reopened", f"The verdict that MT {was} is withdrawn: {cause}, {name} {now} time.")
     state.mt_pays = found
     if found:
         then = "Fewer segments now go without MT." if state.no_mt_share else "Every segment now gets MT."

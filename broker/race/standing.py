@@ -41,7 +41,7 @@ def standing(estimates: Estimates) -> Standing:
         elif state.no_mt_share:
             sentences.append(f"Whether {name} is faster than no MT is not yet known.")
     elif mt_pays and len(estimates.field) == 1:
-        verdict, sentences = "winner", [f"MT pays: {name} {gives}."]
+        verdict, sentences = "winner", [f"MT pays: {name} {gives}.", *wording.taken_out(state)]
     else:
         verdict, sentences = "not_enough_data", ["Not enough data yet.", *filter(None, [change])]
         if many_put_off:

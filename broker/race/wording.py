@@ -1,6 +1,6 @@
 """Verdicts and what they rest on, in words."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import date, timedelta
 
 from broker.race.estimates import Estimates
@@ -17,8 +17,7 @@ def verdict(estimates: Estimates, chosen: int) -> str:
     """What is shown of the chosen engine: on which measure, and against which rivals."""
     state, name = estimates.state, estimates.state.names[chosen]
     measure, unbeaten = state.settings.measure_in_words, estimates.unbeaten()
-    slower = [rival for rival in state.compared if rival in estimates.slower]
-    discarded = [rival for rival in state.compared if rival in estimates.discarded]
+    slower, discarded = _lost_only(estimates, estimates.slower), _lost_only(estimates, estimates.discarded)
     on_effort = [rival for rival in state.compared if rival not in slower + discarded]
     if unbeaten:
         rivals = f"{'none of ' if len(on_effort) > 1 else ''}{listed(state, on_effort)}"
@@ -32,19 +31,19 @@ def verdict(estimates: Estimates, chosen: int) -> str:
         sentences = [f"{name} is the winner: in {measure}, it is shown to be better than {listed(state, on_effort)}."]
     else:
         sentences = [f"{name} is the winner."]
-    taken_out = [
+    sentences += _said_of(state, slower, "is shown to take more time", "are shown to take more time")
+    sentences += _said_of(state, discarded, "is discarded more often", "are discarded more often")
+    return " ".join(sentences + taken_out(state))
+
+
+def taken_out(state: State) -> list[str]:
+    """A sentence on the engines that the manager has kept a verdict from speaking of, if there are any."""
+    engines = [
         engine
         for engine, entrant in enumerate(state.entrants)
         if entrant.pruned == "withdrawn" and not entrant.past and engine not in state.compared
     ]
-    for engines, one, many in (
-        (slower, "is shown to take more time", "are shown to take more time"),
-        (discarded, "is discarded more often", "are discarded more often"),
-        (taken_out, "was taken out, and may be better", "were taken out, and may be better"),
-    ):
-        if engines:
-            sentences.append(f"{listed(state, engines)} {one if len(engines) == 1 else many}.")
-    return " ".join(sentences)
+    return _said_of(state, engines, "was taken out, and may be better", "were taken out, and may be better")
 
 
 def coverage(estimates: Estimates) -> Coverage | None:
@@ -54,8 +53,10 @@ def coverage(estimates: Estimates) -> Coverage | None:
     engines = sorted([estimates.leader, *state.compared]) if state.result else estimates.field
     first, last = [(date(1970, 1, 1) + timedelta(day)).isoformat() for day in extent.days] or (None, None)
     words, files, translators = round(extent.words), len(extent.files), len(extent.translators)
-    measure = "time" if len(engines) == 1 else state.settings.measure_in_words
-    sentence = f"This rests on {measure} for {listed(state, engines)}, in {_counted(words, 'word')}"
+    slower = _lost_only(estimates, estimates.slower)
+    measure = "time" if len(engines) - len(slower) == 1 else state.settings.measure_in_words
+    measures = f"{measure} and time" if slower and measure != "time" else measure
+    sentence = f"This rests on {measures} for {listed(state, engines)}, in {_counted(words, 'word')}"
     if first:
         dates = f"on {first}" if first == last else f"from {first} to {last}"
         sentence += f" of {_counted(files, 'file')}, by {_counted(translators, 'translator')}, {dates}"
@@ -73,6 +74,15 @@ def coverage(estimates: Estimates) -> Coverage | None:
         words_left=state.words_left,
         sentence=sentence,
     )
+
+
+def _lost_only(estimates: Estimates, losers: Container[int]) -> list[int]:
+    """Those of the verdict's rivals that are among these losers, and have not lost on the race's own measure."""
+    return [rival for rival in estimates.state.compared if rival in losers and rival not in estimates.worse]
+
+
+def _said_of(state: State, engines: Sequence[int], one: str, many: str) -> list[str]:
+    return [f"{listed(state, engines)} {one if len(engines) == 1 else many}."] if engines else []
 
 
 def _counted(number: int, noun: str) -> str:

@@ -98,7 +98,9 @@ def test_mt_that_did_not_pay_at_first_is_found_to_pay(desk):
         assert standing.mt_pays is (True if gain.low > 0 else False if gain.high < 0.05 else None)
     assert (standing.verdict, standing.mt_pays) == ("winner", True)
     assert f"{gain.estimate:.0%} more words an hour" in standing.sentence
-    assert standing.change.startswith("The verdict that MT does not pay is withdrawn")
+    assert (
+        standing.change == "The verdict that MT does not pay is withdrawn: with later segments, a may well save time."
+    )
 
 
 @pytest.mark.parametrize("no_mt_share", [0, 0.15])
@@ -109,6 +111,25 @@ def test_an_engine_with_fewer_edits_that_takes_more_time_is_not_recommended(desk
     assert (standing.verdict, standing.recommended) == ("winner", "quick")
     assert "slow is shown to take more time" in standing.sentence
     assert 0 < arms(standing)["slow"].extra_time.low < 0.25 < arms(standing)["slow"].extra_time.high
+    assert standing.coverage.measure == "time"
+    assert trial.race.drawable == ["quick"] and not standing.change
+
+
+def test_a_rival_that_needs_more_edits_and_more_time_is_still_watched(desk):
+    trial = desk({"a": 0.1, "b": 0.2})
+    trial.seconds = {"a": 20, "b": 40}
+    standing = trial.work(800)
+    assert standing.sentence == "a is the winner: in edit distance, it is shown to be better than b."
+    assert arms(standing)["b"].extra_time.low > 0 and arms(standing)["b"].watched
+    trial.distances["a"], trial.seconds["a"] = 0.5, 70
+    assert trial.work(400).recommended == "b"
+
+
+def test_a_lone_engines_verdict_names_the_rival_that_was_taken_out(desk):
+    trial = desk({"best": 0.05, "fair": 0.2}, no_mt_share=0.4)
+    trial.seconds = {"fair": 20, NO_MT: 40}
+    trial.race.overrule("best", pruned=True)
+    assert trial.finish().sentence.endswith("best was taken out, and may be better.")
 
 
 def test_a_verdict_names_its_measure_and_engines_and_shows_in_the_intervals(desk):
