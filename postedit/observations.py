@@ -48,7 +48,7 @@ class Observation(NamedTuple):
     discarded: bool | None = None
     discard_seconds: float | None = None
     excluded: Exclusion | None = None
-    """If set, the segment is counted under this reason and `engine` means nothing."""
+    """If set, the segment is counted under this reason, and `engine` says at most what was drawn for it."""
     probabilities: dict[str, float] | None = None
     """Each arm's chance in the draw, with `NO_MT` as the key of no MT. None where the work was not randomised."""
     order: int = 0

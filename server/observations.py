@@ -23,6 +23,7 @@ _read_chances = msgspec.json.Decoder(_Chances).decode
 def observations_of(db: Session, project: Project, *conditions: Any) -> list[Observation]:
     """One for every segment, in file order, with its number from 1 as `segment`. Conditions narrow the `Segment`s."""
     worker = sa.func.coalesce(Segment.worker_id, Segment.translator_id)
+    passed_over = sa.case((col(Segment.excluded) == Exclusion.NOT_STARTED, Segment.race_draw))
     columns: tuple[Any, ...] = (
         File.name, Segment.position, Person.name, Segment.source, Segment.words, Segment.match, Segment.post_edit,
         Segment.edit_distance, Segment.raw_ms, Segment.active_ms, Segment.discarded, Segment.discard_ms,
@@ -34,7 +35,7 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
         .select_from(Segment)
         .join(File)
         .outerjoin(Person, col(Person.id) == worker)
-        .outerjoin(Draw, col(Draw.id) == Segment.work_draw)
+        .outerjoin(Draw, col(Draw.id) == sa.func.coalesce(Segment.work_draw, passed_over))
         .where(col(Segment.project_id) == project.id, *conditions)
         .order_by(col(Segment.id))
     )
@@ -58,8 +59,8 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
             target=post_edit,
             source_words=words,
             edit_distance=distance,
-            raw_seconds=_seconds(raw_ms),
-            active_seconds=_seconds(active_ms),
+            raw_seconds=_seconds(raw_ms or None),
+            active_seconds=_seconds(active_ms or None),
             capped=raw_ms != active_ms,
             discarded=discarded,
             discard_seconds=_seconds(discard_ms),

@@ -16,6 +16,7 @@ _DAY_NUMBER = re.compile(r"(\d{5})([.,]\d+)?")
 _SPREADSHEET_EPOCH = dt.datetime(1899, 12, 30)
 _PLAIN = (
     "%Y %m %d", "%Y %m", "%m %Y", "%d %B %Y", "%d %b %Y", "%d %b %y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y",
+    "%A %B %d %Y", "%A %d %B %Y", "%a %b %d %Y", "%a %d %b %Y",
 )  # fmt: skip
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _BLANK = {"", "-", "–", "na", "n/a", "#n/a", "nan", "nat", "none", "null"}
@@ -87,7 +88,7 @@ def _readings(cell: str) -> _Readings:
 
 @lru_cache(maxsize=4096)
 def _days(text: str) -> _Readings:
-    parts = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,]", " ", text).split())
+    parts = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|[-/.,年月日년월일]", " ", text).split())
     if plain := _parsed(parts, _PLAIN):
         return _Readings(plain, plain)
     day_first = _parsed(parts, _DAY_FIRST)

@@ -10,6 +10,7 @@ import polars as pl
 from postedit.eligibility import MATCH_BANDS
 from postedit.errors import InputError
 from postedit.observations import NO_MT, Observation
+from reports.inputs.unfinished import put_off
 
 FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
 """What a whole report can be narrowed to, besides the dates `since` and `until`."""
@@ -60,7 +61,7 @@ def frame_of(observations: Sequence[Observation]) -> pl.DataFrame:
         match_band=_band(pl.col("match"), MATCH_BANDS),
         discard=pl.when("discarded").then(pl.when(instant).then(pl.lit("instant")).otherwise(pl.lit("considered"))),
     )
-    return frame.with_columns(stage=_stage()).with_row_index("row")
+    return frame.with_columns(stage=_stage(), put_off=put_off(frame)).with_row_index("row")
 
 
 def select(frame: _Frame, selection: Selection) -> _Frame:

@@ -73,7 +73,7 @@ def _export(segments: pl.DataFrame) -> pl.DataFrame:
     chances = pl.DataFrame({arm: segments[f"chance:{arm}"] for arm in arms})
     drawn = [pl.when(pl.col("arm") == arm).then(chances[arm]) for arm in arms]
     return segments.with_columns(
-        engine=pl.col("arm").replace("", None),
+        engine=pl.when(pl.col("arm").is_not_null() | pl.col("randomised")).then("engine"),
         capped=pl.col("capped") == "true",
         excluded=pl.col("excluded").replace("", None),
         probability=pl.coalesce(*drawn, pl.lit(None, pl.Float64)),

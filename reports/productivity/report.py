@@ -21,7 +21,7 @@ from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Rever
 from reports.productivity.reversals import reversals, reversals_in_words, reversals_of_part
 from reports.productivity.savings import discount, discount_in_words, discounted, saving, saving_in_words
 from reports.productivity.timeline import timeline
-from reports.productivity.verdict import ObservationalVerdict
+from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, with_texts
 
 MOST_SCORED = 2000
@@ -237,6 +237,10 @@ class _PairStudy:
             notes.append(f"Earlier: {self.standing.change}")
         if self.filters and self.standing:
             notes.append("The verdict and the race are those of the whole trial. The tables are filtered.")
+        if self.standing and self.time.put_off:
+            notes.append(
+                f"{put_off_in_words(self.time.put_off)} Only the race, which counts the rest too, compares them."
+            )
         if not self.totals:
             return notes
         translators = self.frame["translator"].unique().to_list()

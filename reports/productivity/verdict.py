@@ -75,6 +75,8 @@ class ObservationalVerdict:
                 f"{engines[0]} is the only engine, and no segment was translated without MT. There is nothing to "
                 "compare it with: have some segments, drawn at random, done without MT or with another engine."
             )
+        if leader in self._time.put_off:
+            return _undecided(f"Not enough data yet. {put_off_in_words(self._time.put_off)}")
         if leader is None:
             return self._unranked(engines)
         confounder = self._time.confounder(leader, NO_MT)
@@ -95,7 +97,7 @@ class ObservationalVerdict:
         if found.mt_pays is None and self._time.hangs_on_missing(NO_MT, leader):
             found.speed_gain = None
         obstacle = self._obstacle(leader) if found.verdict == "not_enough_data" else ""
-        if found.verdict == "not_enough_data" and obstacle != _UNTIMED:
+        if found.verdict == "not_enough_data" and obstacle != _UNTIMED and not self._time.put_off:
             found.words_needed = self._words_needed(self._ranked, engines, words)
         unknown = _confounded("MT cannot be compared with no MT", confounder) if confounder else ""
         found.sentence = " ".join(filter(None, [self._sentence(found, advise), obstacle, unknown]))
@@ -103,6 +105,8 @@ class ObservationalVerdict:
 
     def _obstacle(self, leader: str) -> str:
         """What more of the same work would not cure."""
+        if self._time.put_off:
+            return put_off_in_words(self._time.put_off)
         others = [engine for engine in self._engines if engine != leader] or [NO_MT]
         if any(self._time.hangs_on_missing(leader, other) for other in self._arms):
             return _UNTIMED
@@ -232,6 +236,14 @@ class ObservationalVerdict:
     def _together(self) -> str:
         gain = self._mt_gain
         return f" Taken together, the engines give {gain_in_words(gain, self._settings.risk)}." if gain else ""
+
+
+def put_off_in_words(arms: list[str]) -> str:
+    names = listed([arm or "no MT" for arm in arms])
+    return (
+        f"Segments with {names} were skipped, left as drafts or handed on more often than others. "
+        "The finished ones may be the easy ones, and cannot stand for them all."
+    )
 
 
 def _comparable(measure: Comparison, engines: list[str]) -> bool:

@@ -28,7 +28,7 @@ MAX_TRANSLATORS = 500
 
 _IDS = ("passage_id", "document_id", "translator_id")
 _SEQUENCES = ("by_table", "by_name", "date", "sequenced")
-_DESIGN = cs.by_name("randomised", "source_words", *_IDS, *_SEQUENCES) | cs.starts_with("chance:")
+_DESIGN = cs.by_name("randomised", "put_off", "source_words", *_IDS, *_SEQUENCES) | cs.starts_with("chance:")
 
 Confounder = Literal["text", "translator", "text and translator", "period"]
 
@@ -67,6 +67,8 @@ class Comparison:
         measured = _measured(self._rows, ratio)
         self.segments: dict[str, int] = dict(measured.group_by("arm", maintain_order=True).len().iter_rows())
         self.randomised = bool(len(measured)) and measured["randomised"].all()
+        self.put_off: list[str] = sorted(self._rows["arm"].filter(self._rows["put_off"]).unique())
+        """The arms that get no intervals, because their segments were left unfinished more often than others."""
         self._models: dict[frozenset[str], _Model | None] = {}
 
     @classmethod
@@ -160,6 +162,7 @@ class _Model:
         # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
         timing = everything.filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
         self._offered: dict[str | int, int] = dict(timing.group_by("arm").len().iter_rows())
+        self._put_off = set(rows["arm"].filter(rows["put_off"]).unique())
         self._found: dict[tuple[str | int, str | int], Difference | None] = {}
         self._fits: dict[Control, Fit] = {}
 
@@ -184,6 +187,8 @@ class _Model:
     def interval(self, arm: str | int, other: str | int, tail: float, limit: float = 1) -> Interval | None:
         found = self.difference(arm, other)
         if not found or not found.independent or self._sizes[[self._arms[arm], self._arms[other]]].min() < MIN_SEGMENTS:
+            return None
+        if arm in self._put_off or other in self._put_off:
             return None
         if self._randomised:  # a trial is watched as it runs, so its bounds must hold at every look
             tail = float(ndtr(-boundary(found.support, 2 * tail)))

@@ -1,3 +1,4 @@
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -153,3 +154,27 @@ def test_empty_texts_and_logs_give_empty_findings(source, final, detail):
     found = findings.sections(made) + findings.state_sections(made) + findings.effect_sections(made)
     assert not {"words", "effects", "profiles"} & {section.name for section in found}
     assert "<circle" not in graphs.progression_graph(made, 0) + graphs.activity_graph(log)
+
+
+@pytest.mark.parametrize("segments", [10, 12, 16])
+def test_a_few_wild_times_give_no_impossible_or_empty_bounds(segments):
+    rng, found = np.random.default_rng(segments), []
+    for _ in range(5):
+        passages = [
+            passage(
+                "a b",
+                "x y",
+                typed("x y", ms),
+                mt="z" * (n % 2),
+                length_ms=ms + 500,
+                probabilities={"alpha": 0.5, "": 0.5},
+            )
+            for n, ms in enumerate(np.ceil(rng.lognormal(8, 1.2, segments)).astype(int).tolist())
+        ]
+        logs = Study(
+            [Session(name="S", translator="P", text="1", passages=passages, source_lang="en", target_lang="de")]
+        )
+        [row] = summaries.against_no_mt(logs, activities(logs))
+        found += [row[part] for part in summaries.COMPARED]
+    assert None in found and any(found)
+    assert all(gap.low > (-0.9 if gap.open_ended else -0.995) for gap in found if gap)

@@ -115,6 +115,7 @@ def test_dates_and_content_types_filter_group_and_are_exported(rows, saved, anal
         ("04.03.2026", "31.3.26"),
         ("4 March 2026", "Mar 31st, 2026"),
         ("04-Mar-26", "2026/03/31"),
+        ("Wednesday, March 4, 2026", "2026年3月31日"),
         ("46085", "46112,5"),
     ],
 )

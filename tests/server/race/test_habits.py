@@ -1,5 +1,6 @@
 """Made-up translators' habits, through a real server."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
@@ -11,7 +12,7 @@ from broker.race import Standing
 from server.race.tables import RaceEntry
 from tests.broker.race import habits
 from tests.broker.race.habits import HABITS, OUTPUTS, SOURCE, is_misled, settings_for
-from tests.harness import Visitor, sentences, table
+from tests.harness import Visitor, download, parsed, sentences, table
 
 SEGMENTS = 320
 
@@ -49,6 +50,15 @@ class LiveJob(habits.Job):
     def erase(self, name):
         self.server.do("erase-person", self.project, name=name)
 
+    def report(self):
+        """Its one pair, which must say what the standing says."""
+        [pair] = json.loads(download(self.server, "report", self.project))["pairs"]
+        standing = self.server.do("standing", self.project)
+        for key in ("verdict", "recommended", "mt_pays", "speed_gain", "provisional", "coverage"):
+            assert pair[key] == standing[key]
+        assert pair["sentence"].startswith(standing["sentence"])
+        return pair
+
 
 @pytest.mark.parametrize("habit", HABITS)
 def test_a_habit_does_not_mislead_and_every_segment_counts_once(server, habit):
@@ -62,9 +72,62 @@ def test_a_habit_does_not_mislead_and_every_segment_counts_once(server, habit):
     assert bool(last.unconfirmed) == (habit is habits.never_finish)
     if habit is habits.learning:
         assert last.mt_pays and last.speed_gain.low > 0
+        assert job.report()["saving"]["safe_discount"] > 0
     elif habit is not habits.never_finish:
         assert last.arms[0].estimate == pytest.approx(0.16, abs=0.02)
         assert last.arms[1].estimate > 0.12, "without its useless proposals, it would be 0.02"
+
+
+@pytest.mark.parametrize("how", ["skipped", "handed on"])
+def test_poor_proposals_that_are_left_sway_neither_report_nor_vendor_nor_export(server, tryandsee, tmp_path, how):
+    job = LiveJob(server, 160, no_mt_share=0.3, margin=0.001)
+    left = []
+    for task in job.tasks():
+        if task.proposal == OUTPUTS["Erratic"] and task.place % 3 == 0:
+            job.visit(task, 1, None if how == "skipped" else "#" + task.proposal[1:])
+            left.append(task)
+        else:
+            job.visit(task, *((5, task.proposal) if task.proposal == OUTPUTS["Erratic"] else (30, task.text)), True)
+    if how == "handed on":
+        job.hand_over("T2")
+        for task in job.in_batches(left):
+            job.visit(task, 120, "Ganz anders.", True)
+
+    pair = job.report()
+    assert pair["mt_gain"] is None
+    assert any(note.startswith("Segments with Erratic were skipped") for note in pair["notes"])
+    vendor = Visitor(server.url, server.do("invite", job.project, name="V", role="vendor", engine="Erratic")["link"])
+    assert "not enough data" in vendor.landed.text and "yours needs less" not in vendor.landed.text
+    (export := tmp_path / "export.csv").write_text(download(server, "report", job.project, extension="csv"), "utf-8")
+    [pair] = json.loads(tryandsee("analyse", export, "--format", "json").stdout)["pairs"]
+    assert (pair["randomised"], pair["verdict"], pair["recommended"]) == (True, "not_enough_data", None)
+    assert "Segments with Erratic were skipped" in pair["sentence"]
+
+
+def test_a_revision_that_uses_up_the_saving_takes_it_out_of_the_report(server, half_done):
+    job = half_done
+    assert job.report()["saving"]["safe_discount"] > 0
+    for task in job.tasks(0, 160):
+        if task.proposal and task.place != 80:
+            job.visit(task, 20, task.text + ".", True)
+    pair = job.report()
+    assert (pair["mt_pays"], pair["saving"]) == (None, None)
+    assert pair["speed_gain"]["low"] < 0 < pair["speed_gain"]["high"]
+    assert pair["mt_gain"]["estimate"] == pytest.approx(0, abs=0.02)
+    assert "MT pays is withdrawn: with revised segments" in pair["sentence"] and "%" not in pair["sentence"]
+
+
+def test_the_report_of_a_slower_engine_with_fewer_edits_rests_on_time(server):
+    job = LiveJob(server, 160, no_mt_share=0)
+    for task in job.tasks():
+        slow = task.proposal == OUTPUTS["Erratic"]
+        seconds = 0.0001 if task.place == 0 else 40 if slow else 20
+        job.visit(task, seconds, task.proposal if slow else task.text, True)
+    pair = job.report()
+    assert (pair["verdict"], pair["recommended"], pair["coverage"]["measure"]) == ("winner", "Steady", "time")
+    quick, slow = pair["arms"]
+    assert slow["extra_time"]["low"] > 0 and slow["edit_distance"] < quick["edit_distance"]
+    assert quick["timed_segments"] + slow["timed_segments"] == 159, "no time at all is unknown"
 
 
 @pytest.fixture
@@ -117,6 +180,11 @@ def test_the_standing_and_its_page_say_what_the_verdict_covers(server):
     manager = Visitor(server.url, server.manager_link)
     page = manager.get(f"/projects/{job.project}/race").text
     assert early.coverage.sentence in page and "70% sure" in page and "provisional" in page
+    assert job.report()["provisional"]
+    assert "Winner, provisional" in manager.get(f"/projects/{job.project}/report").text
+    trial = parsed(manager, f"/trials/{server.do('trials')[0]['id']}")
+    assert early.coverage.sentence in trial.text_content() and "watched" in trial.text_content()
+    assert not trial.xpath("//*[@class='badge good']")
     assert not work(80, 160).provisional
 
     assert job.editor.json("/job")["watching"]

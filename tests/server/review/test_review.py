@@ -167,6 +167,7 @@ def test_a_failed_review_stands_beside_the_verdict_everywhere(server):
     manager, failure = Visitor(server.url, server.manager_link), "alpha failed its review"
     for path in ("", "/race", "/report"):
         assert failure in manager.get(f"/projects/{project}{path}").text
+        assert "badge good" not in manager.get(f"/projects/{project}{path}").text
     assert failure in manager.get(f"/trials/{trial['id']}").text
     assert "failed review" in manager.get("/trials").text
     assert failure in server.do("trials")[0]["failed_review"]
