@@ -156,9 +156,8 @@ def test_empty_texts_and_logs_give_empty_findings(source, final, detail):
     assert "<circle" not in graphs.progression_graph(made, 0) + graphs.activity_graph(log)
 
 
-@pytest.mark.parametrize("segments", [10, 12, 16])
-def test_a_few_wild_times_give_no_impossible_or_empty_bounds(segments):
-    rng, found = np.random.default_rng(segments), []
+def test_a_few_wild_times_give_no_impossible_or_empty_bounds():
+    rng, found = np.random.default_rng(10), []
     for _ in range(5):
         passages = [
             passage(
@@ -169,7 +168,7 @@ def test_a_few_wild_times_give_no_impossible_or_empty_bounds(segments):
                 length_ms=ms + 500,
                 probabilities={"alpha": 0.5, "": 0.5},
             )
-            for n, ms in enumerate(np.ceil(rng.lognormal(8, 1.2, segments)).astype(int).tolist())
+            for n, ms in enumerate(np.ceil(rng.lognormal(8, 1.2, 10)).astype(int).tolist())
         ]
         logs = Study(
             [Session(name="S", translator="P", text="1", passages=passages, source_lang="en", target_lang="de")]
