@@ -15,9 +15,13 @@ _PRINTF = re.compile(r"%(?:(\d+)\$)?([-+#0',]*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|[Lqz
 _STRICT_PRINTF = re.compile(r"%(?:\d+\$|\([^()]*\))?[-+#0', ]*[\d*]*(?:\.[\d*]*)?(?:hh?|ll?|[Lqzjt])?.?", re.DOTALL)
 _STRICT = {
     **dict.fromkeys(("c", "objc", "python", "php", "perl", "javascript", "java-printf", "awk"), _STRICT_PRINTF),
-    **dict.fromkeys(("lua", "tcl", "go", "object-pascal", "gcc-internal"), _STRICT_PRINTF),
+    **dict.fromkeys(("lua", "tcl", "go", "object-pascal", "gcc-internal", "gfc-internal"), _STRICT_PRINTF),
+    **dict.fromkeys(("elisp", "librep", "d", "modula2"), _STRICT_PRINTF),
+    **dict.fromkeys(("lisp", "scheme"), re.compile(r"~[%&~|\n]|(~[-+\d,#vV:@]*.?)", re.DOTALL)),  # ~% takes no value
+    **dict.fromkeys(("ycp", "smalltalk"), re.compile(r"%.?", re.DOTALL)),
+    "ruby": re.compile(r"%\{[^{}]*\}|%(?:\d+\$|<[^<>]*>)?[-+#0 ]*[\d*]*(?:\.[\d*]*)?.?", re.DOTALL),
     **dict.fromkeys(("python-brace", "csharp", "c++", "rust"), re.compile(r"\{\{|\}\}|\{[^{}]*\}|[{}]")),
-    **dict.fromkeys(("qt", "kde"), re.compile(r"%L?\d\d?")),
+    **dict.fromkeys(("qt", "kde", "kde-kuit"), re.compile(r"%L?\d\d?")),
     "java": re.compile(r"'[^']*+'?|(\{\d+\})"),  # an apostrophe starts a quotation, in which braces are text
     "sh": re.compile(r"\$\{[^{}]*\}?|\$\w*"),
 }

@@ -138,6 +138,10 @@ msgstr ""
         ("python", 'msgid "In %(city)s"\nmsgstr ""', ["%(city)s\n", "%(ciudad)s", "%(city)d", "%(city)", "%s"]),
         ("python-brace", 'msgid "In {city}"\nmsgstr ""', ["{city}", "{ciudad}", "{city", "{ city }", "{city} {"]),
         ("qt", 'msgid "%1 of %3"\nmsgstr ""', ["%3 %1", "%1", "%1 %3 %50"]),
+        ("ruby", 'msgid "%{a} of %<b>d"\nmsgstr ""', ["%<b>d %{a} 5%%", "%{a}", "%{a} %<b>s", "%{a} %<b>d 5%"]),
+        ("lisp", 'msgid "~a of ~d"\nmsgstr ""', ["~a von ~d~%", "~a", "~a ~d ~"]),
+        ("scheme", 'msgid "In ~a"\nmsgstr ""', ["~a", "dort"]),
+        ("elisp", 'msgid "In %s"\nmsgstr ""', ["%s", "%d", "%s %"]),
         ("sh", 'msgid "In $a"\nmsgstr ""', ["$a", "$b", "$a $"]),
         (
             "c",

@@ -19,6 +19,8 @@ from postedit.segments import PLURAL_NOTE
 from postedit.tags import Kind
 
 _REFERENCE = re.compile(r"\s*[@?][*+]?[\w.:/]+\s*")
+_TYPED_VALUE = re.compile(r"\s*(#[0-9a-fA-F]{3,8}|-?[\d.]+([ds]p|dip|px|pt|mm|in|%p?)?|0x[0-9a-fA-F]+|true|false)\s*")
+"""What a plain array may hold beside text: a colour, a number, a dimension or a truth value."""
 _SPELLING = re.compile(r'\\u[0-9a-fA-F]{4}|\\.|"|[ \t\r\n]+', re.DOTALL)
 _ESCAPES = {"\n": "\\n", "\t": "\\t", "\\": "\\\\", '"': '\\"', "'": "\\'"}
 
@@ -32,9 +34,10 @@ def read(file: UserFile, target_lang: str) -> Document:
         name, note, kind = resource.get("name", ""), _comment_before(resource), local_name(resource)
         if kind == "string" or (kind == "item" and resource.get("type") == "string"):
             paragraphs += strings.paragraph(resource, resource, name, f"{name}\n{note}")
-        elif kind == "string-array":
+        elif kind in ("string-array", "array"):
             for index, item in enumerate(resource.iterchildren("item")):
-                paragraphs += strings.paragraph(item, item, f"{name}[{index}]", f"{name}\n{note}")
+                if kind == "string-array" or not _TYPED_VALUE.fullmatch(item.text or ""):
+                    paragraphs += strings.paragraph(item, item, f"{name}[{index}]", f"{name}\n{note}")
         elif kind == "plurals":
             items = {item.get("quantity", ""): item for item in resource.iterchildren("item")}
             other = items.get("other")

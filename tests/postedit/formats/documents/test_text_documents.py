@@ -86,6 +86,8 @@ CASES = [
     ("a.xml", string("<![CDATA[<b>%d</b> left]]>"), {"<b>%d</b> left": "<b>%d</b> übrig"}, string("<![CDATA[<b>%d</b> übrig]]>")),
     ("a.xml", strings('<string translatable="false">K</string><string-array><item>@string/a</item><item>B</item></string-array>'),
      {"B": "C"}, strings('<string translatable="false">K</string><string-array><item>@string/a</item><item>C</item></string-array>')),
+    ("a.xml", strings("<array><item>#ff0000</item><item>8dp</item><item>Red</item></array>"),
+     {"Red": "Rot"}, strings("<array><item>#ff0000</item><item>8dp</item><item>Rot</item></array>")),
     ("a.srt", SRT.format("{\\an8}One. <i>Two</i>\r\nthree < 4", "<i>42</i>"),
      {"One. ⟦1⟧Two⟦/1⟧\nthree < 4": "Eins\n\n⟦1⟧zwei⟦/1⟧\n<b>", "42": "0:01 --> 0:02"},
      SRT.format("{\\an8}Eins\r\n<i>zwei</i>\r\n<\u2060b>", "<i>0:01 --> 0:02</i>")),
