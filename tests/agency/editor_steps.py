@@ -35,7 +35,15 @@ class EditorSteps(Story):
         if not receipt["forgotten"]:
             in_conflict = {visit.events[0]["segment"] for visit in visits if job.segments[visit.place].conflicts}
             assert set(receipt["conflicts"]) == in_conflict, receipt
-        return "forgotten" if receipt["forgotten"] else "conflict" if receipt["conflicts"] else stored and "stored"
+        return (
+            "forgotten"
+            if receipt["forgotten"]
+            else "conflict"
+            if receipt["conflicts"]
+            else "stored"
+            if stored
+            else "rejected"
+        )
 
     def catch_up(self, job, editor):
         forgotten = editor.follow(job)

@@ -18,10 +18,11 @@ class FileSteps(Story):
             job.downloads.setdefault(copy.stamp, self.clock.now)
         return copy
 
+    def returns_of(self, job):
+        return self.office.do("list-returns", job.project)
+
     def package(self, job, who):
-        earlier = [
-            one["name"] for one in self.office.do("list-returns", job.project)["packages"] if one["translator"] == who
-        ]
+        earlier = [one["name"] for one in self.returns_of(job)["packages"] if one["translator"] == who]
         data = self.office.try_to("package", job.project, translator=who)
         data = data or self.office.try_to("package", job.project, translator=who, name=self.pick(earlier) or job.file)
         if not data:
@@ -103,7 +104,9 @@ class FileSteps(Story):
         self.tell(job, f"copy {copy.download}, stamped {copy.stamp}, holds {copy.typed}")
         reply = self.do(job, "import-files", files=(job.file, copy.data), name=who, step=step)
         self.tell(job, reply)
-        returned = Return(job, copy, who, step, reply, self.clock.now)
+        at, told = self.clock.now, "was undone" in reply["message"]
+        undone = {one["id"] for one in self.returns_of(job)["files"] if one["undone"]} if told else set()
+        returned = Return(job, copy, who, step, reply, at, undone)
         self.look(job, returned.take_in())
         returned.note_what_was_used()
         returned.check_reply()
@@ -111,9 +114,7 @@ class FileSteps(Story):
 
     @step
     def answer_a_question(self, job):
-        if not (
-            file := self.pick(one for one in self.office.do("list-returns", job.project)["files"] if one["question"])
-        ):
+        if not (file := self.pick(one for one in self.returns_of(job)["files"] if one["question"])):
             return None
         side, clashes = self.pick(["returned", "earlier"]), {one["segment"] - 1: one for one in file["question"]}
         self.tell(job, clashes)

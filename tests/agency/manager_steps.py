@@ -14,7 +14,7 @@ from tests.agency.documents import document, job_file
 from tests.agency.model import Job, Segment
 from tests.agency.office import DAY, Refused
 from tests.agency.rates import SHARES, Rate
-from tests.agency.story import SEEDS, Story, step
+from tests.agency.story import SEEDS, Story, rare_step, step
 
 AMOUNTS = {"word": ["0.085", "0.1", "0.125"], "hour": ["33.33", "40", "450"]}
 BANDS = {"mt": "MT", "repetition": "repetition", "match_85": "85–94% match", "translated": "already translated"}
@@ -137,7 +137,7 @@ class ManagerSteps(Story):
         return kind
 
     @precondition(lambda self: self.steps > self.erased_at + 50)
-    @step
+    @rare_step
     def erase_someone(self, job):
         """From both jobs. Someone new is hired in their place."""
         who, self.erased_at = self.pick(job.tokens), self.steps
@@ -154,13 +154,13 @@ class ManagerSteps(Story):
         return "done"
 
     @precondition(lambda self: not self.backed_up_at and self.steps > 25)
-    @step
+    @rare_step
     def back_up(self, _):
         self.backup, self.backed_up_at = (self.office.back_up(), deepcopy(self.jobs)), self.steps
         return "done"
 
     @precondition(lambda self: self.backup and self.steps > self.backed_up_at + 15)
-    @step
+    @rare_step
     def restore(self, _):
         """The model goes back with the server. Editors and files on people's disks do not."""
         (path, self.jobs), self.backup = self.backup, None

@@ -7,15 +7,16 @@ from tests.agency.model import Work
 class Return:
     """Make it when the server has replied, and before the model has looked at the job again."""
 
-    def __init__(self, job, copy, who, step, reply, at):
+    def __init__(self, job, copy, who, step, reply, at, undone):
         self.job, self.copy, self.who, self.step, self.reply, self.at = job, copy, who, step, reply, at
         (self.outcome,) = reply["files"]
         self.targets, self.places = targets(copy.data), open_places(copy.data)
         self.before = [(segment.delivered, segment.current) for segment in job.segments]
         self.stamp = copy.stamp if copy.stamp in job.downloads else None
         self.mistaken = (copy.owner, copy.step) != (who, step)
-        other_step = copy.data, who, "translation" if step == "review" else "review"
-        self.undoes = [number for number, earlier in job.returns.items() if earlier == other_step]
+        self.undoes = undone & job.returns.keys()
+        other_step = {n: by for n, (data, by, as_) in job.returns.items() if data == copy.data and as_ != step}
+        assert {number for number, by in other_step.items() if by == who} <= self.undoes <= other_step.keys()
 
     def take_in(self):
         """Returns the places whose history has to be read."""

@@ -12,20 +12,29 @@ from tests.agency import invariants
 from tests.agency.office import DAY, MINUTE
 
 SEEDS = st.integers(0, 2**32)
-NOTHING = "nothing to do"
+_EVERYDAY = []
 
 
-def step(method):
+def rare_step(method):
     """A rule that acts on one job, draws its details from a seed, and returns what came of it, if anything."""
 
     def run(self, seed):
         self.dice, self.steps = Random(f"{seed} {self.steps}"), self.steps + 1
         self.clock.now += self.dice.choice([MINUTE, 5 * MINUTE, 90 * MINUTE, DAY // 2])
-        outcome = method(self, self.dice.choice(list(self.jobs.values())))
-        self.tally[method.__name__, outcome or NOTHING] += 1
+        # Hypothesis leaves rules out of each story, so the one that it picks may have nothing to act on.
+        for kind in method, *self.dice.sample(_EVERYDAY, len(_EVERYDAY)):
+            if outcome := kind(self, self.pick(self.jobs.values())):
+                self.tally[kind.__name__, outcome] += 1
+                break
 
     run.__name__ = method.__name__
     return rule(seed=SEEDS)(run)
+
+
+def step(method):
+    """As `rare_step`, and it may stand in for one that has nothing to act on."""
+    _EVERYDAY.append(method)
+    return rare_step(method)
 
 
 class Story(RuleBasedStateMachine):

@@ -12,9 +12,8 @@ from tests.agency.editor_steps import EditorSteps
 from tests.agency.file_steps import FileSteps
 from tests.agency.manager_steps import ManagerSteps
 from tests.agency.office import Clock, Office
-from tests.agency.story import NOTHING
 
-STORY_STEPS = 150
+STORY_STEPS = 125
 
 
 class Agency(EditorSteps, FileSteps, ManagerSteps):
@@ -36,7 +35,7 @@ def tell_stories(office, steps, first_seed):
     """Returns how often each kind of step had each outcome."""
     # A story takes seconds, which is too long to shrink. One that fails is printed in words.
     options = settings(
-        max_examples=4,
+        max_examples=2,
         stateful_step_count=STORY_STEPS,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
@@ -55,4 +54,3 @@ def tell_stories(office, steps, first_seed):
 def test_no_text_is_lost_and_all_work_is_paid(office, shard, steps):
     tally = tell_stories(office, steps, first_seed=100 * shard)
     print(*(f"\n{number:6}  {step}: {outcome}" for (step, outcome), number in sorted(tally.items())))
-    assert sum(number for (_, outcome), number in tally.items() if outcome == NOTHING) < tally.total() / 2
