@@ -75,7 +75,8 @@ class Upstream:
             # Such as the sign-in page of a hotel's network.
             raise UnreachableError(f"{self.link.base} does not answer as a tryandsee server.") from None
         except requests.exceptions.SSLError:
-            raise UnreachableError(f"The certificate of {self.link.base} is not trusted.") from None
+            cure = "If your company has its own authority, set REQUESTS_CA_BUNDLE to the path of its certificate."
+            raise UnreachableError(f"The certificate of {self.link.base} is not trusted. {cure}") from None
         except (requests.RequestException, ValueError):
             raise UnreachableError(f"{self.link.base} cannot be reached.") from None
 
