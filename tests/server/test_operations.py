@@ -170,9 +170,8 @@ def test_the_openapi_description_is_true(server):
     def check(value, content):
         jsonschema.validate(value, content["application/json"]["schema"] | {"components": spec["components"]})
 
-    served = {
-        rule.rule for rule in server.routes() if rule.endpoint.startswith(("protocol.", "assistance.", "linguist"))
-    }
+    calls = (rule for rule in server.routes() if rule.rule.startswith("/api/"))
+    served = {rule.rule for rule in calls if not rule.endpoint.startswith(("manage.", "openapi."))}
     assert len(served) == sum("/manage/" not in path for path in spec["paths"])
     for path, methods in spec["paths"].items():
         [(method, operation)] = methods.items()

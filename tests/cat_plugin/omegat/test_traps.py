@@ -292,9 +292,9 @@ def test_search_and_replace_reaches_the_server(desk):
     omegat = opened(desk)
     omegat.type("Die Pumpe.")
     omegat.enter()
-    omegat.store(1, "Das Gerät.")
+    omegat.store(1, "Das Gerät 1.")
     omegat.choose("finish_file")
-    assert (desk.rows()[0].target, desk.rows()[0].conflicted) == ("Das Gerät.", False)
+    assert (desk.rows()[0].target, desk.rows()[0].conflicted) == ("Das Gerät 1.", False)
     assert omegat.dialogs[0][0] == "Not confirmed: segment 2, 3, 4, 5, 6."
 
 

@@ -55,7 +55,7 @@ def test_a_target_is_replaced_only_if_the_manager_chooses_and_is_delivered_until
     [
         (UserFile("bad.xlf", JOB.data[:200]), "XML"),
         (UserFile("bad.xlf", b""), "empty"),
-        (UserFile("bad.docx", b"PK\x03\x04..."), "not a job file"),
+        (UserFile("bad.docx", b"PK\x03\x04..."), "not a Word document"),
         (UserFile("bad.tmx", MEMORY.data), "memory"),
         (UserFile("bad.xlf", JOB.data.replace(b'"de"', b'"fr"')), "French"),
         (table("bad.csv", ["text"], [["Hello"]]), "source"),
