@@ -47,27 +47,29 @@ def serving(home: Home, port: int) -> Iterator[Agent]:
             jobs.callback(relay.stop)
             relays.append(relay)
 
+        listener = loopback_socket(port) or socket.create_server((_LOOPBACK, 0))
+        address = Address(f"http://{_LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe())
+        agent = Agent(address.url, relays, Sessions(relays), threading.Event(), LaterJobs(home, relays, serve))
+        # Before any thread starts: in Python 3.11, compiling routes is not thread-safe.
+        app, gateway_app = create_app(relays, address.key, agent.omegat, agent.stopping.set), None
+        if home.gateway_file.exists():
+            from cat_plugin.gateways.opus_cat import opus_cat_app
+
+            gateway_app = opus_cat_app(relays)
         for path in home.journals():
             try:
                 serve(path)
             except InputError as error:
                 logging.getLogger(__name__).warning("%s", error)
-        listener = loopback_socket(port) or socket.create_server((_LOOPBACK, 0))
-        address = Address(f"http://{_LOOPBACK}:{listener.getsockname()[1]}", secrets.token_urlsafe())
-        agent = Agent(address.url, relays, Sessions(relays), threading.Event(), LaterJobs(home, relays, serve))
-        app = create_app(relays, address.key, agent.omegat, agent.stopping.set)
         agent.later_jobs.worker.start()
         stack.callback(agent.later_jobs.stop)
         agent.omegat.sweeper.start()
         stack.callback(agent.omegat.stop)
         stack.enter_context(listening(app, listener, threads=8, max_request_body_size=MAX_REQUEST_BYTES))
-        if home.gateway_file.exists():
-            from cat_plugin.gateways.opus_cat import opus_cat_app
-
-            if gateway := loopback_socket(int(home.gateway_file.read_text())):
-                stack.enter_context(listening(opus_cat_app(relays), gateway, max_request_body_size=MAX_REQUEST_BYTES))
-            else:
-                logging.getLogger(__name__).warning("The OPUS-CAT gateway is off: its port is taken.")
+        if gateway_app and (gateway := loopback_socket(int(home.gateway_file.read_text()))):
+            stack.enter_context(listening(gateway_app, gateway, max_request_body_size=MAX_REQUEST_BYTES))
+        elif gateway_app:
+            logging.getLogger(__name__).warning("The OPUS-CAT gateway is off: its port is taken.")
         home.address_file.unlink(missing_ok=True)
         write_whole(home.address_file, " ".join(address).encode())
         stack.callback(home.address_file.unlink, missing_ok=True)

@@ -110,10 +110,11 @@ def test_an_open_segment_that_nobody_is_working_on_takes_the_new_text(editor, jo
 
 
 def test_saved_is_said_only_of_what_the_server_has(server, editor, job):
-    editor.until_saved().type("x")
-    editor.shows("#status", "kept here until you leave it")
     frozen = []
-    editor.page.route("**/events", lambda route: frozen.append(route))
+    # Well before the first save, as a busy page takes a moment to be intercepted.
+    editor.until_saved().page.route("**/events", lambda route: frozen.append(route))
+    editor.type("x")
+    editor.shows("#status", "kept here until you leave it")
     editor.press("Enter")
     editor.at(2).press("Enter")
     editor.shows("#status", "Sending: 2 changes kept here")
