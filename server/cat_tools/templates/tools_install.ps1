@@ -18,11 +18,11 @@
     New-Item -ItemType Directory -Force "$folder\bin" | Out-Null
     Invoke-WebRequest -UseBasicParsing $wheel -OutFile $file
 
-    Write-Host 'Installing, with uv (https://astral.sh/uv), which fetches Python 3.12 if need be.'
+    Write-Host 'Installing, with uv (https://astral.sh/uv), which fetches Python 3.12.'
     try {
         $env:UV_UNMANAGED_INSTALL = "$folder\uv"
         powershell -NoProfile -ExecutionPolicy ByPass -Command 'irm https://astral.sh/uv/install.ps1 | iex'; Assert-Success
-        & "$folder\uv\uv.exe" venv --quiet --python 3.12 $new; Assert-Success
+        & "$folder\uv\uv.exe" venv --quiet --managed-python --python 3.12 $new; Assert-Success
         & "$folder\uv\uv.exe" pip install --quiet --compile-bytecode --python $new $file; Assert-Success
         & "$new\Scripts\python.exe" -P -c 'import cat_plugin.commands, cat_plugin.agent.running'; Assert-Success
     } catch {

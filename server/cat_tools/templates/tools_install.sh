@@ -21,7 +21,7 @@ curl -fsSL "$wheel" -o "$file"
 with_own_python() {
     python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
         python3 -m venv "$new/env" &&
-        "$new/env/bin/python" -m pip install --quiet --disable-pip-version-check "$file"
+        "$new/env/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: "$file"
 }
 
 echo 'Installing. This takes a minute or two.'
@@ -43,6 +43,5 @@ agent() { "$home/env/bin/python" -P -m cat_plugin "$@"; }
 agent stop
 for old in "$home"/release-*; do [ "$old" = "$new" ] || rm -rf "$old"; done
 
-agent install-omegat
-agent join "$link" || { agent start; exit 1; }
+agent install-omegat && agent join "$link" || { agent start; exit 1; }
 command -v tryandsee-cat >/dev/null || echo "The agent's command is $HOME/.local/bin/tryandsee-cat"
