@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from postedit.distance import edit_distance
-from postedit.events import Close, Undo
+from postedit.events import Close, Return, Undo
 from server.round_trips.cases import Arrival, versions_in
 from server.segments.versioning import Log
 
@@ -20,10 +20,10 @@ class Seen:
             kept = [save for save in versions_in(log.stored) if save.text == arrival.returned.text]
             if kept and not arrival.is_raw and arrival.returned.text != arrival.original:
                 first = min(kept, key=lambda save: log.arrivals[save.id])
-                if not isinstance(first, Close):
-                    self._files.add(first.run)  # the reviewer may have had that file from its sender, and not from us
-                else:
-                    self._until = max(self._until, log.arrivals[first.id])
+                if isinstance(first, Return):  # the reviewer may have had that file from its sender, and not from us
+                    self._files.add(first.run)
+                elif isinstance(first, Close):  # after a restore it arrives again, long after it went out
+                    self._until = max(self._until, min(first.at, log.arrivals[first.id]))
 
     def includes(self, log: Log, arrival: Arrival) -> bool:
         """Whether the copy held the segment's current text."""
