@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -56,9 +57,10 @@ def test_the_files_give_the_times_and_texts_of_the_table(study, files, side_tabl
     ]
     with gzip.open(study / "segments.csv.gz", "rt", newline="") as table:
         columns = ("translator", "document", "engine", "source", "mt", "target")
-        theirs = [(*(row[name] for name in columns), float(row["seconds"])) for row in csv.DictReader(table)]
+        # The table's 0 is a segment that Phrase did not time.
+        theirs = [(*(row[name] for name in columns), float(row["seconds"]) or None) for row in csv.DictReader(table)]
     assert len(ours) == 1482
-    assert sorted(ours) == sorted(theirs)
+    assert Counter(ours) == Counter(theirs)
 
 
 def test_without_the_option_the_mt_counts_as_tm_matches(files):
