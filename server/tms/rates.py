@@ -16,11 +16,10 @@ from server.tms.tables import TmsConnection, TmsRate
 
 
 def tms_rate_changes(db: Session, project: Project) -> list[RateChange]:
-    noted, names = _noted(db, project), _translators(db, project)
-    return [
-        RateChange(row.since, names[row.person_id], Rate.from_json(row.rate), from_tms=True)
-        for row in (*noted, *_unnoted(db, project, noted, first_since=0))
-    ]
+    noted = _noted(db, project)
+    rows = [*noted, *_unnoted(db, project, noted, first_since=0)]
+    names = _translators(db, project) if rows else {}
+    return [RateChange(row.since, names[row.person_id], Rate.from_json(row.rate), from_tms=True) for row in rows]
 
 
 def note_rates(db: Session, project: Project, first_since: int = 0) -> None:
