@@ -51,8 +51,8 @@ class Arrivals:
         if sender.role == "reviewer" and self.copy.download is None:
             seen = Seen((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
             for entry in self.entries:
-                own = self._start_from_a_return(entry)
-                entry.arrival.maybe_unseen = not own and not seen.includes(entry.log, entry.arrival)
+                carried_on = self._start_from_a_return(entry)
+                entry.arrival.maybe_unseen = not carried_on and not seen.includes(entry.log, entry.arrival)
         self._trend = self._trend_of_work()
         for entry in self.entries:
             if start := self._start_from_a_return(entry):
