@@ -90,11 +90,15 @@ class Plan:
     def _deliver(self, entry: Entry, *, beside: bool) -> Save:
         """Make the returned text the current version: on top of the last, or beside it."""
         arrival = entry.arrival
-        current, conflicts, sent = arrival.history.current, arrival.history.conflicts, {s.id for s in arrival.sent}
+        current, conflicts = arrival.history.current, arrival.history.conflicts
+        # Settling a conflict also drops what it was built on, which its sender may never have seen.
+        sent, standing = {save.id: save for save in arrival.sent}, {conflict.id for conflict in conflicts}
         settled = [
             conflict.id
             for conflict in conflicts
-            if conflict.id in sent and (conflict.text == arrival.returned.text or self._arrivals.carries_on(conflict))
+            if conflict.id in sent
+            and _foundation(conflict, sent) not in standing
+            and (conflict.text == arrival.returned.text or self._arrivals.carries_on(conflict))
         ]
         base = "" if current is None else current.base if beside else current.id
         # Of two edits of one version the later is delivered, and an editor's clock may be ahead of ours.
@@ -214,3 +218,10 @@ def own_returns(log: Log, person_id: int) -> list[Return]:
     """Oldest first, as `postedit.visits` orders them."""
     own = (event for id_, event in log.events.items() if isinstance(event, Return) and log.authors[id_] == person_id)
     return sorted(own, key=lambda save: (save.at, save.run, save.seq))
+
+
+def _foundation(save: Save, sent: dict[str, Save]) -> str:
+    """The nearest version under this one that its sender did not send."""
+    while save.base in sent:
+        save = sent[save.base]
+    return save.base

@@ -49,3 +49,17 @@ def test_undoing_an_import_under_the_wrong_name_leaves_the_right_one(job):
     job.take(review, name="Rita", step="review")
     job.do("undo-return", number=wrong["id"])
     assert job.delivered()[0] == "Geprüft."
+
+
+def test_a_reviewers_next_return_settles_nothing_that_lay_beneath_her_conflict(undated):
+    undated.take(post_edited(undated.start()))
+    editor, review = undated.editor, confirm(delivery(undated), {0: "Geprüft."})
+    segment = editor.segments()[0]
+    type_in_the_editor(undated, 0, "Nie gesehen.")
+    undated.take(review, name="Rita", step="review")
+    editor.run, editor.versions[segment["id"]] = "laptop", segment["version"]
+    editor.send(editor.visit(segment["id"], "Vom Laptop."))
+    copy = UserFile("manual.xlf", undated.do("review-copy", file="manual.xlf", reviewer="Rita"))
+    undated.take(confirm(copy, {0: "Geprüft."}), name="Rita", step="review")
+    assert undated.delivered()[0] == "Geprüft."
+    assert [conflict["text"] for conflict in editor.segments()[0].get("conflicts", [])] == ["Nie gesehen."]
