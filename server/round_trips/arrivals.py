@@ -38,7 +38,7 @@ class Arrivals:
 
     def __init__(self, db: Session, sender: Person, upload: Upload) -> None:
         self.sender, self.upload = sender, upload
-        self.copy: Copy = copy_of(db, sender, upload.file_id, upload.download)
+        self.copy: Copy = copy_of(db, sender, upload)
         own = select(ReturnedFile).where(ReturnedFile.person_id == sender.id, ReturnedFile.file_id == upload.file_id)
         self._earlier = {file.run: file for file in db.exec(own)}
         self._share = db.get(Share, (sender.id, upload.file_id))

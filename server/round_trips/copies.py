@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlmodel import Session, col, select
 
+from server.round_trips.recognition import Upload
 from server.round_trips.tables import Download, Package
 from server.store.tables import Person
 
@@ -25,9 +26,9 @@ class Copy:
     """Whom it was issued to, if the stamp says."""
 
 
-def copy_of(db: Session, sender: Person, file_id: int, download: Download | None) -> Copy:
+def copy_of(db: Session, sender: Person, upload: Upload) -> Copy:
     """By the stamp's download, or else on the safe side of all that the sender was given."""
-    if download is not None:
+    if (download := upload.download) is not None:
         package = db.get_one(Package, download.package_id)
         given, for_review = _given(package, download.versions), db.get_one(Person, package.person_id).role == "reviewer"
         # A translator's package that a reviewer returns has been translated since, so its versions say nothing.
@@ -37,7 +38,7 @@ def copy_of(db: Session, sender: Person, file_id: int, download: Download | None
         return Copy({}, holder_id=package.person_id)
     if sender.role == "reviewer":  # it may as well be the delivery as any review copy
         return Copy({})
-    own = Package.person_id == sender.id, Package.file_id == file_id
+    own = Package.person_id == sender.id, Package.file_id == upload.file_id
     given, maybe_given, unproposed = dict[int, str](), defaultdict[int, set[str]](set), set[int]()
     for package in db.exec(select(Package).where(*own).order_by(col(Package.id).desc())):
         given |= _given(package, package.versions)
@@ -45,6 +46,8 @@ def copy_of(db: Session, sender: Person, file_id: int, download: Download | None
         unproposed.update(fetched.unproposed)
         for position, version in fetched.versions.items():
             maybe_given[int(position)].add(version)
+    if upload.stamped:  # it is none of those downloads, so a later one must not vouch for what it held
+        return Copy({}, unproposed=unproposed)
     return Copy(given, maybe_given, unproposed)
 
 

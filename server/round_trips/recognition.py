@@ -52,6 +52,8 @@ class Upload(NamedTuple):
     file_id: int
     download: Download | None
     """What its stamp says that it went out as."""
+    stamped: bool
+    """It has this job's stamp. With no `download`, the note of that is lost, as after a restore."""
     job: list[segments.Segment]
     links: list[Link]
     comments: list[Comment]
@@ -132,7 +134,8 @@ def _recognised(
         raise file.error(f"a translation in it is longer than {MAX_TEXT_CHARS:,} characters.")
     if returned.last_change in dates - {""} and returned.last_change == original.found.last_change:
         returned = returned._replace(last_change="")  # the editor leaves the date as it was, so it tells nothing
-    return Upload(file, returned, job_file.id, download, job, links, _new_comments(returned, links, job, original))
+    comments = _new_comments(returned, links, job, original)
+    return Upload(file, returned, job_file.id, download, stamped, job, links, comments)
 
 
 def _check_regions(project: Project, file: UserFile, returned: Records, original: _Original) -> None:

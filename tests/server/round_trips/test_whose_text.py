@@ -1,5 +1,7 @@
 """Slips that the untidy agency found, each in its shortest form."""
 
+import re
+
 from postedit.files import UserFile
 from tests.server.round_trips.tools import confirm, in_phrase, post_edited, unstamped
 
@@ -63,3 +65,12 @@ def test_a_reviewers_next_return_settles_nothing_that_lay_beneath_her_conflict(u
     undated.take(confirm(copy, {0: "Geprüft."}), name="Rita", step="review")
     assert undated.delivered()[0] == "Geprüft."
     assert [conflict["text"] for conflict in editor.segments()[0].get("conflicts", [])] == ["Nie gesehen."]
+
+
+def test_a_copy_that_a_restore_has_forgotten_is_not_taken_for_a_later_one(undated):
+    type_in_the_editor(undated, 0, "Nie gesehen.")
+    later = undated.start()
+    forgotten = UserFile(later.name, re.sub(rb'(tryandsee:package="\w+-)\w+', rb"\g<1>000000000000", later.data))
+    outcome = undated.take(confirm(forgotten, {0: "Aus der alten Kopie.", 1: "Zwei."}))
+    assert (outcome["used"], outcome["not_used"]) == (1, {"changed_since": 1})
+    assert undated.delivered()[:2] == ["Nie gesehen.", "Zwei."] and undated.conflicts() == [1]
