@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
@@ -98,6 +99,7 @@ def server(tmp_path, database):
     from tests.harness import Server
 
     server = Server(tmp_path / "data", database)
+    server.services.rng = np.random.default_rng(0)  # so that a test gets the same draws each time
     yield server
     server.stop()
 
