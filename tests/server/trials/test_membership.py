@@ -59,7 +59,7 @@ def test_race_settings_that_differ_from_the_trials_are_refused_and_none_given_me
 
 
 def test_a_mistyped_name_is_pointed_out_and_undone_with_the_uploaded_outputs(server):
-    work(server, job(server, trial="Manuals", no_mt_share=0))
+    work(server, job(server, trial="Manuals", no_mt_share=0, size=4))  # too few for a verdict
     assert "“Manuals”" in server.do("create-project", name="Spare", trial="Manauls", **EN_DE)["warning"]
     server.do("delete-project", 2, name="Spare")
     mistyped = job(server, trial="Manauls", engines=["alpha", "beta"], mark="New ")
