@@ -40,10 +40,10 @@ def failed_review(reviews: Sequence[Review], engine: str) -> str | None:
     if not (own := arms.pop(engine, None)) or not arms:
         return None
     if engine == quality.baseline:
-        better = [arm for arm in arms.values() if arm.finding == "better" or (not arm.finding and _apart(arm, own))]
+        better = [arm for arm in arms.values() if arm.finding == "better" or (_undecided(arm) and _apart(arm, own))]
     else:
         baseline = arms[quality.baseline]
-        better = [baseline] if own.finding == "worse" or (not own.finding and _apart(baseline, own)) else []
+        better = [baseline] if own.finding == "worse" or (_undecided(own) and _apart(baseline, own)) else []
     if not better:
         return None
     other = better[0]
@@ -54,8 +54,12 @@ def failed_review(reviews: Sequence[Review], engine: str) -> str | None:
     return f"{sentence}. The verdict measures effort, not quality."
 
 
+def _undecided(arm: ArmQuality) -> bool:
+    return arm.finding in (None, "not_shown")
+
+
 def _apart(better: ArmQuality, worse: ArmQuality) -> bool:
-    """Whether the plain counts differ beyond doubt: still a warning where no adjusted comparison can be made."""
+    """Whether the plain counts differ beyond doubt: still a warning where the adjusted comparison shows nothing."""
     names = ("wrong_rate", "edit_distance", "points_per_1000_words")
     rates = ((getattr(better, name), getattr(worse, name)) for name in names)
     return any(lower and higher and lower.high < higher.low for lower, higher in rates)
