@@ -194,4 +194,4 @@ def test_the_race_remembers_a_linguist_from_job_to_job(server, admin):
 
     heavy = predicted_distance("Ana", 10, linguist=admin.linguist(first))
     light = predicted_distance("Ben", 11, linguist=admin.linguist(first, "Ben"))
-    assert heavy > predicted_distance("Cy", 12) > light and heavy - light > 0.2
+    assert heavy - 0.1 > predicted_distance("Cy", 12) > light + 0.1
