@@ -78,13 +78,13 @@ class Workbook(OfficeFile):
 
     def _sheets(self) -> Iterator[Sheet]:
         """The sheets that have cells, which a chart's own sheet has not."""
-        parts = {link.id: link.part for link in self.related(self.main) if link.kind == "worksheet"}
+        links = {link.id: link for link in self.related(self.main)}
         for sheet in parse_xml(self.part(self.main)).iterfind("{*}sheets/{*}sheet"):
-            link = next((str(value) for name, value in sheet.items() if str(name).endswith("}id")), None)
-            if link in parts:
-                if not parts[link]:
+            if id_ := next((str(value) for name, value in sheet.items() if str(name).endswith("}id")), ""):
+                if id_ not in links:
                     raise self.file.error(f"the workbook is damaged: its sheet “{sheet.get('name')}” is missing.")
-                yield Sheet(sheet.get("name", ""), sheet.get("state", "visible") == "visible", parts[link])
+                if links[id_].kind == "worksheet":
+                    yield Sheet(sheet.get("name", ""), sheet.get("state", "visible") == "visible", links[id_].part)
 
     @cached_property
     def _per_cent_styles(self) -> set[str]:

@@ -252,3 +252,14 @@ def test_accents_survive_as_excel_saves_them(encoding, target):
 
 def test_one_language_in_several_spellings_is_one_language():
     assert read_job(UserFile("a.csv", b"source,Target language\na,de\nb,DE_at\nc,German\n")).target_lang == "de-AT"
+
+
+def test_a_workbook_that_has_lost_a_sheet_is_refused():
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        for name in ("Menu", "Help"):
+            book.add_worksheet(name).write_column(0, 0, ["source", f"Open the {name}."])
+    whole, links = UserFile("job.xlsx", data.getvalue()), "xl/_rels/workbook.xml.rels"
+    damaged = repacked(whole, {links: parts(whole)[links].replace(b"sheet2.xml", b"gone.xml")})
+    assert len(pairs(whole)) == 2
+    with pytest.raises(InputError, match="its sheet “Help” is missing"):
+        read_job(damaged)
