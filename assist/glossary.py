@@ -74,8 +74,9 @@ class Glossary:
             return wanted in words or any(forms.is_form(wanted, w) or forms.may_hold(wanted, w) for w in words)
 
         def used(target: str) -> bool:
-            if all(is_spaced(word) or not is_word(word) for word in tokens(target)):
-                return all(map(has_word, filter(is_word, tokens(target))))
+            wanted = list(filter(is_word, tokens(target)))
+            if all(map(is_spaced, wanted)):
+                return all(map(has_word, wanted))
             return "".join(_without_kana_ending(target).split()) in "".join(text.split())
 
         return [term for targets, term in distinct.items() if not any(used(fold(target)) for target in targets)]

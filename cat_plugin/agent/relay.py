@@ -120,7 +120,7 @@ class Relay:
 
         original, states = self.original(file_id), self.content(file_id).segments
         sources = {state.position: state.source for state in states}
-        original = as_taken_in(original, sources, complete=False, target_lang=self.local_job().target_lang)
+        original = as_taken_in(original, sources, complete=False, target_lang=self.sync.job.target_lang)
         translations = {state.position: Translation(state.target, state.confirmed) for state in states if state.version}
         if blank := {state.position for state in states if not (state.version or state.target)}:
             # A target that the server holds back is to be replaced. Until then it is a draft, as in the delivery.

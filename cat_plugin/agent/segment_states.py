@@ -33,7 +33,8 @@ def serve(db: sqlite3.Connection, file_id: int, served: SegmentState, old: tuple
     """Store what the server says of a segment, given its old `served` and `state`. Says whether the state changed."""
     if old and served.shown is None:
         served = replace(served, shown=read_state(old[0]).shown)
-    return old != (encode(served), encode(served)) and write_segment(db, file_id, served, old[1] if old else None)
+    data = encode(served)
+    return old != (data, data) and write_segment(db, file_id, served, old[1] if old else None)
 
 
 def write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState, old_state: bytes | None) -> bool:
@@ -43,11 +44,12 @@ def write_segment(db: sqlite3.Connection, file_id: int, served: SegmentState, ol
     if len(included) < len(rows):
         state = _with_saves(served, {id_: decode(event, type=Close) for id_, event, _ in rows}, included)
     unopened = state.editable and state.in_trial and state.shown is None and not state.version
+    data = encode(state)
     db.execute(
         "REPLACE INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (state.id, file_id, state.position, state.editable, state.confirmed, unopened, encode(served), encode(state)),
+        (state.id, file_id, state.position, state.editable, state.confirmed, unopened, encode(served), data),
     )
-    if changed := encode(state) != old_state:
+    if changed := data != old_state:
         db.execute("REPLACE INTO changes (segment) VALUES (?)", (state.id,))
     return changed
 

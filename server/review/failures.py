@@ -16,7 +16,8 @@ _latest: dict[int, tuple[object, str | None]] = {}
 def failed_reviews(db: Session, recommended: Mapping[int, str | None]) -> dict[int, str]:
     """By trial id, a sentence for those whose engine failed. It draws on all of a trial's jobs, and holds no text."""
     reviewed = select(Project.trial_id, func.count(), func.sum(StoredReview.at)).select_from(StoredReview)
-    reviewed = reviewed.join(Person).join(Project).group_by(col(Project.trial_id))
+    reviewed = reviewed.join(Person).join(Project).where(col(Project.trial_id).in_(list(recommended)))
+    reviewed = reviewed.group_by(col(Project.trial_id))
     failures = {}
     for trial_id, *state in db.exec(reviewed).all():
         if not (engine := recommended.get(trial_id)):

@@ -32,7 +32,7 @@ def welcome(db: Session, project: Project) -> str:
     others, segments = count_projects(db, trial) - 1, standing_of(db, trial).segments
     if not (others or segments):
         return f"The job starts {title}." if trial.name else ""
-    engines = ", ".join(engine.name for engine in _engines_asked(db, project))
+    engines = ", ".join(engine.name for engine in _engines_asked(db, project, _in_use(db, project)))
     holding = f"{counted(others, 'other job')} and the evidence of {counted(segments, 'segment')}"
     joined = f"The job joins {title}, with {holding}."
     return f"{joined} Its engines: {engines}." if engines else joined
@@ -57,8 +57,9 @@ def warnings(db: Session, project: Project) -> Iterator[str]:
 
 def obstacles(db: Session, project: Project) -> Iterator[str]:
     """What keeps the engines that its trial uses from giving the project proposals."""
-    engines = _engines_asked(db, project)
-    if not engines and _in_use(db, project):
+    in_use = _in_use(db, project)
+    engines = _engines_asked(db, project, in_use)
+    if not engines and in_use:
         yield "This job is local-only and the trial uses only hosted engines, so it gets no proposals."
     outputs = select(Output.digest).filter_by(project_id=project.id).limit(1)
     lacking = [e.name for e in engines if e.uploaded and not db.exec(outputs.filter_by(engine_id=e.id)).first()]
@@ -72,8 +73,7 @@ def _in_use(db: Session, project: Project) -> list[str]:
     return race_of(db, project.trial).drawable
 
 
-def _engines_asked(db: Session, project: Project) -> list[Engine]:
-    in_use = _in_use(db, project)
+def _engines_asked(db: Session, project: Project, in_use: list[str]) -> list[Engine]:
     return [engine for engine in engines_for(db, project) if engine.name in in_use]
 
 
