@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import product
 from operator import eq
-from unicodedata import normalize
 
 from assist.messages import Term
 from postedit.files import UserFile
 from postedit.formats.records import stated_language
-from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml, without_controls
+from postedit.formats.xml import XML_LANG, Element, local_name, root_name, stream_xml, text_of, without_controls
 from postedit.languages import language_name, likeliest_locale, same_language
 from postedit.tables import column_names, in_languages, read_tables
+from postedit.words import ignoring_spacing
 
 MAX_TERM_CHARS = 500
 _NOT_TO_USE = (
@@ -48,7 +48,7 @@ def _from_table(file: UserFile, source_lang: str, target_lang: str) -> Iterator[
     for table in in_languages(tables, source_lang, target_lang):
         note = next((name for name in ("comment", "definition") if name in table), "note")
         for *texts, status in zip(*map(table.texts, ("source", "target", note, "status")), strict=True):
-            source, target, remark = map(_tidy, texts)
+            source, target, remark = map(ignoring_spacing, texts)
             if target and (source or _forbids(status)):
                 yield Term(source, target, remark, _forbids(status))
 
@@ -120,8 +120,4 @@ def _forbids(status: str) -> bool:
 
 
 def _text(node: Element) -> str:
-    return _tidy("".join(map(str, node.itertext())))
-
-
-def _tidy(text: str) -> str:
-    return normalize("NFC", " ".join(text.split()))
+    return ignoring_spacing(text_of(node))

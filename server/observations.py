@@ -8,6 +8,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
+from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion, Observation
 from server.store.tables import Draw, File, Person, Project, Segment, Trial
 from server.tms import snapshots
@@ -71,7 +72,7 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
             effort=effort,
             client=client,
             domain=domain,
-            date=_date(began_at // 86_400_000) if began_at else None,
+            date=_date(began_at // DAY_MS) if began_at else None,
             condition=condition or "postedit",
             segment_id=segment_id,
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from lxml import etree
 
 from postedit.formats.characters import writable
-from postedit.formats.xml import XML_SPACE, Element, local_name, parse_xml, serialise
+from postedit.formats.xml import XML_SPACE, Element, local_name, parse_xml, serialise, tag_beside
 from postedit.workbooks import Place, Workbook, column_number, numbered_cells, numbered_rows, place_of, reference
 
 Cells = Mapping[int, Mapping[int, str]]
@@ -117,7 +117,7 @@ def _cell(row: Element, place: Place, column_styles: list[Element]) -> Element:
     for number, other in cells.items():
         other.set("r", reference((place[0], number)))
     row.attrib.pop("spans", "")
-    row.insert(sum(number < column for number in cells), cell := row.makeelement(_beside(row, "c")))
+    row.insert(sum(number < column for number in cells), cell := row.makeelement(tag_beside(row, "c")))
     cell.set("r", reference(place))
     styles = (span.get("style") for span in column_styles if _spans(span, column))
     if style := row.get("s") if row.get("customFormat") in ("1", "true") else next(styles, None):
@@ -137,14 +137,9 @@ def _set_text(cell: Element, text: str) -> None:
     if text:
         cell.set("t", "inlineStr")
         holder = etree.SubElement(
-            etree.SubElement(cell, _beside(cell, "is")), _beside(cell, "t"), {XML_SPACE: "preserve"}
+            etree.SubElement(cell, tag_beside(cell, "is")), tag_beside(cell, "t"), {XML_SPACE: "preserve"}
         )
         holder.text = _LIKE_AN_ESCAPE.sub("_x005F_", writable(text))
-
-
-def _beside(element: Element, name: str) -> str:
-    """A tag in the element's own namespace, which differs between strict and transitional workbooks."""
-    return element.tag.removesuffix(local_name(element)) + name
 
 
 def _without_calculation_chain(workbook: Workbook) -> dict[str, bytes | None]:
@@ -179,7 +174,7 @@ def _recalculating(workbook: Workbook) -> bytes:
     root = parse_xml(part := workbook.part(workbook.main))
     if (settings := root.find("{*}calcPr")) is None:
         place = next((place for place, child in enumerate(root) if local_name(child) in _AFTER_CALCULATION), len(root))
-        root.insert(place, settings := root.makeelement(_beside(root, "calcPr")))
+        root.insert(place, settings := root.makeelement(tag_beside(root, "calcPr")))
     if settings.get("fullCalcOnLoad") in ("1", "true"):
         return part.data
     settings.set("fullCalcOnLoad", "1")

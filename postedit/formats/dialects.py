@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from postedit.formats.inline import NO_TEXT_TAGS
 from postedit.formats.records import OUR_SYSTEM, Origin, Status, stated_number
-from postedit.formats.xml import Children, Element, attributes_of, local_name
+from postedit.formats.xml import Children, Element, attributes_of, local_name, text_of
 
 _SDL = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _SDL_EXPORT = "{http://schemas.sdl.com/xliff}"
@@ -394,7 +394,7 @@ def _marks(slot: Slot) -> list[str | None]:
 
 
 def _texts(elements: Iterable[Element]) -> tuple[str, ...]:
-    return tuple(filter(None, ("".join(map(str, element.itertext())).strip() for element in elements)))
+    return tuple(filter(None, (text_of(element).strip() for element in elements)))
 
 
 def _set(element: Element, attributes: dict[str, str | None]) -> None:

@@ -13,7 +13,7 @@ from lxml import etree
 from msgspec import Struct
 
 from postedit.formats.characters import writable
-from postedit.formats.xml import Element, attributes_of, local_name
+from postedit.formats.xml import Element, attributes_of, local_name, text_of
 from postedit.tags import MAX_TAGS, TAG, Kind, Tag, without_tags
 
 MAX_DEPTH = 100
@@ -247,7 +247,7 @@ class Inline:
     def _whole_code(self, element: Element, name: str, said: Mapping[str, str]) -> _Code:
         label = said.get("startRef") or said.get("rid") or said.get("i") or said.get("id") or said.get("x", "")
         if len(element):
-            self.has_nested_markup, content = True, "".join(map(str, element.itertext()))
+            self.has_nested_markup, content = True, text_of(element)
         else:
             content = element.text or ""
         content = content or self._originals.get(f"data {said.get('dataRef')}", "")

@@ -8,7 +8,7 @@ import msgspec
 from postedit.files import UserFile
 from postedit.formats.inline import coded_log_texts
 from postedit.formats.records import Origin, Record, Records, stated_language, stated_number
-from postedit.formats.xml import local_name, parse_xml
+from postedit.formats.xml import local_name, parse_xml, text_of
 from postedit.segments import Segment
 from postedit.tables import read_table
 from postedit.zips import Allowance, members_of
@@ -63,7 +63,7 @@ def _rows(file: UserFile) -> Iterator[dict[str, str]]:
             yield defaultdict(str, {name: "" if value is None else str(value) for name, value in row.items()})
     elif file.suffix == ".xml":
         for segment in parse_xml(file).iterchildren("segment"):
-            yield defaultdict(str, {local_name(field): "".join(map(str, field.itertext())) for field in segment})
+            yield defaultdict(str, {local_name(field): text_of(field) for field in segment})
     else:
         table = read_table(file, _REQUIRED)
         for cells, ms in zip(table.rows, table.numbers("time_to_edit"), strict=True):

@@ -25,6 +25,8 @@ from postedit.formats.xml import (
     root_name,
     serialise,
     stream_xml,
+    tag_beside,
+    text_of,
 )
 from postedit.segments import PLURAL_NOTE, Constraints, JobFile, Segment
 from postedit.tags import Kind, Tag
@@ -273,7 +275,7 @@ def _untranslated_flows(slot: Slot) -> Iterator[str]:
 
 
 def _text(element: Element) -> str:
-    return "".join(map(str, element.itertext())).strip()
+    return text_of(element).strip()
 
 
 def _first(children: Children, name: str) -> Element | None:
@@ -380,7 +382,7 @@ def _add_targets(slots: list[Slot], due: Iterable[int]) -> None:
 
 
 def _new_target(source: Element) -> Element:
-    target = source.makeelement(source.tag.removesuffix(local_name(source)) + "target")
+    target = source.makeelement(tag_beside(source, "target"))
     if space := source.get(XML_SPACE):
         target.set(XML_SPACE, space)
     target.tail = source.tail

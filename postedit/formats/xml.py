@@ -92,6 +92,15 @@ def _stand_in(control: re.Match[str]) -> str:
     return _WORD_HYPHENS.get(code, writable(chr(code)))
 
 
+def text_of(element: Element) -> str:
+    return "".join(map(str, element.itertext()))
+
+
+def tag_beside(element: Element, name: str) -> str:
+    """A tag in the element's own namespace, which differs between versions of a format."""
+    return element.tag.removesuffix(local_name(element)) + name
+
+
 def local_name(element: Element) -> str:
     """Empty for a comment or a processing instruction."""
     return _local_name(element.tag)

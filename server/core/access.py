@@ -10,6 +10,7 @@ from werkzeug.exceptions import TooManyRequests
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from postedit.errors import InputError
+from server.core.names import find_account
 from server.core.settings import Settings
 from server.store import Store, insert_new
 from server.store.columns import now_ms
@@ -109,7 +110,7 @@ def check_password(store: Store, name: str, password: str) -> Account | None:
         if db.exec(select(func.count()).where(SignInAttempt.name == name)).one() >= MAX_SIGN_IN_ATTEMPTS:
             raise TooManyRequests("Too many attempts to sign in. Try again in 15 minutes.")
         db.add(SignInAttempt(name=name))
-        account = db.exec(select(Account).where(Account.name == name)).first()
+        account = find_account(db, name)
     if account is None or account.password_hash is None:
         generate_password_hash(password)  # takes as long as a check, so the reply's time gives no name away
         return None

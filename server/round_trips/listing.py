@@ -9,6 +9,7 @@ from msgspec import Struct
 from sqlmodel import Session, col, select
 
 from postedit.tags import labelled
+from server.pay.rates import translators_of
 from server.round_trips.packages import packages_of
 from server.round_trips.questions import Choice, question_of
 from server.round_trips.return_events import USED_OTHER_MT, USED_TM
@@ -122,10 +123,9 @@ def returns_of(db: Session, project: Project) -> Returns:
 
 
 def _outstanding(db: Session, project: Project) -> list[Outstanding]:
-    translators = select(Person).where(Person.project_id == project.id, Person.role == "translator")
     return [
         Outstanding(person.name, held.package.name, held.remaining, held.unproposed)
-        for person in db.exec(translators.order_by(Person.name)).all()
+        for person in translators_of(db, project)
         for held in packages_of(db, person)
         if held.remaining
     ]

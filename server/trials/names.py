@@ -7,7 +7,7 @@ from sqlmodel import Session, col, func, select
 
 from postedit.errors import InputError
 from postedit.languages import same_language
-from server.core.names import name_key
+from server.core.names import name_key, same_name
 from server.core.pooling import Work, kind_of
 from server.core.steering import managed_by, seen_by
 from server.store.tables import Account, Project, Trial
@@ -38,7 +38,7 @@ def find(db: Session, account: Account, name: str, work: Work) -> Trial | None:
     if trial := _named(db, name, work):
         return trial
     borrowed = borrowed_names(db, account, same_kind(db, work))
-    ids = [trial_id for trial_id, shown in borrowed.items() if name_key(shown) == name_key(name)]
+    ids = [trial_id for trial_id, shown in borrowed.items() if same_name(shown, name)]
     if len(ids) > 1:
         raise InputError(
             f"{len(ids)} projects named “{name}” have trials of their own. "
@@ -70,4 +70,4 @@ def lookalike(db: Session, trial: Trial) -> Trial | None:
 
 def _named(db: Session, name: str, work: Work) -> Trial | None:
     named = db.exec(select(Trial).where(same_kind(db, work), col(Trial.name).is_not(None)).order_by(col(Trial.id)))
-    return next((trial for trial in named.all() if name_key(trial.name or "") == name_key(name)), None)
+    return next((trial for trial in named.all() if same_name(trial.name or "", name)), None)

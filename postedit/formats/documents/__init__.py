@@ -62,10 +62,6 @@ def write(file: UserFile, changes: Mapping[int, Change]) -> bytes:
         return document.save()
 
 
-def prepare(file: UserFile, target_lang: str) -> bytes:
-    return file.data
-
-
 def fits(file: JobDocument) -> bool:
     """Whether the stored segments are the document's, whole and in order."""
     try:

@@ -14,7 +14,7 @@ from postedit.formats.documents.paragraphs import Document, Mark, Paragraph, Pie
 from postedit.formats.documents.spliced import joined
 from postedit.formats.inline import MAX_DEPTH, TooMuchMarkup
 from postedit.formats.kinds import ANDROID
-from postedit.formats.xml import Element, add_text, local_name, parse_xml, serialise
+from postedit.formats.xml import Element, add_text, local_name, parse_xml, serialise, text_of
 from postedit.segments import PLURAL_NOTE
 from postedit.tags import Kind
 
@@ -101,7 +101,7 @@ def _pieces(element: Element, depth: int) -> Iterator[Piece]:
     for child in element:
         name = local_name(child)
         if name == "g":  # xliff:g holds what must not be translated
-            yield Mark("".join(map(str, child.itertext())), child, Reads.WORD)
+            yield Mark(text_of(child), child, Reads.WORD)
         elif name and (child.text or len(child)):
             start, end = pair((f"<{name}>", f"</{name}>"), child, child, essential=name in ("a", "annotation"))
             yield from (start, *_pieces(child, depth + 1), end)

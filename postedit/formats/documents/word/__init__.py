@@ -9,7 +9,7 @@ from postedit.formats.documents.paragraphs import Document, Paragraph, Piece
 from postedit.formats.documents.word.properties import Language
 from postedit.formats.documents.word.reading import Story
 from postedit.formats.documents.word.writing import ParagraphWriter
-from postedit.formats.xml import Element, attributes_of, check_markup, local_name, parse_xml, serialise
+from postedit.formats.xml import Element, attributes_of, check_markup, local_name, parse_xml, serialise, tag_beside
 from postedit.office import OfficeFile
 from postedit.words import has_letters
 
@@ -65,7 +65,7 @@ class _Part:
     def __init__(self, root: Element, note: str, target_lang: str) -> None:
         self.root, self._note, self.changed = root, note, set[Element]()
         # Strict files have another namespace than the usual, transitional ones.
-        self._w = root.tag.removesuffix(local_name(root))
+        self._w = tag_beside(root, "")
         self._language = Language(self._w, target_lang)
         self._stories: dict[Element | None, Story] = {}
         self._copies = dict(self._fallback_boxes())
