@@ -8,7 +8,7 @@ from flask import Blueprint, Flask, Response, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import Forbidden, HTTPException
 
 import server.features  # noqa: F401 - for its tables, actions and tasks
 from cat_plugin import editor, wire
@@ -166,11 +166,15 @@ def _harden(response: Response) -> Response:
 def _refusal(error: HTTPException) -> ResponseReturnValue:
     if request.path.startswith(PREFIX):
         return wire.problem(error)
+    if isinstance(error, Forbidden) and "account" in g and (again := forms.refused(error)):
+        return again
     return render_template("refusal.html", title=error.name, cause=error.description), error.code or 500
 
 
 def _mistake(error: InputError) -> ResponseReturnValue:
+    if again := forms.refused(error):
+        return again
     if request.method == "POST":
-        flash(str(error)[:1000], "error")
+        flash(error.on_page[:1000], "error")
         return web.back()
-    return render_template("refusal.html", title="That did not work", cause=str(error)), 400
+    return render_template("refusal.html", title="That did not work", cause=error.on_page), 400

@@ -4,12 +4,11 @@ Its keyword parameters are its fields, checked against their annotations. Its do
 """
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
 from sqlmodel import Session
@@ -24,8 +23,11 @@ from server.store.tables import Account, Project
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _ACTIONS: dict[str, "Action"] = {}
+_BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 Name = Annotated[str, msgspec.Meta(max_length=200, pattern=r"^[^\x00-\x1f]*[^\s\x00-\x1f][^\x00-\x1f]*\Z")]
+NameOrNothing = Annotated[str, msgspec.Meta(max_length=200, pattern=r"^[^\x00-\x1f]*\Z", extra={"may_be_empty": True})]
+"""For a setting that can be cleared. In any other field, empty text counts as not given."""
 Number = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 
 
@@ -37,6 +39,15 @@ class Done(msgspec.Struct, omit_defaults=True):
     link: str | None = None
     """Shown this once."""
     warning: str = ""
+
+
+class Question(NamedTuple):
+    """What the pages ask before an action that cannot be undone. Commands and HTTP calls do not ask."""
+
+    title: str
+    consequence: str
+    answer: str
+    """The label of the button that goes ahead."""
 
 
 class FileWithWarning(UserFile):
@@ -112,6 +123,33 @@ class Field:
     def is_list(self) -> bool:
         return any(get_origin(part) is list for part in self.parts)
 
+    @property
+    def may_be_empty(self) -> bool:
+        return any(isinstance(part, msgspec.Meta) and (part.extra or {}).get("may_be_empty") for part in self.parts)
+
+    @property
+    def choices(self) -> list[str]:
+        return [choice for part in self.parts if get_origin(part) is Literal for choice in get_args(part)]
+
+    @property
+    def wanted(self) -> str:
+        """What it takes, in words."""
+        if self.choices:
+            return " or ".join(map(str, self.choices))
+        if bool in self.parts:
+            return "true or false"
+        limits = {
+            name: limit
+            for part in self.parts
+            if isinstance(part, msgspec.Meta)
+            for name in (*_BOUNDS, "max_length")
+            if (limit := getattr(part, name)) is not None
+        }
+        if int in self.parts or float in self.parts:
+            bounds = " and ".join(f"{words} {limits[name]:,}" for name, words in _BOUNDS.items() if name in limits)
+            return f"a {'number' if float in self.parts else 'whole number'}{bounds and ' that is '}{bounds}"
+        return f"one line of text, of {limits['max_length']:,} characters at most" if "max_length" in limits else "text"
+
     @cached_property
     def parts(self) -> list[Any]:
         """The annotation and all that is nested in it."""
@@ -128,6 +166,7 @@ class Action:
     reads: bool
     on_project: bool
     administrator: bool
+    asks: Question | Callable[..., Question | None] | None
 
     @property
     def help(self) -> str:
@@ -148,6 +187,21 @@ class Action:
 
     def run(self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]) -> Any:
         """Check access and the fields, then call the function. Numbers and truth values may come as text."""
+        return self.function(self._scope(services, account, project_id), **self._checked(given))
+
+    def question(
+        self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]
+    ) -> Question | None:
+        """What to ask before running it with these fields, if anything."""
+        if self.asks is None:
+            return None
+        scope = self._scope(services, account, project_id)
+        fields = {field.name: field.default for field in self.fields} | self._checked(given)
+        if isinstance(self.asks, Question):
+            return Question(*(text.format_map(fields) for text in self.asks))
+        return self.asks(scope, **fields)
+
+    def _scope(self, services: Services, account: Account, project_id: int | None) -> Scope:
         scope = Scope(services, account)
         if self.on_project:
             with services.store.read() as db:
@@ -156,7 +210,7 @@ class Action:
                 raise NotFound("There is no such project, or it is not yours.")
         if self.administrator and not account.administrator:
             raise Forbidden("Only an administrator can do this.")
-        return self.function(scope, **self._checked(given))
+        return scope
 
     def _checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         if unknown := given.keys() - {field.name for field in self.fields}:
@@ -164,9 +218,9 @@ class Action:
         arguments = {}
         for wanted in self.fields:
             value, label = given.get(wanted.name), wanted.name.replace("_", " ")
-            if value is None or value == "" or (value == [] and wanted.is_file):
+            if value is None or (value == "" and not wanted.may_be_empty) or (value == [] and wanted.is_file):
                 if wanted.default is msgspec.NODEFAULT:
-                    raise InputError(f"Give the {label}.")
+                    raise InputError(f"Give the {label}.", field=wanted.name, on_page="This is needed.")
             elif wanted.is_file:
                 if not all(isinstance(file, UserFile) for file in (value if isinstance(value, list) else [value])):
                     raise InputError(f"Send the {label} as an upload, in multipart/form-data.")
@@ -174,20 +228,29 @@ class Action:
             else:
                 try:
                     arguments[wanted.name] = msgspec.convert(value, wanted.annotation, strict=False)
-                except msgspec.ValidationError as error:
-                    cause = re.sub(r"matching regex .*", "on one line, not blank", str(error))
-                    raise InputError(f"“{str(value)[:60]}” cannot be the {label}. {cause}.") from None
+                except msgspec.ValidationError:
+                    advice = f"Give {'a list, each ' if wanted.is_list else ''}{wanted.wanted}."
+                    message = f"“{str(value)[:60]}” cannot be the {label}. {advice}"
+                    raise InputError(message, field=wanted.name, on_page=advice) from None
         return arguments
 
 
 def action(
-    *, reads: bool = False, on_project: bool = True, administrator: bool = False
+    *,
+    reads: bool = False,
+    on_project: bool = True,
+    administrator: bool = False,
+    asks: Question | Callable[..., Question | None] | None = None,
 ) -> Callable[[_Function], _Function]:
-    """Register `function(scope, *, fields...)`. It returns a `Done`, a `UserFile` to download, or data."""
+    """Register `function(scope, *, fields...)`. It returns a `Done`, a `UserFile` to download, or data.
+
+    `asks` is for what cannot be undone: a question with `{field}` in its texts, or a function of the same scope and
+    fields that gives one, or None if nothing would be lost. An action with an upload cannot ask.
+    """
 
     def register(function: _Function) -> _Function:
         name = function.__name__.replace("_", "-")
-        _ACTIONS[name] = Action(name, function, reads, on_project, administrator)
+        _ACTIONS[name] = Action(name, function, reads, on_project, administrator, asks)
         return function
 
     return register

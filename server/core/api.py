@@ -11,6 +11,7 @@ from postedit.protocol import PREFIX
 from postedit.zips import Allowance
 from server.core import access
 from server.core.actions import Action, all_actions
+from server.core.refilling import BOOKKEEPING
 from server.core.web import PROJECT_PATH, services
 from server.store.tables import Account
 
@@ -47,7 +48,7 @@ def requested_action(name: str, project_id: int | None) -> Action:
 def form_fields(action: Action) -> dict[str, Any]:
     """The query's or form's values and uploads."""
     lists = {field.name for field in action.fields if field.is_list}
-    given: dict[str, list[Any]] = {name: values for name, values in request.values.lists() if name != "csrf_token"}
+    given: dict[str, list[Any]] = {name: values for name, values in request.values.lists() if name not in BOOKKEEPING}
     allowance = Allowance()
     for name, uploads in request.files.lists():
         # A browser sends a nameless part for an empty file field, and some send the whole path.

@@ -1,14 +1,16 @@
 """What pages share: the services, and who is asking."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 from flask import Blueprint, abort, current_app, g, redirect, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
 from werkzeug.exceptions import HTTPException, NotFound
+from werkzeug.urls import iri_to_uri
 
 from postedit.linguists import Credential
 from server.core import access, links
@@ -120,11 +122,22 @@ def _jobs_by_link(db: Session, roles: Sequence[str]) -> dict[Credential, list[Pe
     return found or abort(403, f"Open your {roles[0]}'s link first. If it no longer works, ask your project manager.")
 
 
+def own_address() -> str:
+    """Of this request, without the host."""
+    return iri_to_uri(request.script_root + request.full_path.removesuffix("?"))
+
+
+def came_from() -> str | None:
+    """The address of the page that the form or link was on, if it is one of ours."""
+    address, referrer = request.form.get("_page", ""), request.referrer or ""
+    if not address and referrer.startswith((request.host_url, services().settings.base_url + "/")):
+        address = urlsplit(referrer)._replace(scheme="", netloc="").geturl()
+    return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else None
+
+
 def back(fallback: str = "/") -> ResponseReturnValue:
     """To the page that the form was on."""
-    referrer = request.referrer or ""
-    ours = referrer.startswith((request.host_url, services().settings.base_url + "/"))
-    return redirect(referrer if ours else fallback, 303)
+    return redirect(came_from() or fallback, 303)
 
 
 def asked_for(facets: Iterable[str]) -> dict[str, str]:

@@ -1,0 +1,49 @@
+"""Using a page's forms as a browser does, and checking that anyone can use the page."""
+
+from functools import cache
+
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.harness import parsed
+
+PHONE = 390
+
+
+def the_form(visitor, path, action, having=None):
+    """The page's first form that posts to this action and, if that is given, has this field or hidden value."""
+    return next(
+        form
+        for form in parsed(visitor, path).forms
+        if form.get("action", "").endswith(f"/{action}")
+        and (having is None or having in form.xpath(".//@name | .//input[@type='hidden']/@value"))
+    )
+
+
+def send(visitor, form, files=None, **typed):
+    return visitor.post(form.action, {**dict(form.form_values()), **typed}, files=files)
+
+
+def chosen(file):
+    """A `UserFile`, for Playwright's `set_input_files`."""
+    return {"name": file.name, "mimeType": "application/octet-stream", "buffer": file.data}
+
+
+def barriers(page, width=PHONE):
+    """What keeps someone from using the page at this width: axe-core's serious findings, and sideways scrolling."""
+    before = page.viewport_size
+    page.set_viewport_size({"width": width, "height": 800})
+    found = [
+        f"{violation['id']}: {violation['help']}: {node['html'][:160]}"
+        for violation in _axe().run(page).response["violations"]
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"][:3]
+    ]
+    if (needed := page.evaluate("document.documentElement.scrollWidth")) > width:
+        found.append(f"it is {needed} px wide")
+    page.set_viewport_size(before)
+    return found
+
+
+@cache
+def _axe():
+    return Axe()
