@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
-from postedit.events import Aid, Event, Pause, Return, Save, is_contested
+from postedit.events import Aid, Event, Pause, Return, Save, is_bulk, is_contested
 from postedit.observations import capped_seconds
 from postedit.versions import History
 from postedit.visits import Visit, visits
@@ -170,7 +170,7 @@ def _built_on_others(events: Mapping[int, Sequence[Event]], person: int) -> set[
         for event in own:
             if isinstance(event, Save) and event.text is not None:
                 children[event.base].append(event.id)
-                if event.confirmed and author != person:
+                if event.confirmed and author != person and not is_bulk(event):
                     waiting.append(event.id)
     found = set()
     while waiting:

@@ -16,6 +16,8 @@ Serial = Annotated[int, Meta(ge=0, lt=2**31)]
 Millis = Annotated[int, Meta(ge=0, lt=2**47)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
 Name = Annotated[str, Meta(max_length=200)]
+Phrase = Annotated[str, Meta(max_length=200, pattern=r"^[^\x00-\x20][^\x00-\x1f]*\Z")]
+Comment = Annotated[str, Meta(max_length=2000, pattern=r"^[^\x00]*\Z")]
 
 
 class Event(Struct, tag_field="kind", tag=str.lower, kw_only=True, frozen=True, omit_defaults=True):
@@ -113,6 +115,9 @@ class Save(Event, kw_only=True, frozen=True):
 class Close(Save, kw_only=True, frozen=True):
     """A visit ends."""
 
+    bulk: bool = False
+    """There was no visit: the text was changed with others, as by Replace All. It takes no time and earns nothing."""
+
 
 class Return(Save, kw_only=True, frozen=True):
     """A segment came back from another CAT tool: a whole visit, of which only the total time is known."""
@@ -137,13 +142,41 @@ class Undo(Event, kw_only=True, frozen=True):
     undone: tuple[VersionId, ...]
 
 
-EditorEvent = Open | Edit | Key | Mouse | Focus | Aid | Discard | Pause | Offer | Close
+class Aside(Event, kw_only=True, frozen=True):
+    """Something said to the manager. It is sent at every level, and is no part of a visit."""
+
+
+class Query(Aside, kw_only=True, frozen=True):
+    """The translator asks about the segment."""
+
+    question: Comment
+
+
+class Suggest(Aside, kw_only=True, frozen=True):
+    """The translator adds a term to the job, for the manager to accept into the glossary."""
+
+    source: Phrase
+    target: Phrase
+    note: Comment = ""
+
+
+class Withdraw(Aside, kw_only=True, frozen=True):
+    """The translator is done with a query of theirs in this segment, or takes back a term."""
+
+    withdrawn: VersionId
+
+
+EditorEvent = Open | Edit | Key | Mouse | Focus | Aid | Discard | Pause | Offer | Close | Query | Suggest | Withdraw
 """What a translator's editor may send."""
 AnyEvent = EditorEvent | Return | Revise | Undo
 
 
 def is_contested(event: Event) -> bool:
     return isinstance(event, Return) and event.contested
+
+
+def is_bulk(event: Event) -> bool:
+    return isinstance(event, Close) and event.bulk
 
 
 def lowest_level(level: Level, *others: Level | None) -> Level:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from postedit.events import Aid, Close, Discard, Edit, Event, Offer, Open, Pause, Return, Revise, Save
+from postedit.events import Aid, Aside, Close, Discard, Edit, Event, Offer, Open, Pause, Return, Revise, Save, is_bulk
 from postedit.observations import Exclusion, capped_seconds
 
 IDLE_LIMIT_MS = 120_000
@@ -40,7 +40,7 @@ def visits(events: Iterable[Event], source_words: float, idle_limit_ms: int = ID
     for event in sorted(events, key=attrgetter("run", "seq")):
         if isinstance(event, Return):
             returns.append(event)
-        elif not isinstance(event, Offer | Revise):
+        elif not (isinstance(event, Offer | Revise | Aside) or is_bulk(event)):
             last = groups[-1][-1] if groups else None
             if last is None or last.run != event.run or isinstance(last, Close) or isinstance(event, Open):
                 groups.append([event])

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from postedit.events import Event, Revise
+from msgspec.structs import replace
+
+from postedit.events import Event, Revise, Save, is_bulk
 from postedit.observations import Exclusion
 from postedit.versions import History
 from postedit.visits import IDLE_LIMIT_MS, Visit, visits
@@ -27,7 +29,8 @@ def work_on(
     events: Mapping[int, Sequence[Event]], versions: History, source_words: float, idle_limit_ms: int = IDLE_LIMIT_MS
 ) -> Work | None:
     """Sum up a segment's events, given by person. None if it was at most passed through."""
-    return _sum_up({person: visits(own, source_words, idle_limit_ms) for person, own in events.items()}, versions)
+    visited = {person: visits(own, source_words, idle_limit_ms) for person, own in events.items()}
+    return _sum_up(visited, _post_edits(events, versions))
 
 
 def joint_work(
@@ -40,17 +43,34 @@ def joint_work(
     """The same work, with that of every translator who built on it: the last of their texts, and all of their time."""
     if work is None or len(events) == 1:
         return work
-    edits = {save.id for save in versions.lineage if not isinstance(save, Revise)}
-    editors = [own for own in events.values() if any(event.id in edits for event in own)]
+    edits = _post_edits(events, versions)
+    ids = {save.id for save in edits}
+    editors = [own for own in events.values() if any(event.id in ids for event in own)]
     if len(editors) < 2:
         return work
     together = [visit for own in editors for visit in visits(own, source_words, idle_limit_ms)]
-    return _sum_up({work.translator: together}, versions)
+    return _sum_up({work.translator: together}, edits)
 
 
-def _sum_up(visited: Mapping[int, list[Visit]], versions: History) -> Work | None:
+def _post_edits(events: Mapping[int, Sequence[Event]], versions: History) -> list[Save]:
+    """The versions behind the current text that translators saved in visits, oldest first.
+
+    A bulk edit amends its author's own text. On any other it is left out, as it would pass that text off as theirs.
+    """
+    edits: list[Save] = []
+    amendable = None
+    for save in reversed(versions.lineage):
+        if not (isinstance(save, Revise) or is_bulk(save)):
+            edits.append(amendable := save)
+        elif is_bulk(save) and any(save in own and amendable in own for own in events.values()):
+            edits[-1] = replace(edits[-1], text=save.text)
+        else:
+            amendable = None
+    return edits
+
+
+def _sum_up(visited: Mapping[int, list[Visit]], edits: Sequence[Save]) -> Work | None:
     saved_in = {visit.saved.id: (person, visit) for person, own in visited.items() for visit in own if visit.saved}
-    edits = [save for save in reversed(versions.lineage) if not isinstance(save, Revise)]
     if not edits:
         begun = [(person, visit) for person, own in visited.items() for visit in own if not visit.passed_through]
         if not begun:

@@ -49,6 +49,22 @@ def test_concordance_searches_both_sides_whatever_the_case_spacing_and_tags():
     assert assistant.search(".*") == assistant.search(" ") == []
 
 
+@pytest.mark.parametrize(
+    ("text", "query", "shown"),
+    [
+        (f"Press{TAG}Start now", "press start", "Press Start"),
+        (f"Press{TAG}Start now", f"Press{TAG}Start", "PressStart"),
+        (f"The ma{TAG}in valve", "main valve", "main valve"),
+        ("Click <b>Save</b>, then wait", "click save, then", "Click Save, then"),
+        ("One<br/>two", "one two", "One two"),
+        ("Type <name> here", "<name>", "<name>"),
+    ],
+)
+def test_concordance_finds_a_phrase_across_a_tag(text, query, shown):
+    [hit] = Assistant(Reference([(text, "x")])).search(query)
+    assert [hit.source[start:end] for start, end in hit.in_source] == [shown]
+
+
 def test_the_memory_holds_each_segments_last_confirmed_text():
     assistant = Assistant(Reference([("a b c", "from the file")]))
     assistant.learn([Example(number, f"other {number}", "x") for number in range(2, 400)])

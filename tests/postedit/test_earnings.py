@@ -30,3 +30,14 @@ def test_all_time_and_the_first_confirmation_count_in_any_order(visits, random):
         own = [(at, ms, confirmed) for at, (who, ms, _, confirmed) in enumerate(visits) if who == person]
         assert earning.stretches == [(at, min(ms, 120_000)) for at, ms, _ in own]
         assert earning.confirmed_at == next((at for at, _, confirmed in own if confirmed), None)
+
+
+def test_a_bulk_edit_earns_nothing_and_costs_the_next_translator_nothing():
+    header = {"device": "d", "segment": 1, "at": 1}
+    bulk = Close(**header, run="a", seq=1, text="replaced", confirmed=True, bulk=True)
+    visit = [
+        Open(**header, run="b", seq=1, ms=0),
+        Close(**header, run="b", seq=2, ms=9, text="mine", confirmed=True, base=bulk.id),
+    ]
+    found = earned({1: [bulk], 2: visit})
+    assert (list(found), found[2].inherited) == ([2], False)

@@ -135,3 +135,19 @@ def test_a_gap_in_a_chain_is_no_conflict():
 
 def test_versions_that_cite_each_other_still_give_a_text():
     assert history(run(closed(0, "1", base="a:1"), closed(0, "2", base="a:0"))).current.text == "2"
+
+
+def test_a_bulk_edit_changes_its_authors_text_and_adds_no_time():
+    twice = [closed(None, "better", base="a:1", bulk=True), closed(None, "best", base="a:2", bulk=True)]
+    found = work(run(opened(0), closed(4), *twice))
+    assert (found.text, found.draw, found.raw_ms, found.discarded, found.excluded) == ("best", "x", 4000, False, None)
+
+
+def test_a_bulk_edit_of_another_text_is_nobodys_work():
+    own, bulk = run(opened(0), closed(4)), run(closed(None, "better", base="a:1", bulk=True), name="b")
+    assert work(own, colleague=bulk) == work(own)
+    review = run((None, Revise, {"text": "reviewed", "confirmed": True, "base": "a:1"}), name="r")
+    assert work(own + run(closed(None, "Reviewed", base="r:0", bulk=True), name="b"), reviewer=review) == work(own)
+    in_the_files_own = run(closed(None, bulk=True), name="b")
+    assert work(in_the_files_own) is None
+    assert work(run(opened(0), closed(4, "mine", base="b:0")), colleague=in_the_files_own).translator == 1
