@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC
+from functools import partial
 from typing import NamedTuple
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from sqlmodel import col, update
 
+from server.core.failures import as_a_whole
 from server.core.services import Services
 from server.store import insert_new
 from server.store.columns import now_ms
@@ -27,7 +29,10 @@ _SCHEDULE: list[ScheduledTask] = []
 
 
 def every(seconds: int, *, leased: bool = True) -> Callable[[_Task], _Task]:
-    """Schedule a task. A leased one runs once a period, however many servers share the database or restart."""
+    """Schedule a task. A leased one runs once a period, however many servers share the database or restart.
+
+    One that goes through projects or trials does so by `server.core.failures.for_each`.
+    """
 
     def register(task: _Task) -> _Task:
         _SCHEDULE.append(ScheduledTask(task, seconds, leased))
@@ -44,7 +49,7 @@ def run_if_due(services: Services, task: ScheduledTask) -> None:
             due = update(JobLease).where(col(JobLease.name) == name, col(JobLease.due_at) <= now)
             if not db.exec(due.values(due_at=now + 1000 * task.seconds)).rowcount:
                 return
-    task.run(services)
+    as_a_whole(services.store, task.run.__name__, partial(task.run, services))
 
 
 @contextmanager

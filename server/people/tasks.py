@@ -2,6 +2,7 @@
 
 from sqlmodel import select
 
+from server.core.failures import for_each
 from server.core.scheduler import every
 from server.core.services import Services
 from server.people import privacy
@@ -12,8 +13,10 @@ from server.store.tables import Project
 
 @every(3600)
 def expire_keystrokes(services: Services) -> None:
-    with services.store.read() as db:
-        project_ids = db.exec(select(Project.id)).all()
-    for project_id in project_ids:
+    def expire(project_id: int) -> None:
         with services.store.write() as db:
             privacy.expire_keystrokes(db, lock_project(db, project_id), now_ms())
+
+    with services.store.read() as db:
+        project_ids = db.exec(select(Project.id)).all()
+    for_each(services.store, "expire_keystrokes", "project_id", project_ids, expire)

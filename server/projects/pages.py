@@ -6,7 +6,7 @@ from sqlmodel import Session, col
 
 from postedit.languages import language_name
 from server.cat_tools.unmatched import managers_notices
-from server.core import access, web
+from server.core import access, failures, web
 from server.core.steering import batch_of
 from server.engines.outputs import engines_of
 from server.engines.usage import notices
@@ -37,6 +37,7 @@ def index() -> ResponseReturnValue:
             portfolio=portfolio_rows(db, account, summaries(db, account), troubled),
             found=project_search.search(db, account, troubled, criteria, web.page_number()),
             trial_names=known_names(db, account),
+            failures=map(failures.in_words, failures.failed_tasks(db, account)),
         )
 
 

@@ -1,7 +1,7 @@
 """Keeps each trial's race in the store, abreast of its ledger."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import msgspec
 from sqlmodel import Session, col, func, select
@@ -21,16 +21,17 @@ def race_of(db: Session, trial: Trial) -> Race:
 
 
 def standing_of(db: Session, trial: Trial) -> Standing:
-    return standings_of(db, [trial.id])[trial.id]
+    return standings_of(db, [trial.id]).get(trial.id) or race_of(db, trial).standing()
 
 
 def standings_of(db: Session, trial_ids: Iterable[int]) -> dict[int, Standing]:
-    """By trial. Much quicker than asking each race."""
+    """By trial, much quicker than asking each race. One that cannot be read is left out: its task reports it."""
     kept = db.exec(select(RaceState.trial_id, RaceState.standing).where(col(RaceState.trial_id).in_(list(trial_ids))))
-    return {
-        trial_id: _read_standing(standing) if standing else race_of(db, db.get_one(Trial, trial_id)).standing()
-        for trial_id, standing in kept.all()
-    }
+    standings = {}
+    for id_, standing in kept.all():
+        with suppress(Exception):
+            standings[id_] = _read_standing(standing) if standing else race_of(db, db.get_one(Trial, id_)).standing()
+    return standings
 
 
 @contextmanager

@@ -1,7 +1,10 @@
 """Keeps every race abreast of its trial's work."""
 
+from functools import partial
+
 from sqlmodel import select
 
+from server.core.failures import for_each
 from server.core.scheduler import every
 from server.core.services import Services
 from server.race.state import advance
@@ -13,5 +16,4 @@ from server.store.tables import Trial
 def advance_races(services: Services) -> None:
     with services.store.read() as db:
         behind = db.exec(select(Trial.id).join(RaceState).where(RaceState.revision != Trial.revision)).all()
-    for trial_id in behind:
-        advance(services.store, trial_id)
+    for_each(services.store, "advance_races", "trial_id", behind, partial(advance, services.store))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from sqlmodel import col, delete, select, update
 
 from postedit.errors import InputError
+from server.core.failures import for_each
 from server.core.scheduler import every
 from server.core.services import Services
 from server.reporting.tables import ReportSchedule, SavedReport
@@ -17,10 +18,15 @@ KEPT_REPORTS = 30
 @every(30)
 def write_due_reports(services: Services) -> None:
     with services.store.read() as db:
-        due = db.exec(select(ReportSchedule).where(ReportSchedule.due_at <= now_ms())).all()
-    for schedule in due:
-        if _take_turn(services, schedule):
-            _write(services, schedule)
+        schedules = db.exec(select(ReportSchedule)).all()
+    due = {schedule.project_id: schedule for schedule in schedules if schedule.due_at <= now_ms()}
+    idle = {schedule.project_id for schedule in schedules} - due.keys()
+
+    def write(project_id: int) -> None:
+        if _take_turn(services, due[project_id]):
+            _write(services, due[project_id])
+
+    for_each(services.store, "write_due_reports", "project_id", due, write, idle)
 
 
 def _take_turn(services: Services, schedule: ReportSchedule) -> bool:

@@ -1,10 +1,11 @@
 """Finds the content types in which a trial's report shows another engine than its recommended one to be better."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from sqlmodel import Session, col, func, or_, select
 
+from server.core.failures import for_each
 from server.core.steering import count_projects
 from server.reporting.background import in_child_process
 from server.reporting.builds import report_of
@@ -22,17 +23,20 @@ def refresh(store: Store) -> None:
     changed = select(Trial.id).outerjoin(ContentReversals).where(or_(searched.is_(None), searched != Trial.revision))
     with store.read() as db:
         trial_ids = db.exec(changed.where(col(Trial.id).in_(mixed), Trial.opened > 0)).all()
-    for found in in_child_process(store, _search, trial_ids) if trial_ids else ():
+    for_each(store, "search_content_types", "trial_id", trial_ids, partial(_refresh_trial, store))
+
+
+def _refresh_trial(store: Store, trial_id: int) -> None:
+    for found in in_child_process(store, _search, trial_id):
         with store.write() as db:
-            if lock_trial(db, found["trial_id"]):
+            if lock_trial(db, trial_id):
                 db.merge(ContentReversals(**found))
 
 
-def _search(db: Session, trial_ids: Sequence[int]) -> list[dict[str, Any]]:
+def _search(db: Session, trial_id: int) -> list[dict[str, Any]]:
     found = []
-    for trial in db.exec(select(Trial).where(col(Trial.id).in_(trial_ids))).all():
-        pairs = report_of(db, Subject.whole_trial(db, None, trial.id)).pairs if count_projects(db, trial) else []
-        for pair in pairs:
+    if (trial := db.get(Trial, trial_id)) and count_projects(db, trial):
+        for pair in report_of(db, Subject.whole_trial(db, None, trial.id)).pairs:
             better = {each.group: each.engine for each in reversed(pair.reversals) if each.by == "domain"}
             searched = {"trial_id": trial.id, "revision": trial.revision}
             found.append({**searched, "leader": pair.recommended, "better": better})

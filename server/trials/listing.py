@@ -99,6 +99,7 @@ def summaries(db: Session, account: Account, *conditions: sa.ColumnElement[bool]
             simulated=trial.simulated,
         )
         for trial in trials
+        if trial.id in standings
     ]
 
 
