@@ -34,6 +34,9 @@ _TRUSTED_LEAD = 0.6
 _TOLERATED_WEAKENING = 0.5
 """In nats. Bounds are set just as they are crossed, so without this any small revision would undo a decision."""
 
+Risk = Array | float
+"""Of one bound: the same for all, or by pair."""
+
 
 class Scale(NamedTuple):
     """What is expected of a measure before there is data. It sizes the stakes, and has no bearing on validity."""
@@ -103,13 +106,13 @@ class Comparison(Struct):
             setattr(self, name, column.blank(getattr(self, name), 2))
         self.upper = column.blank(self.upper, 2, np.inf)
 
-    def add(self, bets: Bets, scale: Scale, sign: int = 1, risk: float | None = None) -> None:
+    def add(self, bets: Bets, scale: Scale, sign: int = 1, risk: Risk | None = None) -> None:
         """Count the bets, or with a sign of −1 take them back. Given the risk of one bound, lower the bounds too."""
         if bets.eligible.any():
             for part in bets.parts():
                 self._add(part, scale, sign, risk)
 
-    def _add(self, bets: Bets, scale: Scale, sign: int, risk: float | None) -> None:
+    def _add(self, bets: Bets, scale: Scale, sign: int, risk: Risk | None) -> None:
         rarity = 1 / np.where(bets.eligible, bets.shares, 1)
         precision, difference = bets.precisions(), bets.differences()
         guess = bets.effects[:, :, None] - bets.effects[:, None, :]
@@ -130,7 +133,7 @@ class Comparison(Struct):
 
         stakes, losses = self.stakes + sign * stake.cumsum(0), self.losses + sign * loss.cumsum(0)
         self.stakes, self.losses, self.lost = stakes[-1].copy(), losses[-1].copy(), lost[:, :, -1].copy()
-        if risk:
+        if risk is not None:
             # Every prefix gives a valid bound, so pending segments do not hold back the evidence before them.
             self._lower_to(_bound(stakes, losses + _allowance(lost), risk).min(0))
 
@@ -146,22 +149,22 @@ class Comparison(Struct):
         self.weakened = np.where(upper < self.upper, 0, self.weakened)
         self.upper = np.minimum(self.upper, upper)
 
-    def weaken(self, change: "Comparison", risk: float) -> None:
+    def weaken(self, change: "Comparison", risk: Risk) -> None:
         """Give up the bounds that revisions, already counted, have undermined. `change` holds their sums alone."""
         self.weakened = np.maximum(self.weakened + change.shortfall(self.upper.clip(-1, 1), 1), 0)
         self.reset(risk, self.weakened > _TOLERATED_WEAKENING)
         self._lower_to(self.bound(risk))
 
-    def reset(self, risk: float, pairs: Array | bool = True) -> None:
+    def reset(self, risk: Risk, pairs: Array | bool = True) -> None:
         """Put the bounds of these pairs where the evidence now stands."""
         self.upper = np.where(pairs, self.bound(risk), self.upper)
         self.weakened = np.where(pairs, 0, self.weakened)
 
-    def bound(self, risk: float) -> Array:
+    def bound(self, risk: Risk) -> Array:
         """The upper bounds from all the evidence as it stands."""
         return _bound(self.stakes, self.losses + _allowance(self.lost), risk)
 
-    def shortfall(self, limit: Array | float, risk: float) -> Array:
+    def shortfall(self, limit: Array | float, risk: Risk) -> Array:
         """What the evidence lacks, in nats, to put each bound at this limit."""
         shortfall: Array = self.losses + _allowance(self.lost) - limit * self.stakes - np.log(risk)
         return shortfall
@@ -175,8 +178,11 @@ class Comparison(Struct):
         seen = self.observations * max(self.squares, 0) / self.weight if self.observations > 0 else 0.0
         return (seen + _PRIOR_VARIANCE_SEGMENTS * scale.variance) / (self.observations + _PRIOR_VARIANCE_SEGMENTS)
 
-    def effects(self, scale: Scale, among: Array) -> tuple[Array, Array]:
-        """Each engine's mean less the average engine's, and its standard error: ridge regression on the differences."""
+    def effects(self, scale: Scale, among: Array, expected: Array | float = 0.0) -> tuple[Array, Array]:
+        """Each engine's mean less the average engine's, and its standard error.
+
+        They come from a ridge regression on the differences, which shrinks them towards what was expected.
+        """
         pairs = among[:, None] & among
         precision = self.precision.clip(min=0) * pairs
         # An engine's observations count in all of its pairs, so share out each pair's precision.
@@ -185,7 +191,8 @@ class Comparison(Struct):
         part = np.maximum(part[:, None], part) * pairs
         weights, variance = precision * part, self.variance(scale)
         prior = variance / scale.spread**2
-        effects = np.linalg.solve(np.diag(weights.sum(1) + prior) - weights, (self.differences * part).sum(1))
+        moments = (self.differences * part).sum(1) + prior * expected
+        effects = np.linalg.solve(np.diag(weights.sum(1) + prior) - weights, moments)
         return effects, np.sqrt(variance / (weights.sum(1) + prior))
 
 
@@ -194,5 +201,5 @@ def _allowance(lost: Array) -> Array:
     return allowance
 
 
-def _bound(stakes: Array, losses: Array, risk: float) -> Array:
+def _bound(stakes: Array, losses: Array, risk: Risk) -> Array:
     return np.where(stakes > _ROUNDING, (losses - np.log(risk)) / np.maximum(stakes, _ROUNDING), np.inf)

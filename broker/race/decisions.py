@@ -3,7 +3,7 @@
 import numpy as np
 
 from broker.race import watch, wording
-from broker.race.comparison import Comparison
+from broker.race.comparison import Comparison, Risk
 from broker.race.estimates import Estimates
 from broker.race.records import Decision, DecisionKind, Pruning
 from broker.race.state import Entrant, State
@@ -45,6 +45,7 @@ def raise_alarm(estimates: Estimates) -> None:
     )
     state.record(Decision(name, "alarm", sentence, state.evidence.segments, rival))
     state.last_alarm, state.history = state.opened, []
+    state.forget_seed()
     reopen(state)
     for engine in estimates.field:
         if (entrant := state.entrants[engine]).pruned:
@@ -110,7 +111,7 @@ def _prune_losers(estimates: Estimates, _cause: str) -> None:
             _prune(state, engine, "worse", rival, reason, gap)
 
 
-def _gap(comparison: Comparison, loser: int, rival: int, risk: float, unit: float) -> Interval:
+def _gap(comparison: Comparison, loser: int, rival: int, risk: Risk, unit: float) -> Interval:
     low = -comparison.upper[rival, loser]
     high = np.clip(comparison.bound(risk)[loser, rival], low, max(low, 1))
     estimate = np.clip(np.nan_to_num(comparison.means()[loser, rival]), low, high)

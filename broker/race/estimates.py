@@ -7,7 +7,7 @@ import numpy as np
 
 from broker.race import allocation, watch
 from broker.race.batches import Array
-from broker.race.measures import TIME_UNIT, effort_scale
+from broker.race.measures import DISTANCE_SPREAD, TIME_UNIT, effort_scale
 from broker.race.state import State
 from postedit.intervals import Interval
 
@@ -28,7 +28,8 @@ class Estimates:
         self.surviving, self.field = state.surviving(), state.field()
         self.running = np.zeros(len(state.entrants), bool)
         self.running[state.drawable()] = True
-        self.effects, self.errors = self.case.effort.effects(self.scale, self.running)
+        expected = np.array([entrant.expected for entrant in state.entrants]) * self.scale.spread / DISTANCE_SPREAD
+        self.effects, self.errors = self.case.effort.effects(self.scale, self.running, expected)
         """Of the engines that may be drawn, shrunk towards one another. They steer the draws and the stakes."""
         self.variance = self.case.effort.variance(self.scale)
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from broker.race.batches import NO_ENGINE, Array, Entries
-from broker.race.comparison import Bets, Scale
+from broker.race.comparison import Bets, Risk, Scale
 from broker.race.records import RaceSettings
 from broker.race.speed import unconfirmed_seconds
 
 DISCARD_SCALE = Scale(margin=0.06, spread=0.1, variance=0.08)
+DISTANCE_SPREAD = 0.04
 TIME_UNIT = 5
 """A race on time counts in units of this many mean segments, so that nearly all values lie in 0 to 1."""
 USUAL_TIME_VARIANCE = 0.6
@@ -19,15 +20,16 @@ USUAL_TIME_VARIANCE = 0.6
 class Risks(NamedTuple):
     """Of one bound on each measure."""
 
-    effort: float
+    effort: Risk
     discards: float
     time: float
 
 
-def bound_risks(settings: RaceSettings, engines: int) -> Risks:
-    """Only the bounds against the best engine can mislead, so the risk is split among those."""
+def bound_risks(settings: RaceSettings, engines: int, parts: Array | None = None) -> Risks:
+    """Only the bounds against the best engine can mislead, so the risk is split among those: evenly, or in parts."""
     each = settings.risk / max(engines - 1, 1)
-    return Risks(0.9 * each, 0.05 * each, 0.05 * each)
+    effort = each if parts is None else settings.risk * parts
+    return Risks(0.9 * effort, 0.05 * each, 0.05 * each)
 
 
 def effort_scale(settings: RaceSettings) -> Scale:
@@ -35,7 +37,7 @@ def effort_scale(settings: RaceSettings) -> Scale:
         return Scale(
             settings.time_margin / TIME_UNIT, spread=0.15 / TIME_UNIT, variance=USUAL_TIME_VARIANCE / TIME_UNIT**2
         )
-    return Scale(settings.margin, spread=0.04, variance=0.025)
+    return Scale(settings.margin, spread=DISTANCE_SPREAD, variance=0.025)
 
 
 def efforts(entries: Entries, settings: RaceSettings) -> Array:

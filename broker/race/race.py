@@ -1,6 +1,6 @@
 """The race as its callers see it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -90,6 +90,15 @@ class Race:
         else:
             roster.enter(state, engine, float(price))
             self._decide()
+
+    def seed(self, behind: Mapping[str, float], left_out: Collection[str] = ()) -> None:
+        """Before a segment is opened, say how far each engine is expected to be behind in edit distance.
+
+        That sets the first shares, and gives the likely winners more of the risk. It is never taken as evidence.
+        Engines that are `left_out` take none of the risk, unless they are put back.
+        """
+        roster.seed(self._state, behind, left_out)
+        self._decide()
 
     def overrule(self, engine: str, pruned: bool) -> Decision:
         """Take an engine out, or put it back for good. One that was retired comes back with no evidence."""

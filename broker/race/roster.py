@@ -1,5 +1,8 @@
 """Changes the field at the manager's word."""
 
+from collections.abc import Collection, Mapping
+
+import numpy as np
 from msgspec.structs import replace
 
 from broker.race import standing
@@ -7,6 +10,7 @@ from broker.race.batches import Column
 from broker.race.decisions import put_back, reopen
 from broker.race.estimates import Estimates
 from broker.race.records import MAX_ENGINES, Decision
+from broker.race.seeding import risk_weights
 from broker.race.state import Entrant, State
 from postedit.errors import InputError
 from postedit.observations import NO_MT
@@ -17,13 +21,38 @@ def enter(state: State, name: str, price: float) -> None:
         raise InputError("An engine needs a name.")
     place = len(state.entrants) if len(state.entrants) < MAX_ENGINES else _retire_one(state)
     if state.result:
+        state.forget_seed()
         for entrant in state.entrants:
             entrant.past = entrant.pruned is not None
     column = Column(place - MAX_ENGINES if place < len(state.entrants) else None)
-    state.entrants[place : place + 1] = [Entrant(name, price, entered=state.epoch + 1)]
+    # With the least weight, a latecomer adds no more risk than it does to an even split.
+    weight = min((entrant.weight for entrant in state.entrants), default=1.0)
+    state.entrants[place : place + 1] = [Entrant(name, price, entered=state.epoch + 1, weight=weight)]
     state.retired = [arm for arm in state.retired if arm.engine != name]
     for evidence in state.versions:
         evidence.admit(column)
+    _change_field(state)
+
+
+def seed(state: State, behind: Mapping[str, float], left_out: Collection[str]) -> None:
+    """Start from a shortlist, in place of any earlier one. An engine that `behind` lacks is taken to be average."""
+    if state.opened:
+        raise InputError("Work has begun, so it is too late to start from a shortlist.")
+    field = [e for e in state.entrants if e.name not in left_out and (e.name in behind or not e.pruned)]
+    if not field:
+        raise InputError("Keep at least one engine.")
+    average = float(np.mean([behind[entrant.name] for entrant in field if entrant.name in behind] or 0))
+    expected = np.array([behind.get(entrant.name, average) for entrant in field]) - average
+    weights = risk_weights(expected)
+    for entrant in state.entrants:
+        if entrant.name in left_out and not entrant.pruned:
+            entrant.pruned, entrant.kept = "withdrawn", False
+            state.record(Decision(entrant.name, "withdrawn", f"The shortlist left {entrant.name} out.", 0))
+        entrant.expected, entrant.weight, entrant.past = 0.0, float(weights.min()), entrant not in field
+    for entrant, gap, weight in zip(field, expected, weights, strict=True):
+        entrant.expected, entrant.weight = float(gap), float(weight)
+        if entrant.pruned:
+            put_back(state, entrant, f"{entrant.name} is back, from the shortlist.")
     _change_field(state)
 
 

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
 from broker.race import watch
 from broker.race.evidence import Case, Evidence
 from broker.race.measures import Risks, bound_risks
 from broker.race.records import ArmStanding, Decision, Moment, Pruning, RaceSettings
+from broker.race.seeding import risk_parts
 
 
 class Entrant(Struct):
@@ -18,9 +20,13 @@ class Entrant(Struct):
     kept: bool = False
     """The manager put it back, so the race may not prune it."""
     past: bool = False
-    """It was out before the present challenge began, and takes none of the risk."""
+    """It was out before the race or the present challenge began, and takes none of the risk."""
     entered: int = 0
     """The epoch. In earlier draws its column may be a retired engine's."""
+    expected: float = 0.0
+    """Its edit distance less the average engine's, by a shortlist."""
+    weight: float = 1.0
+    """The bounds that could make it the winner share the risk with the others' in this proportion."""
 
 
 class State(Struct):
@@ -87,7 +93,14 @@ class State(Struct):
 
     @property
     def risks(self) -> Risks:
-        return bound_risks(self.settings, sum(not entrant.past for entrant in self.entrants))
+        weights, present = [entrant.weight for entrant in self.entrants], [not e.past for e in self.entrants]
+        parts = risk_parts(np.array(weights), np.array(present)) if len(set(weights)) > 1 else None
+        return bound_risks(self.settings, sum(present), parts)
+
+    def forget_seed(self) -> None:
+        """For a new question with a risk of its own, of which the shortlist says nothing."""
+        for entrant in self.entrants:
+            entrant.expected, entrant.weight = 0.0, 1.0
 
     @property
     def watching(self) -> bool:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple, Protocol
 
@@ -94,9 +94,15 @@ def is_wrong(world: World, race: Race) -> bool:
     return bool(gain <= 0 if standing.mt_pays else gain > settings.time_margin)
 
 
-def run(world: World, settings: RaceSettings, rng: np.random.Generator, max_segments: int) -> Trial:
+def run(
+    world: World,
+    settings: RaceSettings,
+    rng: np.random.Generator,
+    max_segments: int,
+    expected: Mapping[str, float] | None = None,
+) -> Trial:
     """One trial, to its verdict."""
-    for trial in play(world, settings, rng, max_segments):
+    for trial in play(world, settings, rng, max_segments, expected=expected):
         if trial.race.settled:
             break
     return trial
@@ -134,11 +140,14 @@ def play(
     rng: np.random.Generator,
     max_segments: int,
     batch_size: Callable[[Race, int], int] = batches(0.02),  # noqa: B008 (a function)
+    expected: Mapping[str, float] | None = None,
 ) -> Iterator[Trial]:
-    """Yield the trial after each update, until `max_segments` are spent."""
+    """Yield the trial after each update, until `max_segments` are spent. `expected` seeds the race."""
     race = Race(settings)
     for engine in world.engines:
         race.enter(engine)
+    if expected:
+        race.seed(expected)
     segments, words, excess_edits = 0, 0.0, 0.0
     excess = np.append(world.distances - world.distances.min(), 0)  # the last is no MT
     ledger = _Ledger()

@@ -83,10 +83,16 @@ class MadeUpWorld:
 class Case(NamedTuple):
     world: World
     settings: RaceSettings = RaceSettings(no_mt_share=0)
+    expected: dict[str, float] | None = None
+    """What a shortlist says of the engines."""
 
 
 def _one_best(engines: int) -> list[float]:
     return [0.0] + [JUST_OVER] * (engines - 1)
+
+
+def _said(*behind: float) -> dict[str, float]:
+    return {f"engine {number}": gap for number, gap in enumerate(behind)}
 
 
 _ON_TIME = RaceSettings(measure="time", time_margin=0.15)
@@ -94,6 +100,8 @@ CASES = {
     "2 engines": Case(MadeUpWorld(_one_best(2))),
     "4 engines": Case(MadeUpWorld(_one_best(4))),
     "15 engines": Case(MadeUpWorld(_one_best(15))),
+    "a shortlist that puts the best of 4 last": Case(MadeUpWorld(_one_best(4)), expected=_said(0.1, 0, 0, 0)),
+    "a shortlist that backs a loser": Case(MadeUpWorld(_one_best(4)), expected=_said(0.1, 0, 0.1, 0.1)),
     "mostly-zero distances": Case(MadeUpWorld(_one_best(3), usual_distance=0.01, edited_share=0.08)),
     "drifting difficulty": Case(MadeUpWorld(_one_best(3), drift=0.8, gain=0.0), RaceSettings()),
     "delays that grow with distance": Case(MadeUpWorld(_one_best(3), delay=400, gain=0.0), RaceSettings()),
@@ -125,13 +133,13 @@ class Errors(NamedTuple):
 
 def errors(case: Case, trials: int, max_segments: int = 30_000) -> Errors:
     """Each trial runs until an engine is chosen, or there is nothing left to decide."""
-    world, settings = case
+    world, settings, expected = case
     gaps = true_gaps(world, settings).tolist()
     gains = [] if world.times is None else (world.times[-1] / world.times[:-1] - 1).tolist()
     best, rows, missed = world.engines[gaps.index(0)], [], np.zeros((trials, len(gaps), 2), bool)
     for seed in range(trials):
         speed_missed = False
-        for race, *_ in play(world, settings, np.random.default_rng(seed), max_segments, batches(0.2)):
+        for race, *_ in play(world, settings, np.random.default_rng(seed), max_segments, batches(0.2), expected):
             estimates = race.estimates
             missed[seed] |= [(i.high < gap, i.low > gap) for i, gap in zip(estimates.behind, gaps, strict=True)]
             for engine, gain in enumerate(gains):
