@@ -12,8 +12,8 @@ IN_TRANSLATION = re.compile(r"\s*(=|[-+@].*(\w\(|\|))", re.DOTALL)
 """A translation is delivered, and a leading sign is common in it: a list item, dialogue, a telephone number. So a sign
 counts only before a function call or the bar of a DDE link."""
 
-IN_TOKEN_TABLE = r"^([=+@-].*[\p{L}\p{N}])"
-"""TPR-DB's scripts read these tables, in which a lone sign is a token or a keystroke. In Polars' syntax."""
+IN_TOKEN_TABLE = r"(?s)^(=|[+@-].*[\p{L}\p{N}])"
+"""TPR-DB's scripts read these tables, in which a lone hyphen is a common token or keystroke. In Polars' syntax."""
 
 
 def inert(text: str, formula: re.Pattern[str]) -> str:

@@ -44,8 +44,13 @@ class Task(Struct, frozen=True, kw_only=True):
     """Other names that the TMS gives the file, as on a download."""
 
     @property
+    def place(self) -> tuple[str, str, str]:
+        """The same for all files of one job."""
+        return self.client, self.project, self.job
+
+    @property
     def label(self) -> str:
-        place = " › ".join(dict.fromkeys(filter(None, (self.client, self.project, self.job, self.file))))
+        place = " › ".join(dict.fromkeys(filter(None, (*self.place, self.file))))
         return f"{place} ({self.source_lang or 'any'} → {self.target_lang})" if self.target_lang else place
 
 

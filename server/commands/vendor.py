@@ -1,10 +1,12 @@
 """`tryandsee vendor`"""
 
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from postedit.errors import InputError
+from reports.vendor.rivals import ShowRivals
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 
 
@@ -13,6 +15,13 @@ from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 @click.option("--engine", required=True, metavar="NAME", help="The vendor's own engine.")
 @click.option("--to", "target_lang", metavar="LANG", help="Only this target language; also for rows that name none.")
 @click.option("--share-text", is_flag=True, help="Include frequent corrections, which show the client's text.")
+@click.option(
+    "--show-rivals",
+    type=click.Choice(get_args(ShowRivals)),
+    default="several",
+    show_default=True,
+    help="When to include rivals' figures. A lone rival is easy to guess.",
+)
 @click.option("--new-model", type=INPUT_FILE, help="A table of source and mt, to compare with the engine's outputs.")
 @click.option("--post-edits", type=OUTPUT_FILE, help="Write the engine's post-edits as .tmx, .csv or .xlsx.")
 @click.option("--report", "report_path", type=OUTPUT_FILE, help="Also write the report as .html, .xlsx or .json.")
@@ -22,6 +31,7 @@ def command(
     engine: str,
     target_lang: str | None,
     share_text: bool,
+    show_rivals: ShowRivals,
     new_model: Path | None,
     post_edits: Path | None,
     report_path: Path | None,
@@ -55,7 +65,10 @@ def command(
     if len(pairs) > 1 and (new_model or post_edits):
         raise InputError(f"{table}: it holds {', '.join(map(str, pairs))}. Choose one with --to, or split the table.")
 
-    findings = [vendor_findings(rows, engine, pair, share_text=share_text) for pair, rows in pairs.items()]
+    findings = [
+        vendor_findings(rows, engine, pair, share_text=share_text, show_rivals=show_rivals)
+        for pair, rows in pairs.items()
+    ]
     appendices, (pair, rows) = {"vendor": vendor_appendix(findings)}, pairs.popitem()
     if new_model:
         old_outputs = {row.source: row.mt for row in rows if row.engine == engine}

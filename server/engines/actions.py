@@ -5,7 +5,6 @@ from typing import Annotated
 
 from msgspec import Meta
 from sqlmodel import col, delete, or_, select
-from werkzeug.exceptions import Forbidden
 
 from broker.engines.file import matched, read_outputs
 from broker.spec import EngineSpec
@@ -15,6 +14,7 @@ from postedit.files import UserFile
 from postedit.tags import labelled
 from server.core.actions import Done, Scope, action
 from server.core.steering import batch_of, is_shared, must_steer
+from server.engines import rights
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import engine_named, enter_engine, find_engine, set_spec
 from server.engines.tables import Output
@@ -33,7 +33,7 @@ def add_engine(
 ) -> Done:
     """Enter an engine in the trial. Text goes to no other. Add uploaded outputs again for new files and projects."""
     parsed = EngineSpec.parse(spec)
-    _check_rights(scope, parsed)
+    rights.check_settings(scope.account, parsed)
     if parsed.kind == "file" and outputs is None:
         if not parsed.settings["path"]:
             raise InputError(f"{parsed.name} needs a table of outputs, with the columns source and mt.")
@@ -74,6 +74,7 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool) -> Done:
                 known, trial = find_engine(db, project.trial, spec.name), project.trial
                 if not (known and known.spec == str(spec) and (all_languages or is_shared(db, trial))):
                     must_steer(db, scope.account, trial)
+                    rights.check_spending(scope.account, spec)
                     enter_engine(db, project, spec)
                     added = True
     return Done(f"Added {spec.name}." if added else f"The trial has {spec.name} already.")
@@ -89,7 +90,8 @@ def change_engine(
         stored = engine_named(db, project.trial, engine)
         before = EngineSpec.parse(stored.spec)
         after = before.changed(settings)
-        _check_rights(scope, replace(after, given=tuple(set(after.given) - set(before.given))))
+        rights.check_settings(scope.account, replace(after, given=tuple(set(after.given) - set(before.given))))
+        rights.check_spending(scope.account, after)
         refuse_unfit(project, after)
         own = col(Output.engine_id) == stored.id
         translated = or_(col(Output.text).is_not(None), col(Output.answered_at).is_(None))
@@ -167,11 +169,6 @@ def prune_engine(scope: Scope, *, engine: str) -> Done:
 def restore_engine(scope: Scope, *, engine: str) -> Done:
     """Put a pruned engine back into the race."""
     return _overrule(scope, engine, pruned=False)
-
-
-def _check_rights(scope: Scope, spec: EngineSpec) -> None:
-    if spec.needs_administrator and not scope.account.administrator:
-        raise Forbidden("Only an administrator can give an engine an address, a path or a key.")
 
 
 def _overrule(scope: Scope, name: str, pruned: bool) -> Done:

@@ -17,6 +17,7 @@ from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks
 from server.store.tables import Draw, JobLink, Linguist, Person, Project, Segment, Share, StoredEvent
+from server.tms import snapshots
 
 # The translation rests on these, so erasure redacts them instead.
 _KEPT = {table.__tablename__ for table in (Draw, ReturnedFile, Segment, Share, StoredEvent)}
@@ -75,8 +76,10 @@ def erase(db: Session, project: Project, person: Person) -> int:
     for kept_report in (BuiltReport, SavedReport):  # they name the person
         db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
     forget_kept_reports(db, project.trial)
+    name = person.name
     # With a new key, no editor's store can send the erased events again.
     person.name, person.erased, person.key = f"Erased {person.role} {person.id}", True, secrets.token_hex(16)
+    snapshots.forget(db, project, person, name)
     versioning.rebuild(db, project)
     to_do = col(Segment.translator_id) == person.id, ~col(Segment.confirmed), ~col(Segment.locked)
     return db.connection().execute(sa.update(Segment).where(*to_do).values(translator_id=None)).rowcount

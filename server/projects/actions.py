@@ -14,11 +14,13 @@ from postedit.errors import InputError
 from postedit.events import Level
 from postedit.files import UserFile
 from postedit.protocol import MAX_LOOK_AHEAD
+from reports.vendor.rivals import ShowRivals
 from server.clients import linking
 from server.clients.roster import find_client
 from server.core import access
 from server.core.actions import Done, Name, Scope, action
 from server.core.steering import is_shared, must_steer
+from server.engines import rights
 from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
 from server.files import archives
 from server.files.memory import rematch
@@ -114,6 +116,7 @@ def configure(
     local_only: bool | None = None,
     spending_cap: Annotated[str, Meta(description="An amount for the whole trial, or none.")] | None = None,
     share_text: Annotated[bool, Meta(description="Let vendors see the client's text.")] | None = None,
+    show_rivals: Annotated[ShowRivals, Meta(description="When vendors see rivals' figures.")] | None = None,
 ) -> Done:
     """Change a project's settings. Those not given stay."""
     if spending_cap is not None and not re.fullmatch(r"none|[0-9]{1,12}([.,][0-9]{1,2})?", spending_cap):
@@ -132,12 +135,14 @@ def configure(
             "keystroke_days": keystroke_days,
             "local_only": local_only,
             "share_text": share_text,
+            "show_rivals": show_rivals,
         }
         project.sqlmodel_update({setting: value for setting, value in given.items() if value is not None})
         if spending_cap is not None:
             cap = None if spending_cap == "none" else spending_cap.replace(",", ".")
             if cap != project.trial.spending_cap:
                 must_steer(db, scope.account, project.trial, "change its spending cap")
+                rights.check_cap(db, scope.account, project.trial, cap)
                 project.trial.spending_cap = cap
         new_client = client and not (project.client and project.client == find_client(db, client))
         warnings = [linking.set_client(db, scope.account, project, client)] if client and new_client else []

@@ -16,6 +16,12 @@ class Account(SQLModel, table=True):
     name: str = Field(unique=True)
     password_hash: str | None = None
     administrator: bool = False
+    spender: bool = False
+
+    @property
+    def may_spend(self) -> bool:
+        """Whether they may set up engines that bill the operator, and raise a cap on them."""
+        return self.administrator or self.spender
 
 
 class Manages(SQLModel, table=True):
@@ -173,6 +179,8 @@ class Project(SQLModel, table=True):
     local_only: bool = False
     share_text: bool = False
     """Whether vendors may see the client's text."""
+    show_rivals: str = "several"
+    """When vendors see their rivals' figures, as `reports.vendor.rivals.ShowRivals`."""
     conditions: list[str] = Field(default_factory=list, sa_type=JSON)
     design: str = "random"
     created_at: int = moment()

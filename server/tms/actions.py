@@ -73,7 +73,7 @@ def remove_tms(scope: Scope) -> Done:
 def tms_status(scope: Scope) -> snapshots.Status:
     """Show the TMS's notices, and how each file and person is linked."""
     with scope.reading() as (db, project):
-        return snapshots.status_of(db, project, _stored(db, project))
+        return snapshots.status_for(db, scope.account, project, _stored(db, project))
 
 
 @action()
@@ -81,7 +81,7 @@ def link_tms_file(scope: Scope, *, name: str, to: Target) -> Done:
     """Say which of the TMS's files one of ours is."""
     with scope.writing() as (db, project), noting_rates(db, project):
         stored = _stored(db, project)
-        ids = {task.id for task in snapshots.snapshot_of(stored).tasks}
+        ids = set(snapshots.visible_to(db, scope.account, project, stored).tasks)
         stored.files = _relinked(stored.files, file_named(db, project, name).name, to, ids)
     return Done(f"Saved the link of {name}.")
 
@@ -93,7 +93,7 @@ def link_tms_person(scope: Scope, *, name: str, to: Target) -> Done:
         stored = _stored(db, project)
         if name not in {person.name for person in team_of(db, project)}:
             raise InputError(f"The project has no translator or reviewer named “{name}”.")
-        ids = {member.id for member in snapshots.snapshot_of(stored).members}
+        ids = set(snapshots.visible_to(db, scope.account, project, stored).members)
         stored.people = _relinked(stored.people, name, to, ids)
     return Done(f"Saved the link of {name}.")
 
@@ -108,5 +108,5 @@ def _relinked(chosen: dict[str, str], name: str, to: str, ids: set[str]) -> dict
     if to in ids or to == _NOT_IN_TMS:
         return chosen | {name: to if to in ids else ""}
     if to != _BY_NAME:
-        raise InputError(f"The TMS has nothing with the id “{to[:200]}”.")
+        raise InputError(f"The TMS has nothing with the id “{to[:200]}” that you may link to.")
     return {other: id_ for other, id_ in chosen.items() if other != name}

@@ -1,10 +1,9 @@
 """The manager's view of the TMS: its notices, its links and its rates."""
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
 
-from reports.tms.linking import Directory
 from server.core import web
 from server.store.columns import now_ms
 from server.store.tables import Project
@@ -18,14 +17,16 @@ blueprint = Blueprint("tms", __name__, template_folder="templates")
 def connection(db: Session, project: Project) -> ResponseReturnValue:
     if (stored := db.get(TmsConnection, project.id)) is None:
         return render_template("tms.html", status=None)
-    directory = Directory(snapshots.snapshot_of(stored))
+    directory = snapshots.visible_to(db, g.account, project, stored)
     return render_template(
         "tms.html",
-        status=snapshots.status_of(db, project, stored),
+        status=snapshots.status_for(db, g.account, project, stored),
         minutes_ago=(now_ms() - stored.read_at) // 60_000,
         tasks={id_: task.label for id_, task in directory.tasks.items()},
         members={id_: member.label for id_, member in directory.members.items()},
-        rates=snapshots.rates_for(db, project),
+        rates=[
+            rate for rate in snapshots.rates_for(db, project) if not rate.member or rate.member in directory.members
+        ],
         # A list of every file beside every file would be huge, so one row at a time is open.
         changing=(request.args.get("kind"), request.args.get("name")),
     )

@@ -31,3 +31,10 @@ class TmsRate(SQLModel, table=True):
     since: int = moment()
     rate: str | None = None
     """JSON, or None if no single rate fits."""
+
+
+class ErasedMember(SQLModel, table=True):
+    """Someone whom later reads of a TMS must leave out. It outlives the project that they were erased from."""
+
+    digest: str = Field(primary_key=True)
+    project_id: int = Field(primary_key=True)

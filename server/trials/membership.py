@@ -10,6 +10,7 @@ from broker.race import Race, RaceSettings
 from broker.spec import EngineSpec
 from postedit.errors import InputError
 from server.core.steering import count_projects, may_steer, must_steer
+from server.engines import rights
 from server.engines.outputs import engines_of, refuse_unpriced
 from server.engines.roster import find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
@@ -121,8 +122,9 @@ def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None
     for engine in engines_of(db, left):
         if (namesake := find_engine(db, trial, engine.name)) is None:
             must_steer(db, account, trial, f"bring {engine.name} into it")
+            rights.check_spending(account, spec := EngineSpec.parse(engine.spec))
             engine.trial_id = trial.id
-            set_spec(db, trial, engine, EngineSpec.parse(engine.spec))
+            set_spec(db, trial, engine, spec)
         elif _alike(engine, namesake):
             namesake.spent = str(Decimal(namesake.spent) + Decimal(engine.spent))
         else:

@@ -26,6 +26,6 @@ def test_each_engine_has_a_rate_of_dangerous_errors_in_both_reports():
     assert found["risky"] == {"checked": 20, "numbers": 4, "placeholders": 1, "tags": 0}
     assert found["safe"]["rate"] == pytest.approx({"estimate": 0, "low": 0, "high": 0.1684}, abs=1e-4)
 
-    findings = vendor_findings(WORK, "risky", LanguagePair("en", "de", "full"), share_text=False)
+    findings = vendor_findings(WORK, "risky", LanguagePair("en", "de", "full"), share_text=False, show_rivals="always")
     [table] = [table for table in vendor_appendix([findings]).tables if table.title.startswith("Dangerous")]
     assert [(row.cells[0], row.cells[2].estimate) for row in table.rows] == [("Your engine", 0.2), ("Rival 1", 0)]

@@ -51,6 +51,16 @@ def set_administrator(scope: Scope, *, name: str, administrator: bool) -> Done:
 
 
 @action(on_project=False, administrator=True)
+def allow_spending(scope: Scope, *, name: str, allowed: bool = True) -> Done:
+    """Let a manager set up engines that are billed to this server's keys, and raise the cap on them."""
+    with scope.transaction() as db:
+        (account := account_named(db, name)).spender = allowed
+    if account.may_spend:
+        return Done(f"{account.name} may spend on hosted engines" + ("." if allowed else ", as an administrator."))
+    return Done(f"{account.name} may not spend. Engines that they have added go on until they are pruned or capped.")
+
+
+@action(on_project=False, administrator=True)
 def remove_manager(scope: Scope, *, name: str) -> Done:
     """Delete a manager's account and links. Their projects stay."""
     with scope.transaction() as db:

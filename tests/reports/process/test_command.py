@@ -104,7 +104,10 @@ def test_users_text_stays_text(run):
     text = "=SUM(1)<script>"
     log = translog(text, text, typed(text))
     assert rows(run("a.xml", log, "--table", "pu").stdout)[0]["Edit"] == f"'{text}"
-    assert rows(run("a.xml", log, "--table", "tt").stdout)[0]["TToken"] == "="
+    assert rows(run("a.xml", log, "--table", "tt").stdout)[0]["TToken"] == "'="
+    for table in "st", "tt", "kd", "sg":
+        cells = [cell for row in rows(run("a.xml", log, "--table", table).stdout) for cell in row.values()]
+        assert cells and not [cell for cell in cells if cell.startswith("=")]
     page = run("<img>.xml", log, "--format", "html").stdout
     assert "Progression graph" in page and "<script" not in page and "<img" not in page
 

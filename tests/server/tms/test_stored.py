@@ -1,15 +1,19 @@
 """A TMS connected to a running server."""
 
+import re
+
 import pytest
+from sqlmodel import select
 from werkzeug import Response
 
 from postedit.files import UserFile
 from server.observations import observations_of
 from server.store.tables import Project
 from server.tms.refreshing import refresh
+from server.tms.tables import TmsConnection
 from server.tms.tasks import refresh_tms_snapshots
 from tests.harness import Visitor, table
-from tests.reports.tms.stand_ins import Phrase, Weblate
+from tests.reports.tms.stand_ins import Phrase, Weblate, as_json
 from tests.server.cat_tools.test_server_gateways import ask_libretranslate
 
 PO = r"""
@@ -192,3 +196,91 @@ def test_work_done_before_the_proposal_was_made_is_in_no_arm(server, weblate_job
     weblate.save("anna", "Open the valve", "", "Ventil auf", at="2020-01-01T10:00:00+01:00")
     server.do("refresh-tms", project)
     assert observations(server, project)[0].excluded == "outage"
+
+
+def another_client(phrase):
+    """Adds a project of Initech's to the account, with a file and a translator of its own."""
+
+    def answer(request):
+        path, first = request.path.removeprefix("/web/api2/"), request.args.get("pageNumber") == "0"
+        provider = {"type": "USER", "id": "9", "uid": "U9"}
+        more = {
+            "v1/projects": {
+                "uid": "Q",
+                "name": "Merger",
+                "sourceLang": "en",
+                "targetLangs": ["de"],
+                "client": {"name": "Initech"},
+            },
+            "v2/projects/Q/jobs": {
+                "uid": "K",
+                "innerId": "1",
+                "filename": "layoffs.docx",
+                "status": "NEW",
+                "targetLang": "de",
+                "providers": [provider],
+            },
+            "v1/users": {"uid": "U9", "userName": "zed", "firstName": "Zed", "lastName": "Quist"},
+        }
+        if path not in more or not first:
+            return None
+        known = phrase.answer(request).json or {"content": []}
+        return as_json({"content": [*known["content"], more[path]], "totalPages": 0})
+
+    phrase.trouble = answer
+
+
+def test_a_manager_sees_only_this_jobs_part_of_the_tms(server, phrase):
+    phrase.files = ["job.csv", "annex.docx"]
+    another_client(phrase)
+    project, link = server.project(), server.do("add-manager", name="pat")["link"]
+    server.do("share-project", project, manager="pat")
+    server.translator(project)
+    server.do("connect-tms", project, spec=phrase.spec)
+
+    def seen(link):
+        visitor, path = Visitor(server.url, link), f"/projects/{project}/tms"
+        pages = visitor.get(f"{path}?kind=file&name=job.csv").text + visitor.get(f"{path}?kind=person&name=T1").text
+        words = "annex.docx", "Anna Berg", "Initech", "Merger", "layoffs", "Quist"
+        return {word for word in words if word in pages + server.call("tms-status", project, link=link).text}
+
+    assert seen(link) == {"annex.docx", "Anna Berg"}
+    assert len(seen(server.manager_link)) == 6
+    assert server.call("link-tms-file", project, link=link, name="job.csv", to="K").status_code == 400
+    assert server.call("link-tms-person", project, link=link, name="T1", to="U9").status_code == 400
+    server.do("link-tms-file", project, name="job.csv", to="K")
+    assert seen(link) == {"Initech", "Merger", "layoffs", "Quist"}
+
+
+def copies_of_the_tms(server):
+    with server.services.store.read() as db:
+        return {row.project_id: repr(row.model_dump()).lower() for row in db.exec(select(TmsConnection))}
+
+
+def test_an_erased_name_leaves_the_copy_of_the_tms_and_stays_out_until_they_are_invited_again(server, phrase):
+    project = server.project()
+    unrelated = server.project(name="Other", files=[table("other.csv", ["source"], [["Hello."]])], engines=())
+    server.translator(project, name="Annie")
+    for one in project, unrelated:
+        server.do("connect-tms", one, spec=phrase.spec)
+    server.do("link-tms-person", project, name="Annie", to="U1")
+    server.do("erase-person", project, name="Annie")
+    assert not re.search("ann|berg", copies_of_the_tms(server)[project])
+    refresh_tms_snapshots(server.services)
+    assert not re.search("ann|berg", " ".join(copies_of_the_tms(server).values()))
+    assert facts(server, project) == {("Acme", "Manuals", "Rob Roy")}
+    server.translator(project, name="Anna Berg")
+    server.do("refresh-tms", project)
+    assert states(server, project, "people")["Anna Berg"] == "linked"
+
+
+def test_an_erased_name_leaves_a_sheet_also_when_it_is_uploaded_again(server):
+    project = server.project()
+    server.do("invite", project, name="Rob Roy", role="reviewer")
+    sheet = table("jobs.csv", ["file", "reviewer", "hourly_rate", "currency"], [["job.csv", "Rob Roy", "40", "EUR"]])
+    server.do("upload-tms-sheet", project, sheet=sheet)
+    server.do("erase-person", project, name="Rob Roy", role="reviewer")
+    assert "roy" not in copies_of_the_tms(server)[project]
+    server.do("upload-tms-sheet", project, sheet=sheet)
+    assert "roy" not in copies_of_the_tms(server)[project]
+    assert facts(server, project) == {("", "", "Erased person")}

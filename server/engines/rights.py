@@ -1,0 +1,32 @@
+"""Who may set up which engine. Addresses, paths, keys and the bills that follow are the operator's."""
+
+from decimal import Decimal
+
+from sqlmodel import Session
+from werkzeug.exceptions import Forbidden
+
+from broker.spec import EngineSpec
+from server.engines.outputs import engines_of
+from server.store.tables import Account, Trial
+
+_ASK = "An administrator can do it, or let you spend, on their Account page."
+
+
+def check_settings(account: Account, spec: EngineSpec) -> None:
+    if spec.needs_administrator and not account.administrator:
+        raise Forbidden("Only an administrator can give an engine an address, a path or a key.")
+
+
+def check_spending(account: Account, spec: EngineSpec) -> None:
+    """Whoever sets up a hosted engine also states its price, so no cap could hold them."""
+    if spec.hosted and not account.may_spend:
+        raise Forbidden(f"{spec.name} is billed to this server's account, so you cannot set it up. {_ASK}")
+
+
+def check_cap(db: Session, account: Account, trial: Trial, cap: str | None) -> None:
+    """Anyone who steers a trial may tighten its cap."""
+    looser = trial.spending_cap is not None and (cap is None or Decimal(cap) > Decimal(trial.spending_cap))
+    if looser and not account.may_spend and any(EngineSpec.parse(one.spec).hosted for one in engines_of(db, trial)):
+        raise Forbidden(
+            f"This trial's engines are billed to this server's account, so you cannot raise its cap. {_ASK}"
+        )
