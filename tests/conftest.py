@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from importlib.metadata import version
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from packaging.version import Version
 
 from server.commands import main
 from tests import SHARED
@@ -16,6 +18,10 @@ pytest_plugins = ["tests.fixtures.job_files", "tests.fixtures.stand_ins"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--firefox", action="store_true", help="run the browser tests in Firefox, not in Chromium")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -54,12 +60,17 @@ def tryandsee():
 
 
 @pytest.fixture(scope="session")
-def browser(program):
+def browser(request, program):
     from playwright.sync_api import sync_playwright
 
-    path = program("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+        if not request.config.getoption("firefox"):
+            flags = ["--disable-gpu", "--disable-quic"]
+            yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+        elif Version(version("playwright")) >= Version("1.65"):
+            pytest.skip("needs playwright<1.65: later ones send a command that Firefox 157 does not know")
+        else:
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program("firefox"))
 
 
 @pytest.fixture
