@@ -63,6 +63,10 @@ class Glossary:
     def find(self, source: str) -> list[FoundTerm]:
         return [_found(span, terms) for span, terms in self._sources.find(source) if _targets(terms)]
 
+    def entries_in(self, source: str) -> list[tuple[Span, list[Term]]]:
+        """Each place that has a term, with all its entries, forbidden ones too."""
+        return list(self._sources.find(source))
+
     def missing(self, terms: Iterable[FoundTerm], translation: str) -> list[FoundTerm]:
         """The terms of which the translation has no target, in any inflection or compound."""
         if not (distinct := {tuple(term.targets): term for term in terms}):
@@ -83,7 +87,7 @@ class Glossary:
 
     def findings(self, source: str, translation: str) -> Iterator[Finding]:
         """The forbidden terms that the translation uses, and the terms that it lacks."""
-        found = list(self._sources.find(source))
+        found = self.entries_in(source)
         applying = self._always_forbidden.union(*(terms for _, terms in found))
         if any(term.forbidden for term in applying):
             wrong = (

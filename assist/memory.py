@@ -2,7 +2,7 @@
 
 import sqlite3
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -71,7 +71,9 @@ class Memory:
         """In per cent, or None if nothing reaches `at_least`."""
         return next((match.percent for match in self.matches(source, at_least, most=1)), None)
 
-    def matches(self, source: str, at_least: int = 50, most: int = 3) -> list[MemoryMatch]:
+    def matches(
+        self, source: str, at_least: int = 50, most: int = 3, barred: Callable[[Pair], bool] = lambda pair: False
+    ) -> list[MemoryMatch]:
         words = _words(source)
         query, best = word_index.coded(words), dict[Pair, tuple[int, int]]()
         # A pair must beat this per cent and place.
@@ -84,7 +86,8 @@ class Memory:
                         if (hope, place) < bar or (pair := self._pair(place)) is None:
                             continue
                         percent = _percent(Levenshtein.normalized_similarity(words, _words(pair[0])))
-                        if (rank := (100 if pair[0] == source else min(99, percent), place)) > best.get(pair, bar):
+                        rank = 100 if pair[0] == source else min(99, percent), place
+                        if rank > best.get(pair, bar) and not barred(pair):
                             best = dict(sorted((best | {pair: rank}).items(), key=lambda item: item[1])[-most:])
                             bar = min(best.values()) if len(best) == most else bar
         return [MemoryMatch(percent, *pair) for pair, (percent, _) in reversed(best.items())]

@@ -9,6 +9,7 @@ from broker.engines.base import Engine, Limits, Unusable
 from broker.markup import Protected, protect
 from broker.spec import EngineSpec
 from postedit import icu
+from postedit.context import NO_CONTEXT, Passage, SegmentContext
 from postedit.tags import without_tags
 from postedit.words import has_prose, has_words
 
@@ -22,11 +23,17 @@ class Output(NamedTuple):
     permanent: bool = False
     """Whether asking again for this text is pointless."""
     tags_damaged: bool = False
+    context: SegmentContext = NO_CONTEXT
+    """What the engine was sent with the source."""
+
+    @property
+    def passage(self) -> Passage:
+        return Passage(self.source, self.context)
 
 
 class Usage(NamedTuple):
     characters: int = 0
-    """Sent to the engine, markers included, whether or not it answered."""
+    """Sent to the engine, markers and context included, whether or not it answered."""
     input_tokens: int = 0
     output_tokens: int = 0
     latency_ms: int = 0
@@ -46,11 +53,17 @@ class Outgoing(NamedTuple):
 
     source: str
     parts: list[Protected]
+    context: SegmentContext
+    added: list[str]
+    """What the context adds to each of the texts."""
 
     @classmethod
-    def of(cls, engine: type[Engine], source: str) -> "Outgoing":
+    def of(cls, engine: type[Engine], passage: Passage) -> "Outgoing":
+        source, context = passage
         texts = [source] if engine.whole_messages else icu.take_apart(source)
-        return cls(source, [protect(t, engine.markup, engine.fragile, always_marked=len(texts) > 1) for t in texts])
+        parts = [protect(text, engine.markup, engine.fragile, always_marked=len(texts) > 1) for text in texts]
+        sent = cls(source, parts, context, [])
+        return sent._replace(added=[engine.added_by(context, text) for text in sent.texts]) if context else sent
 
     @property
     def texts(self) -> list[str]:
@@ -60,29 +73,40 @@ class Outgoing(NamedTuple):
     def marked(self) -> bool:
         return self.parts[0].markup is not None
 
+    def characters(self, *, with_context: bool = True) -> int:
+        return sum(map(len, self.texts + self.added if with_context else self.texts))
+
+    def failed(self, reason: str, permanent: bool = False) -> Output:
+        return Output(self.source, None, reason, permanent, context=self.context)
+
     def sends(self, part: Protected) -> bool:
         return len(self.parts) == 1 or has_words(part.source)
 
 
-def batches(engine: type[Engine], sources: Iterable[str]) -> Iterator[list[Outgoing]]:
+def batches(engine: type[Engine], passages: Iterable[Passage]) -> Iterator[list[Outgoing]]:
     """Plain texts travel apart from marked ones, so that no output depends on what it was batched with."""
-    filling: dict[bool, tuple[list[Outgoing], int, int]] = {}
-    for source in sources:
-        sent = Outgoing.of(engine, source)
-        count, size = len(sent.texts), size_of(sent, engine.limits)
-        batch, texts, used = filling.get(sent.marked, ([], 0, 0))
+    filling: dict[object, tuple[list[Outgoing], int, int]] = {}
+    for passage in passages:
+        sent = Outgoing.of(engine, passage)
+        count, size = len(sent.texts), size_of(sent.texts + sent.added, engine.limits)
+        batch, texts, used = filling.get(company := company_of(engine, sent), ([], 0, 0))
         if batch and (texts + count > engine.limits.texts or used + size > engine.limits.size):
             yield batch
             batch, texts, used = [], 0, 0
         batch.append(sent)
-        filling[sent.marked] = batch, texts + count, used + size
+        filling[company] = batch, texts + count, used + size
     yield from (batch for batch, _, _ in filling.values())
 
 
-def size_of(sent: Outgoing, limits: Limits) -> int:
+def company_of(engine: type[Engine], sent: Outgoing) -> tuple[object, ...]:
+    """Equal for sources that may share a call."""
+    return sent.marked, *(getattr(sent.context, field) for field in engine.context_per_call)
+
+
+def size_of(texts: list[str], limits: Limits) -> int:
     if limits.unit == "JSON bytes":
-        return sum(len(json.dumps(text)) + len(", ") for text in sent.texts)
-    return sum(len(text.encode()) if limits.unit == "bytes" else len(text) for text in sent.texts)
+        return sum(len(json.dumps(text)) + len(", ") for text in texts)
+    return sum(len(text.encode()) if limits.unit == "bytes" else len(text) for text in texts)
 
 
 def checked(engine: type[Engine], sent: Outgoing, answers: Iterator[str | Unusable], target_lang: str) -> Output:
@@ -91,21 +115,22 @@ def checked(engine: type[Engine], sent: Outgoing, answers: Iterator[str | Unusab
     texts, damaged = [], False
     for part, answer in zip(sent.parts, own, strict=True):
         if isinstance(answer, Unusable):
-            return Output(sent.source, None, answer.reason, permanent=True)
+            return sent.failed(answer.reason, permanent=True)
         text, hurt = part.restore(answer, escaped=engine.escapes_answer or not sent.sends(part))
         if sent.sends(part) and (not without_tags(text).strip() or (has_words(part.source) and not has_prose(text))):
-            return Output(sent.source, None, "The answer was empty.", permanent=True)
+            return sent.failed("The answer was empty.", permanent=True)
         texts.append(text)
         damaged |= hurt
     whole = icu.put_together(sent.source, texts) if len(texts) > 1 else texts[0]
-    return Output(sent.source, icu.with_categories_of(target_lang, whole), tags_damaged=damaged)
+    return Output(sent.source, icu.with_categories_of(target_lang, whole), tags_damaged=damaged, context=sent.context)
 
 
-def estimated_cost(spec: EngineSpec, sources: Iterable[str]) -> Decimal:
+def estimated_cost(spec: EngineSpec, sources: Iterable[str | Passage]) -> Decimal:
     """What a spending cap should set aside: exact for prices by the character, generous for tokens."""
-    return sum((cost_of(spec, Outgoing.of(spec.adapter, source)) for source in sources), Decimal(0))
+    return sum((cost_of(spec, Outgoing.of(spec.adapter, spec.passage(source))) for source in sources), Decimal(0))
 
 
 def cost_of(spec: EngineSpec, sent: Outgoing) -> Decimal:
     costs = (spec.cost(len(text), *spec.adapter.most_tokens(text, spec.settings)) for text in sent.texts)
-    return sum(costs, Decimal(0))
+    added = "".join(sent.added) if spec.adapter.bills_context else ""
+    return sum(costs, spec.cost(len(added), input_tokens=len(added.encode())))  # a token is at least a byte

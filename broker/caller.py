@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 
-from broker.batches import Outgoing, Output, Reply, Usage, checked, cost_of, size_of
+from broker.batches import Outgoing, Reply, Usage, checked, cost_of, size_of
 from broker.breaker import Breaker
 from broker.engines.base import Engine, Request, Result, Unusable
 from broker.faults import Fault, ServiceError, with_retries
 from broker.spec import EngineSpec
+from postedit.context import SegmentContext
 from postedit.tags import without_tags
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ class Caller:
         limits = self.spec.adapter.limits
         if trouble := "The server is stopping." if self._closing.is_set() else self.trouble(pair):
             yield self._failure(batch, pair, trouble)
-        elif size_of(batch[0], limits) > limits.size:
+        elif size_of(batch[0].texts, limits) > limits.size:
             reason = f"The segment is longer than the engine's limit of {limits.size:,} {limits.unit}."
             yield self._failure(batch, pair, reason, permanent=True)
         else:
@@ -53,17 +54,18 @@ class Caller:
 
     def _call(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
         texts = [text for outgoing in batch for text in outgoing.texts]
-        characters, sent, latency_ms = sum(map(len, texts)), 0, 0
+        contexts = [outgoing.context for outgoing in batch for _ in outgoing.texts]
+        characters, sent, latency_ms = sum(outgoing.characters() for outgoing in batch), 0, 0
 
         def attempt() -> Result:
             nonlocal sent, latency_ms
             engine = self._started()
             most = engine.limits.texts  # only a message with many branches has more
-            chunks = [texts[first : first + most] for first in range(0, len(texts), most)]
+            chunks = [slice(first, first + most) for first in range(0, len(texts), most)]
             start, sent_before, sent = time.perf_counter(), sent, characters
             try:
-                requests = (self._request(chunk, pair, marked=batch[0].marked) for chunk in chunks)
-                return _joined([_verified(engine.translate(request), len(request.texts)) for request in requests])
+                requests = ((self._request(texts[at], pair, marked=batch[0].marked), contexts[at]) for at in chunks)
+                return _joined([_translated(engine, *request) for request in requests])
             except ServiceError as error:
                 sent = sent_before if error.fault is Fault.UNREACHABLE else sent
                 raise
@@ -76,7 +78,9 @@ class Caller:
             error = self._explained(raised)
         else:
             self._breaker.succeeded()
-            billed = characters if result.billed_characters is None else result.billed_characters
+            billed = result.billed_characters
+            if billed is None:
+                billed = sum(outgoing.characters(with_context=self.spec.adapter.bills_context) for outgoing in batch)
             cost = self.spec.cost(billed, result.input_tokens, result.output_tokens)
             answers = iter(result.texts)
             outputs = [checked(self.spec.adapter, outgoing, answers, pair[1]) for outgoing in batch]
@@ -99,8 +103,7 @@ class Caller:
         yield self._failure(batch, pair, str(error), permanent=error.fault is Fault.REJECTED)._replace(usage=usage)
 
     def _request(self, texts: list[str], pair: tuple[str, str], *, marked: bool) -> Request:
-        language = self.spec.adapter.language
-        return Request(texts, language(pair[0], target=False), language(pair[1], target=True), marked)
+        return Request(texts, *self.spec.languages(*pair), marked)
 
     def _started(self) -> Engine:
         with self._starting:
@@ -115,7 +118,12 @@ class Caller:
         return ServiceError(Fault.MALFORMED, f"It is not what an engine of kind {self.spec.kind} sends.")
 
     def _failure(self, batch: list[Outgoing], pair: tuple[str, str], reason: str, permanent: bool = False) -> Reply:
-        return Reply(self.spec, *pair, [Output(text.source, None, reason, permanent) for text in batch], Usage())
+        return Reply(self.spec, *pair, [text.failed(reason, permanent) for text in batch], Usage())
+
+
+def _translated(engine: Engine, request: Request, contexts: list[SegmentContext]) -> Result:
+    result = engine.translate_in_context(request, contexts) if any(contexts) else engine.translate(request)
+    return _verified(result, len(request.texts))
 
 
 def _joined(results: list[Result]) -> Result:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from broker.batches import Outgoing, Output, Reply, Usage, batches
 from broker.caller import Caller
 from broker.spec import EngineSpec
+from postedit.context import Passage
 
 __all__ = ["FanOut", "Output", "Reply", "Usage"]
 
@@ -56,18 +57,17 @@ class FanOut:
     def submit(
         self,
         spec: EngineSpec,
-        sources: Sequence[str],
+        sources: Sequence[str | Passage],
         source_lang: str,
         target_lang: str,
         on_reply: Callable[[Reply], None],
     ) -> None:
         """Queue the sources for the engine, and return at once.
 
-        A worker thread calls `on_reply` for each batch; each distinct source is in exactly one.
+        A worker thread calls `on_reply` for each batch; each distinct `spec.passage(source)` is in exactly one.
         """
-        tasks = [
-            (batch, (source_lang, target_lang), on_reply) for batch in batches(spec.adapter, dict.fromkeys(sources))
-        ]
+        passages = dict.fromkeys(map(spec.passage, sources))
+        tasks = [(batch, (source_lang, target_lang), on_reply) for batch in batches(spec.adapter, passages)]
         lane = self._lane(spec)
         with self._lock:
             if not self._closing.is_set():
@@ -77,9 +77,9 @@ class FanOut:
         for task in tasks:
             lane.run(task)
 
-    def translate(self, spec: EngineSpec, sources: Sequence[str], source_lang: str, target_lang: str) -> list[Reply]:
+    def translate(self, spec: EngineSpec, sources: Sequence[str | Passage], source_lang: str, target_lang: str) -> list[Reply]:
         """Submit, and wait for every answer."""
-        arrived, replies, waiting = queue.SimpleQueue[Reply](), [], len(set(sources))
+        arrived, replies, waiting = queue.SimpleQueue[Reply](), [], len(set(map(spec.passage, sources)))
         self.submit(spec, sources, source_lang, target_lang, arrived.put)
         while waiting:
             replies.append(arrived.get())

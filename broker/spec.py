@@ -9,16 +9,31 @@ from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 from urllib.parse import urlsplit
 
 from broker.engines import adapter, kinds
 from broker.engines.base import Engine, Setting
+from postedit.context import MOST_MATCHES, MOST_NEIGHBOURS, Ingredients, Passage
 from postedit.errors import InputError
 
 MAX_SPEC_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 60
 
+_YES_OR_NO = ("yes", "no")
+CONTEXT_SETTINGS = {
+    "terms": Setting("Send the glossary's terms that occur in the segment.", choices=_YES_OR_NO, label="Glossary terms"),
+    "matches": Setting(f"Send up to this many of the memory's best matches, at most {MOST_MATCHES}.", form="few", label="Memory matches"),
+    "neighbours": Setting(f"Send this many sources on each side of the segment, at most {MOST_NEIGHBOURS}.", form="few"),
+    "notes": Setting("Send the segment's note.", choices=_YES_OR_NO),
+    "client_instructions": Setting(
+        "Send the instructions for translators. Unless set, as notes.", choices=_YES_OR_NO, label="Client's instructions"
+    ),
+    "length_limit": Setting("Send the segment's length limit. Unless set, as notes.", choices=_YES_OR_NO),
+}
 _COMMON = {
+    "source_code": Setting("Sent as the source language, in place of our choice.", form="code"),
+    "target_code": Setting("Sent as the target language, in place of our choice.", form="code"),
     "version": Setting("Any label. Change it when the engine changes, and it counts as a new one."),
     "deadline": Setting("Seconds for which a draw waits for this engine.", "10", "seconds", affects_output=False),
     "timeout": Setting("Seconds after which a call is given up.", "60", "seconds", affects_output=False),
@@ -31,11 +46,13 @@ _PRICES = {
         "output_price": Setting("Price of a million tokens received.", form="number", affects_output=False),
     },
 }
-_FORMS = {
+FORMS = {
     "text": (r".+", "one line of text"),
     "word": (r"[A-Za-z0-9_][A-Za-z0-9_-]*", "letters, digits and hyphens"),
     "region": (r"[a-z]{2}(-[a-z]+)+-\d", "a region such as eu-west-1"),  # it becomes part of an address
     "count": (r"[1-9]|[1-5]\d|6[0-4]", "a whole number from 1 to 64"),
+    "few": (r"\d|10", "a whole number from 0 to 10"),
+    "code": (r"[A-Za-z][A-Za-z0-9_ ()-]{0,59}", "the engine's code or name for a language, such as fr-CA"),
     "seconds": (r"(?=.*[1-9])\d{1,3}(\.\d+)?", "a number of seconds above 0 and below 1000, such as 2.5"),
     "number": (r"\d{1,9}(\.\d{1,9})?", "a number with a decimal point and no currency, such as 20 or 0.15"),
     "url": (
@@ -46,6 +63,7 @@ _FORMS = {
 }
 # Names that public DNS never resolves: RFC 6761, 6762 and 8375, and ICANN's .internal.
 _PRIVATE_SUFFIXES = (".localhost", ".local", ".internal", ".home.arpa")
+_CODES = "source_code", "target_code"
 _MILLION = 1_000_000
 
 
@@ -59,7 +77,9 @@ def split_settings(text: str) -> Iterator[tuple[str, str | None]]:
 
 def options_of(kind: str) -> dict[str, Setting]:
     engine = adapter(kind)
-    return {**engine.options, **_PRICES[engine.billed_by], **_COMMON}
+    shared = {key: CONTEXT_SETTINGS[key] for key in engine.context_settings} | _PRICES[engine.billed_by] | _COMMON
+    # An add-on's own setting keeps its meaning, should it have the name of one of these.
+    return {**engine.options, **shared, **{key: engine.options[key] for key in _CODES if key in engine.options}}
 
 
 def options_by_kind() -> dict[str, dict[str, Setting]]:
@@ -126,7 +146,30 @@ class EngineSpec:
             settings["hosted"] = "yes" if hosted else "no"
         if self.kind == "file":
             settings["engine"] = settings["engine"] or self.name
-        return settings
+        for key in ("client_instructions", "length_limit"):
+            if key in self.adapter.context_settings:
+                settings[key] = settings[key] or settings.get("notes", "")
+        # To turn one off is the same as not to name it, so both are one engine.
+        return settings | {key: "" for key in self.adapter.context_settings if settings[key] in ("no", "0")}
+
+    @cached_property
+    def ingredients(self) -> Ingredients:
+        """The context that it asks for."""
+        chosen = {key: self.settings[key] for key in self.adapter.context_settings if self.settings[key]}
+        values: dict[str, Any] = {key: int(value) if value.isdigit() else True for key, value in chosen.items()}
+        return Ingredients(**values)
+
+    def passage(self, given: str | Passage) -> Passage:
+        """The source with as much of its context as this engine is sent."""
+        if isinstance(given, str):
+            return Passage(given)
+        return Passage(given.source, self.ingredients.taken_from(given.context))
+
+    def languages(self, source_lang: str, target_lang: str) -> tuple[str, str]:
+        """The two languages as they are sent."""
+        source, target = ("" if key in self.adapter.options else self.settings[key] for key in _CODES)
+        language = self.adapter.language
+        return source or language(source_lang, target=False), target or language(target_lang, target=True)
 
     @property
     def hosted(self) -> bool:
@@ -165,6 +208,9 @@ class EngineSpec:
 
 
 def _objection(key: str, value: str, options: Mapping[str, Setting], given: Mapping[str, str]) -> str | None:
+    if key in CONTEXT_SETTINGS and key not in options:
+        able = [kind for kind, settings in options_by_kind().items() if settings.get(key) is CONTEXT_SETTINGS[key]]
+        return f"this kind cannot use {key}. The kinds that can are {', '.join(able)}"
     if key not in options:
         if re.search("key|secret|password|token$", key):
             return (
@@ -176,7 +222,7 @@ def _objection(key: str, value: str, options: Mapping[str, Setting], given: Mapp
         return f"{key} is given twice"
     if choices := options[key].choices:
         return None if value in choices else f"{key} must be {' or '.join(choices)}"
-    pattern, wanted = _FORMS[options[key].form]
+    pattern, wanted = FORMS[options[key].form]
     if re.fullmatch(pattern, value, re.ASCII):
         with suppress(ValueError):
             if options[key].form != "url" or urlsplit(value).port != 0:

@@ -11,6 +11,7 @@ import langcodes
 from broker.faults import Fault, ServiceError
 from broker.markup import Markup
 from postedit import errors
+from postedit.context import SegmentContext
 from postedit.languages import base_language
 
 
@@ -18,12 +19,14 @@ from postedit.languages import base_language
 class Setting:
     help: str
     default: str = ""
-    form: Literal["text", "word", "region", "count", "seconds", "number", "url", "variable"] = "text"
+    form: Literal["text", "word", "region", "count", "few", "code", "seconds", "number", "url", "variable"] = "text"
     choices: tuple[str, ...] = ()
     required: bool = False
     affects_output: bool = True
     administrator: bool = False
     """True for what reaches outside a project: an address, a path, a program or a key."""
+    label: str = ""
+    """For forms, where the setting's own name will not do."""
 
     @property
     def notes(self) -> list[str]:
@@ -89,6 +92,11 @@ class Engine(ABC):
     source_codes: ClassVar[Mapping[str, str]] = {}
     target_codes: ClassVar[Mapping[str, str]] = {}
     """The engine's code for a BCP 47 tag, where that is not the bare language."""
+    context_settings: ClassVar[tuple[str, ...]] = ()
+    """Those of `postedit.context.Ingredients` that it can use. It then implements `translate_in_context`."""
+    context_per_call: ClassVar[tuple[str, ...]] = ()
+    """Fields of a context that a call takes once, so that only texts that agree in them travel together."""
+    bills_context: ClassVar[bool] = True
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         """Runs on a worker thread, so it may be slow. `settings` has every option, with defaults filled in."""
@@ -97,6 +105,10 @@ class Engine(ABC):
     @abstractmethod
     def translate(self, request: Request) -> Result:
         """Make one attempt, and raise `ServiceError` if it fails."""
+
+    def translate_in_context(self, request: Request, contexts: Sequence[SegmentContext]) -> Result:
+        """As `translate`, with a context for each text. It is called if any of them is not empty."""
+        raise NotImplementedError
 
     def continuations(self, request: Request, prefix: str, count: int) -> list[str]:
         """The best translations of one text that begin with these whole words. Only a local model can say."""
@@ -109,6 +121,11 @@ class Engine(ABC):
     def most_tokens(cls, text: str, settings: Mapping[str, str]) -> tuple[int, int]:
         """For engines billed by tokens: the most that this text can take, sent and received."""
         return 0, 0
+
+    @classmethod
+    def added_by(cls, context: SegmentContext, text: str) -> str:
+        """What this context adds to the request for this text. It is counted as sent, and as billed if it is."""
+        return "".join(context.texts())
 
     @classmethod
     def language(cls, tag: str, *, target: bool) -> str:
