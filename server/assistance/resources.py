@@ -12,7 +12,7 @@ from assist.conditions import taught_by, uses_outputs
 from assist.messages import Answers, Example, News, Prefix, Reference
 from broker.spec import EngineSpec
 from postedit.protocol import Condition
-from server.assistance.glossary import glossary_of
+from server.files.glossary import glossary_of
 from server.assistance.tables import Questionnaire
 from server.core.services import Services
 from server.engines.outputs import engines_for

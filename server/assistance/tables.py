@@ -1,22 +1,9 @@
-"""Glossaries, and studies of assistance with their closing questionnaire."""
+"""Studies of assistance with their closing questionnaire."""
 
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import moment, owner, serial
-
-
-class GlossaryEntry(SQLModel, table=True):
-    """It belongs to the project that loaded it and, once that is deleted, to the client's assets."""
-
-    id: int = serial()
-    project_id: int | None = owner("project", default=None)
-    assets_id: int | None = owner("assets", default=None)
-    source: str
-    target: str
-    note: str = ""
-    forbidden: bool = False
-    added_at: int = moment()
+from server.store.columns import owner
 
 
 class Study(SQLModel, table=True):

@@ -8,9 +8,9 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, delete, select, update
 
 from postedit.languages import likeliest_locale
-from server.assistance.tables import GlossaryEntry
+from server.files.tables import GlossaryEntry
 from server.clients.roster import find_client, named_or_new_client, serves
-from server.files.assets import Pool, changing_assets
+from server.files.assets import Pool, changing_assets, redraw_if_informed
 from server.files.memory import Pairs, add_memory, confirmed_pairs, pooled_pairs
 from server.files.tables import MemoryEntry
 from server.store import insert_new
@@ -56,6 +56,8 @@ def link(db: Session, project: Project, client: Client) -> None:
         db.delete(own)
     if own or confirmed_pairs(db, project):  # a new project brings nothing, so the other jobs' aids need not reload
         changing_assets(db, project)
+    else:
+        redraw_if_informed(db, col(Project.id) == project.id)
 
 
 def instruct(db: Session, project: Project, instructions: str) -> None:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 from sqlmodel import Session, col, func, select
 
-from server.assistance.glossary import glossary_of
+from server.files.glossary import glossary_of
 from server.clients.tables import Serves
 from server.files.assets import Pool
 from server.files.tables import MemoryEntry

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from broker.fanout import FanOut
+from server.core.kept import Kept
 from server.core.pacing import Pacing
 from server.core.settings import Settings
 from server.store import Store
@@ -23,6 +24,7 @@ class Services:
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     fanout: FanOut = field(default_factory=FanOut)
     pacing: Pacing = field(default_factory=Pacing)
+    kept: Kept = field(default_factory=Kept)
     answered: threading.Condition = field(default_factory=threading.Condition)
     """Notified when an engine's reply has been stored."""
 

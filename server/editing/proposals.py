@@ -55,7 +55,7 @@ def proposals_for(
         return wanted.now not in survey.undrawn or not survey.undrawn[wanted.now][1].awaited
 
     survey = look()
-    unasked = {segment.digest: segment.source for segment, answers in survey.undrawn.values() if answers.unasked}
+    unasked = [segment for segment, answers in survey.undrawn.values() if answers.unasked]
     if unasked:
         outputs.ask(services, person.project_id, survey.running, unasked)
     if unasked or not settled(survey):
@@ -102,9 +102,8 @@ def _survey(services: Services, db: Session, project: Project, person: Person, i
             survey.running = survey.race.drawable
         elif project.final_engine:
             survey.running = [project.final_engine]
-        sources = {segment.digest: segment.source for segment in undrawn}
-        answers = outputs.answers_to(services, db, project, survey.running, sources)
-        survey.undrawn = {segment.id: (segment, answers[segment.digest]) for segment in undrawn}
+        answers = outputs.answers_to(services, db, project, survey.running, undrawn)
+        survey.undrawn = {segment.id: (segment, answers[segment.id]) for segment in undrawn}
     return survey
 
 

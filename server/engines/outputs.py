@@ -1,7 +1,7 @@
 """Asks a trial's engines once for each of a project's texts, and keeps all that they answer."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -13,30 +13,45 @@ from sqlmodel import Session, col, select
 from broker.batches import estimated_cost
 from broker.fanout import Reply
 from broker.spec import EngineSpec
+from postedit.context import Passage, SegmentContext
 from postedit.errors import InputError
 from server.core.services import Services
+from server.engines.contexts import Contexts, record_sent
 from server.engines.tables import Call, Engine, Output
 from server.store import insert_new, lock_project, lock_trial
 from server.store.columns import now_ms
-from server.store.tables import Project, Trial
+from server.store.tables import Project, Segment, Trial
 
 RETRY_AFTER_MS = 30_000
 ABANDONED_AFTER_MS = 300_000
 """An unanswered request this old died with its server."""
+INDEXING_SECONDS = 0.5
+"""How long a request waits for a memory's index."""
 
 _parsed = lru_cache(maxsize=256)(EngineSpec.parse)
 
 
 @dataclass
 class Answers:
-    """Where the engines stand with one source text."""
+    """Where the engines stand with one segment."""
 
+    source: str
+    digest: str
+    context: SegmentContext | None
+    """None until it is fixed."""
     texts: dict[str, str] = field(default_factory=dict)
     awaited: bool = False
     """An engine is at work on it and within its deadline."""
     all_failed: bool = True
     """No engine that has not answered ever will."""
     unasked: list[Engine] = field(default_factory=list)
+
+    def passage_for(self, engine: Engine) -> Passage | None:
+        """What the engine is sent. None if it wants context, and that is not fixed yet."""
+        with suppress(InputError):  # its add-on is gone
+            if any((spec := _parsed(engine.spec)).ingredients):
+                return None if self.context is None else spec.passage(Passage(self.source, self.context))
+        return Passage(self.source)
 
 
 def engines_of(db: Session, trial: Trial) -> list[Engine]:
@@ -80,25 +95,37 @@ def money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
     return Decimal(trial.spending_cap) - sum(Decimal(e.spent) + Decimal(e.reserved) for e in engines)
 
 
+def contexts_of(db: Session, project: Project, engines: Sequence[Engine]) -> Contexts:
+    """For the trial's engines, pruned or not, so that a pruning changes no other engine's context."""
+    specs = []
+    for engine in engines:
+        with suppress(InputError):  # its add-on is gone
+            specs.append(_parsed(engine.spec))
+    return Contexts(db, project, specs)
+
+
 def answers_to(
-    services: Services, db: Session, project: Project, running: Collection[str], sources: Mapping[str, str]
-) -> dict[str, Answers]:
-    """The project's stored outputs, and what the running ones still owe. Sources are by digest."""
+    services: Services, db: Session, project: Project, running: Collection[str], segments: Sequence[Segment]
+) -> dict[int, Answers]:
+    """By segment: the stored outputs for its source and present context, and what the running engines still owe."""
     engines = engines_of(db, project.trial)
     ours = (
         col(Output.engine_id).in_([engine.id for engine in engines]),
         col(Output.project_id) == project.id,
-        col(Output.digest).in_(list(sources)),
+        col(Output.digest).in_([segment.digest for segment in segments]),
     )
-    stored = {(row.engine_id, row.digest): row for row in db.connection().execute(sa.select(Output).where(*ours))}
-    answers, now = {digest: Answers() for digest in sources}, now_ms()
+    rows = db.connection().execute(sa.select(Output).where(*ours))
+    stored = {(row.engine_id, row.digest, row.context): row for row in rows}
+    contexts, now = contexts_of(db, project, engines).fixed(db, segments), now_ms()
+    answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     for engine in engines:
         live, spec = not engine.uploaded and engine.name in running and _may_have_text(engine, project), None
         if live:
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
-        for digest, answer in answers.items():
-            output = stored.get((engine.id, digest))
+        for answer in answers.values():
+            passage = answer.passage_for(engine)
+            output = stored.get((engine.id, answer.digest, passage.context.key)) if passage else None
             if output is not None and output.text is not None:
                 answer.texts[engine.name] = output.text
             elif live and not (output and output.permanent):
@@ -108,42 +135,64 @@ def answers_to(
                 if output is not None and output.answered_at is None and now - output.asked_at < ABANDONED_AFTER_MS:
                     answer.awaited |= now - output.asked_at < 1000 * spec.deadline_seconds
                 elif output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS:
-                    answer.unasked += [engine] if services.fanout.available(spec) else []
+                    if services.fanout.available(spec):
+                        answer.unasked.append(engine)
+                        answer.awaited |= passage is None
     if (left := money_left(project.trial, engines)) is not None:
-        _keep_within(left, answers, sources)
+        _keep_within(left, answers.values())
     return answers
 
 
-def _keep_within(left: Decimal, answers: Mapping[str, Answers], sources: Mapping[str, str]) -> None:
+def _keep_within(left: Decimal, answers: Iterable[Answers]) -> None:
     """Cut the work to the cap. A text goes to all paid engines or none, to favour none; free ones carry on."""
-    for digest, answer in answers.items():
-        costs = [estimated_cost(_parsed(engine.spec), [sources[digest]]) for engine in answer.unasked]
+    for answer in answers:
+        costs = [
+            estimated_cost(_parsed(engine.spec), [answer.passage_for(engine) or answer.source])
+            for engine in answer.unasked
+        ]
         if sum(costs) <= left:
             left -= sum(costs)
         else:
             answer.unasked = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if not cost]
+            answer.awaited &= answer.context is not None or bool(answer.unasked)
 
 
-def ask(services: Services, project_id: int, running: Collection[str], sources: Mapping[str, str]) -> None:
-    """Send the running engines those sources, given by digest, that they have not had. Waits for no reply."""
-    wanted, engines = defaultdict[int, list[str]](list), {}
+def ask(
+    services: Services,
+    project_id: int,
+    running: Collection[str],
+    segments: Sequence[Segment],
+    indexing_seconds: float = INDEXING_SECONDS,
+) -> None:
+    """Send the running engines those segments that they have not had in their present context. Waits for no reply.
+
+    While a large memory is being indexed, the engines that want context are left for a later call.
+    """
+    with services.store.read() as db:
+        project = db.get_one(Project, project_id)
+        contexts = contexts_of(db, project, engines_of(db, project.trial))
+        fixed = contexts.fixed(db, segments)
+    gathered = contexts.gathered(services, [it for it in segments if it.id not in fixed], indexing_seconds)
+    wanted, engines = defaultdict[int, dict[Passage, str]](dict), {}
     with services.store.write() as db:
         project = lock_project(db, project_id)
-        for digest, answer in answers_to(services, db, project, running, sources).items():
+        contexts.fix(db, gathered)
+        for answer in answers_to(services, db, project, running, segments).values():
             for engine in answer.unasked:
-                wanted[engine.id].append(digest)
-                engines[engine.id] = engine
+                if passage := answer.passage_for(engine):
+                    wanted[engine.id][passage] = answer.digest
+                    engines[engine.id] = engine
         for engine_id, digests in wanted.items():
             engine, own = engines[engine_id], {"engine_id": engine_id, "project_id": project_id}
-            db.exec(sa.delete(Output).filter_by(**own).where(col(Output.digest).in_(digests)))
-            insert_new(db, Output, [{**own, "digest": digest} for digest in digests])
-            most = estimated_cost(_parsed(engine.spec), (sources[digest] for digest in digests))
-            engine.reserved = str(Decimal(engine.reserved) + most)
+            keys = [(digest, passage.context.key) for passage, digest in digests.items()]
+            db.exec(sa.delete(Output).filter_by(**own).where(sa.tuple_(col(Output.digest), col(Output.context)).in_(keys)))
+            insert_new(db, Output, [{**own, "digest": digest, "context": context} for digest, context in keys])
+            record_sent(db, project_id, digests)
+            engine.reserved = str(Decimal(engine.reserved) + estimated_cost(_parsed(engine.spec), digests))
     for engine_id, digests in wanted.items():
-        by_source = {sources[digest]: digest for digest in digests}
-        keep = partial(_keep, services, engine_id, project_id, by_source)
+        keep = partial(_keep, services, engine_id, project_id, digests)
         spec = _parsed(engines[engine_id].spec)
-        services.fanout.submit(spec, list(by_source), project.source_lang, project.target_lang, keep)
+        services.fanout.submit(spec, list(digests), project.source_lang, project.target_lang, keep)
 
 
 def keep_uploaded(
@@ -155,7 +204,7 @@ def keep_uploaded(
     insert_new(db, Output, rows)
 
 
-def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[str, str], reply: Reply) -> None:
+def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[Passage, str], reply: Reply) -> None:
     """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
     with services.store.write() as db:
         lock_trial(db, db.exec(select(Engine.trial_id).where(Engine.id == engine_id)).first() or 0)
@@ -163,11 +212,13 @@ def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[
             return
         own = {"engine_id": engine_id, "project_id": project_id}
         unanswered = sa.update(Output).filter_by(**own).where(col(Output.text).is_(None))
+        asked = col(Output.digest) == sa.bindparam("asked"), col(Output.context) == sa.bindparam("told")
         db.connection().execute(
-            unanswered.where(col(Output.digest) == sa.bindparam("asked")).values(answered_at=now_ms()),
+            unanswered.where(*asked).values(answered_at=now_ms()),
             [
                 {
-                    "asked": digests[output.source],
+                    "asked": digests[output.passage],
+                    "told": output.context.key,
                     "text": output.text,
                     "failure": output.failure,
                     "permanent": output.permanent,
@@ -176,9 +227,9 @@ def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[
                 for output in reply.outputs
             ],
         )
-        sources, usage = [output.source for output in reply.outputs], reply.usage
+        passages, usage = [output.passage for output in reply.outputs], reply.usage
         engine.spent = str(Decimal(engine.spent) + usage.cost)
-        engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, sources))
+        engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, passages))
         project = db.get(Project, project_id)
         if project and usage.characters:
             project.spent = str(Decimal(project.spent) + usage.cost)
@@ -186,7 +237,8 @@ def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[
                 Call(
                     **own,
                     destination=reply.spec.destination,
-                    digests=[digests[source] for source in sources],
+                    digests=[digests[passage] for passage in passages],
+                    contexts=[context.key for _, context in passages] if any(it.context for it in passages) else None,
                     characters=usage.characters,
                     tokens=usage.input_tokens + usage.output_tokens,
                     latency_ms=usage.latency_ms,

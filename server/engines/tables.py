@@ -32,12 +32,23 @@ class Output(SQLModel, table=True):
     engine_id: int = owner("engine", primary_key=True)
     project_id: int = Field(foreign_key="project.id", ondelete="CASCADE", primary_key=True, index=True)
     digest: str = Field(primary_key=True)
+    context: str = Field(default="", primary_key=True)
+    """The key of what the engine was sent with the source. Empty for nothing."""
     asked_at: int = moment()
     answered_at: int | None = moment(default=None)
     text: str | None = None
     failure: str | None = None
     permanent: bool = False
     tags_damaged: bool = False
+
+
+class SentContext(SQLModel, table=True):
+    """For the record of what was sent."""
+
+    project_id: int = owner("project", primary_key=True)
+    key: str = Field(primary_key=True)
+    body: bytes
+    """`postedit.context.SegmentContext` as JSON."""
 
 
 class Call(SQLModel, table=True):
@@ -49,6 +60,8 @@ class Call(SQLModel, table=True):
     at: int = moment()
     destination: str
     digests: list[str] = Field(sa_type=JSON)
+    contexts: list[str] | None = Field(default=None, sa_type=JSON)
+    """The key of the context of each of those, if any had one."""
     characters: int
     tokens: int
     latency_ms: int

@@ -6,6 +6,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlmodel import Session, col, select, update
 
+from server.files.tables import FixedContext
 from server.store.tables import Assets, Project, Segment
 
 
@@ -13,6 +14,8 @@ from server.store.tables import Assets, Project, Segment
 class Pool:
     assets_id: int | None
     project_id: int | None = None
+    withheld: tuple[int, ...] = ()
+    """Projects whose part of it is left out."""
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -29,7 +32,8 @@ class Pool:
     def _holds(self, project_id: Any) -> sa.ColumnElement[bool]:
         if self.assets_id is None:
             return col(project_id).in_([self.project_id])
-        return col(project_id).in_(select(Project.id).where(Project.assets_id == self.assets_id))
+        members = select(Project.id).where(Project.assets_id == self.assets_id)
+        return col(project_id).in_(members.where(col(Project.id).not_in(self.withheld)) if self.withheld else members)
 
 
 def changing_assets(db: Session, project: Project) -> Assets:
@@ -38,4 +42,11 @@ def changing_assets(db: Session, project: Project) -> Assets:
         project.assets = Assets(source_lang=project.source_lang, target_lang=project.target_lang)
         db.flush()
     db.exec(update(Assets).where(col(Assets.id) == project.assets.id).values(revision=Assets.revision + 1))
+    redraw_if_informed(db, col(Project.assets_id) == project.assets.id)
     return project.assets
+
+
+def redraw_if_informed(db: Session, projects: sa.ColumnElement[bool]) -> None:
+    """Have those whose engines were given context draw their unopened segments again, since it may have changed."""
+    informed = sa.exists().where(col(FixedContext.segment_id) == Segment.id, col(Segment.project_id) == Project.id)
+    db.exec(update(Project).where(projects, informed).values(epoch=Project.epoch + 1))

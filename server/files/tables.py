@@ -1,9 +1,9 @@
-"""The translation memory, and the archives that job files came in."""
+"""The translation memory, the glossary, the contexts drawn from them, and the archives that job files came in."""
 
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import owner, serial
+from server.store.columns import moment, owner, serial
 
 
 class MemoryEntry(SQLModel, table=True):
@@ -14,6 +14,28 @@ class MemoryEntry(SQLModel, table=True):
     assets_id: int | None = owner("assets", default=None)
     source: str
     target: str
+
+
+class GlossaryEntry(SQLModel, table=True):
+    """It belongs to the project that loaded it and, once that is deleted, to the client's assets."""
+
+    id: int = serial()
+    project_id: int | None = owner("project", default=None)
+    assets_id: int | None = owner("assets", default=None)
+    source: str
+    target: str
+    note: str = ""
+    forbidden: bool = False
+    added_at: int = moment()
+
+
+class FixedContext(SQLModel, table=True):
+    """What engines are told about a segment. It holds for as long as its stamp is the project's."""
+
+    segment_id: int = owner("segment", primary_key=True)
+    stamp: str
+    body: bytes
+    """`postedit.context.SegmentContext` as JSON."""
 
 
 class JobArchive(SQLModel, table=True):

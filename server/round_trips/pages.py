@@ -8,7 +8,7 @@ from cat_plugin import wire
 from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.sheets import Sheet, csv_bytes
-from server.assistance.glossary import glossary_of
+from server.files.glossary import glossary_of
 from server.core import web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields

@@ -1,0 +1,101 @@
+"""Fixes each segment's context once, before any engine that wants it is asked, so that all are told the same."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import msgspec
+from sqlmodel import Session, col, delete, or_, select
+
+from broker.spec import EngineSpec
+from postedit.context import NO_CONTEXT, Ingredients, Passage, SegmentContext
+from postedit.segments import Constraints
+from server.core.services import Services
+from server.engines.references import Holdings, References
+from server.engines.tables import SentContext
+from server.files.tables import FixedContext
+from server.store import insert_new
+from server.store.tables import Project, Segment
+
+_decoded = msgspec.json.Decoder(SegmentContext).decode
+
+
+class Contexts:
+    """A project's contexts, each with enough for all of these engines. Only a change to either makes new ones."""
+
+    def __init__(self, db: Session, project: Project, specs: Iterable[EngineSpec]) -> None:
+        self._wanted = Ingredients.for_all(spec.ingredients for spec in specs)
+        self._holdings = Holdings.of(db, project) if any(self._wanted) else None
+        self._stamp = msgspec.json.encode([self._wanted, self._holdings and self._holdings.stamp]).decode()
+
+    def fixed(self, db: Session, segments: Collection[Segment]) -> dict[int, SegmentContext]:
+        """By segment, for those that have one."""
+        ids = [segment.id for segment in segments]
+        if self._holdings is None:
+            return dict.fromkeys(ids, NO_CONTEXT)
+        current = col(FixedContext.segment_id).in_(ids), FixedContext.stamp == self._stamp
+        rows = db.exec(select(FixedContext.segment_id, FixedContext.body).where(*current))
+        return {id_: _decoded(body) for id_, body in rows}
+
+    def gathered(self, services: Services, segments: Sequence[Segment], seconds: float) -> dict[int, SegmentContext]:
+        """New ones, not yet fixed. There are none if the memory takes longer than so many seconds to index."""
+        if (holdings := self._holdings) is None or not segments:
+            return {}
+        with_memory = self._wanted.matches > 0
+
+        def index() -> References:
+            with services.store.read() as db:
+                return References(db, holdings, with_memory=with_memory)
+
+        references = services.kept.get((holdings.pool, with_memory), holdings.revision, index, seconds)
+        if references is None:
+            return {}
+        with references.lock, services.store.read() as db:
+            references.catch_up(db)
+            sources, near = self._surroundings(db, segments), self._wanted.neighbours
+
+            def at(segment: Segment, offsets: range) -> list[str]:
+                return [sources.get((segment.file_id, segment.position + offset), "") for offset in offsets]
+
+            return {
+                segment.id: references.builder.context(
+                    segment.source,
+                    self._wanted,
+                    before=at(segment, range(-near, 0)),
+                    after=at(segment, range(1, near + 1)),
+                    note=segment.note,
+                    constraints=msgspec.convert(segment.constraints, Constraints | None),
+                    translation=segment.replaced_target,
+                )
+                for segment in segments
+            }
+
+    def fix(self, db: Session, gathered: dict[int, SegmentContext]) -> None:
+        """Under the trial's lock. Where another request was first, its context stays."""
+        if gathered:
+            outdated = col(FixedContext.segment_id).in_(list(gathered)), col(FixedContext.stamp) != self._stamp
+            db.exec(delete(FixedContext).where(*outdated))
+            ids = db.exec(select(Segment.id).where(col(Segment.id).in_(list(gathered))))  # a file may be gone by now
+            rows = [{"segment_id": id_, "stamp": self._stamp, "body": msgspec.json.encode(gathered[id_])} for id_ in ids]
+            insert_new(db, FixedContext, rows)
+
+    def _surroundings(self, db: Session, segments: Sequence[Segment]) -> dict[tuple[int, int], str]:
+        """The neighbours' sources, by file and position."""
+        if not (near := self._wanted.neighbours):
+            return {}
+        places: dict[int, set[int]] = {}
+        for segment in segments:
+            places.setdefault(segment.file_id, set()).update(range(segment.position - near, segment.position + near + 1))
+        around = ((col(Segment.file_id) == file) & col(Segment.position).in_(at) for file, at in places.items())
+        rows = db.exec(select(Segment.file_id, Segment.position, Segment.source).where(or_(*around)))
+        return {(file, position): source for file, position, source in rows}
+
+
+def record_sent(db: Session, project_id: int, passages: Iterable[Passage]) -> None:
+    told = {context.key: context for _, context in passages if context}
+    rows = [{"project_id": project_id, "key": key, "body": msgspec.json.encode(it)} for key, it in told.items()]
+    insert_new(db, SentContext, rows)
+
+
+def sent_contexts(db: Session, project: Project) -> dict[str, SegmentContext]:
+    """By key."""
+    rows = db.exec(select(SentContext.key, SentContext.body).where(SentContext.project_id == project.id))
+    return {key: _decoded(body) for key, body in rows}

@@ -1,0 +1,107 @@
+"""The glossary, memory and instructions that engines' context is drawn from, indexed and kept current."""
+
+import threading
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlmodel import Session, col, select
+
+from assist.context import ContextBuilder
+from assist.memory import TEMPORARY_FILE, Memory, Pair
+from postedit.words import ignoring_typography
+from server.engines.tables import Output
+from server.files.assets import Pool
+from server.files.glossary import glossary_of
+from server.files.memory import loaded_pairs
+from server.store.columns import now_ms
+from server.store.tables import Draw, Project, Segment
+
+_LATEST_COMMIT_MS = 10_000
+"""A segment is stamped before its transaction ends, so a change can show later than one that followed it."""
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What a project's engines may draw on, as it stands."""
+
+    pool: Pool
+    revision: int
+    instructions: str
+    languages: tuple[str, str]
+
+    @classmethod
+    def of(cls, db: Session, project: Project) -> Self:
+        """What a local-only job gave its client is kept from jobs whose text may leave."""
+        assets, withheld = project.assets, tuple[int, ...]()
+        if assets is None:
+            return cls(Pool(None, project.id), 0, "", (project.source_lang, project.target_lang))
+        if project.shares_assets and not project.stays_local:
+            local = select(Project.id).where(Project.assets_id == assets.id, col(Project.local_only))
+            withheld = tuple(db.exec(local.order_by(col(Project.id))))
+        instructions = assets.earlier_instructions if assets.instructed_by in withheld else assets.instructions
+        pool = Pool(assets.id, withheld=withheld)
+        return cls(pool, assets.revision, instructions, (assets.source_lang, assets.target_lang))
+
+    @property
+    def stamp(self) -> list[object]:
+        return [self.pool.assets_id, self.revision, self.pool.withheld]
+
+
+class References:
+    """Hold `lock` while using `builder`. The memory has no translation that an engine made and nobody edited."""
+
+    def __init__(self, db: Session, holdings: Holdings, *, with_memory: bool) -> None:
+        self.lock, self._pool = threading.Lock(), holdings.pool
+        self._confirmed: dict[int, tuple[Pair, int]] = {}
+        """By segment, its pair and that pair's place in the memory."""
+        self._read_at: int | None = None
+        memory = None
+        if with_memory:
+            machine = _MachineTranslations(db, self._pool.segments())
+            memory = Memory((pair for pair in loaded_pairs(db, self._pool) if pair not in machine), TEMPORARY_FILE)
+        self.builder = ContextBuilder(
+            glossary_of(db, self._pool),
+            memory,
+            *holdings.languages,
+            instructions=holdings.instructions,
+            owner=repr(self._pool),
+        )
+        self.catch_up(db)
+
+    def catch_up(self, db: Session) -> None:
+        """Take in what has been confirmed, changed or taken back since the last time."""
+        if (memory := self.builder.memory) is None:
+            return
+        read_at, recent = now_ms(), col(Segment.confirmed) == sa.true()
+        if self._read_at is not None:
+            recent = col(Segment.changed_at) >= self._read_at - _LATEST_COMMIT_MS
+        machine = _MachineTranslations(db, self._pool.segments(), recent)
+        query = select(Segment.id, Segment.source, Segment.target, Segment.confirmed)
+        rows = db.exec(query.where(self._pool.segments(), recent).order_by(col(Segment.id)))
+        stale, fresh = [], {}
+        for id_, source, target, confirmed in rows:
+            pair = (source, target) if confirmed and target and (source, target) not in machine else None
+            if id_ in self._confirmed and self._confirmed[id_][0] != pair:
+                stale.append(self._confirmed.pop(id_)[1])
+            if pair and id_ not in self._confirmed:
+                fresh[id_] = pair
+        memory.remove(stale)
+        self._confirmed.update(zip(fresh, zip(fresh.values(), memory.add(fresh.values()), strict=True), strict=True))
+        self._read_at = read_at
+
+
+class _MachineTranslations:
+    """What engines have made of some segments, shown or not. Draws outlast the outputs of an earlier trial."""
+
+    def __init__(self, db: Session, *segments: Any) -> None:
+        own = (col(Output.project_id) == Segment.project_id) & (col(Output.digest) == Segment.digest)
+        self._texts = defaultdict[str, list[str]](list)
+        for query in (select(Segment.source, Output.text).join(Output, own), select(Segment.source, Draw.text).join(Draw)):
+            for source, text in db.connection().execute(query.where(*segments)):
+                if text:
+                    self._texts[source].append(text)
+
+    def __contains__(self, pair: Pair) -> bool:
+        return any(ignoring_typography(text) == ignoring_typography(pair[1]) for text in self._texts.get(pair[0], ()))
