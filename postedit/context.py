@@ -56,10 +56,14 @@ class SegmentContext(Struct, frozen=True, omit_defaults=True):
         return self != NO_CONTEXT
 
     @property
+    def said(self) -> Self:
+        """Without what is only our own bookkeeping."""
+        return msgspec.structs.replace(self, edition=None)
+
+    @property
     def key(self) -> str:
         """Equal for contexts that say the same, whatever else has changed in the glossary. Empty for none."""
-        said = msgspec.structs.replace(self, edition=None)
-        return hashlib.sha256(msgspec.json.encode(said)).hexdigest()[:32] if said else ""
+        return hashlib.sha256(msgspec.json.encode(self.said)).hexdigest()[:32] if self else ""
 
     def texts(self) -> Iterator[str]:
         for term in self.terms:

@@ -123,6 +123,11 @@ class Engine(ABC):
         return 0, 0
 
     @classmethod
+    def payload(cls, request: Request, contexts: Sequence[SegmentContext], settings: Mapping[str, str]) -> object:
+        """What `translate` sends, as JSON and with no key in it, for a manager to see."""
+        return {"source": request.source, "target": request.target, "texts": request.texts}
+
+    @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:
         """What this context adds to the request for this text. It is counted as sent, and as billed if it is."""
         return "".join(context.texts())

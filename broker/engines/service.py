@@ -1,10 +1,12 @@
 """What adapters for HTTP services share."""
 
-from collections.abc import Mapping
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from broker.engines.base import Engine, Setting, secret
+from broker.engines.base import Engine, Request, Result, Setting, secret
 from broker.faults import Fault
+from postedit.context import NO_CONTEXT, SegmentContext
 
 
 def address(default: str = "") -> dict[str, Setting]:
@@ -21,6 +23,11 @@ def address(default: str = "") -> dict[str, Setting]:
             administrator=True,
         ),
     }
+
+
+def chosen(settings: Mapping[str, str], **fields: str) -> dict[str, str]:
+    """For each field of a request, the value of the setting named, unless that is empty."""
+    return {field: settings[name] for field, name in fields.items() if settings[name]}
 
 
 class Service(Engine):
@@ -53,8 +60,7 @@ class Service(Engine):
         return [self.key]
 
     def chosen(self, **fields: str) -> dict[str, str]:
-        """For each field of a request, the value of the setting named, unless that is empty."""
-        return {field: self.settings[name] for field, name in fields.items() if self.settings[name]}
+        return chosen(self.settings, **fields)
 
     def bearer(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
@@ -64,3 +70,13 @@ class Service(Engine):
 
     def close(self) -> None:
         self.client.close()
+
+
+class ServiceWithContext(Service):
+    """Implement `translate_in_context`, which then also serves for texts that have none."""
+
+    def translate(self, request: Request) -> Result:
+        return self.translate_in_context(request, [NO_CONTEXT] * len(request.texts))
+
+    @abstractmethod
+    def translate_in_context(self, request: Request, contexts: Sequence[SegmentContext]) -> Result: ...

@@ -39,7 +39,7 @@ def memory_pairs(db: Session, project: Project) -> Pairs:
 def pooled_pairs(db: Session, pool: Pool, *conditions: Any) -> Pairs:
     """Oldest first, and without the work of the pool's own project. Conditions narrow the `Segment`s."""
     others = pool.segments(), col(Segment.project_id) != pool.project_id
-    return _loaded(db, pool) + _confirmed(db, *others, *conditions)
+    return loaded_pairs(db, pool) + _confirmed(db, *others, *conditions)
 
 
 def confirmed_pairs(db: Session, project: Project) -> Pairs:
@@ -48,7 +48,7 @@ def confirmed_pairs(db: Session, project: Project) -> Pairs:
 
 def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]]) -> None:
     if pairs:
-        known = set(_loaded(db, Pool.of(project)))
+        known = set(loaded_pairs(db, Pool.of(project)))
         rows = [(project.id, *pair) for pair in dict.fromkeys(pairs) if pair not in known]
         append_rows(db, MemoryEntry, ("project_id", "source", "target"), rows)
         changing_assets(db, project)
@@ -104,7 +104,7 @@ def rematch(scope: Scope) -> None:
         apply_matches(db, project, matches)
 
 
-def _loaded(db: Session, pool: Pool) -> Pairs:
+def loaded_pairs(db: Session, pool: Pool) -> Pairs:
     query = sa.select(col(MemoryEntry.source), col(MemoryEntry.target)).where(pool.entries(MemoryEntry))
     return [(source, target) for source, target in db.connection().execute(query.order_by(col(MemoryEntry.id)))]
 
