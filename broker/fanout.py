@@ -77,7 +77,9 @@ class FanOut:
         for task in tasks:
             lane.run(task)
 
-    def translate(self, spec: EngineSpec, sources: Sequence[str | Passage], source_lang: str, target_lang: str) -> list[Reply]:
+    def translate(
+        self, spec: EngineSpec, sources: Sequence[str | Passage], source_lang: str, target_lang: str
+    ) -> list[Reply]:
         """Submit, and wait for every answer."""
         arrived, replies, waiting = queue.SimpleQueue[Reply](), [], len(set(map(spec.passage, sources)))
         self.submit(spec, sources, source_lang, target_lang, arrived.put)

@@ -22,12 +22,22 @@ MAX_NAME_CHARACTERS = 60
 
 _YES_OR_NO = ("yes", "no")
 CONTEXT_SETTINGS = {
-    "terms": Setting("Send the glossary's terms that occur in the segment.", choices=_YES_OR_NO, label="Glossary terms"),
-    "matches": Setting(f"Send up to this many of the memory's best matches, at most {MOST_MATCHES}.", form="few", label="Memory matches"),
-    "neighbours": Setting(f"Send this many sources on each side of the segment, at most {MOST_NEIGHBOURS}.", form="few"),
+    "terms": Setting(
+        "Send the glossary's terms that occur in the segment.", choices=_YES_OR_NO, label="Glossary terms"
+    ),
+    "matches": Setting(
+        f"Send up to this many of the memory's best matches, at most {MOST_MATCHES}.",
+        form="few",
+        label="Memory matches",
+    ),
+    "neighbours": Setting(
+        f"Send this many sources on each side of the segment, at most {MOST_NEIGHBOURS}.", form="few"
+    ),
     "notes": Setting("Send the segment's note.", choices=_YES_OR_NO),
     "client_instructions": Setting(
-        "Send the instructions for translators. Unless set, as notes.", choices=_YES_OR_NO, label="Client's instructions"
+        "Send the instructions for translators. Unless set, as notes.",
+        choices=_YES_OR_NO,
+        label="Client's instructions",
     ),
     "length_limit": Setting("Send the segment's length limit. Unless set, as notes.", choices=_YES_OR_NO),
 }

@@ -8,9 +8,9 @@ from assist.conditions import NAMES
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.protocol import Condition
-from server.files.glossary import load_glossary
 from server.assistance.tables import Study
 from server.core.actions import Done, Scope, action
+from server.files.glossary import load_glossary
 
 
 @action()

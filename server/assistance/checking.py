@@ -9,8 +9,8 @@ from assist.glossary import Glossary
 from postedit.checks.checker import Checker, Subject
 from postedit.checks.findings import Finding
 from postedit.eligibility import repetition_key
-from server.files.glossary import glossary_of
 from server.files.assets import Pool
+from server.files.glossary import glossary_of
 from server.files.intake import constraints_of
 from server.store.tables import Project
 

@@ -12,11 +12,11 @@ from assist.conditions import taught_by, uses_outputs
 from assist.messages import Answers, Example, News, Prefix, Reference
 from broker.spec import EngineSpec
 from postedit.protocol import Condition
-from server.files.glossary import glossary_of
 from server.assistance.tables import Questionnaire
 from server.core.services import Services
 from server.engines.outputs import engines_for
 from server.files.assets import Pool
+from server.files.glossary import glossary_of
 from server.files.memory import pooled_pairs
 from server.store.tables import Draw, Person, Project, Segment
 

@@ -8,11 +8,10 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, delete, select, update
 
 from postedit.languages import likeliest_locale
-from server.files.tables import GlossaryEntry
 from server.clients.roster import find_client, named_or_new_client, serves
 from server.files.assets import Pool, changing_assets, redraw_if_informed
 from server.files.memory import Pairs, add_memory, confirmed_pairs, pooled_pairs
-from server.files.tables import MemoryEntry
+from server.files.tables import GlossaryEntry, MemoryEntry
 from server.store import insert_new
 from server.store.tables import Account, Assets, Client, Project
 

@@ -3,9 +3,9 @@
 from msgspec import Struct
 from sqlmodel import Session, col, func, select
 
-from server.files.glossary import glossary_of
 from server.clients.tables import Serves
 from server.files.assets import Pool
+from server.files.glossary import glossary_of
 from server.files.tables import MemoryEntry
 from server.store.tables import Account, Assets, Client, Project, Segment
 

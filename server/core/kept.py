@@ -17,7 +17,9 @@ class Kept:
         self._lock = threading.Lock()
         self._kept: dict[Hashable, tuple[Hashable, Future[Any]]] = {}
 
-    def get(self, name: Hashable, version: Hashable, build: Callable[[], _Built], seconds: float) -> _Built | None:
+    def get(
+        self, name: Hashable, version: Hashable, build: Callable[[], _Built], seconds: float | None
+    ) -> _Built | None:
         """None if it is still being built after so many seconds. A build that fails raises once, and is tried again."""
         with self._lock:
             kept = self._kept.pop(name, None)

@@ -21,6 +21,7 @@ from server.engines.tables import Output
 from server.engines.usage import EngineUse, Sending, sendings, trial_sources, use_of_engines
 from server.files.intake import digest
 from server.race.state import changing_race
+from server.store.tables import Segment
 
 
 @action()
@@ -120,19 +121,23 @@ def try_engine(scope: Scope, *, engine: str) -> Done:
         spec = usable_spec(project, stored)
         settled = or_(col(Output.text).is_not(None), col(Output.permanent))
         own = {"engine_id": stored.id, "project_id": project.id}
-        done = set(db.exec(select(Output.digest).filter_by(**own).where(settled)))
-        source = next((source for source in trial_sources(db, project) if digest(source) not in done), None)
-    if source is None:
+        done = select(Output.digest).filter_by(**own).where(settled)
+        waiting = (
+            select(Segment).filter_by(project_id=project.id, ineligible=None).where(col(Segment.digest).not_in(done))
+        )
+        segment = db.exec(waiting.order_by(col(Segment.id))).first()
+    if segment is None:
         raise InputError(f"The job has no segment that {stored.name} has not answered.")
-    ask(services, project.id, [stored.name], {digest(source): source})
+    ask(services, project.id, [stored.name], [segment], indexing_seconds=None)
 
     def look() -> Output | None:
         with services.store.read() as db:
-            return db.get(Output, {**own, "digest": digest(source)})
+            asked = select(Output).filter_by(**own, digest=segment.digest)
+            return db.exec(asked.order_by(col(Output.asked_at).desc())).first()
 
     output = services.wait_until(look, lambda output: output is None or output.answered_at, spec.deadline_seconds)
     if output is not None and output.text:
-        return Done(f"{stored.name}: “{labelled(source)}” became “{labelled(output.text)}”")
+        return Done(f"{stored.name}: “{labelled(segment.source)}” became “{labelled(output.text)}”")
     if output is None:
         cause = services.fanout.trouble(spec) or "The spending cap leaves no room for it."
     else:

@@ -35,7 +35,9 @@ class Contexts:
         rows = db.exec(select(FixedContext.segment_id, FixedContext.body).where(*current))
         return {id_: _decoded(body) for id_, body in rows}
 
-    def gathered(self, services: Services, segments: Sequence[Segment], seconds: float) -> dict[int, SegmentContext]:
+    def gathered(
+        self, services: Services, segments: Sequence[Segment], seconds: float | None
+    ) -> dict[int, SegmentContext]:
         """New ones, not yet fixed. There are none if the memory takes longer than so many seconds to index."""
         if (holdings := self._holdings) is None or not segments:
             return {}
@@ -74,7 +76,9 @@ class Contexts:
             outdated = col(FixedContext.segment_id).in_(list(gathered)), col(FixedContext.stamp) != self._stamp
             db.exec(delete(FixedContext).where(*outdated))
             ids = db.exec(select(Segment.id).where(col(Segment.id).in_(list(gathered))))  # a file may be gone by now
-            rows = [{"segment_id": id_, "stamp": self._stamp, "body": msgspec.json.encode(gathered[id_])} for id_ in ids]
+            rows = [
+                {"segment_id": id_, "stamp": self._stamp, "body": msgspec.json.encode(gathered[id_])} for id_ in ids
+            ]
             insert_new(db, FixedContext, rows)
 
     def _surroundings(self, db: Session, segments: Sequence[Segment]) -> dict[tuple[int, int], str]:
@@ -83,7 +87,9 @@ class Contexts:
             return {}
         places: dict[int, set[int]] = {}
         for segment in segments:
-            places.setdefault(segment.file_id, set()).update(range(segment.position - near, segment.position + near + 1))
+            places.setdefault(segment.file_id, set()).update(
+                range(segment.position - near, segment.position + near + 1)
+            )
         around = ((col(Segment.file_id) == file) & col(Segment.position).in_(at) for file, at in places.items())
         rows = db.exec(select(Segment.file_id, Segment.position, Segment.source).where(or_(*around)))
         return {(file, position): source for file, position, source in rows}

@@ -162,7 +162,7 @@ def ask(
     project_id: int,
     running: Collection[str],
     segments: Sequence[Segment],
-    indexing_seconds: float = INDEXING_SECONDS,
+    indexing_seconds: float | None = INDEXING_SECONDS,
 ) -> None:
     """Send the running engines those segments that they have not had in their present context. Waits for no reply.
 
@@ -185,7 +185,9 @@ def ask(
         for engine_id, digests in wanted.items():
             engine, own = engines[engine_id], {"engine_id": engine_id, "project_id": project_id}
             keys = [(digest, passage.context.key) for passage, digest in digests.items()]
-            db.exec(sa.delete(Output).filter_by(**own).where(sa.tuple_(col(Output.digest), col(Output.context)).in_(keys)))
+            db.exec(
+                sa.delete(Output).filter_by(**own).where(sa.tuple_(col(Output.digest), col(Output.context)).in_(keys))
+            )
             insert_new(db, Output, [{**own, "digest": digest, "context": context} for digest, context in keys])
             record_sent(db, project_id, digests)
             engine.reserved = str(Decimal(engine.reserved) + estimated_cost(_parsed(engine.spec), digests))

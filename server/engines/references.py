@@ -98,7 +98,10 @@ class _MachineTranslations:
     def __init__(self, db: Session, *segments: Any) -> None:
         own = (col(Output.project_id) == Segment.project_id) & (col(Output.digest) == Segment.digest)
         self._texts = defaultdict[str, list[str]](list)
-        for query in (select(Segment.source, Output.text).join(Output, own), select(Segment.source, Draw.text).join(Draw)):
+        for query in (
+            select(Segment.source, Output.text).join(Output, own),
+            select(Segment.source, Draw.text).join(Draw),
+        ):
             for source, text in db.connection().execute(query.where(*segments)):
                 if text:
                     self._texts[source].append(text)

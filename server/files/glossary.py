@@ -6,8 +6,8 @@ from msgspec.structs import asdict
 from sqlmodel import Session, col, delete, func, select
 
 from assist.messages import Term
-from server.files.tables import GlossaryEntry
 from server.files.assets import Pool, changing_assets
+from server.files.tables import GlossaryEntry
 from server.store import insert_new
 from server.store.columns import now_ms
 from server.store.tables import Project

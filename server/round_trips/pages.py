@@ -8,13 +8,13 @@ from cat_plugin import wire
 from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.sheets import Sheet, csv_bytes
-from server.files.glossary import glossary_of
 from server.core import web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields
 from server.core.forms import tell
 from server.core.levels import level_of
 from server.files.assets import Pool
+from server.files.glossary import glossary_of
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
 from server.round_trips import packages, questions, undoing
 from server.round_trips.cases import REASONS

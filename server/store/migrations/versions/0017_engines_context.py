@@ -5,8 +5,8 @@ from alembic import op
 
 from server.store.migrations.altering import altering
 
-revision = "0015"
-down_revision = "0014"
+revision = "0017"
+down_revision = "0016"
 
 
 def upgrade() -> None:
