@@ -123,6 +123,7 @@ def answers_to(
         if live:
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
+        available = spec is not None and services.fanout.available(spec)
         for answer in answers.values():
             passage = answer.passage_for(engine)
             output = stored.get((engine.id, answer.digest, passage.context.key)) if passage else None
@@ -134,10 +135,9 @@ def answers_to(
                     continue
                 if output is not None and output.answered_at is None and now - output.asked_at < ABANDONED_AFTER_MS:
                     answer.awaited |= now - output.asked_at < 1000 * spec.deadline_seconds
-                elif output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS:
-                    if services.fanout.available(spec):
-                        answer.unasked.append(engine)
-                        answer.awaited |= passage is None
+                elif (output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS) and available:
+                    answer.unasked.append(engine)
+                    answer.awaited |= passage is None
     if (left := money_left(project.trial, engines)) is not None:
         _keep_within(left, answers.values())
     return answers
