@@ -12,7 +12,8 @@ import server.features  # noqa: F401 - for its tables
 from postedit.errors import InputError
 from server.segments.versioning import derive_due_earnings
 from server.store import Store
-from server.store.tables import Project
+from server.store.columns import now_ms
+from server.store.tables import Project, ServerValue
 
 _ROWS_AT_ONCE = 2000
 
@@ -46,6 +47,7 @@ def restore(path: Path, store: Store) -> int:
         with closing(Store(f"sqlite:///{folder}/copy.db")) as source:  # which migrates an older one
             with source.write() as db:
                 derive_due_earnings(db)
+                db.merge(ServerValue(name="restored_at", value=str(now_ms())))
             return _copy(source, store)
 
 

@@ -16,7 +16,7 @@ from server.round_trips.recognition import Upload
 from server.round_trips.seen import Seen
 from server.round_trips.tables import ReturnedFile
 from server.segments import versioning
-from server.store.tables import Draw, Person, Segment, Share
+from server.store.tables import Draw, Person, Project, Segment, ServerValue, Share
 
 
 @dataclass(slots=True)
@@ -49,7 +49,8 @@ class Arrivals:
         logs = versioning.logs_of(db, (rows[position].id for link in upload.links for position in link.positions))
         self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
         if sender.role == "reviewer" and self.copy.download is None:
-            seen = Seen((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
+            open_ones = ((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
+            seen = Seen(open_ones, _restored_at(db, sender.project_id))
             for entry in self.entries:
                 carried_on = self._start_from_a_return(entry)
                 entry.arrival.maybe_unseen = not carried_on and not seen.includes(entry.log, entry.arrival)
@@ -170,6 +171,11 @@ class Arrivals:
             elif arrival.returned.confirmed and not any(save.confirmed for save in arrival.sent):
                 trend = Order.LATER
         return trend
+
+
+def _restored_at(db: Session, project_id: int) -> int:
+    restored_at = int(noted.value) if (noted := db.get(ServerValue, "restored_at")) else 0
+    return restored_at if db.get_one(Project, project_id).created_at < restored_at else 0
 
 
 def _rows(db: Session, file_id: int) -> dict[int, Any]:

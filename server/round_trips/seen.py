@@ -14,7 +14,9 @@ MOST_CHANGED = 0.5
 class Seen:
     """The texts that a review left alone date its copy: it cannot be older than they are."""
 
-    def __init__(self, segments: Iterable[tuple[Log, Arrival]]) -> None:
+    def __init__(self, segments: Iterable[tuple[Log, Arrival]], restored_at: int) -> None:
+        """`restored_at` is 0 unless the project has come back from a backup."""
+        self._restored_at = restored_at
         self._until, self._files = 0, set[str]()
         for log, arrival in segments:
             kept = [save for save in versions_in(log.stored) if save.text == arrival.returned.text]
@@ -32,7 +34,11 @@ class Seen:
             return True
         undos = [event for event in log.stored.values() if isinstance(event, Undo)]
         changed_at = max(log.arrivals[event.id] for event in (*texts, *undos))
-        if changed_at <= self._until or (current.run in self._files and changed_at == log.arrivals[current.id]):
+        if changed_at <= self._until:
+            return True
+        if self._until < self._restored_at <= changed_at:  # the copy may hold texts that the restore has lost
+            return False
+        if current.run in self._files and changed_at == log.arrivals[current.id]:
             return True
         only = {save.text for save in texts} | {arrival.original or current.text} == {current.text}
         return only and edit_distance(current.text or "", arrival.returned.text) <= MOST_CHANGED

@@ -103,7 +103,9 @@ def restore_version(
         else:
             text, confirmed = delivered(row)
         manager = named_or_new_person(db, project, scope.account.name, "manager")
-        replaces = [row.version, *(save.id for save in log.history().conflicts[:99])]
+        # A rival with the current text is no conflict now, but would become one.
+        twins = [save.id for save in log.events.values() if isinstance(save, Save) and save.text == row.target]
+        replaces = list(dict.fromkeys([row.version, *(save.id for save in log.history().conflicts), *twins]))[:100]
         versioning.revise(db, manager, row.id, text, confirmed, base=version, replaces=replaces)
     return Done(f"Segment {segment} of {file} now has the version that you chose.")
 

@@ -351,7 +351,7 @@ class StoredEvent(SQLModel, table=True):
 
 
 class ServerValue(SQLModel, table=True):
-    """The key that signs cookies, and the address that a server last gave out."""
+    """The key that signs cookies, the address that a server last gave out, and the time of the last restore."""
 
     name: str = Field(primary_key=True)
     value: str

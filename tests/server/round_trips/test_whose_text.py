@@ -3,6 +3,7 @@
 import re
 
 from postedit.files import UserFile
+from tests.restoring import back_up, restore
 from tests.server.round_trips.tools import confirm, in_phrase, post_edited, unstamped
 
 
@@ -74,3 +75,14 @@ def test_a_copy_that_a_restore_has_forgotten_is_not_taken_for_a_later_one(undate
     outcome = undated.take(confirm(forgotten, {0: "Aus der alten Kopie.", 1: "Zwei."}))
     assert (outcome["used"], outcome["not_used"]) == (1, {"changed_since": 1})
     assert undated.delivered()[:2] == ["Nie gesehen.", "Zwei."] and undated.conflicts() == [1]
+
+
+def test_a_review_of_text_that_a_restore_has_lost_replaces_no_later_saving(undated):
+    first = post_edited(undated.start())
+    backup = back_up(undated.server)
+    undated.take(first)
+    review = confirm(delivery(undated), {1: "Geprüft."})
+    restore(undated.server, backup)
+    undated.take(confirm(first, {0: "Später verbessert."}))
+    assert undated.take(review, name="Rita", step="review")["question"]
+    assert undated.delivered()[0] == "Später verbessert."

@@ -121,6 +121,18 @@ def test_two_computers_make_a_conflict_that_a_manager_settles(server, job):
     assert len(server.do("history", project, file="job.csv", segment=1)["changes"]) == 3
 
 
+def test_choosing_a_version_also_settles_a_rival_that_had_the_same_text(server, job):
+    project, desktop, ids = job
+    laptop = Translator(desktop.link)
+    desktop.send(desktop.visit(ids[0], "Entwurf."))
+    draft = desktop.versions[ids[0]]
+    desktop.send(desktop.visit(ids[0], "Gleich."))
+    assert not laptop.send(laptop.visit(ids[0], "Gleich."))["conflicts"]
+
+    server.do("restore-version", project, file="job.csv", segment=1, version=draft)
+    assert delivered(server, project)[0] == "Entwurf." and "conflicts" not in desktop.segments()[0]
+
+
 def test_finishing_waits_for_events_and_lists_the_unconfirmed(job):
     _, translator, ids = job
     unsent = translator.visit(ids[0], "Eins.")
