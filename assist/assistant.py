@@ -35,7 +35,9 @@ class Assistant:
 
     def __init__(self, reference: Reference, memory: Memory | None = None) -> None:
         """`memory` holds the reference's pairs, if they were too many to come with it."""
-        self.glossary = Glossary(reference.glossary, reference.source_lang, reference.target_lang)
+        languages = reference.source_lang, reference.target_lang
+        self.glossary = Glossary(reference.glossary, *languages)
+        self._suggested = lru_cache(1)(lambda terms: Glossary(terms, *languages))
         self._given = Memory(reference.memory) if reference.memory or memory is None else memory
         self._confirmed = Memory(path=TEMPORARY_FILE)
         self._places: dict[int, int] = {}
@@ -85,7 +87,8 @@ class Assistant:
         aids = self._segment(question.source, tuple(question.outputs))
         columns = aids.options.columns if question.options and aids.options else []
         marks = doubts(question.text, question.outputs) if question.marked else []
-        return Help(aids.matches, aids.terms, columns, [*marks])
+        suggested = self._suggested(tuple(question.suggested)).find(question.source) if question.suggested else []
+        return Help(aids.matches, aids.terms, columns, [*marks], suggested)
 
     def hint(self, question: Question) -> Hint:
         aids = self._segment(question.source, tuple(question.outputs))

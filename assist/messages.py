@@ -9,6 +9,7 @@ from postedit.protocol import Condition
 from postedit.segments import Constraints
 
 MAX_OUTPUTS = 200
+MAX_SUGGESTED_TERMS = 1000
 
 
 class Term(Struct, frozen=True):
@@ -58,6 +59,8 @@ class Question(Struct):
     marked: bool = False
     text: Text = ""
     cursor: Serial = 0
+    suggested: Annotated[list[Term], Meta(max_length=MAX_SUGGESTED_TERMS)] = []
+    """Translators' terms to look for, beside the glossary's. No check holds anyone to them."""
 
 
 class Draft(Struct):
@@ -126,6 +129,7 @@ class Help(Struct):
     terms: list[FoundTerm]
     columns: list[Column] = []
     doubts: list[tuple[int, int]] = []
+    suggested: list[FoundTerm] = []
 
 
 class Hint(Struct):

@@ -20,6 +20,7 @@ KEEP_SENT_DAYS = 30
 
 Condition = Literal["unassisted", "postedit", "marked", "options", "prediction", "both"]
 """The kind of help that a segment gets in a study of assistance."""
+TermDecision = Literal["open", "accepted", "rejected", "withdrawn"]
 
 
 class FileSummary(Struct):
@@ -31,6 +32,30 @@ class FileSummary(Struct):
     words: int
     confirmed: int
     finished: bool
+
+
+class QueryState(Struct):
+    id: str
+    """Of its event."""
+    segment: int
+    file: int
+    position: int
+    question: str
+    answer: str
+    settled: bool
+    own: bool
+    """False if it came with a segment that was handed over."""
+
+
+class TermState(Struct):
+    id: str
+    """Of its event."""
+    segment: int
+    source: str
+    target: str
+    note: str
+    state: TermDecision
+    own: bool
 
 
 class Job(Struct):
@@ -61,6 +86,9 @@ class Job(Struct):
     """The most that the translator can choose."""
     watching: bool = False
     """After a verdict, a few segments still get a rival's proposal or, if `no_mt_share` is not 0, none."""
+    queries: list[QueryState] = []
+    terms: list[TermState] = []
+    """Those that translators have added in this job."""
 
 
 class Version(Struct):
@@ -104,6 +132,10 @@ class SegmentState(Struct, omit_defaults=True):
     constraints: Constraints | None = None
     dismissed: list[str] = []
     """The checks' problems that the translator has accepted in this target."""
+    left_out: str = ""
+    """Why it is not `in_trial`: `tm_match`, `repetition`, `already_translated`, `tag_only` or `locked`."""
+    match: int | None = None
+    """In per cent, if that is why."""
 
 
 class FileContent(Struct):

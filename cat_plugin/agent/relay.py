@@ -20,7 +20,7 @@ from cat_plugin.names import file_names
 from cat_plugin.wire import read_events, streamed
 from postedit import protocol
 from postedit.errors import InputError
-from postedit.events import Close, EditorEvent, Offer, Open
+from postedit.events import Aside, Close, EditorEvent, Offer, Open
 from postedit.files import UserFile, write_whole
 from postedit.linguists import LevelChoice
 from postedit.segments import Translation
@@ -111,7 +111,7 @@ class Relay:
                 self.aids.confirm(state, state.target)
         if opened := [event.segment for event in events if isinstance(event, Open | Offer)]:
             self.look_ahead.follow(opened[-1])
-        if opened or any(isinstance(event, Close) for event in events):
+        if opened or any(isinstance(event, Close | Aside) for event in events):
             self._sender.nudge()
 
     def export(self, file_id: int) -> UserFile:

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from postedit.formats.archives.archive import delivery_name
 from server.core import web
-from server.delivery.checks import DISMISSED, concerns_of
+from server.delivery.checks import ANSWERED_QUERY, DISMISSED, OPEN_QUERY, concerns_of
 from server.files.archives import archive_names
 from server.round_trips.return_events import COMMENT
 from server.store.tables import File, Project
@@ -31,6 +31,7 @@ def check(db: Session, project: Project) -> ResponseReturnValue:
         counts=Counter(concern.problem for concern in concerns),
         per_file=Counter(file for file, _ in to_check),
         comments=Counter(concern.file for concern in concerns if concern.problem == COMMENT),
+        queries=(OPEN_QUERY, ANSWERED_QUERY),
         listed=listed[:_MOST_LISTED],
         unlisted=len(listed[_MOST_LISTED:]),
     )

@@ -14,6 +14,7 @@ from sqlmodel import Session, col
 
 from postedit import protocol
 from postedit.inline_code import units_of
+from postedit.observations import Exclusion
 from server.editing.proposals import proposal_of
 from server.files.intake import constraints_of
 from server.segments import versioning
@@ -137,6 +138,8 @@ def states_of(db: Session, person: Person, segments: Sequence[Any]) -> list[prot
             code=units_of(segment.source),
             constraints=constraints_of(segment),
             dismissed=segment.dismissed or [],
+            left_out=segment.ineligible or "",
+            match=segment.match if segment.ineligible == Exclusion.MATCH else None,
             check=segment.digest[: versioning.CHECK_CHARS],
         )
         for segment in segments

@@ -22,7 +22,7 @@ from server.editing.proposals import proposals_for
 from server.files.export import original_of, translation_of
 from server.pay.rates import rates_of
 from server.race.state import race_of
-from server.segments import versioning
+from server.segments import asides, versioning
 from server.store import lock_project
 from server.store.tables import File, Person, Project, Segment, Share
 
@@ -62,6 +62,8 @@ class ServerTranslatorApi:
                 rate=rates.in_words(person.name),
                 hourly=(rate := rates.of(person.name)) is not None and rate.unit == "hour",
                 conditions=cast(list[protocol.Condition], project.conditions),
+                queries=asides.queries_for(db, person),
+                terms=asides.terms_for(db, person),
             )
 
     def file(self, file_id: int) -> protocol.FileContent:

@@ -1,9 +1,9 @@
-"""What each person did in each segment, for pay."""
+"""What each person did in each segment, for pay, and what translators have put to the manager."""
 
 from sqlalchemy import BigInteger
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import moment, owner
+from server.store.columns import moment, owner, serial
 
 
 class StoredEarning(SQLModel, table=True):
@@ -30,3 +30,33 @@ class EarningsDue(SQLModel, table=True):
     """An upgrade asks that a project's earnings be derived again. See `versioning.derive_due_earnings`."""
 
     project_id: int = owner("project", primary_key=True)
+
+
+class StoredQuery(SQLModel, table=True):
+    """A translator's `Query`, and what has become of it."""
+
+    __tablename__ = "query"
+
+    id: int = serial()
+    project_id: int = owner("project")
+    segment_id: int = owner("segment")
+    person_id: int = owner("person")
+    event: str
+    question: str
+    answer: str = ""
+    settled: bool = False
+
+
+class SuggestedTerm(SQLModel, table=True):
+    """A translator's `Suggest`. It is an aid in this project, and in no glossary until a manager accepts it."""
+
+    id: int = serial()
+    project_id: int = owner("project")
+    segment_id: int = owner("segment")
+    person_id: int = owner("person")
+    event: str
+    source: str
+    target: str
+    note: str
+    state: str = "open"
+    """As in `postedit.protocol.TermState`."""

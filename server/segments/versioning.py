@@ -16,7 +16,7 @@ from broker.race.outcomes import LEFT_OUT, outcome_of
 from postedit.distance import edit_distance
 from postedit.earnings import Calendar, Earning, earnings
 from postedit.errors import InputError
-from postedit.events import AnyEvent, Event, Offer, Open, Return, Revise, Undo, at_level, recorded_at
+from postedit.events import AnyEvent, Aside, Event, Offer, Open, Return, Revise, Undo, at_level, recorded_at
 from postedit.observations import Exclusion
 from postedit.protocol import Receipt, Rejection
 from postedit.undo import standing
@@ -24,6 +24,7 @@ from postedit.versions import History, history
 from postedit.work import Work, joint_work, work_on
 from server.core.levels import level_of
 from server.race import ledger
+from server.segments.asides import keep_aside
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
 from server.store import append_rows, chunks, lock_project
@@ -125,6 +126,8 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
             late = late or index in set_aside
             event = at_level(event, level)
             log.add(event, person_id, late, received_at)
+            if isinstance(event, Aside):
+                keep_aside(db, project, person, event, log.by_person()[person_id])
             keystrokes = level == "keystrokes" and at_level(event, "timing") is not event
             body = _ENCODER.encode(event)
             rows.append((event.segment, event.run, event.seq, person_id, body, late, keystrokes, received_at))

@@ -1,0 +1,1 @@
+"""The manager's side of translators' queries and suggested terms."""

@@ -1,0 +1,64 @@
+"""Translators' queries and suggested terms. They arrive as events, and are kept in tables for the manager to act on."""
+
+from collections.abc import Iterable
+from typing import cast
+
+from sqlmodel import Session, col, select, update
+
+from postedit.events import Aside, Event, Query, Suggest, Withdraw
+from postedit.protocol import QueryState, TermDecision, TermState
+from server.segments.tables import StoredQuery, SuggestedTerm
+from server.store.tables import Person, Project, Segment
+
+
+def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own: Iterable[Event]) -> None:
+    """Act on one that has just been stored. `own` is all that the person has done in its segment."""
+    origin = {"project_id": project.id, "segment_id": aside.segment, "person_id": person.id}
+    withdrawn = any(isinstance(event, Withdraw) and event.withdrawn == aside.id for event in own)
+    if isinstance(aside, Query):
+        db.add(StoredQuery(**origin, event=aside.id, question=aside.question, settled=withdrawn))
+    elif isinstance(aside, Suggest):
+        term = {"source": aside.source.strip(), "target": aside.target.strip(), "note": aside.note}
+        db.add(SuggestedTerm(**origin, **term, event=aside.id, state="withdrawn" if withdrawn else "open"))
+    elif isinstance(aside, Withdraw):
+        db.exec(update(StoredQuery).filter_by(**origin, event=aside.withdrawn).values(settled=True))
+        db.exec(update(SuggestedTerm).filter_by(**origin, event=aside.withdrawn, state="open").values(state="withdrawn"))
+    project.reloads += 1
+
+
+def queries_for(db: Session, person: Person) -> list[QueryState]:
+    """Their own, and those about segments that have been handed over to them."""
+    theirs = (col(StoredQuery.person_id) == person.id) | (col(Segment.translator_id) == person.id)
+    found = select(StoredQuery, Segment.file_id, Segment.position).join(Segment)
+    found = found.where(StoredQuery.project_id == person.project_id, theirs).order_by(col(StoredQuery.id))
+    return [
+        QueryState(
+            id=query.event,
+            segment=query.segment_id,
+            file=file_id,
+            position=position,
+            question=query.question,
+            answer=query.answer,
+            settled=query.settled,
+            own=query.person_id == person.id,
+        )
+        for query, file_id, position in db.exec(found)
+    ]
+
+
+def terms_for(db: Session, person: Person) -> list[TermState]:
+    """Their own, and their colleagues' that are still open."""
+    theirs = (col(SuggestedTerm.person_id) == person.id) | (col(SuggestedTerm.state) == "open")
+    found = select(SuggestedTerm).where(SuggestedTerm.project_id == person.project_id, theirs)
+    return [
+        TermState(
+            id=term.event,
+            segment=term.segment_id,
+            source=term.source,
+            target=term.target,
+            note=term.note,
+            state=cast(TermDecision, term.state),
+            own=term.person_id == person.id,
+        )
+        for term in db.exec(found.order_by(col(SuggestedTerm.id)))
+    ]
