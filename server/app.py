@@ -32,6 +32,7 @@ from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
 from server.people.protocol import ServerLinguistApi
 from server.projects import pages as projects_pages
+from server.queries import pages as queries_pages
 from server.race import pages as race_pages
 from server.reporting import pages as reporting_pages
 from server.research import pages as research_pages
@@ -62,6 +63,7 @@ _TABS = [
     Tab("Race", "race.progress"),
     Tab("Engines", "engines.use"),
     Tab("Quality", "quality.quality"),
+    Tab("Queries", "queries.queries"),
     Tab("Delivery", "delivery.check"),
     Tab("Pay", "pay.rates"),
     Tab("TMS", "tms.connection"),
@@ -90,6 +92,7 @@ _WITH_COOKIES = [
     pay_pages.blueprint,
     process_pages.blueprint,
     projects_pages.blueprint,
+    queries_pages.blueprint,
     race_pages.blueprint,
     reader_pages.blueprint,
     reporting_pages.blueprint,

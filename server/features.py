@@ -18,6 +18,7 @@ import server.people.accounts.actions
 import server.people.actions
 import server.people.tasks
 import server.projects.actions
+import server.queries.actions
 import server.race.actions
 import server.race.tables
 import server.race.tasks

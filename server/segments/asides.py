@@ -22,7 +22,9 @@ def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own:
         db.add(SuggestedTerm(**origin, **term, event=aside.id, state="withdrawn" if withdrawn else "open"))
     elif isinstance(aside, Withdraw):
         db.exec(update(StoredQuery).filter_by(**origin, event=aside.withdrawn).values(settled=True))
-        db.exec(update(SuggestedTerm).filter_by(**origin, event=aside.withdrawn, state="open").values(state="withdrawn"))
+        db.exec(
+            update(SuggestedTerm).filter_by(**origin, event=aside.withdrawn, state="open").values(state="withdrawn")
+        )
     project.reloads += 1
 
 

@@ -146,6 +146,7 @@ def test_split_merged_and_foreign_segments_are_listed_and_not_lost(job):
     ]
     assert listed["remarks"][0]["target"] == "Fremd." and b"Fremd." in job.do("download-return", number=listed["id"])
     assert [concern["target"] for concern in job.do("check-delivery") if concern["segment"] is None] == ["Fremd."]
+    assert 2 not in [concern["segment"] for concern in job.do("check-delivery")]
 
 
 def test_the_tm_or_another_mt_takes_a_segment_out_of_its_arm(job):
