@@ -39,6 +39,11 @@ def language_tag(spelling: str) -> str:
         raise InputError(f"“{spelling}” is not a language. Give a code such as en, de or pt-BR.") from None
 
 
+def several_languages(text: str) -> list[str]:
+    """The spellings in a list such as `de, fr and Chinese (Traditional, Taiwan)`."""
+    return list(filter(str.strip, re.split(r"(?:[,;]| and )(?![^(]*\))", text)))
+
+
 def _named(name: str) -> langcodes.Language:
     """langcodes would drop what stands in brackets, and so take `Chinese (Taiwan)` for Simplified Chinese."""
     if not (qualified := _QUALIFIED.fullmatch(name)):

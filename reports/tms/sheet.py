@@ -8,6 +8,7 @@ from msgspec import structs
 
 from postedit.errors import InputError
 from postedit.files import UserFile
+from postedit.languages import several_languages
 from postedit.tables import Table, read_table
 from postedit.totals import without_totals
 from reports.tms.connection import Connection
@@ -35,6 +36,7 @@ def read_sheet(file: UserFile, connection: Connection) -> Snapshot:
     synonyms = {synonym: name for synonym, name in _SYNONYMS.items() if name not in table}
     table = replace(table, columns=[synonyms.get(name, name) for name in table.columns])
     table = without_totals(_with_plain_counts(table, "words"), ["words"], ["file", "translator", "reviewer"])
+    table = _with_one_target_a_row(table)
     names = {column: table.names(column) for column in ("client", "project", "job", "file", "translator", "reviewer")}
     sources, targets = table.languages("source_lang"), table.languages("target_lang")
     numbers = {column: _amounts(table, column) for column in (*_RATES, "words")}
@@ -77,6 +79,16 @@ def read_sheet(file: UserFile, connection: Connection) -> Snapshot:
     return Snapshot(list(tasks.values()), list(members.values()), list(rates))
 
 
+def _with_one_target_a_row(table: Table) -> Table:
+    """A row for `de, fr` stands for one in each language."""
+    if "target_lang" not in table:
+        return table
+    spelt = [
+        (row, lang) for row, cell in enumerate(table.texts("target_lang")) for lang in several_languages(cell) or [""]
+    ]
+    return _with_column(table.only([row for row, _ in spelt]), "target_lang", [lang for _, lang in spelt])
+
+
 def _amounts(table: Table, column: str) -> list[float | None]:
     amounts = table.numbers(column)
     for row, amount in enumerate(amounts):
@@ -89,6 +101,10 @@ def _with_plain_counts(table: Table, column: str) -> Table:
     """Counts are whole, so in 1.200 and 1,200 the mark can only group thousands."""
     if column not in table:
         return table
-    place, counts = table.columns.index(column), (_THOUSANDS.sub("", cell) for cell in table.texts(column))
-    rows = [[*row[:place], count, *row[place + 1 :]] for row, count in zip(table.rows, counts, strict=True)]
+    return _with_column(table, column, [_THOUSANDS.sub("", cell) for cell in table.texts(column)])
+
+
+def _with_column(table: Table, column: str, cells: list[str]) -> Table:
+    place = table.columns.index(column)
+    rows = [[*row[:place], cell, *row[place + 1 :]] for row, cell in zip(table.rows, cells, strict=True)]
     return replace(table, rows=rows)

@@ -3,14 +3,16 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+from sqlmodel import col, delete, select
 
 from assist.conditions import NAMES
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.protocol import Condition
-from server.assistance.tables import Study
-from server.core.actions import Done, Scope, action
+from server.assistance.tables import Questionnaire, Study
+from server.core.actions import Done, Question, Scope, action
 from server.files.glossary import load_glossary
+from server.store.tables import Person
 
 
 @action()
@@ -27,7 +29,16 @@ def set_glossary(scope: Scope, *, glossary: UserFile) -> Done:
     return Done(f"The glossary{whose} now has {len(terms) - forbidden:,} terms{also}.")
 
 
-@action()
+def _starting_afresh(scope: Scope, *, conditions: list[Condition], design: str) -> Question | None:
+    with scope.reading() as (db, project):
+        unchanged = (set(conditions), design) == (set(project.conditions), project.design)
+        if unchanged or set(conditions) == {"postedit"} or db.get(Study, project.id) is None:
+            return None
+    lost = "The findings of the last study and the answers to its questionnaire go for good. The translations stay."
+    return Question("Start a new study?", lost, "Start a new study")
+
+
+@action(asks=_starting_afresh)
 def set_conditions(
     scope: Scope,
     *,
@@ -44,6 +55,9 @@ def set_conditions(
         study = db.get(Study, project.id)
         if (chosen, design) == (project.conditions or ["postedit"], project.design):
             return Done("Nothing has changed.")
+        if study and chosen != ["postedit"]:
+            team = select(Person.id).where(Person.project_id == project.id)
+            db.exec(delete(Questionnaire).where(col(Questionnaire.person_id).in_(team)))
         if chosen != ["postedit"]:
             db.merge(
                 Study(

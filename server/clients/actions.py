@@ -12,7 +12,7 @@ from server.clients import linking
 from server.clients.listing import ClientSummary, summary_of
 from server.clients.roster import clients_of, served_client
 from server.clients.tables import Serves
-from server.core.actions import Done, Scope, action
+from server.core.actions import Done, Question, Scope, action
 from server.core.names import account_named
 from server.files.assets import Pool
 from server.files.memory import memory_file, pooled_pairs, rematch
@@ -99,7 +99,10 @@ def export_client_memory(scope: Scope, *, client: str, source_lang: str, target_
         return memory_file("memory.tmx", assets, pooled_pairs(db, Pool(assets.id)))
 
 
-@action(on_project=False)
+@action(
+    on_project=False,
+    asks=Question("Delete {client}?", "Its memories, glossaries and instructions go for good.", "Delete for good"),
+)
 def delete_client(scope: Scope, *, client: str) -> Done:
     """Delete a client that has no projects, with its memories, glossaries and instructions, for good."""
     with scope.transaction() as db:

@@ -29,11 +29,16 @@ def starting_memory(db: Session, account: Account, client_name: str, project: Pr
 
 
 def set_client(db: Session, account: Account, project: Project, name: str) -> str:
-    """Name a stored project's client, and link it if the manager serves that client. Gives a warning if not."""
+    """Name a stored project's client, and link it if the manager serves that client. Gives a warning if not.
+
+    A blank name leaves the project without a client.
+    """
     former = project.client
     unlink(db, project)
-    project.client = client = named_or_new_client(db, account, name)
+    project.client = client = named_or_new_client(db, account, name) if name.strip() else None
     _forget_if_unused(db, former)
+    if client is None:
+        return ""
     if not serves(db, account, client):
         return (
             f"{client.name} is another manager's client, so this project does not share its memory, glossary and "

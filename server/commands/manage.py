@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -58,7 +58,7 @@ def _option(field: "Field") -> click.Option:
         described.append(f"[default: {field.default}]")
     if bool in field.parts:
         return click.Option([f"{flag}/--no-{flag[2:]}"], default=None, help=" ".join(described))
-    choices = [choice for part in field.parts if get_origin(part) is Literal for choice in get_args(part)]
+    choices = field.choices
     numeric = int in field.parts or float in field.parts
     return click.Option(
         [flag],
@@ -121,21 +121,12 @@ def _loaded(value: Any) -> Any:
 
 
 def _print_text(result: Any) -> None:
-    import msgspec
-
-    from reports.output.tables import Column, aligned_lines
+    from server.commands._text import lines_of
     from server.core.actions import Done
 
     if isinstance(result, Done):
         click.echo("\n".join(filter(None, [result.message, result.link])))
         if result.warning:
             click.echo(result.warning, err=True)
-        return
-    plain = msgspec.to_builtins(result)
-    for name, value in plain.items() if isinstance(plain, dict) else [("", plain)]:
-        if isinstance(value, list) and all(isinstance(row, dict) for row in value):
-            keys = list(dict.fromkeys(key for row in value for key in row))
-            lines = aligned_lines(list(map(Column, keys)), [list(map(row.get, keys)) for row in value])
-            click.echo("\n".join(lines) or "None.")
-        else:
-            click.echo(f"{name}: {value}")
+    else:
+        click.echo("\n".join(lines_of(result)))

@@ -9,7 +9,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats.archives.unpacking import unpack
 from postedit.formats.tmx import tmx_warning
-from server.core.actions import Done, Scope, action
+from server.core.actions import Done, Question, Scope, action
 from server.files import archives, intake, memory
 from server.files.assets import changing_assets
 from server.files.progress import FileProgress, progress_of
@@ -52,7 +52,11 @@ def add_memory(scope: Scope, *, tmx: UserFile) -> Done:
     return Done(message, warning=tmx_warning(tmx))
 
 
-@action()
+@action(
+    asks=Question(
+        "Take out the memories loaded here?", "To have them back, you will need their TMX files.", "Take them out"
+    )
+)
 def remove_memory(scope: Scope) -> Done:
     """Take out the translation memories that were loaded in this project, and match unopened segments again."""
     with scope.writing() as (db, project):

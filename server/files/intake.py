@@ -131,7 +131,7 @@ def copied_targets(db: Session, project: Project, files: Sequence[File]) -> list
     query = select(File.name, copies).join(Segment).where(*translated).group_by(File.name)
     return [
         f"In {name}, {count:,} of the targets are copies of the source, and count as translated. "
-        "To have them translated, choose to replace the targets (--replace-targets) when you add a file."
+        "To have them translated, remove the file, and add it again with the choice to replace the targets."
         for name, count in db.exec(query.having(2 * copies > func.count()).order_by(File.name))
         if not same_language(project.source_lang, project.target_lang)
     ]

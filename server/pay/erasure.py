@@ -24,9 +24,11 @@ def announce_pay(db: Session, people: Iterable[Person], statement_kept: bool) ->
             told.append(f"{person.name} is owed {total} in “{project.name}” ({'; '.join(map(_in_words, lines))}).")
             for_hours |= any(line.unit == "hour" for line in lines)
     if for_hours and not statement_kept:
+        cause = "Nothing was erased, because the hours behind their pay would go for good. Download their statement"
         raise InputError(
-            "Nothing was erased, because the hours behind their pay would go for good. Download their statement, "
-            f"then tick “I have their statement”, or give --statement-kept. {' '.join(told)}"
+            f"{cause}, then give --statement-kept. {' '.join(told)}",
+            field="statement_kept",
+            on_page=f"{cause}, then tick “I have their statement”. {' '.join(told)}",
         )
     return told
 

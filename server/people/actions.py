@@ -12,7 +12,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.tables import counted
 from server.core import access, links
-from server.core.actions import Done, Name, Number, Scope, action
+from server.core.actions import Done, Name, Number, Question, Scope, action
 from server.core.names import file_named, find_person, new_person, person_named
 from server.engines.roster import engine_named
 from server.people import invitations, privacy, roster
@@ -23,7 +23,18 @@ Role = Literal["translator", "reviewer", "vendor"]
 LinguistId = Annotated[Number, Meta(description="An id from the action linguists.")]
 
 
-@action()
+def _replacing_link(
+    scope: Scope, *, name: str, role: str, linguist: int | None, replace: bool, **_: Any
+) -> Question | None:
+    with scope.reading() as (db, project):
+        person = None if linguist else invitations.by_name(db, project, name, role, replace)
+        if person is None or not any(links.is_open(db, part) for part in links.parts_of(db, person, scope.account)):
+            return None
+    consequence = "The link that they hold stops working in all your projects, and you must send them the new one."
+    return Question(f"Replace the link of {person.name}?", f"{consequence} Their work stays.", "Replace link")
+
+
+@action(asks=_replacing_link)
 def invite(
     scope: Scope,
     *,
@@ -47,7 +58,7 @@ def invite(
         person = known or new_person(db, project, name, role)
         if role == "vendor":
             if not (engine or person.engine):
-                raise InputError("Say which engine is this vendor's.")
+                raise InputError("Say which engine is this vendor's.", field="engine")
             person.engine = engine_named(db, project.trial, engine or person.engine or "").name
         warning = "" if known else invitations.namesake_warning(db, scope.account, person)
         return _with_new_link(db, scope, person, warning, replacing=True)
@@ -64,7 +75,7 @@ def _with_new_link(db: Session, scope: Scope, person: Person, warning: str = "",
     )
 
 
-@action()
+@action(asks=Question("Close this job to {name}?", "Their link stops working here. Their work stays.", "Revoke"))
 def revoke(scope: Scope, *, name: str, role: Role = "translator") -> Done:
     """Close this job to a person, by whichever link. Their work stays, and so do their other jobs."""
     with scope.writing() as (db, project):
@@ -130,11 +141,14 @@ def assign(
 ) -> Done:
     """Give a file, or a range of it, to a translator. Whoever had it can no longer change it."""
     with scope.writing() as (db, project):
-        job_file, person = file_named(db, project, file), person_named(db, project, translator)
+        job_file, person = file_named(db, project, file), _worker_named(db, project, translator)
         size = db.exec(select(func.count()).where(Segment.file_id == job_file.id)).one()
         last = last or size
         if not first <= last <= size:
-            raise InputError(f"{file} has segments 1 to {size}, so {first} to {last} is no range in it.")
+            raise InputError(
+                f"{file} has segments 1 to {size}, so {first} to {last} is no range in it.",
+                field="last" if last > size else "first",
+            )
         in_range = col(Segment.file_id) == job_file.id, col(Segment.position).between(first - 1, last - 1)
         _hand_over(db, project, person, [job_file.id], *in_range)
     return Done(f"{person.name} has segments {first} to {last} of {file}.", warning=_finished_warning(person))
@@ -156,11 +170,17 @@ def staff(
         done = Done("") if person else invite(dataclasses.replace(scope, shared=db), name=name, linguist=linguist)
         if linguist:
             person = invitations.by_linguist(db, scope.account, project, linguist, name, "translator")
-        person = person or person_named(db, project, name)
+        person = person if linguist and person else _worker_named(db, project, name)
         given = _hand_over(db, project, person, file_ids, *unassigned)
     done.message = f"{person.name} has {counted(given, 'segment')}. {done.message}".strip()
     done.warning = done.warning or _finished_warning(person)
     return done
+
+
+def _worker_named(db: Session, project: Project, name: str) -> Person:
+    if (person := person_named(db, project, name)).erased:
+        raise InputError(f"“{person.name}” stands for erased work, and can be given no more.")
+    return person
 
 
 def _hand_over(db: Session, project: Project, person: Person, file_ids: Sequence[int], *conditions: Any) -> int:
@@ -197,7 +217,18 @@ def export_person(scope: Scope, *, name: str, role: Role = "translator") -> User
     return UserFile("personal-data.json", msgspec.json.encode(data))
 
 
-@action()
+def _erasing(scope: Scope, *, name: str, role: str, statement_kept: bool) -> Question:
+    from server.pay.erasure import announce_pay
+
+    with scope.reading() as (db, project):
+        person = person_named(db, project, name, role)
+        parts = links.parts_of(db, person, scope.account)
+        owed = " ".join(announce_pay(db, parts, statement_kept))
+    lost = f"Their name, link, times and logs go for good from {counted(len(parts), 'job')}. Their translations stay."
+    return Question(f"Erase {person.name}?", f"{lost} {owed}", "Erase for good")
+
+
+@action(asks=_erasing)
 def erase_person(
     scope: Scope,
     *,

@@ -11,12 +11,16 @@ from server.store.tables import Account, Person, Project
 def by_name(db: Session, project: Project, name: str, role: str, replace: bool) -> Person | None:
     """The person whose link is to be replaced, or None if the name is new here."""
     if not name:
-        raise InputError("Give the name, or a linguist whom you already work with.")
+        raise InputError("Give the name, or a linguist whom you already work with.", field="name")
     person = find_person(db, project, name, role)
+    if person and person.erased:
+        raise InputError(f"“{person.name}” stands for erased work. Invite the person by their own name.", field="name")
     if person and not (replace and same_name(person.name, name, case=True)):
         raise InputError(
             f"The project has a {role} named “{person.name}” already. Give another person another name. "
-            f"To replace the link of {person.name}, use Replace link, or invite them by exactly that name."
+            f"To replace the link of {person.name}, use Replace link, or invite them by exactly that name.",
+            field="name",
+            on_page=f"{person.name} is here already. Give another person another name, or use Replace link.",
         )
     return person
 

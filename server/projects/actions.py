@@ -16,9 +16,9 @@ from postedit.files import UserFile
 from postedit.protocol import MAX_LOOK_AHEAD
 from reports.vendor.rivals import ShowRivals
 from server.clients import linking
-from server.clients.roster import find_client
 from server.core import access
-from server.core.actions import Done, Name, Scope, action
+from server.core.actions import Done, Name, NameOrNothing, Scope, action
+from server.core.names import same_name
 from server.core.steering import is_shared, must_steer
 from server.engines import rights
 from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
@@ -27,6 +27,7 @@ from server.files.memory import rematch
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
 from server.race import ledger
+from server.race.state import race_of
 from server.reporting.tables import forget_kept_reports
 from server.segments import versioning
 from server.store.columns import now_ms
@@ -107,8 +108,8 @@ def configure(
     scope: Scope,
     *,
     name: Name | None = None,
-    client: Name | None = None,
-    domain: Name | None = None,
+    client: Annotated[NameOrNothing, Meta(description="Empty for none.")] | None = None,
+    domain: Annotated[NameOrNothing, Meta(description="Empty for none.")] | None = None,
     level: Level | None = None,
     idle_seconds: Annotated[int, Meta(ge=5, le=3600, description="The longest gap that counts as work.")] | None = None,
     look_ahead: Annotated[int, Meta(ge=1, le=MAX_LOOK_AHEAD, description="Proposals held in advance.")] | None = None,
@@ -120,14 +121,14 @@ def configure(
 ) -> Done:
     """Change a project's settings. Those not given stay."""
     if spending_cap is not None and not re.fullmatch(r"none|[0-9]{1,12}([.,][0-9]{1,2})?", spending_cap):
-        raise InputError("The spending cap must be an amount such as 250 or 19.50, or “none”.")
+        raise InputError("The spending cap must be an amount such as 250 or 19.50, or “none”.", field="spending_cap")
     with scope.writing() as (db, project):
         retimed = idle_seconds not in (None, project.idle_seconds)
         if retimed:
             project.earlier_idle_seconds = [*project.earlier_idle_seconds, [now_ms(), project.idle_seconds]]
-        was_local_only = project.local_only
+        was_local_only, stayed_local = project.local_only, project.stays_local
         given = {
-            "name": name,
+            "name": name and name.strip(),
             "domain": domain and domain_spelt(db, domain),
             "level": level,
             "idle_seconds": idle_seconds,
@@ -144,15 +145,16 @@ def configure(
                 must_steer(db, scope.account, project.trial, "change its spending cap")
                 rights.check_cap(db, scope.account, project.trial, cap)
                 project.trial.spending_cap = cap
-        new_client = client and not (project.client and project.client == find_client(db, client))
-        warnings = [linking.set_client(db, scope.account, project, client)] if client and new_client else []
+        new_client = client is not None and not same_name(client, project.client_name)
+        warnings = [linking.set_client(db, scope.account, project, client or "")] if new_client else []
         alone = not is_shared(db, project.trial)
+        in_use = [project.final_engine] if project.ended_at else race_of(db, project.trial).surviving
         for spec in (EngineSpec.parse(engine.spec) for engine in engines_of(db, project.trial)):
             refuse_unpriced(project.trial, spec)
             # In a shared trial, a local-only project draws among the local engines.
-            if alone and project.local_only and not was_local_only:
+            if alone and project.local_only and not was_local_only and spec.name in in_use:
                 refuse_unfit(project, spec)
-        if project.local_only != was_local_only:
+        if project.stays_local != stayed_local:
             project.epoch += 1
         if retimed:
             versioning.rebuild(db, project)
@@ -172,8 +174,8 @@ def delete_project(
 ) -> Done:
     """Delete a project with all its text and measurements, for good. Its client keeps the TMX files and glossary."""
     with scope.writing() as (db, project):
-        if name.strip() != project.name:
-            raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.")
+        if not same_name(name, project.name, case=True):
+            raise InputError(f"Nothing was deleted: the project's name is “{project.name}”.", field="name")
         linking.leave_to_client(db, project, keep_memory)
         ledger.detach_project(db, project)
         db.exec(delete(Segment).where(col(Segment.project_id) == project.id))

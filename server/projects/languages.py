@@ -1,7 +1,6 @@
 """One upload for several target languages: which files each language's project gets."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from postedit.errors import InputError
@@ -9,7 +8,7 @@ from postedit.files import UserFile
 from postedit.formats.archives.unpacking import Unpacked, unpack
 from postedit.formats.records import Records
 from postedit.formats.templates import as_template
-from postedit.languages import language_name, language_tag, likeliest_locale, same_locale
+from postedit.languages import language_name, language_tag, likeliest_locale, same_locale, several_languages
 
 MAX_LANGUAGES = 60
 
@@ -25,10 +24,12 @@ class Upload(NamedTuple):
 
 def sorted_upload(files: Sequence[UserFile], source_lang: str, target_langs: str) -> Upload:
     """Settle the languages, taking from the files those that are not given, and give each target language its files."""
-    spellings = filter(str.strip, re.split(r"[,;]| and ", target_langs))
-    targets = list(dict.fromkeys(map(language_tag, spellings)))
+    targets = _each_once(several_languages(target_langs))
     unpacked = unpack(files, "job")
-    files, targets = unpacked.files(targets), targets or _archives_languages(unpacked)
+    files, targets = (
+        unpacked.files(targets),
+        targets or _each_once(tag for it in unpacked.archives for tag in it.languages),
+    )
     if len(targets) > MAX_LANGUAGES:
         raise InputError(f"One upload can have at most {MAX_LANGUAGES} target languages.")
     jobs = [] if source_lang and len(targets) == 1 else unpacked.read(files)
@@ -36,15 +37,19 @@ def sorted_upload(files: Sequence[UserFile], source_lang: str, target_langs: str
     targets = targets or [language_tag(job.target_lang) for _, job in jobs if job.target_lang][:1]
     if not (source_lang and targets):
         unstated = " and ".join(side for side, lang in (("source", source_lang), ("target", targets)) if not lang)
-        raise InputError(f"No file states the {unstated} language, so give it (to `trial`, with --from and --to).")
+        advice = f"No file states the {unstated} language, so give it"
+        raise InputError(
+            f"{advice} (to `trial`, with --from and --to).",
+            field="target_lang" if source_lang else "source_lang",
+            on_page=f"{advice} here.",
+        )
     by_language = {targets[0]: list(files)} if len(targets) == 1 else _share_out(jobs, targets)
     return Upload(language_tag(source_lang), by_language, unpacked)
 
 
-def _archives_languages(unpacked: Unpacked) -> list[str]:
-    """Each once: `de` and `de-DE` are one."""
-    stated = (language_tag(tag) for contents in unpacked.archives for tag in contents.languages)
-    return list({likeliest_locale(tag): tag for tag in stated}.values())
+def _each_once(spellings: Iterable[str]) -> list[str]:
+    """The languages' tags. `de` and `de-DE` are one, under the last spelling."""
+    return list({likeliest_locale(tag): tag for tag in map(language_tag, spellings)}.values())
 
 
 def _share_out(jobs: Sequence[tuple[UserFile, Records]], targets: Sequence[str]) -> dict[str, list[UserFile]]:

@@ -9,7 +9,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.tms import read_snapshot
 from reports.tms.sheet import read_sheet
-from server.core.actions import Done, Scope, action
+from server.core.actions import Done, Question, Scope, action
 from server.core.names import file_named
 from server.store.tables import Project
 from server.tms import snapshots
@@ -29,7 +29,7 @@ def connect_tms(
     """Read a TMS now and every few minutes. It takes an administrator, since the server's credentials go to it."""
     connection = snapshots.connection_for(scope.project, spec)
     if connection.kind == snapshots.SHEET:
-        raise InputError("Upload the sheet instead, with upload-tms-sheet.")
+        raise InputError("Upload the sheet instead, with upload-tms-sheet.", on_page="Upload the sheet below instead.")
     snapshot = read_snapshot(connection)
     with scope.writing() as (db, project), noting_rates(db, project):
         snapshots.keep(db, project, spec.strip(), snapshot)
@@ -61,7 +61,7 @@ def refresh_tms(scope: Scope) -> Done:
     return Done("Read the TMS.")
 
 
-@action()
+@action(asks=Question("Remove the TMS?", "Its clients, jobs and rates, and the links that you made, go.", "Remove"))
 def remove_tms(scope: Scope) -> Done:
     """Forget the TMS. The job, its text and its measurements stay."""
     with scope.writing() as (db, project), noting_rates(db, project):

@@ -10,6 +10,7 @@ from postedit.formats.phrase_job import HEAD_BYTES, phrase_job
 from postedit.observations import Observation
 from reports.tms import Connection, Snapshot
 from reports.tms.linking import Directory
+from reports.tms.renaming import carried_over
 from reports.tms.snapshot import Rate, Task
 from server.store import insert_new
 from server.store.columns import now_ms
@@ -52,6 +53,8 @@ def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsCon
     stored = db.get(TmsConnection, project.id) or TmsConnection(project_id=project.id, spec=spec, snapshot=b"")
     if _system(project, stored.spec) != _system(project, spec):
         stored.files, stored.people = {}, {}  # another system's ids may be the same by chance
+    elif spec == SHEET and stored.snapshot:
+        stored.files, stored.people = carried_over(snapshot_of(stored), snapshot, stored.files, stored.people)
     team = {person.name for person in team_of(db, project)}
     stored.people = {name: id_ for name, id_ in stored.people.items() if name in team}  # not those who were erased
     snapshot = _without_erased(db, project, stored, spec, snapshot)

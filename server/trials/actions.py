@@ -10,7 +10,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.tables import counted
 from server.core import access
-from server.core.actions import Done, Name, Number, Scope, action
+from server.core.actions import Done, Name, Number, Question, Scope, action
 from server.core.pooling import kind_of
 from server.core.steering import count_projects, is_shared, must_steer
 from server.engines.roster import engine_named
@@ -87,7 +87,20 @@ def leave_trial(scope: Scope) -> Done:
     return Done("This project now has a trial of its own.")
 
 
-@action()
+def _ending(scope: Scope, *, engine: str, only_this_project: bool) -> Question | None:
+    with scope.reading() as (db, project):
+        if project.trial.ended or (project.ended_at and only_this_project):
+            return None
+        jobs = 1 if only_this_project else count_projects(db, project.trial, col(Project.ended_at).is_(None))
+    return Question(
+        f"End the trial for {'this job' if jobs == 1 else counted(jobs, 'job')}?",
+        f"The work goes on with {engine or 'no MT'}, and is no longer measured. A job that has begun cannot come back "
+        "into the trial.",
+        "End the trial",
+    )
+
+
+@action(asks=_ending)
 def end_trial(
     scope: Scope,
     *,
@@ -118,7 +131,11 @@ def end_trial(
     )
 
 
-@action(on_project=False, administrator=True)
+@action(
+    on_project=False,
+    administrator=True,
+    asks=Question("Delete the trial?", "Its engines and all its evidence go for good.", "Delete for good"),
+)
 def delete_trial(scope: Scope, *, trial: Annotated[Number, Meta(description="Its id.")]) -> Done:
     """Delete a trial whose projects are all gone, with its engines and evidence, for good."""
     with scope.transaction() as db:

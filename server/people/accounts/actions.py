@@ -1,13 +1,13 @@
 """Adding and removing managers, and sharing projects with them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from sqlmodel import Session, col, delete
 
 from postedit.errors import InputError
 from server.core import access, links
-from server.core.actions import Done, Name, Scope, action
+from server.core.actions import Done, Name, Question, Scope, action
 from server.core.names import account_named, find_account
 from server.store import insert_new
 from server.store.tables import Account, Manages, Person, Project
@@ -18,7 +18,14 @@ class ManagerSummary(Struct):
     administrator: bool
 
 
-@action(on_project=False, administrator=True)
+def _replacing_access(scope: Scope, *, name: str, **_: Any) -> Question | None:
+    with scope.view() as db:
+        account = find_account(db, name)
+    consequence = "Their link and password stop working, and they are signed out. You must send them the new link."
+    return account and Question(f"Replace the link of {account.name}?", consequence, "Replace link")
+
+
+@action(on_project=False, administrator=True, asks=_replacing_access)
 def add_manager(
     scope: Scope,
     *,
@@ -60,7 +67,11 @@ def allow_spending(scope: Scope, *, name: str, allowed: bool = True) -> Done:
     return Done(f"{account.name} may not spend. Engines that they have added go on until they are pruned or capped.")
 
 
-@action(on_project=False, administrator=True)
+@action(
+    on_project=False,
+    administrator=True,
+    asks=Question("Remove {name}?", "Their account and links go for good. Their projects stay.", "Remove"),
+)
 def remove_manager(scope: Scope, *, name: str) -> Done:
     """Delete a manager's account and links. Their projects stay."""
     with scope.transaction() as db:

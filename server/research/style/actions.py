@@ -10,7 +10,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.style import require_extra
 from server.core import access
-from server.core.actions import Done, Scope, action
+from server.core.actions import Done, Question, Scope, action
 from server.observations import observations_of
 from server.research.style.tables import Survey, SurveyQuestion, SurveyText
 
@@ -25,7 +25,15 @@ def posteditese(scope: Scope) -> list[Any]:
         return compare(observations_of(db, project))
 
 
-@action()
+def _replacing_link(scope: Scope, **_: Any) -> Question | None:
+    with scope.reading() as (db, project):
+        survey = db.get(Survey, project.id)
+    if survey is None or survey.token_hash is None:
+        return None
+    return Question("Replace the survey’s link?", "The link that readers hold stops working.", "Replace link")
+
+
+@action(asks=_replacing_link)
 def open_survey(
     scope: Scope, *, questions: Annotated[int, Meta(ge=1, le=20, description="Pairs of texts for each reader.")] = 4
 ) -> Done:
@@ -59,7 +67,7 @@ def close_survey(scope: Scope) -> Done:
     return Done("The survey’s link no longer works.")
 
 
-@action()
+@action(asks=Question("Delete the survey?", "Its link, texts and answers go for good.", "Delete for good"))
 def delete_survey(scope: Scope) -> Done:
     """Delete the survey with its link, texts and answers. The next one draws its texts afresh."""
     with scope.writing() as (db, project):

@@ -109,3 +109,23 @@ def test_aids_stay_within_their_project_and_follow_its_glossary(server):
     assert own.call("/assist/hint", {"source": 5}).status_code == 400
     server.do("revoke", projects[0], name="T1")
     assert own.call("/assist/reference").status_code == 401
+
+
+def test_a_study_is_replaced_only_after_a_question_and_takes_its_questionnaire_along(server):
+    project, manager = server.project(no_mt_share=0), Visitor(server.url, server.manager_link)
+    study, path = {"conditions": ["postedit", "options"]}, f"/projects/{project}/do/set-conditions"
+    manager.post(path, study)
+    translator = server.translator(project)
+    for segment in translator.segments()[:3]:
+        translator.post_edit(segment["id"])
+    assert translator.call("/assist/questionnaire", {"remarks": "Tiring"}).ok
+    findings = server.do("assistance-findings", project)
+    assert "Tiring" in str(findings)
+
+    assert "Nothing has changed" in manager.post(path, study).text
+    assert "Start a new study?" in manager.post(path, {**study, "design": "latin"}).text
+    assert server.do("assistance-findings", project) == findings
+
+    manager.post(path, {**study, "design": "latin", "_sure": "yes"})
+    translator.post_edit(translator.segments()[3]["id"])
+    assert "Tiring" not in str(server.do("assistance-findings", project))

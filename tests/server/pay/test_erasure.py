@@ -36,7 +36,7 @@ def test_the_page_and_the_command_tell_the_same(server, job, tryandsee, tmp_path
     assert "Ana is owed 0.10 EUR" in manager.post(form.action, {**dict(form.form_values()), "name": "Ana"}).text
     assert job.totals() == ["Ana 0.10 EUR"]
     form.xpath(".//input[@type='checkbox']")[0].checked = True
-    manager.post(form.action, {**dict(form.form_values()), "name": "Ana"})
+    manager.post(form.action, {**dict(form.form_values()), "name": "Ana", "_sure": "yes"})
     assert job.totals() == ["Erased translator 1 0.10 EUR"]
 
 

@@ -114,3 +114,9 @@ def test_one_page_staffs_and_follows_the_languages(server, page, stand_in):
         expect(section).to_contain_text("inhouse")
         expect(section.get_by_role("button")).to_have_count(0)
     assert "has a translator" in server.call("staff", 1, name="T1").json()["error"]
+
+
+def test_two_spellings_of_one_locale_make_one_project(server):
+    assert create(server, JOB, target_lang="de, de-DE, German, de-CH").ok
+
+    assert sorted(project["target_lang"] for project in server.do("projects")) == ["de", "de-CH"]

@@ -106,6 +106,8 @@ def test_a_managers_slips(server, xliff, page):
     says(page, re.compile("Nothing was erased.*T1 is owed 2.00 EUR"))
     page.get_by_label("I have their statement").check()
     erase()
+    says(page, "Erase T1?")
+    press(page, "Erase for good")
     says(page, "their unconfirmed segments (1) need a translator")
     tab("/delivery")
     for text in ("old target, not yet replaced: 2", "source is wrong", "Los.", "3 to check"):

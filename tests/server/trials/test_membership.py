@@ -187,7 +187,7 @@ def test_only_a_named_trial_with_evidence_outlives_its_last_project(server):
     work(server, later)
     assert server.do("standing", later)["segments"] == 20
     server.do("delete-project", later, name="Pumps")
-    assert "Deleted the trial" in manager.post("/do/delete-trial", {"trial": kept["id"]}).text
+    assert "Deleted the trial" in manager.post("/do/delete-trial", {"trial": kept["id"], "_sure": "yes"}).text
     assert trials(server) == []
 
 
