@@ -118,7 +118,7 @@ def test_a_study_is_replaced_only_after_a_question_and_takes_its_questionnaire_a
     translator = server.translator(project)
     for segment in translator.segments()[:3]:
         translator.post_edit(segment["id"])
-    assert translator.call("/assist/questionnaire", {"remarks": "Tiring"}).ok
+    assert translator.call("/assist/answers", {"remarks": "Tiring"}).ok
     findings = server.do("assistance-findings", project)
     assert "Tiring" in str(findings)
 
