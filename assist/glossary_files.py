@@ -44,7 +44,7 @@ def read_glossary(file: UserFile, source_lang: str, target_lang: str) -> list[Te
 
 
 def _from_table(file: UserFile, source_lang: str, target_lang: str) -> Iterator[Term]:
-    tables = read_tables(file, ["source", "target"], partial(_columns, source_lang, target_lang)).found
+    tables = read_tables(file, ["source", "target"], partial(language_columns, source_lang, target_lang)).found
     for table in in_languages(tables, source_lang, target_lang):
         note = next((name for name in ("comment", "definition") if name in table), "note")
         for *texts, status in zip(*map(table.texts, ("source", "target", note, "status")), strict=True):
@@ -53,7 +53,7 @@ def _from_table(file: UserFile, source_lang: str, target_lang: str) -> Iterator[
                 yield Term(source, target, remark, _forbids(status))
 
 
-def _columns(source_lang: str, target_lang: str, headings: Sequence[str]) -> list[str]:
+def language_columns(source_lang: str, target_lang: str, headings: Sequence[str]) -> list[str]:
     """Names the columns of the two languages `source` and `target`. Another region's serves if there is none closer."""
     names = [name.removesuffix("_term") if name in _SIDES else name for name in column_names(headings)]
     free = {place: tag for place, heading in enumerate(headings) if (tag := _heading_language(heading))}

@@ -109,6 +109,11 @@ def score_pairs(
     return scores[[rows[pair] for pair in pairs]]
 
 
+def chrf_counts(mts: Sequence[str], references: Sequence[str]) -> Counts:
+    """For chrF alone, which is quick. `ngrams.chrf` scores a row, or a sum of rows."""
+    return _chrf_counts(list(map(prepared, mts)), list(map(prepared, references)))
+
+
 def signature(language: str = "", tokenize: str = "") -> str:
     """The settings, in sacreBLEU's notation."""
     ter, bleu = ter_tokeniser(language), bleu_tokeniser(language, tokenize)

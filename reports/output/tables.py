@@ -24,6 +24,11 @@ def signed_distance(value: float) -> str:
     return f"{value:+z.3f}".replace("-", "−")
 
 
+def price(amount: float) -> str:
+    """In cents, or finer where those would show too little of an engine's price."""
+    return f"{amount:z,.{4 if 0 < abs(amount) < 0.1 else 2}f}"
+
+
 def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
 

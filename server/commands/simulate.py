@@ -31,10 +31,18 @@ if TYPE_CHECKING:
     show_default=True,
     help="Give up a trial after this many.",
 )
+@click.option("--shortlist", type=INPUT_FILE, help="Seed each race with this JSON result of `tryandsee shortlist`.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Of the random draws.")
 @format_option()
 def command(
-    table: Path, runs: int, settings: "RaceSettings", delay: int, max_segments: int, seed: int, output_format: str
+    table: Path,
+    runs: int,
+    settings: "RaceSettings",
+    delay: int,
+    max_segments: int,
+    shortlist: Path | None,
+    seed: int,
+    output_format: str,
 ) -> None:
     """Run the race many times on recorded post-edits.
 
@@ -59,12 +67,30 @@ def command(
         click.echo(f"Using {world.segments:,} segments. {world.left_out:,} lack an arm and are left out.", err=True)
     if not world.sharing:
         click.echo("Identical outputs were edited too differently to share observations, so none are shared.", err=True)
+    expected = _expected(shortlist, world.engines) if shortlist else None
     numbers = trange(runs, desc="Simulating", unit="trial", leave=False, delay=0.5)
-    summary = summarise(world, (run(world, settings, np.random.default_rng([seed, n]), max_segments) for n in numbers))
+    rngs = (np.random.default_rng([seed, number]) for number in numbers)
+    summary = summarise(world, (run(world, settings, rng, max_segments, expected) for rng in rngs))
     if output_format == "json":
         print_json(summary)
     else:
         click.echo(_text(summary))
+
+
+def _expected(path: Path, engines: list[str]) -> dict[str, float]:
+    import msgspec
+
+    from postedit.files import UserFile
+    from reports.shortlist.findings import Shortlist
+
+    file = UserFile.open(path)
+    try:
+        expected = msgspec.json.decode(file.text(), type=Shortlist).expected()
+    except msgspec.DecodeError:
+        raise file.error("this is not what `tryandsee shortlist --format json` prints.") from None
+    if expected.keys().isdisjoint(engines):
+        raise file.error("it ranks none of the table's engines. Name them as the engine column does.")
+    return expected
 
 
 def _text(summary: "Summary") -> str:
