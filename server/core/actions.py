@@ -77,7 +77,7 @@ class Scope:
     @contextmanager
     def of_administrator(cls, services: Services) -> Iterator[tuple["Scope", Session]]:
         """For a command that takes several actions, all or none."""
-        with services.store.write() as db:
+        with services.store.write(long=True) as db:
             yield cls(services, access.first_administrator(db), shared=db), db
 
     @property
@@ -92,7 +92,7 @@ class Scope:
 
     def transaction(self) -> AbstractContextManager[Session]:
         """All or nothing, for an action that is on no project."""
-        return nullcontext(self.shared) if self.shared else self.services.store.write()
+        return nullcontext(self.shared) if self.shared else self.services.store.write(long=True)
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Session, Project]]:

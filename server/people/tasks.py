@@ -14,7 +14,7 @@ from server.store.tables import Project
 @every(3600)
 def expire_keystrokes(services: Services) -> None:
     def expire(project_id: int) -> None:
-        with services.store.write() as db:
+        with services.store.write(long=True) as db:
             privacy.expire_keystrokes(db, lock_project(db, project_id), now_ms())
 
     with services.store.read() as db:

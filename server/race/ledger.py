@@ -84,6 +84,11 @@ class Reading:
         self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
         self._revised = sorted(number for number in self._changed if now[number][1])
 
+    @property
+    def size(self) -> int:
+        """About how many entries `note_counted` will write."""
+        return len(self._changed) + self._run(sa.select(sa.func.count()).where(*self._loose())).scalar_one()
+
     def since(self, first: int) -> list[Opened]:
         return [self._as_now(row) for row in self._run(_entries(self._trial).where(col(RaceEntry.number) >= first))]
 
@@ -102,9 +107,12 @@ class Reading:
             for number, outcome in self._changed.items()
         ]:
             run(sa.update(RaceEntry).where(*_ONE), counted)
-        loose = col(RaceEntry.segment_id).is_(None), col(RaceEntry.trial_id) + 0 == trial_id  # + 0: look up by segment
         in_sums = col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
-        run(sa.delete(RaceEntry).where(*loose, *in_sums))
+        run(sa.delete(RaceEntry).where(*self._loose(), *in_sums))
+
+    def _loose(self) -> tuple[sa.ColumnElement[bool], ...]:
+        # + 0: look up by segment
+        return col(RaceEntry.segment_id).is_(None), col(RaceEntry.trial_id) + 0 == self._trial.id
 
     def _as_now(self, row: sa.Row[Any]) -> Opened:
         return _opened(row, self._changed.get(row.number) or _read_outcome(row.counted))

@@ -10,7 +10,7 @@ from broker.race import Race, Standing
 from postedit.observations import Exclusion
 from server.race.ledger import Reading
 from server.race.tables import RaceState
-from server.store import Store, lock_trial
+from server.store import Store, is_long, lock_trial
 from server.store.tables import Project, Segment, Trial
 
 _read_standing = msgspec.json.Decoder(Standing).decode
@@ -50,15 +50,16 @@ def changing_race(db: Session, trial: Trial) -> Iterator[Race]:
 def advance(store: Store, trial_id: int) -> None:
     """Let the race see the work that has come in. The sums are done outside the lock, so that no draw waits."""
     while True:
-        with store.read() as db:
+        with store.read(only_trial=trial_id) as db:
             if (seen := db.get(Trial, trial_id)) is None:
                 return
             before = db.get_one(RaceState, trial_id)
             race = Race.loads(before.state)
             epoch = race.epoch
             reading = _update(db, seen, race)
+            long = is_long(reading.size)
         packed = _packed(race)
-        with store.write() as db:
+        with store.write(long=long) as db:
             if (trial := lock_trial(db, trial_id)) is None:
                 return
             stored = db.get_one(RaceState, trial_id)

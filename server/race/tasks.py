@@ -16,4 +16,5 @@ from server.store.tables import Trial
 def advance_races(services: Services) -> None:
     with services.store.read() as db:
         behind = db.exec(select(Trial.id).join(RaceState).where(RaceState.revision != Trial.revision)).all()
-    for_each(services.store, "advance_races", "trial_id", behind, partial(advance, services.store))
+    free = services.store.unlocked(behind)
+    for_each(services.store, "advance_races", "trial_id", free, partial(advance, services.store), {*behind} - {*free})

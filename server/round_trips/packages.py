@@ -25,7 +25,7 @@ from server.files.export import original_of
 from server.round_trips.stamps import stamp_for
 from server.round_trips.tables import Download, Package
 from server.segments import versioning
-from server.store import chunks, lock_project
+from server.store import chunks, is_long, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, File, Person, Project, Segment, Share
 
@@ -67,7 +67,7 @@ def top_up(services: Services, person: Person, patience_seconds: float = 0) -> b
         answers = services.wait_until(ask, _complete, give_up_at - time.monotonic())
         if not _complete(answers) and (held or not patience_seconds):
             return False
-        with services.store.write() as db:
+        with services.store.write(long=is_long(len(segments))) as db:
             epoch = lock_project(db, person.project_id).editor_epoch
             if all(answer.epoch == epoch for answer in answers) and _next_range(db, person) == segments:
                 _issue(db, person, segments)
@@ -96,7 +96,7 @@ def fetch(services: Services, person: Person, package: Package) -> UserFile:
     with services.store.read() as db:
         waiting = list(filter(_is_unproposed, _own_segments(db, package)))
     answers = services.wait_until(partial(_proposals, services, person, waiting), _complete, LATE_PROPOSAL_SECONDS)
-    with services.store.write() as db:
+    with services.store.write(long=is_long(package.last - package.first)) as db:
         epoch = lock_project(db, person.project_id).editor_epoch
         _offer(db, person, [answer for answer in answers if answer.epoch == epoch])
         own = _own_segments(db, package)

@@ -1,19 +1,20 @@
 """The database: connections, transactions and migrations."""
 
 import sqlite3
-import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel, col
+from werkzeug.exceptions import NotFound
 
 from postedit.errors import InputError, missing_extra
+from server.store.sqlite_file import SqliteFile, take_turn
 from server.store.tables import Project, Trial
 
 _Item = TypeVar("_Item")
@@ -25,36 +26,67 @@ _LOCK_TRIAL_OF = sa.select(col(Trial.id)).where(col(Trial.id) == _TRIAL_OF).with
 
 
 class Store:
-    def __init__(self, url: str) -> None:
+    def __init__(self, address: str) -> None:
         try:
-            self.engine = _connect(url)
-            self._sqlite = self.engine.dialect.name == "sqlite"
-            # SQLite makes a waiting writer sleep and try again; a lock hands over at once.
-            self._writer: AbstractContextManager[object] = threading.RLock() if self._sqlite else nullcontext()
+            url = sa.make_url(address)
+            self._file = None if url.drivername in ("postgres", "postgresql") else _sqlite_file(url)
+            self.engine = self._file.engine if self._file else _postgresql_engine(url)
+            if self._file:
+                self._file.recover()
             self._migrate()
-        except (sa.exc.ArgumentError, sa.exc.DatabaseError, OSError) as error:
+        except (sa.exc.ArgumentError, sa.exc.DatabaseError, sqlite3.DatabaseError, OSError) as error:
             raise InputError(f"The database cannot be opened: {getattr(error, 'orig', error)}") from None
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
-        """One consistent view, which holds up no writer."""
+    def read(self, *, only_trial: int | None = None) -> Iterator[Session]:
+        """One consistent view, which holds up no writer. That of one trial is not slowed by long work on others."""
         with Session(self.engine, expire_on_commit=False) as db:
-            if self._sqlite:
-                db.connection().exec_driver_sql("BEGIN")
+            if self._file:
+                self._file.begin_reading(db, only_trial)
             else:
                 db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
             yield db
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it."""
-        with self._writer, Session(self.engine, expire_on_commit=False) as db:
-            if self._sqlite:
-                db.connection().exec_driver_sql("BEGIN IMMEDIATE")
-            yield db
-            db.commit()
+    def write(self, *, long: bool = False) -> Iterator[Session]:
+        """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it.
+
+        Lock the trial before changing anything of it. A `long` transaction, whose work grows with a job or a file,
+        holds up only the writers of the trials that it locks and, on SQLite, other long ones.
+        """
+        if self._file:
+            with self._file.long_write() if long else self._file.write() as db:
+                yield db
+        else:
+            with Session(self.engine, expire_on_commit=False) as db:
+                yield db
+                db.commit()
+
+    def unlocked(self, trial_ids: Sequence[int]) -> list[int]:
+        """Those of the trials that can be locked just now, for a task that must not wait for one."""
+        if not trial_ids:
+            return []
+        if self._file:
+            return sorted(set(trial_ids) - self._file.held_trials())
+        with self.write() as db:
+            wanted = sa.select(col(Trial.id)).where(col(Trial.id).in_(trial_ids))
+            return sorted(db.scalars(wanted.with_for_update(skip_locked=True)))
+
+    def tidy(self) -> None:
+        """Take back the long work of a process that has died, and `scrub`."""
+        if self._file:
+            self._file.recover()
+        self.scrub()
+
+    def scrub(self, patience_seconds: float = 0) -> None:
+        """Leave no deleted text in SQLite's files, unless a reader that began earlier still needs it."""
+        give_up_at = time.monotonic() + patience_seconds
+        while self._file and not self._file.empty_log() and time.monotonic() < give_up_at:
+            time.sleep(0.02)
 
     def close(self) -> None:
+        if self._file:
+            self._file.close()
         self.engine.dispose()
 
     def _migrate(self) -> None:
@@ -63,11 +95,8 @@ class Store:
         settings = config.Config()
         settings.set_main_option("script_location", "server.store:migrations")
         with self.engine.connect() as connection:
-            if self._sqlite:
-                # SQLite alters a table by dropping it, which would cascade: sqlite.org/lang_altertable.html#otheralter
-                connection.detach()
-                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            if self._file:
+                self._file.begin_migrating(connection)
             else:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             settings.attributes["connection"] = connection
@@ -78,9 +107,15 @@ class Store:
             connection.commit()
 
 
+def is_long(segments: int) -> bool:
+    """Whether work on so many segments needs a `long` transaction. Less should not wait for other long ones."""
+    return segments > 300
+
+
 def lock_trial(db: Session, trial_id: int) -> Trial | None:
     """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
     db.flush()
+    take_turn(db, trial_id)
     return db.get(Trial, trial_id, with_for_update=True, populate_existing=True)
 
 
@@ -89,7 +124,9 @@ def lock_project(db: Session, project_id: int) -> Project:
     db.flush()
     while True:
         locked = db.connection().execute(_LOCK_TRIAL_OF, {"project": project_id}).scalar()
-        project = db.get_one(Project, project_id, populate_existing=True)
+        take_turn(db, locked)
+        if (project := db.get(Project, project_id, populate_existing=True)) is None:
+            raise NotFound("The project has been deleted.")
         if project.trial_id == locked:  # or else it joined another trial while we waited
             return project
 
@@ -119,25 +156,14 @@ def chunks(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:
         yield chunk
 
 
-def _connect(address: str) -> sa.Engine:
-    url = sa.make_url(address)
-    if url.drivername in ("postgres", "postgresql"):
-        try:
-            return sa.create_engine(
-                url.set(drivername="postgresql+psycopg"), pool_size=10, pool_pre_ping=True, **_OPTIONS
-            )
-        except ImportError:
-            raise InputError(missing_extra("postgres")) from None
+def _postgresql_engine(url: sa.URL) -> sa.Engine:
+    try:
+        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_size=10, pool_pre_ping=True, **_OPTIONS)
+    except ImportError:
+        raise InputError(missing_extra("postgres")) from None
+
+
+def _sqlite_file(url: sa.URL) -> SqliteFile:
     if url.drivername != "sqlite" or not url.database:
         raise InputError("The database must be sqlite:///FILE or postgresql://USER@HOST/NAME.")
-    path = Path(url.database)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    # With isolation_level None the driver starts no transaction of its own: `read` and `write` do.
-    engine = sa.create_engine(url, connect_args={"timeout": 120, "isolation_level": None}, max_overflow=-1, **_OPTIONS)
-    sa.event.listen(engine, "connect", _set_pragmas)
-    return engine
-
-
-def _set_pragmas(connection: sqlite3.Connection, _record: object) -> None:
-    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+    return SqliteFile(url, **_OPTIONS)

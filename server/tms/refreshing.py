@@ -24,7 +24,7 @@ def refresh(services: Services, project_id: int) -> str | None:
         snapshot = read_snapshot(replace(connection_for(project, asked.spec), known_words=known_words))
     except InputError as error:
         failure = str(error)
-    with services.store.write() as db:
+    with services.store.write(long=True) as db:
         if db.get(Project, project_id) is None:
             return None
         project, stored = lock_project(db, project_id), db.get(TmsConnection, project_id)
