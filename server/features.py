@@ -7,6 +7,7 @@ import server.cat_tools.tasks
 import server.clients.actions
 import server.clients.tables
 import server.core.tables
+import server.core.tasks
 import server.delivery.actions
 import server.engines.actions
 import server.engines.tables

@@ -16,5 +16,6 @@ from server.store.tables import Trial
 def advance_races(services: Services) -> None:
     with services.store.read() as db:
         behind = db.exec(select(Trial.id).join(RaceState).where(RaceState.revision != Trial.revision)).all()
-    free = services.store.unlocked(behind)
-    for_each(services.store, "advance_races", "trial_id", free, partial(advance, services.store), {*behind} - {*free})
+    held = services.store.held(behind)
+    free = (trial_id for trial_id in behind if trial_id not in held)
+    for_each(services.store, "advance_races", "trial_id", free, partial(advance, services.store), idle=held)

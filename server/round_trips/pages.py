@@ -70,7 +70,7 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
     if not (uploads := form_fields(all_actions()["import-files"]).get("files")):
         raise InputError("Choose the files to return.")
     batch = read_batch(services, project, person, uploads)
-    with services.store.write() as db:
+    with services.store.write(long=True) as db:
         imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
         by_packages = bool(packages.packages_of(db, person))
     tell(imported)
@@ -79,7 +79,7 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
 
 @web.person_page(blueprint, f"{_RETURN_PATH}/<any(returned, earlier):use>", "translator", method="POST")
 def answer(person: Person, project: Project, number: int, use: questions.Side) -> ResponseReturnValue:
-    with web.services().store.write() as db:
+    with web.services().store.write(long=True) as db:
         project = lock_project(db, project.id)
         message = questions.answer(db, person, returned_file(db, number, Person.id == person.id), use)
         update_race(db, project)
@@ -89,7 +89,7 @@ def answer(person: Person, project: Project, number: int, use: questions.Side) -
 
 @web.person_page(blueprint, f"{_RETURN_PATH}/undo", "translator", method="POST")
 def undo(person: Person, project: Project, number: int) -> ResponseReturnValue:
-    with web.services().store.write() as db:
+    with web.services().store.write(long=True) as db:
         project = lock_project(db, project.id)
         undone = undoing.undo(db, person, returned_file(db, number, Person.id == person.id))
         update_race(db, project)

@@ -3,36 +3,30 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 
-import msgspec
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, SQLModel, col
 from werkzeug.exceptions import NotFound
 
-from postedit.errors import InputError, missing_extra
-from server.store.sqlite_file import SqliteFile, take_turn
+from postedit.errors import InputError
+from server.store.database import LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.on_postgresql import Postgresql
+from server.store.on_sqlite import Sqlite
 from server.store.tables import Project, Trial
 
 _Item = TypeVar("_Item")
-_MIGRATION_LOCK = 0x7A5EE
-# Parameters hold client text, which must not reach an error message.
-_OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_deserializer": msgspec.json.decode}
-_TRIAL_OF = sa.select(col(Project.trial_id)).where(col(Project.id) == sa.bindparam("project")).scalar_subquery()
-_LOCK_TRIAL_OF = sa.select(col(Trial.id)).where(col(Trial.id) == _TRIAL_OF).with_for_update()
+_TRIAL_OF = sa.select(col(Project.trial_id)).where(col(Project.id) == sa.bindparam("project"))
 
 
 class Store:
-    def __init__(self, address: str) -> None:
+    def __init__(self, url: str) -> None:
         try:
-            url = sa.make_url(address)
-            self._file = None if url.drivername in ("postgres", "postgresql") else _sqlite_file(url)
-            self.engine = self._file.engine if self._file else _postgresql_engine(url)
-            if self._file:
-                self._file.recover()
+            self._database = _database_at(sa.make_url(url))
+            self.engine = self._database.engine
             self._migrate()
         except (sa.exc.ArgumentError, sa.exc.DatabaseError, sqlite3.DatabaseError, OSError) as error:
             raise InputError(f"The database cannot be opened: {getattr(error, 'orig', error)}") from None
@@ -41,53 +35,29 @@ class Store:
     def read(self, *, only_trial: int | None = None) -> Iterator[Session]:
         """One consistent view, which holds up no writer. That of one trial is not slowed by long work on others."""
         with Session(self.engine, expire_on_commit=False) as db:
-            if self._file:
-                self._file.begin_reading(db, only_trial)
-            else:
-                db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            self._database.begin_reading(db, only_trial)
             yield db
 
-    @contextmanager
-    def write(self, *, long: bool = False) -> Iterator[Session]:
+    def write(self, *, long: bool = False) -> AbstractContextManager[Session]:
         """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it.
 
-        Lock the trial before changing anything of it. A `long` transaction, whose work grows with a job or a file,
+        Lock the trial before changing anything. A `long` transaction, whose work grows with a job or a file,
         holds up only the writers of the trials that it locks and, on SQLite, other long ones.
         """
-        if self._file:
-            with self._file.long_write() if long else self._file.write() as db:
-                yield db
-        else:
-            with Session(self.engine, expire_on_commit=False) as db:
-                yield db
-                db.commit()
+        return self._database.write(long=long)
 
-    def unlocked(self, trial_ids: Sequence[int]) -> list[int]:
-        """Those of the trials that can be locked just now, for a task that must not wait for one."""
-        if not trial_ids:
-            return []
-        if self._file:
-            return sorted(set(trial_ids) - self._file.held_trials())
-        with self.write() as db:
-            wanted = sa.select(col(Trial.id)).where(col(Trial.id).in_(trial_ids))
-            return sorted(db.scalars(wanted.with_for_update(skip_locked=True)))
+    def held(self, trial_ids: Sequence[int]) -> set[int]:
+        """Those of the trials that a long transaction has locked, for a task that must not wait for one."""
+        return self._database.held(trial_ids) if trial_ids else set()
 
-    def tidy(self) -> None:
-        """Take back the long work of a process that has died, and `scrub`."""
-        if self._file:
-            self._file.recover()
-        self.scrub()
-
-    def scrub(self, patience_seconds: float = 0) -> None:
-        """Leave no deleted text in SQLite's files, unless a reader that began earlier still needs it."""
+    def scrub(self, patience_seconds: float = 2) -> None:
+        """Leave no deleted text in SQLite's files, unless a reader that began earlier needs it for longer."""
         give_up_at = time.monotonic() + patience_seconds
-        while self._file and not self._file.empty_log() and time.monotonic() < give_up_at:
-            time.sleep(0.02)
+        while not self._database.scrub() and time.monotonic() < give_up_at:
+            time.sleep(LOOK_AGAIN_SECONDS)
 
     def close(self) -> None:
-        if self._file:
-            self._file.close()
-        self.engine.dispose()
+        self._database.close()
 
     def _migrate(self) -> None:
         from alembic import command, config, util
@@ -95,10 +65,7 @@ class Store:
         settings = config.Config()
         settings.set_main_option("script_location", "server.store:migrations")
         with self.engine.connect() as connection:
-            if self._file:
-                self._file.begin_migrating(connection)
-            else:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            self._database.begin_migrating(connection)
             settings.attributes["connection"] = connection
             try:
                 command.upgrade(settings, "head")
@@ -115,16 +82,15 @@ def is_long(segments: int) -> bool:
 def lock_trial(db: Session, trial_id: int) -> Trial | None:
     """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
     db.flush()
-    take_turn(db, trial_id)
-    return db.get(Trial, trial_id, with_for_update=True, populate_existing=True)
+    db.info[TAKE_TURN](trial_id)
+    return db.get(Trial, trial_id, populate_existing=True)
 
 
 def lock_project(db: Session, project_id: int) -> Project:
     """The project as it is now, with its trial locked."""
     db.flush()
     while True:
-        locked = db.connection().execute(_LOCK_TRIAL_OF, {"project": project_id}).scalar()
-        take_turn(db, locked)
+        db.info[TAKE_TURN](locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar())
         if (project := db.get(Project, project_id, populate_existing=True)) is None:
             raise NotFound("The project has been deleted.")
         if project.trial_id == locked:  # or else it joined another trial while we waited
@@ -156,14 +122,9 @@ def chunks(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:
         yield chunk
 
 
-def _postgresql_engine(url: sa.URL) -> sa.Engine:
-    try:
-        return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_size=10, pool_pre_ping=True, **_OPTIONS)
-    except ImportError:
-        raise InputError(missing_extra("postgres")) from None
-
-
-def _sqlite_file(url: sa.URL) -> SqliteFile:
+def _database_at(url: sa.URL) -> Database:
+    if url.drivername in ("postgres", "postgresql"):
+        return Postgresql(url)
     if url.drivername != "sqlite" or not url.database:
         raise InputError("The database must be sqlite:///FILE or postgresql://USER@HOST/NAME.")
-    return SqliteFile(url, **_OPTIONS)
+    return Sqlite(url)

@@ -20,7 +20,7 @@ _STEPS_BETWEEN_LOOKS = 5000  # of SQLite's virtual machine
 
 
 class WriteLock:
-    """SQLite has a waiting writer sleep ever longer. This hands over at once among threads, and soon among processes."""
+    """SQLite has a waiting writer sleep ever longer. This hands over at once to a thread, and soon to a process."""
 
     def __init__(self) -> None:
         self._among_threads = threading.Lock()

@@ -41,7 +41,8 @@ def start_noting(connection: sqlite3.Connection) -> list[Table]:
             CREATE TEMP TABLE {notes} AS SELECT 1 AS _existed, * FROM main.{name} WHERE 0;
             CREATE TEMP TRIGGER insert_{number} AFTER INSERT ON main.{name} BEGIN {as_absent}; END;
             CREATE TEMP TRIGGER delete_{number} AFTER DELETE ON main.{name} BEGIN {as_it_was}; END;
-            CREATE TEMP TRIGGER update_{number} AFTER UPDATE ON main.{name} BEGIN {as_it_was}; {as_absent} {if_moved}; END;
+            CREATE TEMP TRIGGER update_{number} AFTER UPDATE ON main.{name}
+                BEGIN {as_it_was}; {as_absent} {if_moved}; END;
         """)
     return tables
 

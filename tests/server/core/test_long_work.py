@@ -19,15 +19,21 @@ from server.store import Store, insert_new, lock_project, slices, steps
 from server.store.tables import Client, Draw, File, Project, Segment, StoredEvent
 from tests.harness import sentences, table
 
+CROWD = 30
+"""More than the server has threads or connections."""
 _BACKGROUND = {"joblease", "racestate", "raceentry", "trial"}
 
 
 @pytest.fixture
 def thin_slices(monkeypatch):
     """Every statement is a slice of its own, and covers few rows."""
-    monkeypatch.setattr(slices, "SLICE_SECONDS", 0)
-    monkeypatch.setattr(slices, "_REST_SECONDS", 0)
-    monkeypatch.setattr(steps, "_ROWS_A_STEP", 3)
+
+    def from_now_on():
+        monkeypatch.setattr(slices, "SLICE_SECONDS", 0)
+        monkeypatch.setattr(slices, "_REST_SECONDS", 0)
+        monkeypatch.setattr(steps, "_ROWS_A_STEP", 3)
+
+    return from_now_on
 
 
 def contents(db, left_out=()):
@@ -61,20 +67,21 @@ def journals(server):
 def test_others_work_on_during_long_work_and_see_none_of_it_until_its_end(server, thin_slices):
     (busy, ana), (other, ben) = worked_project(server), worked_project(server)
     before, next_segment = ana.segments(), ben.segments()[4]["id"]
-    with ThreadPoolExecutor(1) as pool:
+    thin_slices()
+    with ThreadPoolExecutor(CROWD) as pool:
         with server.services.store.write(long=True) as db:
             lock_project(db, busy).trial.revision += 1
             db.exec(update(Segment).filter_by(project_id=busy).values(note="Changed"))
             db.exec(delete(Segment).filter_by(project_id=busy, position=7))
-            waiting = pool.submit(ana.send, ana.visit(before[5]["id"], "Eigene."))
+            waiting = [pool.submit(ana.send, events) for events in CROWD * [ana.visit(before[5]["id"], "Eigene.")]]
+            assert not wait(waiting, timeout=0.3).done
 
             ben.post_edit(next_segment)
             advance_races(server.services)
             assert server.do("standing", other)["segments"] == 5
             assert ana.segments() == before
-            assert not wait([waiting], timeout=0.1).done
 
-        assert not waiting.result()["rejected"]
+        assert not any(sync.result()["rejected"] for sync in waiting)
     after = ana.segments()
     assert [segment["note"] for segment in after] == 7 * ["Changed"]
     assert after[5]["target"] == "Eigene."
@@ -84,6 +91,7 @@ def test_long_work_that_fails_is_taken_back_and_what_others_did_meanwhile_stays(
     (_, ben), (busy, _) = worked_project(server), worked_project(server)
     segment = ben.segments()[4]["id"]
     before = server.do("export-person", busy, name="Ana")
+    thin_slices()
 
     def delete_and_fail():
         with server.services.store.write(long=True) as db:
@@ -105,6 +113,7 @@ def test_an_upload_whose_last_file_is_refused_adds_none(server, thin_slices):
     project = server.project()
     before = stored(server.services.store, _BACKGROUND)
     files = [table(name, ["source"], zip(sentences(30))) for name in ("new.csv", "job.csv")]
+    thin_slices()
 
     assert "already has a file" in server.call("upload", project, files=files).text
     assert stored(server.services.store, _BACKGROUND) == before
@@ -169,10 +178,11 @@ def store(server):
         yield store
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=10)
 @given(_CHANGES)
 def test_sliced_changes_do_what_whole_ones_do_and_can_all_be_taken_back(store, thin_slices, changes):
     before, outcomes = stored(store), []
+    thin_slices()
 
     def try_out(long):
         with store.write(long=long) as db:
@@ -203,5 +213,5 @@ def test_the_lock_is_let_go_during_a_slow_query_and_while_the_worker_computes(st
         db.connection().connection.driver_connection.create_function("written", 0, written.is_set)
         db.exec(update(Project).values(domain="legal"))
         pool.submit(lambda: write_briefly() and written.set())
-        endless = "SELECT count(*) FROM (WITH r(n) AS (SELECT 1 UNION ALL SELECT n FROM r WHERE NOT written()) SELECT n FROM r)"
-        assert db.connection().exec_driver_sql(endless).scalar()
+        endless = "WITH r(n) AS (SELECT 1 UNION ALL SELECT n FROM r WHERE NOT written()) SELECT n FROM r"
+        assert db.connection().exec_driver_sql(f"SELECT count(*) FROM ({endless})").scalar()

@@ -1,0 +1,166 @@
+"""Transactions on SQLite, which has one writer at a time. A long one lets the others in between its slices."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import portalocker
+import sqlalchemy as sa
+from sqlmodel import Session
+from werkzeug.exceptions import ServiceUnavailable
+
+from cat_plugin.listening import standing_aside
+from server.store import undo
+from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.slices import PATIENCE_SECONDS, SlicedConnection, UndoableConnection, WriteLock, without_waiting
+
+_Sliced = TypeVar("_Sliced", bound=SlicedConnection)
+# With isolation_level None the driver starts no transaction of its own.
+_DRIVER: dict[str, Any] = {"timeout": PATIENCE_SECONDS, "isolation_level": None, "check_same_thread": False}
+# secure_delete overwrites deleted text.
+_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"
+
+
+class Sqlite(Database):
+    def __init__(self, url: sa.URL) -> None:
+        super().__init__()
+        self._path = Path(url.database or "").resolve()
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._path.touch(mode=0o600)
+        self._lock, self._long_turn_among_threads = WriteLock(), threading.Lock()
+        self.engine = sa.create_engine(url, connect_args=_DRIVER, max_overflow=-1, **ENGINE_OPTIONS)
+        sa.event.listen(self.engine, "connect", lambda connection, _: _set_pragmas(connection))
+        self._long_engine = sa.create_engine(
+            url, creator=partial(self._sliced, UndoableConnection), poolclass=sa.StaticPool, **ENGINE_OPTIONS
+        )
+
+    def begin_reading(self, db: Session, only_trial: int | None) -> None:
+        connection = _driver_of(db.connection())
+        connection.execute("BEGIN")
+        if (held := undo.held_trials(connection)) is not None and (only_trial is None or only_trial in held):
+            undo.hide_unfinished(connection)
+
+    def begin_migrating(self, connection: sa.Connection) -> None:
+        self._recover()
+        driver = _driver_of(connection)
+        # SQLite alters a table by dropping it, which would cascade: sqlite.org/lang_altertable.html#otheralter
+        connection.detach()
+        connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        WriteLock().begin(driver)  # no other thread has this store yet
+
+    def write(self, *, long: bool) -> AbstractContextManager[Session]:
+        return self._write_in_slices() if long else self._write_at_once()
+
+    def held(self, trial_ids: Sequence[int]) -> set[int]:
+        return (self._held_by_the_living() or set()).intersection(trial_ids)
+
+    def scrub(self) -> bool:
+        """Cut the write-ahead log to nothing, which a reader or writer can prevent."""
+        self._recover()
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()  # the slow part keeps no writer out
+            ((busy, _, _),) = without_waiting(_driver_of(connection), "PRAGMA wal_checkpoint(TRUNCATE)")
+        return not busy
+
+    def close(self) -> None:
+        self._long_engine.dispose()
+        super().close()
+
+    @contextmanager
+    def _write_at_once(self) -> Iterator[Session]:
+        with Session(self.engine, expire_on_commit=False) as db, ExitStack() as locked:
+
+            def begin() -> tuple[sqlite3.Connection, int]:
+                self._lock.begin(connection := _driver_of(db.connection()))
+                locked.callback(self._lock.release)
+                locked.callback(lambda: db.in_transaction() and db.rollback())
+                return connection, connection.total_changes
+
+            def take_turn(trial_id: int | None) -> None:
+                nonlocal connection, changes_before
+                while _holds(undo.held_trials(connection), trial_id):
+                    if connection.total_changes != changes_before:
+                        raise ServiceUnavailable("A manager's action is under way. Try again in a moment.")
+                    locked.close()
+                    self.queue_for(trial_id, lambda: _holds(self._held_by_the_living(), trial_id))
+                    connection, changes_before = begin()
+
+            connection, changes_before = begin()
+            db.info[TAKE_TURN] = take_turn
+            yield db
+            db.commit()
+
+    @contextmanager
+    def _write_in_slices(self) -> Iterator[Session]:
+        with ExitStack() as turn:
+            if not self._take_long_turn(turn):
+                with standing_aside():
+                    while not self._take_long_turn(turn):
+                        time.sleep(LOOK_AGAIN_SECONDS)
+            self._clear_journal()
+            turn.callback(self._clear_journal)
+            with Session(self._long_engine, expire_on_commit=False) as db:
+                db.info[TAKE_TURN] = cast(UndoableConnection, _driver_of(db.connection())).hold
+                yield db
+                db.commit()
+
+    def _take_long_turn(self, turn: ExitStack) -> bool:
+        """One long transaction at a time, until the stack closes. The system frees the turn of a process that dies."""
+        with ExitStack() as attempt:
+            if not self._long_turn_among_threads.acquire(blocking=False):
+                return False
+            attempt.callback(self._long_turn_among_threads.release)
+            try:
+                attempt.enter_context(portalocker.Lock(f"{self._path}-turn", timeout=0, fail_when_locked=True))
+            except portalocker.LockException:
+                return False
+            turn.push(attempt.pop_all())
+        return True
+
+    def _held_by_the_living(self) -> set[int] | None:
+        self._recover()
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql("BEGIN")
+            return undo.held_trials(_driver_of(connection))
+
+    def _recover(self) -> None:
+        """Take back the long work of a process that has died, if there is any."""
+        with ExitStack() as turn:
+            if self._has_journal() and self._take_long_turn(turn):
+                self._clear_journal()
+
+    def _has_journal(self) -> bool:
+        with self.engine.connect() as connection:
+            return undo.is_left(_driver_of(connection))
+
+    def _clear_journal(self) -> None:
+        if self._has_journal():
+            with closing(self._sliced(SlicedConnection)) as connection:
+                connection.execute("PRAGMA foreign_keys=OFF")
+                for step in list(undo.clearing_steps(connection)):
+                    connection.cursor().execute(step)
+                connection.commit()
+
+    def _sliced(self, kind: type[_Sliced]) -> _Sliced:
+        connection = sqlite3.connect(self._path, factory=kind, **_DRIVER)
+        _set_pragmas(connection, "temp_store=MEMORY", "wal_autocheckpoint=0", "cache_size=-32000")
+        connection.share(self._lock)
+        return connection
+
+
+def _holds(held: set[int] | None, trial_id: int | None) -> bool:
+    """A project that is gone has no trial to ask for, but any unfinished work may yet bring it back."""
+    return held is not None and (trial_id is None or trial_id in held)
+
+
+def _driver_of(connection: sa.Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def _set_pragmas(connection: sqlite3.Connection, *more: str) -> None:
+    connection.executescript("".join(f"PRAGMA {pragma};" for pragma in (*_PRAGMAS, *more)))
