@@ -121,6 +121,11 @@ def check_password(store: Store, name: str, password: str) -> Account | None:
     return account
 
 
+def server_name(store: Store) -> str:
+    """Tells one database from another, and stays the same through a restore."""
+    return token_hash(cookie_key(store))[:8]
+
+
 def cookie_key(store: Store) -> str:
     with store.write() as db:
         insert_new(db, ServerValue, [{"name": "cookie_key", "value": secrets.token_hex(32)}])

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,6 +16,7 @@ from server.core import access, links
 from server.core.actions import Done, Name, Number, Question, Scope, action
 from server.core.names import file_named, find_person, new_person, person_named
 from server.engines.roster import engine_named
+from server.notices.invitations import Email, by_email
 from server.people import invitations, privacy, roster
 from server.store import lock_project
 from server.store.tables import Linguist, Person, Project, Segment, Share
@@ -43,11 +45,21 @@ def invite(
     engine: Annotated[str, Meta(description="A vendor's own engine.")] = "",
     linguist: LinguistId | None = None,
     replace: Annotated[bool, Meta(description="Whether a name that is here already gets a new link.")] = True,
+    email: Email = "",
 ) -> Done:
     """Make a person's link. Inviting them again replaces it in all your projects, and their work stays.
 
     A name always means a person of this project. Give a linguist to add the job to the link that they already hold.
     """
+    return by_email(scope, email, _subject(scope, role), partial(_invite, scope, name, role, engine, linguist, replace))
+
+
+def _subject(scope: Scope, role: Role) -> str:
+    """A project's name often gives its client away, which a vendor is not to know."""
+    return "You are invited to follow a trial" if role == "vendor" else f"You are invited to “{scope.project.name}”"
+
+
+def _invite(scope: Scope, name: str, role: Role, engine: str, linguist: int | None, replace: bool) -> Done:
     with scope.writing() as (db, project):
         if linguist is not None:
             person = invitations.by_linguist(db, scope.account, project, linguist, name, role)
@@ -160,8 +172,13 @@ def staff(
     *,
     name: Annotated[Name, Meta(description="Needed unless a linguist is given.")] = "",
     linguist: LinguistId | None = None,
+    email: Email = "",
 ) -> Done:
     """Give a translator every segment that nobody has, and invite them if they are new here."""
+    return by_email(scope, email, _subject(scope, "translator"), partial(_staff, scope, name, linguist))
+
+
+def _staff(scope: Scope, name: str, linguist: int | None) -> Done:
     with scope.writing() as (db, project):
         unassigned = col(Segment.project_id) == project.id, col(Segment.translator_id).is_(None)
         if not (file_ids := db.exec(select(Segment.file_id).where(*unassigned).distinct()).all()):

@@ -1,5 +1,6 @@
 """Adding and removing managers, and sharing projects with them."""
 
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -9,6 +10,7 @@ from postedit.errors import InputError
 from server.core import access, links
 from server.core.actions import Done, Name, Question, Scope, action
 from server.core.names import account_named, find_account
+from server.notices.invitations import Email, by_email
 from server.store import insert_new
 from server.store.tables import Account, Manages, Person, Project
 
@@ -31,11 +33,16 @@ def add_manager(
     *,
     name: Name,
     administrator: Annotated[bool, Meta(description="Without it, a known manager keeps their role.")] | None = None,
+    email: Email = "",
 ) -> Done:
     """Make a manager's link. It lets them set a password, and its token opens the API.
 
     It replaces their earlier link, and ends their password and sign-ins.
     """
+    return by_email(scope, email, "You are invited to manage trials", partial(_add_manager, scope, name, administrator))
+
+
+def _add_manager(scope: Scope, name: str, administrator: bool | None) -> Done:
     settings = scope.services.settings
     with scope.transaction() as db:
         db.add(account := find_account(db, name) or Account(name=name.strip().casefold()))
