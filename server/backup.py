@@ -64,7 +64,26 @@ def _copy(source: Store, target: Store) -> int:
             for rows in found.mappings().partitions():
                 write(sa.insert(table), [dict(row) for row in rows])
                 count += len(rows)
-            if target.engine.dialect.name == "postgresql" and (serial := table.autoincrement_column) is not None:
-                sequence = sa.func.pg_get_serial_sequence(f'"{table.name}"', serial.name)
-                write(sa.select(sa.func.setval(sequence, sa.func.max(serial))))
+            if table.autoincrement_column is not None and (highest := _highest_id(reading.connection(), table)):
+                _count_on(writing.connection(), table, highest)
     return count
+
+
+def _highest_id(connection: sa.Connection, table: sa.Table) -> int | None:
+    """Of all that the table ever gave out, so that a deleted row's is not given again."""
+    if connection.dialect.name == "sqlite":
+        counted = sa.text("SELECT seq FROM sqlite_sequence WHERE name = :name")
+        return connection.execute(counted, {"name": table.name}).scalar()
+    return connection.execute(sa.select(sa.func.pg_sequence_last_value(_sequence_of(table)))).scalar()
+
+
+def _count_on(connection: sa.Connection, table: sa.Table, highest: int) -> None:
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("DELETE FROM sqlite_sequence WHERE name = ?", (table.name,))
+        connection.exec_driver_sql("INSERT INTO sqlite_sequence VALUES (?, ?)", (table.name, highest))
+    else:
+        connection.execute(sa.select(sa.func.setval(_sequence_of(table), highest)))
+
+
+def _sequence_of(table: sa.Table) -> sa.ColumnElement[str]:
+    return sa.func.pg_get_serial_sequence(f'"{table.name}"', "id")

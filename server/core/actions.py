@@ -187,7 +187,10 @@ class Action:
 
     def run(self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]) -> Any:
         """Check access and the fields, then call the function. Numbers and truth values may come as text."""
-        return self.function(self._scope(services, account, project_id), **self._checked(given))
+        result = self.function(self._scope(services, account, project_id), **self._checked(given))
+        if self.asks:  # what cannot be undone should not linger in the database's files
+            services.store.scrub()
+        return result
 
     def question(
         self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]

@@ -186,4 +186,5 @@ def delete_project(
         archives.forget_unused(db)
         linking.after_deleting(db, project)
         stays = membership.after_leaving(db, project.trial)
+    scope.services.store.scrub()
     return Done(f"Deleted “{name}”." + (" Its trial goes on without it." if stays else ""))

@@ -22,7 +22,7 @@ def now_ms() -> int:
 
 
 def serial() -> Any:
-    """A primary key that the database fills in."""
+    """A primary key that the database fills in. Its migration sets `sqlite_autoincrement`, so that none is reused."""
     return Field(default=None, primary_key=True)
 
 

@@ -302,7 +302,7 @@ class Segment(SQLModel, table=True):
     conflicted: bool = False
     dismissed: list[str] | None = Field(default=None, sa_type=JSON)
     """The problems that the translator has dismissed for this target."""
-    worker_id: int | None = Field(default=None, foreign_key="person.id")
+    worker_id: int | None = Field(default=None, foreign_key="person.id", index=True)
     work_draw: str | None = None
     began_at: int | None = moment(default=None)
     post_edit: str = ""
@@ -336,6 +336,7 @@ class StoredEvent(SQLModel, table=True):
     __tablename__ = "event"
     __table_args__ = (
         Index(None, "received_at", sqlite_where=text("keystrokes = 1"), postgresql_where=text("keystrokes")),
+        Index(None, "person_id", "segment_id"),
     )
 
     segment_id: int = owner("segment", primary_key=True)

@@ -11,7 +11,8 @@ from alembic.operations import BatchOperations
 @contextmanager
 def altering(table: str, *, never_reuse_ids: bool = False) -> Iterator[BatchOperations]:
     """Alter a table. SQLite copies it, and would forget both that its ids are never reused and the highest so far."""
-    run, counted = op.get_bind().execute, never_reuse_ids and op.get_bind().dialect.name == "sqlite"
+    run, never_reuse_ids = op.get_bind().execute, never_reuse_ids or not reuses_ids(table)
+    counted = never_reuse_ids and op.get_bind().dialect.name == "sqlite"
     highest = (
         run(sa.text("SELECT seq FROM sqlite_sequence WHERE name = :t"), {"t": table}).scalar() if counted else None
     )
@@ -20,6 +21,14 @@ def altering(table: str, *, never_reuse_ids: bool = False) -> Iterator[BatchOper
     if highest:
         run(sa.text("DELETE FROM sqlite_sequence WHERE name = :t"), {"t": table})
         run(sa.text("INSERT INTO sqlite_sequence VALUES (:t, :highest)"), {"t": table, "highest": highest})
+
+
+def reuses_ids(table: str) -> bool:
+    """Whether the id of the table's last row would go to the next, once that row is deleted."""
+    if op.get_bind().dialect.name != "sqlite":
+        return False
+    definition = op.get_bind().execute(sa.text("SELECT sql FROM sqlite_master WHERE name = :t"), {"t": table})
+    return "AUTOINCREMENT" not in definition.scalar_one()
 
 
 def add_reference(
