@@ -22,10 +22,10 @@ class TermHits(Struct):
     rate: Interval
 
 
-def term_hits(glossary: Glossary, outputs: Iterable[tuple[Sequence[FoundTerm], str]]) -> TermHits | None:
-    """Of outputs, each after the terms found in its source. None if no source has a term."""
+def term_hits(outputs: Iterable[tuple[Glossary, Sequence[FoundTerm], str]]) -> TermHits | None:
+    """Of outputs, each after its glossary and the terms found in its source. None if no source has a term."""
     terms = missed = 0
-    for found, output in outputs:
+    for glossary, found, output in outputs:
         terms += len({tuple(term.targets) for term in found})
         missed += len(glossary.missing(found, output))
     return TermHits(terms, terms - missed, share(np.repeat([1.0, 0.0], [terms - missed, missed]))) if terms else None

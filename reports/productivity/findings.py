@@ -9,6 +9,7 @@ from broker.race import Coverage, Decision, Moment, Period, RaceSettings, Verdic
 from postedit.intervals import Interval
 from reports.dangers import Dangers
 from reports.pay.rates import Money
+from reports.terms import TermHits
 
 Measure = Literal["time", "distance"]
 MEASURE_COLUMNS: dict[Measure, str] = {"time": "active_seconds", "distance": "edit_distance"}
@@ -49,6 +50,25 @@ class Arm(Totals, kw_only=True):
     bleu: float | None = None
     scored_segments: int = 0
     dangerous_errors: Dangers | None = None
+    untouched: Interval | None = None
+    """The share of its proposals that were confirmed as they were."""
+    term_hits: TermHits | None = None
+
+
+class Variant(Struct):
+    """One of several engines that differ only in their context. All figures are for 1,000 source words."""
+
+    engine: str
+    given: str
+    """Its context, in words. Empty for none."""
+    against: str
+    """The variant that is given least. That one names itself, and saves nothing."""
+    cost: float | None
+    currency: str | None
+    extra_cost: float | None = None
+    edits_saved: Interval | None = None
+    """In words rewritten: each segment's edit distance times its words."""
+    minutes_saved: Interval | None = None
 
 
 class Group(Struct):
@@ -151,6 +171,7 @@ class Pair(Conclusion, kw_only=True):
     segments: int
     translators: int
     arms: list[Arm]
+    variants: list[Variant]
     excluded: dict[str, int]
     mt_gain: Interval | None
     """Of all engines together."""

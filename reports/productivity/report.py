@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from msgspec.structs import asdict
 
+from assist.glossary import Glossary
 from broker.race import ArmStanding, Coverage, RaceSettings, Standing
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Exclusion, Observation
@@ -18,14 +19,16 @@ from reports.pay.rates import Money, Rates
 from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
 from reports.productivity.coverage import coverage
 from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Reversal, Saving, Totals
+from reports.productivity.proposals import term_hits_of, untouched_share
 from reports.productivity.reversals import reversals, reversals_in_words, reversals_of_part
-from reports.productivity.savings import discount, discount_in_words, discounted, saving, saving_in_words
+from reports.productivity.savings import discount, discount_in_words, discounted, hours_without, saving, saving_in_words
 from reports.productivity.timeline import timeline
+from reports.productivity.variants import Setup, variants
 from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, with_texts
 
 MOST_SCORED = 2000
-"""HTER, chrF, BLEU and dangerous errors of a larger arm come from a random sample of this many segments."""
+"""HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
 
 
 @dataclass
@@ -51,16 +54,20 @@ def build_report(
     rates: Rates = Rates(),  # noqa: B008 (frozen)
     engine_costs: Mapping[str, Money] = {},
     shared: bool = False,
+    setups: Sequence[Setup] = (),
+    glossaries: Mapping[str, Glossary] = {},
 ) -> Report:
     """`races` are by source and target language, and `engine_costs` for 1,000 source words.
 
     With `shared`, the observations are those of one project, and its race has run on other projects too.
+    `setups` tell which engines are variants of one another, and `glossaries` are by project.
     """
     frame = select(observations if isinstance(observations, pl.DataFrame) else frame_of(observations), filters)
     pairs = []
     for _, rows in sorted(frame.partition_by("pair", as_dict=True).items()):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
-        pairs.append(_PairStudy(rows, standing, filters, shared, settings, engine_costs).pair(rates))
+        study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries)
+        pairs.append(study.pair(rates, setups))
     return Report(title, simulated, dict(filters), pairs, frame)
 
 
@@ -75,10 +82,11 @@ class _PairStudy:
         shared: bool,
         settings: RaceSettings,
         costs: Mapping[str, Money],
+        glossaries: Mapping[str, Glossary],
     ) -> None:
         self.all, self.frame = frame, with_texts(frame.filter(IN_ARM))
         self.standing, self.filters, self.settings, self.costs = standing, filters, settings, costs
-        self.shared, self.tail = shared, settings.risk / 2
+        self.shared, self.tail, self.glossaries = shared, settings.risk / 2, glossaries
         self.race = None if filters or shared else standing
         """The standing, if it is of just this work. Then the engines' intervals are the race's own."""
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
@@ -87,7 +95,7 @@ class _PairStudy:
         self.distance = Comparison(self.frame.filter(WITH_MT), "edit_distance", tail=self.tail)
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
-    def pair(self, rates: Rates) -> Pair:
+    def pair(self, rates: Rates, setups: Sequence[Setup]) -> Pair:
         [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)
         if self.race and len(self.race.arms) == 1:
             mt_gain = self.race.speed_gain  # the same quantity, which must not stand in a report with two values
@@ -115,6 +123,7 @@ class _PairStudy:
             segments=len(self.all),
             translators=self.frame["translator"].n_unique(),
             arms=arms,
+            variants=variants(self.frame, setups, arms, self.time),
             excluded=dict(excluded.iter_rows()),
             mt_gain=mt_gain,
             saving=saved,
@@ -203,8 +212,9 @@ class _PairStudy:
         return arm
 
     def _score(self, arm: Arm) -> None:
-        edited = (pl.col("arm") == arm.engine) & pl.col("edit_distance").is_not_null() & (pl.col("mt") != "")
-        texts = self.frame.lazy().filter(edited).select("source", "mt", "target").collect()
+        edited = self.frame.lazy().filter(pl.col("arm") == arm.engine, pl.col("edit_distance").is_not_null())
+        arm.untouched = untouched_share(edited.select("edit_distance", "discarded").collect())
+        texts = edited.filter(pl.col("mt") != "").select("project", "source", "mt", "target").collect()
         if len(texts) > MOST_SCORED:
             texts = texts[np.random.default_rng(0).choice(len(texts), MOST_SCORED, replace=False)]
         if len(texts):
@@ -213,6 +223,7 @@ class _PairStudy:
             arm.scored_segments = len(texts)
             proposals = texts.select("source", "mt").iter_rows()
             arm.dangerous_errors = dangers_in(proposals, self.source_lang, self.target_lang)
+            arm.term_hits = term_hits_of(texts, self.glossaries)
 
     def _saving(self, conclusion: Conclusion, rates: Rates) -> Saving | None:
         gain, engine = conclusion.speed_gain, conclusion.recommended
@@ -220,11 +231,10 @@ class _PairStudy:
         if not gain or not engine or (conclusion.mt_pays is None and len(self.totals) > 2):
             return None
         mt, no_mt = (self.totals.get(arm, Totals()) for arm in (engine, NO_MT))
-        if (self.filters and self.standing) or not (words := mt.timed_words + no_mt.timed_words):
+        if (self.filters and self.standing) or (hours := hours_without(gain, mt, no_mt)) is None:
             return None
-        seconds_without_mt = (no_mt.active_seconds or 0) + (mt.active_seconds or 0) * (1 + gain.estimate)
         by_translator = dict(self.frame.group_by("translator").agg(pl.col("source_words").sum()).iter_rows())
-        return saving(gain, seconds_without_mt / 3.6 / words, by_translator, rates, self.costs.get(engine))
+        return saving(gain, hours, by_translator, rates, self.costs.get(engine))
 
     def _notes(self, arms: list[Arm]) -> list[str]:
         notes = []

@@ -7,12 +7,19 @@ from postedit.intervals import Interval, gain_range
 from reports.output.tables import counted, listed, percent
 from reports.pay.rates import MT_BAND, Money, Rate, Rates
 from reports.pay.statements import rounded
-from reports.productivity.findings import Discount, MoneySaved, Saving
+from reports.productivity.findings import Discount, MoneySaved, Saving, Totals
 
 
 def break_even(gain: float) -> float:
     """The cut in a word rate that leaves hourly earnings as they are: also the share of the time that is saved."""
     return 1 - 1 / max(1 + gain, 0.01)
+
+
+def hours_without(gain: Interval, faster: Totals, other: Totals) -> float | None:
+    """What 1,000 words take in the other arm. The work of both counts, as the other may have had little."""
+    if not (words := faster.timed_words + other.timed_words):
+        return None
+    return ((other.active_seconds or 0) + (faster.active_seconds or 0) * (1 + gain.estimate)) / 3.6 / words
 
 
 def saving(

@@ -26,7 +26,9 @@ from reports.output.tables import (
 )
 from reports.productivity.breakdowns import DISCARD_RUN
 from reports.productivity.findings import Arm, Group, Pair, Saving, Totals
+from reports.productivity.proposals import proposals_table
 from reports.productivity.race_chart import periods_chart, race_chart
+from reports.productivity.variants import variants_table
 
 VERDICTS = {
     "winner": "Winner",
@@ -163,6 +165,7 @@ def _money(saving: Saving) -> Iterator[tuple[str, str, str]]:
 def tables(pair: Pair) -> dict[str, Table]:
     """By the name of their sheet. Those with no rows are left out."""
     found = {"Engines": _engines(pair), "Reversals": _reversals(pair), "Discount": _discount(pair)}
+    found |= {"Variants": variants_table(pair, confidence(pair)), "Proposals": proposals_table(pair)}
     found |= {"Race": _race(pair), "Over time": _over_time(pair)}
     found |= {f"By {name}": breakdown(pair, facet) for facet, name in FACET_NAMES.items()}
     found |= {

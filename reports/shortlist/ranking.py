@@ -72,7 +72,7 @@ def _describe(row: Ranked, spec: EngineSpec, sample: Sample, answers: Sequence[A
     failures = Counter(answer.failure for answer in answers if answer.failure)
     row.translated, row.failure = len(done), max(failures, key=failures.__getitem__, default=None)
     glossary = Glossary((), sample.source_lang, sample.target_lang)
-    row.term_hits = term_hits(glossary, ((sentence.terms, answer.text or "") for sentence, answer in done))
+    row.term_hits = term_hits((glossary, sentence.terms, answer.text or "") for sentence, answer in done)
     if damaged := [answer.tags_damaged for sentence, answer in done if _has_markup(sentence.passage.source)]:
         row.tag_damage = share(np.array(damaged))
     if spec.kind != "file" and (latencies := [answer.alone_ms for answer in answers if answer.alone_ms is not None]):
