@@ -6,6 +6,7 @@ import server.cat_tools.tables
 import server.cat_tools.tasks
 import server.clients.actions
 import server.clients.tables
+import server.core.daily_backups
 import server.core.tables
 import server.core.tasks
 import server.delivery.actions
@@ -13,6 +14,9 @@ import server.engines.actions
 import server.engines.tables
 import server.files.actions
 import server.files.tables
+import server.notices.actions
+import server.notices.tables
+import server.notices.tasks
 import server.pay.actions
 import server.pay.tables
 import server.people.accounts.actions

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _Command = Callable[..., Any]
 
 
-def settings_options(*, listening: bool) -> Callable[[_Command], _Command]:
+def settings_options(*, listening: bool, backing_up: bool = False) -> Callable[[_Command], _Command]:
     """Passes them to the command as one `settings`."""
     options: dict[str, dict[str, Any]] = {
         "data": {"type": click.Path(file_okay=False, path_type=Path), "help": "The folder for the server's data."},
@@ -26,6 +26,12 @@ def settings_options(*, listening: bool) -> Callable[[_Command], _Command]:
     if listening:
         options["host"] = {"help": "The address to listen on."}
         options["port"] = {"type": click.IntRange(0, 65535), "help": "The port to listen on; 0 takes a free one."}
+    if backing_up:
+        options["backups"] = {
+            "type": click.Path(file_okay=False, path_type=Path),
+            "help": "A folder for daily backups.",
+        }
+        options["keep_backups"] = {"type": click.IntRange(1), "help": "How many of them to keep."}
 
     def decorate(command: _Command) -> _Command:
         @wraps(command)

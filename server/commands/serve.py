@@ -6,7 +6,7 @@ from server.core.settings import Settings
 
 
 @click.command("serve")
-@settings_options(listening=True)
+@settings_options(listening=True, backing_up=True)
 @format_option()
 def command(settings: Settings, output_format: str) -> None:
     """Run the server. On a new database it prints the first manager's link."""

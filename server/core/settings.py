@@ -16,6 +16,8 @@ class Settings:
     host: str = "127.0.0.1"
     port: int = 8470
     public_url: str | None = None
+    backups: Path | None = None
+    keep_backups: int = 14
 
     def __post_init__(self) -> None:
         if self.public_url:
