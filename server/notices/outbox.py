@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
@@ -37,12 +38,12 @@ def take_note(services: Services) -> None:
         now + QUIET_MS: [key for key in over if key.startswith(OF_THE_SERVER)],
     }
     if new or any(changes.values()) or any(at is not None and at <= now for at in known.values()):
-        with services.store.write() as db:
+        # If another server has seen the same news, or a project has just gone, the next look sorts it out.
+        with suppress(sa.exc.IntegrityError), services.store.write() as db:
             for forget_at, keys in changes.items():
                 for chunk in chunks(keys):
                     db.exec(update(Noticed).where(col(Noticed.key).in_(chunk)).values(forget_at=forget_at))
             db.exec(delete(Noticed).where(col(Noticed.forget_at) <= now))
-            # A plain insert, so that of two servers that have seen the same news, one fails as a whole.
             db.add_all(Noticed(key=key) for key in new)
             insert_new(db, Notice, [notice for notices in new.values() for notice in notices])
 
