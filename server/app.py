@@ -28,6 +28,7 @@ from server.core.services import Services
 from server.delivery import pages as delivery_pages
 from server.editing.protocol import ServerTranslatorApi
 from server.engines import pages as engines_pages
+from server.notices import pages as notices_pages
 from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
 from server.people.protocol import ServerLinguistApi
@@ -89,6 +90,7 @@ _WITH_COOKIES = [
     engines_pages.blueprint,
     entry_pages.blueprint,
     gateway_pages.blueprint,
+    notices_pages.blueprint,
     pay_pages.blueprint,
     process_pages.blueprint,
     projects_pages.blueprint,
@@ -121,11 +123,10 @@ _WITH_TOKENS = [
 def create_app(services: Services) -> Flask:
     app = Flask("server", template_folder="core/templates", static_folder="core/static", static_url_path="/static")
     app.extensions["tryandsee"] = services
-    key = access.cookie_key(services.store)
     app.config.update(
-        SECRET_KEY=key,
+        SECRET_KEY=access.cookie_key(services.store),
         # Cookies ignore ports, so two servers on one host need two names.
-        SESSION_COOKIE_NAME=f"tryandsee-{access.token_hash(key)[:8]}",
+        SESSION_COOKIE_NAME=f"tryandsee-{access.server_name(services.store)}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=services.settings.base_url.startswith("https:"),
         MAX_CONTENT_LENGTH=MAX_FILE_BYTES,

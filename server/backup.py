@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -26,6 +26,8 @@ def back_up(store: Store, path: Path) -> int:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             with closing(Store(f"sqlite:///{folder}/backup.db")) as target:
                 rows = _copy(store, target)
+            if not _is_whole(Path(folder, "backup.db"), rows):
+                raise InputError(f"{path}: the copy did not read back as it was written. Check the disk.")
             Path(folder, "backup.db").replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}.") from None
@@ -49,6 +51,13 @@ def restore(path: Path, store: Store) -> int:
                 derive_due_earnings(db)
                 db.merge(ServerValue(name="restored_at", value=str(now_ms())))
             return _copy(source, store)
+
+
+def _is_whole(path: Path, rows: int) -> bool:
+    with closing(sqlite3.connect(path)) as copy, suppress(sqlite3.DatabaseError):
+        found = sum(copy.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0] for name in SQLModel.metadata.tables)
+        return bool(found == rows and copy.execute("PRAGMA integrity_check").fetchone() == ("ok",))
+    return False
 
 
 def _copy(source: Store, target: Store) -> int:

@@ -12,6 +12,7 @@ import pytest
 
 from server.core import daily_backups
 from server.core.daily_backups import back_up_daily
+from server.store import Store
 from tests import restoring
 from tests.harness import Server
 
@@ -67,3 +68,17 @@ def test_a_failed_backup_or_another_databases_rotates_nothing_out(server, back_u
         assert back_up_on(other, 4) == [1, 2, 4]
     finally:
         other.stop()
+
+
+def test_a_copy_that_the_disk_has_damaged_is_no_backup(server, tryandsee, tmp_path, monkeypatch):
+    server.project()
+    close = Store.close
+
+    def close_and_damage(store):
+        close(store)
+        if (path := Path(store.engine.url.database)).name == "backup.db":
+            path.write_bytes(path.read_bytes()[:-4096] + bytes(4096))
+
+    monkeypatch.setattr(Store, "close", close_and_damage)
+    result = tryandsee("database", "backup", tmp_path / "monday.db", "--data", server.settings.data)
+    assert "did not read back" in result.stderr and not (tmp_path / "monday.db").exists()

@@ -76,13 +76,13 @@ def test_a_conflict_is_told_without_its_text(server, post):
 
 
 def test_a_task_that_fails_on_and_off_is_one_piece_of_news(server, post):
-    def run(work):
-        failures.as_a_whole(server.services.store, "back_up_daily", work)
+    def run(task):
+        failures.as_a_whole(server.services.store, "back_up_daily", task)
 
     run(lambda: 1 / 0)
     assert subjects(post()) == [("admin@example.com", "A task is failing")]
-    for work, minutes in (list, 1), (lambda: 1 / 0, 1), (list, 1), (list, 61):
-        run(work)
+    for task, minutes in (list, 1), (lambda: 1 / 0, 1), (list, 1), (list, 61):
+        run(task)
         assert post(minutes) == []
     run(lambda: 1 / 0)
     assert len(post()) == 1
@@ -170,8 +170,8 @@ def test_a_webhook_is_called_and_its_token_is_never_shown(server, post):
         post()
     [call] = hook.requests
     assert (call.path, call.json["title"]) == ("/t0ken", "A file is finished: Pumps (English to German)")
-    shown = str(reply) + str(server.do("notices")) + Visitor(server.url, server.manager_link).get("/notices").text
-    assert "json://127.0.0.1" in shown and "t0ken" not in shown
+    for shown in reply, server.do("notices"), Visitor(server.url, server.manager_link).get("/notices").text:
+        assert "json://127.0.0.1" in str(shown) and "t0ken" not in str(shown)
 
 
 @pytest.mark.parametrize(
