@@ -14,8 +14,9 @@ from broker.race.speed import boundary
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Observation
 from reports.inputs.frame import IN_ARM, frame_of
+from reports.stats.arrays import Codes, distinct
 from reports.stats.blocks import Control, Design, Schedule
-from reports.stats.regression import Clustering, Codes, Difference, Fit
+from reports.stats.regression import Clustering, Difference, Fit
 from reports.stats.sequences import with_sequences
 
 TAIL = 0.025
@@ -289,4 +290,5 @@ def _first_row(*columns: str) -> pl.Expr:
 
 
 def _codes(ids: pl.Series) -> Codes:
-    return (ids.rank("dense").cast(pl.Int64) - 1).to_numpy()
+    numbers = ids.cast(pl.Int64).to_numpy()
+    return distinct(numbers - numbers.min())[1]

@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtri
 
-from reports.stats.regression import Codes
+from reports.stats.arrays import Codes, distinct
 
 PERIODS = 6
 """Into how many parts the work is cut to allow for practice. Halves and thirds both end where a part does."""
@@ -148,7 +148,7 @@ class Schedule:
 
 def _spells(clock: Codes, first: NDArray[np.bool_]) -> Codes | None:
     """Numbers the stretches of time in which the `first` rows prevail, or do not. None if the two are mostly mixed."""
-    moments = np.unique(clock, return_inverse=True)[1]
+    moments = distinct(clock)[1]
     sizes = np.bincount(moments)
     shares, share = np.bincount(moments, first) / sizes, first.mean()
     if sizes @ (shares * (1 - shares)) >= _SIDE_BY_SIDE * len(first) * share * (1 - share):

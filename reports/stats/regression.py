@@ -10,12 +10,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 from scipy.special import stdtrit
 
-Floats = NDArray[np.floating]
-Codes = NDArray[np.int64]
+from reports.stats.arrays import Codes, Floats, distinct
+from reports.stats.terms import Matrix, Terms, scaled, tabulated, whole
 
 _FEW_CLUSTERS = 60
 """Up to here, the bias and degrees of freedom of a clustered variance are worked out exactly."""
@@ -67,8 +65,21 @@ class Clustering(NamedTuple):
     @classmethod
     def of(cls, clusters: Codes, text: Codes) -> "Clustering":
         texts = text.max() + 1
-        keys, cells = np.unique(clusters * texts + text, return_inverse=True)
+        keys, cells = distinct(clusters * texts + text)
         return cls(clusters, cells, keys // texts, keys % texts)
+
+    @property
+    def single_rows(self) -> bool:
+        """Whether each row is a cluster of its own."""
+        return bool(self.cell_clusters[-1] + 1 == len(self.clusters))
+
+
+class _Projection(NamedTuple):
+    """Values that are split among clusters, with a column for each cluster."""
+
+    by_text: Matrix
+    by_effect: Floats
+    """Their products with the terms, less the terms' means in each text."""
 
 
 class Fit:
@@ -86,20 +97,18 @@ class Fit:
         ratio: bool,
     ) -> None:
         """`factors` are the translator, and whatever else has an effect for each of a few values."""
-        rows, columns = len(values), [arm, *factors, np.zeros_like(arm)]
-        starts = np.cumsum([0, *(column.max() + 1 for column in columns)])
-        length = np.log(np.maximum(words, 1))
-        length -= length.mean()
-        cells = np.column_stack([np.ones((rows, len(columns) - 1)), length]).ravel()
-        places = (np.column_stack(columns) + starts[:-1]).ravel()
-        self._design = sparse.csr_array((cells, places, len(columns) * np.arange(rows + 1)), shape=(rows, starts[-1]))
+        self._terms = terms = Terms([arm, *factors], text, words)
         self._arm, self._text, self._ratio = arm, text, ratio
+        self._arms_rows: dict[int, Codes] = {}
         if ratio:
-            self._fit_ratios(values, length, weights)
+            self._fit_ratios(values, weights)
         else:
-            self._weigh(weights)
-            self._effects = self._inverse @ (self._design.T @ (weights * self._within(values)))
-            self._residuals = self._within(values - self._design @ self._effects)
+            self._weights = weights
+            self._weigh(terms.moments(weights))
+            within = values - (np.bincount(text, weights * values) / self._text_weights)[text]
+            self._effects = self._inverse @ terms.totals(terms.moments(weights * within))
+            self._residuals = within - self._predicted(self._effects)
+        self._even = self._weights.min() == self._weights.max()
 
     def difference(
         self,
@@ -116,19 +125,22 @@ class Fit:
         """
         contrast = np.zeros(len(self._effects))
         contrast[[one, other]] = 1, -1
-        scaled = contrast * self._scale
-        if np.linalg.norm(self._unknowable.T @ scaled) > 1e-5 * np.linalg.norm(scaled):
+        direction = contrast * self._scale
+        if np.linalg.norm(self._unknowable.T @ direction) > 1e-5 * np.linalg.norm(direction):
             return None
-        influence = self._weights * self._within(self._design @ (self._inverse @ contrast))
-        spreads = [self._block_spread(influence, each) for each in blocks]
-        if not all(spreads):
-            return None
+        influence = self._predicted(self._inverse @ contrast)
+        influence *= self._weights
+        spreads: list[Spread | None] = []
+        for block in blocks:
+            spreads.append(self._block_spread(influence, block))
+            if not spreads[-1]:
+                return None
         for each in wider:
-            if each.clusters.max() >= _FEW_CLUSTERS:
+            if each.cell_clusters[-1] >= _FEW_CLUSTERS:
                 spreads.append(self._spread(influence, each))
-            elif spread := self._exact_spread(influence, each.clusters):
+            elif spread := self._exact_spread(influence, each.clusters, self._project(each.clusters, influence)):
                 spreads.append(spread._replace(degrees_of_freedom=max(spread.degrees_of_freedom, 2)))
-        support = min(1 / float(np.square(influence[self._arm == arm]).sum()) for arm in (one, other))
+        support = min(1 / float(np.square(influence[self._rows_of(arm)]).sum()) for arm in (one, other))
         estimate, independent = float(contrast @ self._effects), self._spread(influence, segments)
         slack = (
             self._trimmed(-influence, other, untimed) if untimed > 0 else self._trimmed(influence, one, -untimed)[::-1]
@@ -139,11 +151,11 @@ class Fit:
         """How far the log of an arm's total would rise without this share of its lowest values, or fall without its
         highest. Leaving them out matches it to an arm that lost such values (Lee's bounds), here to first order.
         """
-        own = np.flatnonzero(self._arm == arm)
+        own = self._rows_of(arm)
         count = min(round(share * len(own)), len(own) - 1)
         if not count:
             return 0, 0
-        leverage = (self._weights / self._text_weights[self._text])[own].clip(0, 0.5)
+        leverage = self._shares_of_text[own].clip(0, 0.5)
         pulls = influence[own] * self._residuals[own] / (1 - leverage)
         ranked = np.argsort(pulls)
         lowest, highest = (
@@ -152,51 +164,73 @@ class Fit:
         )
         return math.log1p(max(-lowest, 0)), -math.log1p(-min(max(highest, 0), 0.99))
 
-    def _fit_ratios(self, values: Floats, length: Floats, weights: Floats) -> None:
+    def _rows_of(self, arm: int) -> Codes:
+        if arm not in self._arms_rows:
+            self._arms_rows[arm] = np.flatnonzero(self._arm == arm)
+        return self._arms_rows[arm]
+
+    def _fit_ratios(self, values: Floats, weights: Floats) -> None:
         values = np.maximum(values / values.mean(), 1e-6)  # a text with only zeros would have no finite effect
-        totals = np.bincount(self._text, weights * values)
-        self._effects = np.zeros(self._design.shape[1])
+        terms = self._terms
+        observed = terms.moments(weights * values)
+        totals, wanted = np.bincount(terms.cell_text, observed[0]), terms.totals(observed)
+        self._effects = np.zeros(terms.count)
         for _ in range(60):
-            expected = np.exp(self._design @ self._effects + length)
-            expected *= (totals / np.bincount(self._text, weights * expected))[self._text]
-            self._weigh(weights * expected)
-            step = self._inverse @ (self._design.T @ (weights * (values - expected)))
+            for_length = np.exp((1 + self._effects[-1]) * terms.length)
+            moments, for_cell = terms.moments(weights * for_length), np.exp(terms.of_cells(self._effects))
+            for_cell *= (totals / np.bincount(terms.cell_text, for_cell * moments[0]))[terms.cell_text]
+            moments *= for_cell
+            self._weigh(moments)
+            step = self._inverse @ (wanted - terms.totals(moments))
             size = np.abs(step).max()
             self._effects += step / max(size, 1)  # Newton's method overshoots from afar
             if size < 1e-5:
                 break
-        self._residuals = values / expected - 1
+        expected = for_length * for_cell[terms.cell]
+        self._weights, self._residuals = weights * expected, values / expected - 1
 
-    def _weigh(self, weights: Floats) -> None:
-        self._weights, self._text_weights = weights, np.bincount(self._text, weights)
-        weighted = _indicator(self._text, weights).T @ self._design
-        self._text_means = sparse.diags_array(1 / self._text_weights) @ weighted
-        gram = (self._design.T @ (sparse.diags_array(weights) @ self._design)).toarray()
+    def _weigh(self, moments: Floats) -> None:
+        self._text_weights = np.bincount(self._terms.cell_text, moments[0])
+        by_text, gram = self._terms.by_text(moments), self._terms.products(moments)
+        self._text_means = scaled(by_text, 1 / self._text_weights)
         self._scale = 1 / np.sqrt(gram.diagonal() + 1e-12)
-        within = (gram - (weighted.T @ self._text_means).toarray()) * np.outer(self._scale, self._scale)
+        within = (gram - whole(by_text.T @ self._text_means)) * np.outer(self._scale, self._scale)
         sizes, directions = np.linalg.eigh(within)
         known = sizes > 1e-9
-        scaled = directions[:, known] * self._scale[:, None]
-        self._inverse, self._unknowable = (scaled / sizes[known]) @ scaled.T, directions[:, ~known]
+        basis = directions[:, known] * self._scale[:, None]
+        self._inverse, self._unknowable = (basis / sizes[known]) @ basis.T, directions[:, ~known]
 
-    def _within(self, values: Floats) -> Floats:
-        """The values less the mean of their text."""
-        return values - (np.bincount(self._text, self._weights * values) / self._text_weights)[self._text]
+    def _predicted(self, effects: Floats) -> Floats:
+        """What these effects add up to in each row, less the mean of that in its text."""
+        terms = self._terms
+        predicted: Floats = (terms.of_cells(effects) - (self._text_means @ effects)[terms.cell_text])[terms.cell]
+        predicted += effects[-1] * terms.length
+        return predicted
+
+    @cached_property
+    def _shares_of_text(self) -> Floats:
+        return np.asarray(self._weights / self._text_weights[self._text])
 
     def _spread(self, influence: Floats, clustering: Clustering) -> Spread | None:
         """The sandwich variance, with each cluster's sum corrected for its leverage."""
-        clusters, squares = clustering.clusters, influence**2
+        sizes, sums = np.square(influence), influence * self._residuals
+        information = sizes / self._weights
+        if clustering.single_rows:
+            absorbed = self._shares_of_text
+        else:
+            sizes, sums, information = (np.bincount(clustering.clusters, each) for each in (sizes, sums, information))
+            by_cell = np.bincount(clustering.cells, influence) ** 2 / self._text_weights[clustering.cell_texts]
+            absorbed = np.bincount(clustering.cell_clusters, by_cell) / (information + 1e-300)
         spare = len(influence) - len(self._text_weights)
         rank = len(self._effects) - self._unknowable.shape[1]
-        information, sizes = np.bincount(clusters, squares / self._weights), np.bincount(clusters, squares)
         freedom = min(max(sizes.sum() ** 2 / (sizes @ sizes) - 1, 1), spare - rank)
         if freedom < 1:
             return None
-        by_cell = np.bincount(clustering.cells, influence) ** 2 / self._text_weights[clustering.cell_texts]
-        absorbed = np.bincount(clustering.cell_clusters, by_cell)
-        leverage = (information / information.sum() + absorbed / (information + 1e-300)).clip(0, 0.9)
-        sums = np.bincount(clusters, influence * self._residuals)
-        variance = (sums**2 / (1 - leverage)).sum() * (spare - 1) / (spare - rank)
+        # One less the leverage. It is worked out in place, as a report does this a hundred times on all of its rows.
+        left = np.multiply(information, -1 / information.sum(), out=information)
+        left -= absorbed
+        left += 1
+        variance = sums @ np.divide(sums, left.clip(0.1, 1, out=left), out=left) * (spare - 1) / (spare - rank)
         if self._ratio:
             variance *= _ALLOWANCE**2
         else:
@@ -208,19 +242,21 @@ class Fit:
 
         Two blocks show why independent rows are not enough to calibrate on: their luck is the estimate itself.
         """
-        exposure = np.bincount(blocks, influence)
-        ranks = np.argsort(np.argsort(-np.abs(exposure), kind="stable"))[blocks]
+        blocks = distinct(blocks)[1]
+        exposure = np.abs(np.bincount(blocks, influence))
+        # Rounded, so that blocks of equal weight keep their order, whatever the processor does with the last digit.
+        ranks = np.argsort(np.argsort(-exposure.round(10), kind="stable"))
         # Blocks that are dealt into groups are as independent as before, and bound the work.
-        clusters = ranks % _FEW_CLUSTERS
-        if not (spread := self._exact_spread(influence, clusters)):
+        clusters, largest = (ranks % _FEW_CLUSTERS)[blocks], np.flatnonzero((ranks < _FEW_CLUSTERS)[blocks])
+        own = self._project(clusters, influence)
+        if not (spread := self._exact_spread(influence, clusters, own)):
             return None
-        largest = ranks < _FEW_CLUSTERS
-        by_text, by_effect = self._project(_indicator(clusters, influence))
-        luck_by_text, luck_by_effect = self._project(_indicator(clusters, self._weights * largest))
-        exposure = np.bincount(clusters, influence * largest)
+        count = own.by_effect.shape[1]
+        luck = self._project(clusters[largest], self._weights[largest], largest, count)
+        exposure = np.bincount(clusters[largest], influence[largest], count)
         # What one unit of luck in each block adds to each cluster's sum, once the fit has taken its part.
-        left = np.diag(exposure) - by_effect.T @ self._inverse @ luck_by_effect
-        left -= (by_text.T @ (sparse.diags_array(1 / self._text_weights) @ luck_by_text)).toarray()
+        left = np.diag(exposure) - own.by_effect.T @ self._inverse @ luck.by_effect
+        left -= whole(scaled(luck.by_text, 1 / self._text_weights).T @ own.by_text).T
         kept, freedom = _satterthwaite(left @ left.T, float(exposure @ exposure))
         freedom = min(freedom, spread.degrees_of_freedom)
         if kept < _LEAST_KEPT or freedom < _LEAST_FREEDOM:
@@ -228,45 +264,45 @@ class Fit:
         sums = np.bincount(clusters, influence * self._residuals)
         return Spread(max(spread.error, math.sqrt(sums @ sums / kept)) * (_ALLOWANCE if self._ratio else 1), freedom)
 
-    def _exact_spread(self, influence: Floats, clusters: Codes) -> Spread | None:
+    def _exact_spread(self, influence: Floats, clusters: Codes, own: _Projection) -> Spread | None:
         """Scales the sandwich variance to be unbiased if rows are independent, with Satterthwaite's degrees of freedom.
 
         Both follow from the covariance of the clusters' sums after the fit, as in Bell and McCaffrey's method.
+        `own` is the projection of the influence.
         """
-        by_text, by_effect = self._project(_indicator(clusters, influence))
-        by_text, by_effect = sparse.diags_array(1 / self._text_weights) @ by_text, self._inverse @ by_effect
-        weighted_by_text, weighted_by_effect = self._project(_indicator(clusters, influence * self._weights))
-        text_text, text_effect, effect_effect = self._squared_weights
-        cross = (weighted_by_text.T @ by_text).toarray() + weighted_by_effect.T @ by_effect
-        cross -= (by_text.T @ text_effect) @ by_effect
-        fitted = (by_text.T @ (text_text @ by_text)).toarray() + by_effect.T @ effect_effect @ by_effect
-        covariance = np.diag(np.bincount(clusters, influence**2)) - cross - cross.T + fitted
+        by_text, by_effect = scaled(own.by_text, 1 / self._text_weights), self._inverse @ own.by_effect
+        if self._even:
+            taken = self._weights[0] * (whole(own.by_text.T @ by_text) + own.by_effect.T @ by_effect)
+        else:
+            weighted = self._project(clusters, influence * self._weights)
+            text_text, text_effect, effect_effect = self._squared_weights
+            half = whole((weighted.by_text - scaled(by_text, text_text / 2)).T @ by_text)
+            half += (weighted.by_effect - whole(text_effect.T @ by_text) - effect_effect @ by_effect / 2).T @ by_effect
+            taken = half + half.T
+        covariance = np.diag(np.bincount(clusters, influence**2)) - taken
         kept, freedom = _satterthwaite(covariance, float(influence @ influence))
         if kept < 1e-6:
             return None  # the fit has used up every difference between these clusters
         sums = np.bincount(clusters, influence * self._residuals)
         return Spread(math.sqrt(sums @ sums / kept), freedom)
 
-    def _project(self, columns: sparse.csr_array) -> tuple[sparse.csr_array, Floats]:
-        """The products of these columns with the texts' indicators, and with the design less its texts' means."""
-        by_text = _indicator(self._text, np.ones(len(self._text))).T @ columns
-        return by_text, (self._design.T @ columns - self._text_means.T @ by_text).toarray()
+    def _project(self, clusters: Codes, values: Floats, rows: Codes | slice = np.s_[:], count: int = 0) -> _Projection:
+        """For the values of these rows, in `count` clusters if those are not all in use."""
+        count = count or int(clusters.max()) + 1
+        by_text = tabulated(self._text[rows], clusters, values, (self._terms.texts, count))
+        by_term = self._terms.by_cluster(clusters, count, values, rows)
+        return _Projection(by_text, by_term - whole(by_text.T @ self._text_means).T)
 
     @cached_property
-    def _squared_weights(self) -> tuple[sparse.dia_array, sparse.csr_array, Floats]:
-        squares = self._weights**2
-        text_text = sparse.diags_array(np.bincount(self._text, squares))
-        by_text, by_effect = self._project(sparse.diags_array(squares) @ self._design)
-        text_effect = by_text - text_text @ self._text_means
-        return text_text, text_effect, by_effect - (text_effect.T @ self._text_means).toarray()
+    def _squared_weights(self) -> tuple[Floats, Matrix, Floats]:
+        moments = self._terms.moments(self._weights**2)
+        text_text, by_text = np.bincount(self._terms.cell_text, moments[0]), self._terms.by_text(moments)
+        text_effect = by_text - scaled(self._text_means, text_text)
+        explained = whole(self._text_means.T @ by_text) + whole(text_effect.T @ self._text_means)
+        return text_text, text_effect, self._terms.products(moments) - explained
 
 
 def _satterthwaite(covariance: Floats, variance: float) -> tuple[float, float]:
     """For the clusters' sums: the share of the true variance that their squares hold, and its degrees of freedom."""
     total = float(covariance.trace())
     return total / max(variance, 1e-300), total**2 / max(float(np.square(covariance).sum()), 1e-300)
-
-
-def _indicator(codes: Codes, values: Floats) -> sparse.csr_array:
-    """A row for each code, with its value in that code's column."""
-    return sparse.csr_array((values, codes, np.arange(len(codes) + 1)))
