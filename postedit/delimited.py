@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from postedit.files import MAX_FILE_BYTES
 
@@ -22,15 +22,19 @@ class Dialect(NamedTuple):
     spaced: bool = False
     """Whether a space follows each separator."""
 
-    def rows(self, text: str) -> Iterator[list[str]]:
-        return (cells for cells, _ in self._rows_and_ends(io.StringIO(text, newline="")))
+    def rows(self, lines: Iterable[str]) -> Any:
+        """A `csv.reader` of lines that end as they were written."""
+        return csv.reader(
+            lines, delimiter=self.separator, strict=True, skipinitialspace=self.spaced,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+        )  # fmt: skip
 
     def typed_rows(self, text: str) -> Iterator[tuple[list[str], list[str]]]:
         """Each row's cells, and the lines that it takes up."""
         lines, start = io.StringIO(text, newline="").readlines(), 0
-        for cells, end in self._rows_and_ends(iter(lines)):
-            yield cells, lines[start:end]
-            start = end
+        for cells in (reader := self.rows(lines)):
+            yield cells, lines[start : reader.line_num]
+            start = reader.line_num
 
     def with_cells(self, text: str, rows: Mapping[int, Mapping[int, str]]) -> str:
         """The text with these cells, by row and column from 1. All else stays, character for character."""
@@ -53,13 +57,6 @@ class Dialect(NamedTuple):
             written.append(row)
         return "".join(written)
 
-    def _rows_and_ends(self, lines: Iterator[str]) -> Iterator[tuple[list[str], int]]:
-        reader = csv.reader(
-            lines, delimiter=self.separator, strict=True, skipinitialspace=self.spaced,
-            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-        )  # fmt: skip
-        return ((cells, reader.line_num) for cells in reader)
-
     def _typed(self, text: str, after_space: bool) -> str:
         if not self.quoted:
             return _BREAKS.sub(" ", text)
@@ -68,10 +65,11 @@ class Dialect(NamedTuple):
         return text
 
 
-def dialect_of(text: str, separator: str, *, trust_quotes: bool = False) -> Dialect:
-    """How the text is written, given its separator. With `trust_quotes`, any quoting that parses counts as meant."""
+def dialect_of(lines: Iterable[str], separator: str, *, trust_quotes: bool = False) -> Dialect:
+    """How the lines are written, given the separator. With `trust_quotes`, any quoting that parses counts as meant."""
     if separator != "\t":
-        return Dialect(separator, spaced=_is_spaced(text[:_SAMPLE_CHARS], separator))
+        return Dialect(separator, spaced=_is_spaced(_start_of(lines), separator))
+    text = "".join(lines)
     if '"' not in text:
         return Dialect(separator)
     try:
@@ -79,6 +77,15 @@ def dialect_of(text: str, separator: str, *, trust_quotes: bool = False) -> Dial
     except csv.Error:
         return Dialect(separator, quoted=False)
     return Dialect(separator, quoted=trust_quotes or not _quotes_are_text(text, rows))
+
+
+def _start_of(lines: Iterable[str]) -> str:
+    start = io.StringIO(newline="")
+    for line in lines:
+        start.write(line[: _SAMPLE_CHARS - start.tell()])
+        if start.tell() == _SAMPLE_CHARS:
+            break
+    return start.getvalue()
 
 
 def _is_spaced(text: str, separator: str) -> bool:

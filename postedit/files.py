@@ -45,7 +45,7 @@ class UserFile(NamedTuple):
         file = cls(name, data)
         if len(data) > MAX_FILE_BYTES:
             raise file.error(f"the file holds more than {MAX_FILE_BYTES >> 20} MB. Split it.")
-        if not data.strip():
+        if not data or data.isspace():
             raise file.error("the file is empty.")
         return file
 
@@ -76,10 +76,12 @@ class UserFile(NamedTuple):
         with self._decoding():
             return self.data.decode(self.encoding(stated_encoding))
 
-    def lines(self) -> Iterator[str]:
-        """The text a line at a time, each ending in `\\n`, for files too large to hold twice."""
+    def lines(self, encoding: str = "", *, as_written: bool = False) -> Iterator[str]:
+        """The text a line at a time, for files too large to hold twice. Each ends in `\\n`, or else `as_written`."""
         with self._decoding():
-            yield from io.TextIOWrapper(io.BytesIO(self.data), self.encoding())
+            yield from io.TextIOWrapper(
+                io.BytesIO(self.data), encoding or self.encoding(), newline="" if as_written else None
+            )
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple
@@ -76,23 +76,25 @@ class Table:
     def names(self, column: str) -> list[str]:
         """Names that differ only in case, spacing or Unicode form take their first spelling."""
         cells, first = self.texts(column), dict[str, str]()
+        if column not in self:
+            return cells
         tidy = {cell: normalize("NFC", " ".join(cell.split())) for cell in dict.fromkeys(cells)}
         spelling = {cell: first.setdefault(normalize("NFKC", name).casefold(), name) for cell, name in tidy.items()}
-        return [spelling[cell] for cell in cells]
+        return list(map(spelling.__getitem__, cells))
 
     def numbers(self, column: str, *, per_cent: bool = False) -> list[float | None]:
         """None where a cell is blank. The column as a whole decides between decimal point and decimal comma.
 
         85% is 0.85, or 85 in a column that counts in `per_cent`.
         """
-        typed = [normalize("NFKC", cell).translate(_GROUPING).strip().lower() for cell in self.texts(column)]
-        cells = [cell.removesuffix("%") for cell in typed]
+        texts = self.texts(column)
+        typed = {text: normalize("NFKC", text).translate(_GROUPING).strip().lower() for text in dict.fromkeys(texts)}
+        cells = {text: cell.removesuffix("%") for text, cell in typed.items()}
         decimal = self._decimal_mark(column, cells)
         plain = str.maketrans({".,".replace(decimal, ""): None, decimal: "."})
-        numbers: list[float | None] = []
-        for index, cell in enumerate(cells):
+        numbers: dict[str, float] = {}
+        for text, cell in cells.items():
             if cell in _NO_VALUE:
-                numbers.append(None)
                 continue
             try:
                 number = float(cell.translate(plain)) if _NUMBER[decimal].fullmatch(cell) else math.nan
@@ -100,9 +102,9 @@ class Table:
                 number = math.nan
             if not math.isfinite(number):
                 cause = "mixes decimal marks with the other rows" if _is_number(cell) else "is not a number"
-                raise self.error(index, f"{column} “{self.texts(column)[index][:40]}” {cause}.")
-            numbers.append(number if per_cent or cell == typed[index] else number / 100)
-        return numbers
+                raise self.error(texts.index(text), f"{column} “{text[:40]}” {cause}.")
+            numbers[text] = number if per_cent or cell == typed[text] else number / 100
+        return list(map(numbers.get, texts))
 
     def languages(self, column: str, default: str = "") -> list[str]:
         """Each cell's language tag. A blank cell has `default`."""
@@ -127,17 +129,19 @@ class Table:
         sheet = f", sheet “{self.sheets[index]}”" if self.sheets else ""
         return InputError(f"{self.name}{sheet}, row {self.row_numbers[index]}: {cause}")
 
-    def _decimal_mark(self, column: str, cells: list[str]) -> str:
-        for cell in cells:
+    def _decimal_mark(self, column: str, cells: dict[str, str]) -> str:
+        """`cells` has the tidied form of each of the column's texts."""
+        for cell in cells.values():
             if ("." in cell or "," in cell) and not _EITHER_WAY.fullmatch(cell) and _is_number(cell):
                 return "." if _NUMBER["."].fullmatch(cell) else ","
-        doubtful = next((index for index, cell in enumerate(cells) if "," in cell and _is_number(cell)), None)
+        doubtful = next((text for text, cell in cells.items() if "," in cell and _is_number(cell)), None)
         if doubtful is None:
             return "."
         # Spreadsheets separate with semicolons where the comma is the decimal mark.
         if self.dialect and self.dialect.separator == ";":
             return ","
-        raise self.error(doubtful, f"the comma in {column} “{cells[doubtful]}” may mark decimals or thousands. "
+        index = self.texts(column).index(doubtful)
+        raise self.error(index, f"the comma in {column} “{cells[doubtful]}” may mark decimals or thousands. "
                          "Write the column with a decimal point and no thousands separator.")  # fmt: skip
 
 
@@ -250,11 +254,11 @@ class _Header:
 
 
 def _from_text(file: UserFile, header: _Header) -> Tables:
-    text, first_reading = file.text(), isinstance(file, FirstReading)
+    lines, first_reading = partial(file.lines, file.encoding(), as_written=True), isinstance(file, FirstReading)
     # A header of one column fits any separator, so the file's name decides.
     for separator in sorted(_SEPARATORS, key=lambda char: (char, file.suffix) != ("\t", ".tsv") or first_reading):
-        dialect = dialect_of(text, separator, trust_quotes=first_reading)
-        rows = enumerate(dialect.rows(text), 1)
+        dialect = dialect_of(lines(), separator, trust_quotes=first_reading)
+        rows = enumerate(dialect.rows(lines()), 1)
         with suppress(csv.Error):  # under the wrong separator, any quoted cell looks broken
             if found := header.find(rows):
                 table = replace(found[0], dialect=dialect, column_numbers=range(1, len(found[1]) + 1))
@@ -285,6 +289,8 @@ def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]
     width, number, header = len(table.columns), table.header_row, list(map(column_name, headings))
     # A row with nothing under any heading is a remark beside the table, or a stray cell.
     named = [place for place, name in enumerate(header) if name]
+    # Names, sources and untouched proposals come again and again. Held once each, they take a fraction of the memory.
+    held = dict[str, str]().setdefault
     try:
         for number, cells in rows:
             if len(cells) != width:
@@ -297,7 +303,7 @@ def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]
                 continue
             if column_name(first) == header[named[0]] and list(map(column_name, cells)) == header:
                 continue  # the header again, where exports were pasted together
-            table.rows.append(cells)
+            table.rows.append(list(map(held, cells, cells)))
             table.row_numbers.append(number)
     except csv.Error:
         raise InputError(f"{table.name}, row {number + 1}: a quotation mark is not closed or not doubled.") from None

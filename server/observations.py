@@ -1,104 +1,105 @@
 """The store's segments as observations, for the reports."""
 
-import datetime
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import polars as pl
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion, Observation
-from server.store.tables import Draw, File, Person, Project, Segment, Trial
+from reports.inputs.columns import chances_of, completed, joined, observations_in
+from server.store.reading import in_columns
+from server.store.tables import Draw, File, Person, Project, Segment
 from server.tms import snapshots
 
 
-class _Chances(msgspec.Struct):
+class _Chances(msgspec.Struct, gc=False):
     probabilities: dict[str, float]
 
 
 _read_chances = msgspec.json.Decoder(_Chances).decode
+_STORED: dict[str, tuple[Any, Any]] = {
+    "segment_id": (Segment.id, pl.Int64),
+    "file_id": (Segment.file_id, pl.Int64),
+    "position": (Segment.position, pl.Int64),
+    "person_id": (sa.func.coalesce(Segment.worker_id, Segment.translator_id), pl.Int64),
+    "source": (Segment.source, pl.String),
+    "target": (Segment.post_edit, pl.String),
+    "source_words": (Segment.words, pl.Float64),
+    "match": (Segment.match, pl.Int64),
+    "edit_distance": (Segment.edit_distance, pl.Float64),
+    "raw_ms": (Segment.raw_ms, pl.Int64),
+    "active_ms": (Segment.active_ms, pl.Int64),
+    "discarded": (sa.cast(Segment.discarded, sa.Integer), pl.Int8),
+    "discard_ms": (Segment.discard_ms, pl.Int64),
+    "excluded": (Segment.excluded, pl.String),
+    "order": (Segment.race_order, pl.Int64),
+    "began_at": (Segment.began_at, pl.Int64),
+    "engine": (Draw.engine, pl.String),
+    "mt": (Draw.text, pl.String),
+    "condition": (Draw.condition, pl.String),
+}
 
 
 def observations_of(db: Session, project: Project, *conditions: Any) -> list[Observation]:
-    """One for every segment, in file order, with its number from 1 as `segment`. Conditions narrow the `Segment`s."""
-    worker = sa.func.coalesce(Segment.worker_id, Segment.translator_id)
+    """`observed`, one by one."""
+    return observations_in(observed(db, project, *conditions))
+
+
+def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
+    """Columns with a row for every segment, in file order, and its number from 1 as `segment`.
+
+    Conditions narrow the `Segment`s.
+    """
     passed_over = sa.case((col(Segment.excluded) == Exclusion.NOT_STARTED, Segment.race_draw))
-    columns: tuple[Any, ...] = (
-        File.name, Segment.position, Person.name, Segment.source, Segment.words, Segment.match, Segment.post_edit,
-        Segment.edit_distance, Segment.raw_ms, Segment.active_ms, Segment.discarded, Segment.discard_ms,
-        Segment.excluded, Segment.race_order, Draw.engine, Draw.text, Draw.record, Draw.condition, Segment.began_at,
-        Segment.id,
-    )  # fmt: skip
-    query: sa.Select[*tuple[Any, ...]] = (
-        sa.select(*map(col, columns))
+    # By segment, as draws lie in nearly that order. To look each up by its random id takes several times as long.
+    its_draw = col(Draw.segment_id) == Segment.id, col(Draw.id) + "" == sa.func.coalesce(Segment.work_draw, passed_over)
+    query: Any = (
+        sa.select(*(column for column, _ in _STORED.values()), col(Draw.record))
         .select_from(Segment)
-        .join(File)
-        .outerjoin(Person, col(Person.id) == worker)
-        .outerjoin(Draw, col(Draw.id) == sa.func.coalesce(Segment.work_draw, passed_over))
+        .outerjoin(Draw, sa.and_(*its_draw))
         .where(col(Segment.project_id) == project.id, *conditions)
         .order_by(col(Segment.id))
     )
-    name, client, domain, effort, pair = (
-        project.name,
-        project.client_name,
-        project.domain,
-        project.effort,
-        (project.source_lang, project.target_lang),
+    if not (parts := [_stored(*part) for part in in_columns(db, query)]):
+        return joined(parts)
+    files = dict(db.exec(select(File.id, File.name).where(File.project_id == project.id)).all())
+    people = dict(db.exec(select(Person.id, Person.name).where(Person.project_id == project.id)).all())
+    raw_ms, active_ms, days = pl.col("raw_ms"), pl.col("active_ms"), pl.col("began_at") // DAY_MS
+    stored = joined(parts)
+    columns = stored.with_columns(
+        pl.col("mt").fill_null(""),
+        pl.col("order").fill_null(0),
+        pl.col("condition").fill_null("postedit"),
+        project=pl.lit(project.name),
+        client=pl.lit(project.client_name),
+        domain=pl.lit(project.domain),
+        source_lang=pl.lit(project.source_lang),
+        target_lang=pl.lit(project.target_lang),
+        effort=pl.lit(project.effort),
+        document=pl.col("file_id").replace_strict(files, return_dtype=pl.String),
+        segment=pl.col("position") + 1,
+        translator=pl.col("person_id").replace_strict(people, default="", return_dtype=pl.String),
+        raw_seconds=pl.when(raw_ms != 0).then(_seconds(stored["raw_ms"])),
+        active_seconds=pl.when(active_ms != 0).then(_seconds(stored["active_ms"])),
+        discard_seconds=_seconds(stored["discard_ms"]),
+        capped=raw_ms.ne_missing(active_ms),
+        date=pl.when(days.is_between(1, 99_999)).then(days),  # or else the editor's clock was absurd
     )
-    observations = [
-        Observation(
-            name,
-            document,
-            str(position + 1),
-            translator or "",
-            *pair,
-            engine=engine,
-            source=source,
-            mt=mt or "",
-            target=post_edit,
-            source_words=words,
-            edit_distance=distance,
-            raw_seconds=_seconds(raw_ms or None),
-            active_seconds=_seconds(active_ms or None),
-            capped=raw_ms != active_ms,
-            discarded=discarded,
-            discard_seconds=_seconds(discard_ms),
-            excluded=excluded and Exclusion(excluded),
-            probabilities=record and _read_chances(record).probabilities,
-            order=order or 0,
-            match=match,
-            effort=effort,
-            client=client,
-            domain=domain,
-            date=_date(began_at // DAY_MS) if began_at else None,
-            condition=condition or "postedit",
-            segment_id=segment_id,
-        )
-        for (
-            document, position, translator, source, words, match, post_edit, distance, raw_ms, active_ms,
-            discarded, discard_ms, excluded, order, engine, mt, record, condition, began_at, segment_id,
-        ) in db.connection().execute(query)
-    ]  # fmt: skip
-    return snapshots.annotated(db, project, observations)
+    return snapshots.annotated(db, project, completed(columns))
 
 
-@lru_cache(maxsize=4096)
-def _date(days: int) -> datetime.date | None:
-    """The day in UTC that lies so many days after 1970 began. None if the editor's clock was absurd."""
-    return datetime.date(1970, 1, 1) + datetime.timedelta(days) if 0 < days < 100_000 else None
+def _stored(*values: Sequence[Any]) -> pl.DataFrame:
+    """From the values of `_STORED`, and the draws' records."""
+    named = (pl.Series(name, each, kind) for (name, (_, kind)), each in zip(_STORED.items(), values, strict=False))
+    return pl.DataFrame(
+        [*named, *chances_of([record and _read_chances(record).probabilities for record in values[-1]])]
+    )
 
 
-def _seconds(ms: int | None) -> float | None:
-    return None if ms is None else ms / 1000
-
-
-LARGE_SEGMENTS = 3000
-"""Up to here, a report takes less time to build than a page may take to open."""
-
-
-def is_large(db: Session, work: Project | Trial) -> bool:
-    projects = select(Project.id).where(Project.trial_id == work.id) if isinstance(work, Trial) else [work.id]
-    beyond = select(Segment.id).where(col(Segment.project_id).in_(projects)).offset(LARGE_SEGMENTS).limit(1)
-    return db.exec(beyond).first() is not None
+def _seconds(ms: pl.Series) -> pl.Series:
+    """In NumPy, as polars multiplies by a thousandth instead, which makes 0.009 into 0.009000000000000001."""
+    return pl.Series(ms.to_numpy() / 1000, nan_to_null=True)

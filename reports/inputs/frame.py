@@ -2,7 +2,6 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from operator import itemgetter
 from typing import TypeVar
 
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from postedit.eligibility import MATCH_BANDS
 from postedit.errors import InputError
 from postedit.observations import NO_MT, Observation
+from reports.inputs.columns import chance_names, columns_of, was_drawn
 from reports.inputs.unfinished import put_off
 
 FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
@@ -28,35 +28,22 @@ WITH_MT = IN_ARM & (pl.col("arm") != NO_MT)
 WITHOUT_MT = IN_ARM & (pl.col("arm") == NO_MT)
 
 _Frame = TypeVar("_Frame", pl.DataFrame, pl.LazyFrame)
-_TYPES = {
-    **dict.fromkeys(("source_words", "edit_distance", "raw_seconds", "active_seconds", "discard_seconds"), pl.Float64),
-    **dict.fromkeys(("capped", "discarded", "confirmed"), pl.Boolean),
-    **dict.fromkeys(("order", "match", "segment_id"), pl.Int64),
-    "date": pl.Date,
-}
 
 
-def frame_of(observations: Sequence[Observation]) -> pl.DataFrame:
-    """A row for each, in order. `arm` is null for an excluded segment, and `chance:ARM` is that arm's probability."""
-    frame = pl.DataFrame(
-        pl.Series(name, list(map(itemgetter(place), observations)), _TYPES.get(name, pl.String))
-        for place, name in enumerate(Observation._fields)
-        if name != "probabilities"
-    )
-    draws = [observation.probabilities or {} for observation in observations]
-    chances = [
-        pl.Series(f"chance:{arm}", [draw.get(arm, 0.0) for draw in draws], pl.Float64) for arm in set().union(*draws)
-    ]
+def frame_of(observations: Sequence[Observation] | pl.DataFrame) -> pl.DataFrame:
+    """A row for each, in order, from a list or from `reports.inputs.columns`. `arm` is null for an excluded segment."""
+    frame = observations if isinstance(observations, pl.DataFrame) else columns_of(observations)
+    chances, days = list(map(pl.col, chance_names(frame))), frame["date"].unique()
     light = pl.when(pl.col("effort") == "full").then(pl.lit("")).otherwise(" " + pl.col("effort"))
     instant = pl.col("discard_seconds") < INSTANT_DISCARD_SECONDS
     frame = frame.with_columns(
-        *chances,
-        pl.Series("randomised", list(map(bool, draws)), pl.Boolean),
+        *(chance.fill_null(0) for chance in chances),
         pl.col("excluded").fill_null(""),
         pl.col("capped").cast(pl.String),
+        randomised=was_drawn(frame),
         arm=pl.when(pl.col("excluded").is_null()).then(pl.col("engine").fill_null(NO_MT)),
         pair=pl.col("source_lang") + ">" + pl.col("target_lang") + light,
-        period=pl.col("date").dt.to_string("%Y-%m"),
+        period=pl.col("date").replace_strict(days, days.dt.to_string("%Y-%m"), default=None, return_dtype=pl.String),
         length=_band(pl.col("source_words"), LENGTHS),
         match_band=_band(pl.col("match"), MATCH_BANDS),
         discard=pl.when("discarded").then(pl.when(instant).then(pl.lit("instant")).otherwise(pl.lit("considered"))),

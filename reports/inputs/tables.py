@@ -1,12 +1,14 @@
 """Observations from a table of post-edits."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import cache
 from itertools import repeat
 from operator import ne
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
+import polars as pl
 
 from postedit.distance import edit_distance
 from postedit.errors import InputError
@@ -16,6 +18,7 @@ from postedit.observations import NO_MT, Exclusion, Observation, capped_seconds
 from postedit.tables import Table, column_name, read_table
 from postedit.totals import without_totals
 from postedit.words import count_words
+from reports.inputs.columns import columns_from
 from reports.inputs.dates import moments
 
 UNKNOWN_LANGUAGE = "und"
@@ -44,16 +47,27 @@ def read_post_edits(file: UserFile, required: Sequence[str] = COLUMNS) -> Table:
 def table_observations(
     table: Table, source_lang: str | None = None, target_lang: str | None = None
 ) -> list[Observation]:
+    given, defaults = _fields(table, source_lang, target_lang), Observation._field_defaults
+    fields = [given[name] if name in given else repeat(defaults[name]) for name in Observation._fields]
+    return list(map(Observation._make, zip(*fields, strict=False)))
+
+
+def table_columns(table: Table, source_lang: str | None = None, target_lang: str | None = None) -> pl.DataFrame:
+    """`table_observations` as columns."""
+    return columns_from(_fields(table, source_lang, target_lang))
+
+
+def _fields(table: Table, source_lang: str | None, target_lang: str | None) -> dict[str, list[Any]]:
     exported = all(column in table for column in _EXPORTED)
     if not (exported or "seconds" in table or ("mt" in table and "target" in table)):
         raise InputError(f"{table.name}: nothing to measure. Add the column seconds, or the columns mt and target.")
     sources, mts, targets = map(table.texts, ("source", "mt", "target"))
     engines, words, seconds = _engines(table, mts), _words(table, sources), _seconds(table, "seconds")
-    dates = moments(table, "date")
+    dates, distance = moments(table, "date"), cache(edit_distance)
     active = [
         None if total is None else capped_seconds(total, count) for total, count in zip(seconds, words, strict=True)
     ]
-    columns: dict[str, Iterable[object]] = {
+    columns: dict[str, list[Any]] = {
         **{name: table.names(name) for name in _NAMES},
         "source_lang": _languages(table, "source_lang", source_lang),
         "target_lang": _languages(table, "target_lang", target_lang),
@@ -64,21 +78,17 @@ def table_observations(
         "source_words": words,
         # A blank cell is text that was not recorded, which says nothing about how much was edited.
         "edit_distance": [
-            edit_distance(mt, target) if engine and mt.strip() and target.strip() else None
+            distance(mt, target) if engine and mt.strip() and target.strip() else None
             for engine, mt, target in zip(engines, mts, targets, strict=True)
         ],
         "raw_seconds": seconds,
         "active_seconds": active,
-        "capped": map(ne, active, seconds),
+        "capped": list(map(ne, active, seconds)),
         "order": _order(table, dates),
         "date": [moment and moment.date() for moment in dates],
         "effort": _efforts(table),
     }
-    columns |= _exported(table, engines) if exported else {}
-    fields = [
-        columns[name] if name in columns else repeat(Observation._field_defaults[name]) for name in Observation._fields
-    ]
-    return list(map(Observation._make, zip(*fields, strict=False)))
+    return columns | _exported(table, engines) if exported else columns
 
 
 def _engines(table: Table, mts: list[str]) -> list[str | None]:
@@ -88,20 +98,20 @@ def _engines(table: Table, mts: list[str]) -> list[str | None]:
     return [name if name and name not in no_mt else None for name in names]
 
 
-def _exported(table: Table, engines: list[str | None]) -> dict[str, Iterable[object]]:
+def _exported(table: Table, engines: list[str | None]) -> dict[str, list[Any]]:
     """A report's own export knows more than its texts: what was excluded, each pause, and each draw's chances."""
     reasons = {"": None} | {reason.value: reason for reason in Exclusion}
     cells = table.names("excluded")
     if unknown := set(cells) - reasons.keys():
         raise table.error(cells.index(min(unknown)), f"“{min(unknown)[:40]}” is no reason to exclude a segment.")
-    measures: dict[str, Iterable[object]] = {
+    measures: dict[str, list[Any]] = {
         **{name: _seconds(table, name) for name in ("raw_seconds", "active_seconds")},
         **{name: _amounts(table, name) for name in ("discard_seconds", "edit_distance")},
     }
     return measures | {
-        "excluded": map(reasons.get, cells),
+        "excluded": list(map(reasons.get, cells)),
         "probabilities": _probabilities(table, engines),
-        "capped": map(ne, measures["raw_seconds"], measures["active_seconds"]),
+        "capped": list(map(ne, measures["raw_seconds"], measures["active_seconds"])),
         "discarded": [{"true": True, "false": False}.get(cell.lower()) for cell in table.names("discarded")],
         "match": [None if match is None else round(match) for match in table.numbers("match", per_cent=True)],
     }
@@ -137,9 +147,9 @@ def _amounts(table: Table, column: str) -> list[float | None]:
 
 
 def _words(table: Table, sources: list[str]) -> list[float]:
-    words: list[float] = []
+    words, counted = list[float](), cache(count_words)
     for index, (stated, source) in enumerate(zip(_amounts(table, "source_words"), sources, strict=True)):
-        words.append(count_words(source) if stated is None else stated)
+        words.append(counted(source) if stated is None else stated)
         if stated is None and "source_words" in table and not source:
             raise table.error(index, "both source and source_words are empty. Fill in one of them.")
     if not any(words):
@@ -158,7 +168,7 @@ def _languages(table: Table, column: str, fallback: str | None) -> list[str]:
 
 def _efforts(table: Table) -> list[str]:
     """Tables use the heading `effort` for ratings too, so only the word `light` means anything."""
-    return ["light" if "light" in cell.casefold() else "full" for cell in table.names("effort")]
+    return list(map(cache(lambda cell: "light" if "light" in cell.casefold() else "full"), table.names("effort")))
 
 
 def _order(table: Table, dates: list[datetime.datetime | None]) -> list[int]:

@@ -1,20 +1,15 @@
 """How far reviewers agree on the translations that more than one of them judged."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from postedit.intervals import Interval
-from reports.quality.reviews import Review
 from reports.stats.arrays import Floats
 from reports.stats.bootstrap import percentile_interval, resampled
 
-_QUESTIONS: dict[str, Callable[[Review], bool | None]] = {
-    "right": lambda review: review.right,
-    "changed": lambda review: review.changed,
-    "error_tagged": lambda review: None if review.errors is None else bool(review.points),
-}
+_QUESTIONS = {"right": pl.col("right"), "changed": pl.col("distance") > 0, "error_tagged": pl.col("points") > 0}
 
 
 @dataclass(frozen=True)
@@ -27,13 +22,14 @@ class Agreement:
     """Krippendorff's: 1 is full agreement, and 0 is chance. None with few segments, or if answers hardly vary."""
 
 
-def reviewer_agreement(by_translation: Sequence[Sequence[Review]]) -> list[Agreement]:
-    by_reviewer = ({review.work.reviewer: review for review in reviews} for reviews in by_translation)
-    shared = [list(reviews.values()) for reviews in by_reviewer if len(reviews) > 1]
+def reviewer_agreement(reviews: pl.DataFrame) -> list[Agreement]:
+    """From `review_columns` with a number for each `translation`. Of one reviewer's reviews, the last counts."""
+    answers = reviews.select("translation", "reviewer", **_QUESTIONS).filter(pl.col("translation").is_duplicated())
+    by_translation = answers.unique(["translation", "reviewer"], keep="last").group_by("translation")
     agreements = []
-    for question, answer in _QUESTIONS.items():
-        answers = [list(map(answer, judged)) for judged in shared]
-        yes, no = (np.array([given.count(value) for given in answers], np.float64) for value in (True, False))
+    for question in _QUESTIONS:
+        given = by_translation.agg(yes=pl.col(question).sum(), no=(~pl.col(question)).sum()).sort("translation")
+        yes, no = (given[answer].cast(pl.Float64).to_numpy() for answer in ("yes", "no"))
         yes, no = yes[yes + no > 1], no[yes + no > 1]
         if len(yes):
             rows = np.column_stack([yes, no, yes * no / (yes + no - 1)])

@@ -1,6 +1,6 @@
 """The findings on quality as tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from reports.inputs.pairs import LanguagePair
@@ -16,26 +16,23 @@ from reports.output.tables import (
     signed_distance,
     signed_percent,
 )
-from reports.quality.findings import ArmQuality, Quality, quality_of
-from reports.quality.reviews import SEVERITY_POINTS, Review
+from reports.quality.findings import ArmQuality, Quality
+from reports.quality.reviews import SEVERITY_POINTS
 
 _QUESTIONS = {"right": "Right or wrong", "changed": "Corrected or not", "error_tagged": "Any error or none"}
 _POINTS = ", ".join(f"{severity} {points}" for severity, points in SEVERITY_POINTS.items())
 
 
-def quality_appendix(reviews: Sequence[Review]) -> Appendix | None:
+def quality_appendix(qualities: Mapping[LanguagePair, Quality]) -> Appendix | None:
     data, tables = [], []
-    for pair in sorted({LanguagePair.of(review.work) for review in reviews}):
-        if quality := quality_of([review for review in reviews if LanguagePair.of(review.work) == pair]):
-            data.append({**pair._asdict(), "sentence": _sentence(quality), **asdict(quality)})
-            tables += [table for table in _tables(quality, pair) if table.rows]
+    for pair, quality in qualities.items():
+        data.append({**pair._asdict(), "sentence": _sentence(quality), **asdict(quality)})
+        tables += [table for table in _tables(quality, pair) if table.rows]
     return Appendix(data, tables) if data else None
 
 
-def failed_review(reviews: Sequence[Review], engine: str) -> str | None:
+def failed_review(quality: Quality, engine: str) -> str | None:
     """What must be said beside a verdict for this engine, if it left more to fix than no MT or a rival did."""
-    if not (quality := quality_of(reviews)):
-        return None
     arms = {arm.engine: arm for arm in quality.arms}
     if not (own := arms.pop(engine, None)) or not arms:
         return None

@@ -2,26 +2,30 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from postedit.intervals import Interval
 from postedit.observations import NO_MT
+from reports.inputs.columns import was_drawn
+from reports.inputs.frame import frame_of
+from reports.inputs.pairs import LanguagePair
 from reports.quality.agreement import Agreement, reviewer_agreement
-from reports.quality.reviews import SEVERITY_POINTS, Review, by_translation
-from reports.stats.adjustment import TAIL, Comparison
+from reports.quality.reviews import SEVERITY_POINTS, Review, review_columns
+from reports.stats.adjustment import TAIL, Comparison, with_texts
 from reports.stats.rare_events import rate, share
 
-_Measure = Callable[[Review], float | None]
-_MEASURES: dict[str, _Measure] = {
-    "changed_rate": lambda review: review.changed,
-    "edit_distance": lambda review: review.distance,
-    "wrong_rate": lambda review: None if review.right is None else not review.right,
-    "errors": lambda review: None if review.faults is None else len(review.faults),
-    "points": lambda review: review.points,
+_TRANSLATION = "project", "document", "segment", "translator", "engine", "source", "target"
+_MEASURES = {
+    "changed_rate": pl.col("distance") > 0,
+    "edit_distance": pl.col("distance"),
+    "wrong_rate": ~pl.col("right"),
+    "errors": pl.col("faults"),
+    "points": pl.col("points"),
 }
 Finding = Literal["worse", "better", "not_shown"]
 _COMPARED = {"edit_distance": 1, "wrong_rate": 4, "points": 4 * SEVERITY_POINTS["major"]}
@@ -62,27 +66,33 @@ class Quality:
     agreement: list[Agreement]
 
 
-def quality_of(reviews: Sequence[Review]) -> Quality | None:
-    """For one language pair. A translation that several reviewers judged counts once, at their mean."""
-    reviews = [review for review in reviews if not review.work.excluded]
-    if not reviews:
-        return None
-    judged = by_translation(reviews)
-    values = {name: np.array([_mean(measure, group) for group in judged]) for name, measure in _MEASURES.items()}
-    arms = np.array([group[0].work.engine or NO_MT for group in judged], object)
-    words = np.array([group[0].work.source_words for group in judged], np.float64)
-    counts = Counter(sorted(arms))
+def qualities_of(reviews: Sequence[Review] | pl.DataFrame) -> dict[LanguagePair, Quality]:
+    """For each pair in which work in an arm was reviewed, from a list or from `review_columns`."""
+    if not len(reviews):
+        return {}
+    columns = reviews if isinstance(reviews, pl.DataFrame) else review_columns(reviews)
+    by_pair = columns.filter(pl.col("excluded").is_null()).partition_by(*LanguagePair._fields, as_dict=True)
+    return {LanguagePair(*pair): _quality(by_pair[pair]) for pair in sorted(by_pair)}
+
+
+def _quality(reviews: pl.DataFrame) -> Quality:
+    """A translation that several reviewers judged counts once, at their mean."""
+    place = pl.int_range(pl.len())
+    reviews = reviews.with_columns(translation=place).with_columns(pl.col("translation").first().over(_TRANSLATION))
+    means = reviews.group_by("translation").agg(**{name: value.mean() for name, value in _MEASURES.items()})
+    means, judged = means.sort("translation"), reviews.filter(pl.col("translation") == place)
+    values = {name: means[name].to_numpy() for name in _MEASURES}
+    arms, words = judged["engine"].fill_null(NO_MT), judged["source_words"].to_numpy()
+    counts = Counter(dict(arms.value_counts().sort("engine").iter_rows()))
     baseline = NO_MT if NO_MT in counts else counts.most_common(1)[0][0]
 
     # Without a draw, a strict reviewer may have had one arm to themselves: allow for who judged, as for who translated.
-    work = [
-        row if row.probabilities else row._replace(translator=repr((row.translator, row.reviewer)))
-        for row in (group[0].work for group in judged)
-    ]
+    both = pl.struct("translator", "reviewer").struct.json_encode()
+    work = with_texts(frame_of(judged.with_columns(pl.when(was_drawn(judged)).then("translator").otherwise(both))))
     comparisons = {
-        name: Comparison.of(work, (values[name] / unit).tolist())
+        name: Comparison(work.with_columns(value=means[name] / unit), "value")
         for name, unit in _COMPARED.items()
-        if np.isfinite(values[name]).any()
+        if means[name].count()
     }
     scales = _COMPARED | {"points": _COMPARED["points"] * 1000 / float(words.mean() or 1)}
     strict_tail = TAIL / max(1, len(comparisons) * (len(counts) - 1))
@@ -93,13 +103,14 @@ def quality_of(reviews: Sequence[Review]) -> Quality | None:
         return found and Interval(*(scales[name] * value for value in (found.estimate, found.low, found.high)))
 
     def arm_quality(arm: str) -> ArmQuality:
-        known = {name: (arms == arm) & np.isfinite(column) for name, column in values.items()}
+        rows_of_arm = (arms == arm).to_numpy()
+        known = {name: rows_of_arm & np.isfinite(column) for name, column in values.items()}
         own = {name: values[name][rows] for name, rows in known.items()}
         strict = [difference(name, arm, strict_tail) for name in _COMPARED]
         return ArmQuality(
             arm or None,
             counts[arm],
-            float(words[arms == arm].sum()),
+            float(words[rows_of_arm].sum()),
             share(own["changed_rate"]) if len(own["changed_rate"]) else None,
             rate(own["edit_distance"], np.ones(len(own["edit_distance"])), unseen=0.5, ceiling=1),
             share(own["wrong_rate"]) if len(own["wrong_rate"]) else None,
@@ -109,7 +120,8 @@ def quality_of(reviews: Sequence[Review]) -> Quality | None:
             _finding([interval for interval in strict if interval]),
         )
 
-    return Quality(baseline or None, list(map(arm_quality, counts)), _error_counts(reviews), reviewer_agreement(judged))
+    by_arm = list(map(arm_quality, counts))
+    return Quality(baseline or None, by_arm, _error_counts(reviews), reviewer_agreement(reviews))
 
 
 def _finding(differences: list[Interval]) -> Finding | None:
@@ -120,14 +132,9 @@ def _finding(differences: list[Interval]) -> Finding | None:
     return "not_shown" if differences else None
 
 
-def _mean(measure: _Measure, reviews: list[Review]) -> float:
-    given = [value for value in map(measure, reviews) if value is not None]
-    return sum(given) / len(given) if given else np.nan
-
-
-def _error_counts(reviews: Sequence[Review]) -> list[ErrorCount]:
+def _error_counts(reviews: pl.DataFrame) -> list[ErrorCount]:
     counts = defaultdict[tuple[str, str], dict[str, int]](lambda: dict.fromkeys(SEVERITY_POINTS, 0))
-    for review in reviews:
-        for category, severity in review.errors or ():
-            counts[review.work.engine or NO_MT, category][severity] += 1
+    for arm, errors, times in reviews.group_by("engine", "errors").len().iter_rows():
+        for category, _, severity in (error.rpartition(":") for error in errors or ()):
+            counts[arm or NO_MT, category][severity] += times
     return [ErrorCount(arm or None, category, counts[arm, category]) for arm, category in sorted(counts)]

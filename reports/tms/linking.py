@@ -3,14 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from postedit.languages import same_locale
-from postedit.observations import Observation
 from postedit.words import ignoring_spacing
 from reports.tms.snapshot import Member, Snapshot, Task
 
+if TYPE_CHECKING:
+    import polars as pl
+
 _BILINGUAL_SUFFIX = re.compile(r"\.(sdlxliff|mqxliff|mxliff|xliff|xlf|txlf)\Z")
+_FROM_TMS = "client", "job", "reviewer"
 
 
 class Link(NamedTuple):
@@ -55,24 +58,18 @@ class Directory:
     def names(self, member_ids: Iterable[str]) -> str:
         return ", ".join(sorted(self.members[id_].name for id_ in member_ids))
 
-    def annotate(self, observations: Iterable[Observation], chosen: Mapping[str, str] = {}) -> list[Observation]:
+    def annotate(self, columns: "pl.DataFrame", chosen: Mapping[str, str] = {}) -> "pl.DataFrame":
         """Fill in client, job and reviewer, and the translator where we have none and the TMS has exactly one."""
-        facts: dict[tuple[str, str, str], tuple[str, str, str, str]] = {}
-        annotated = []
-        for seen in observations:
-            key = seen.document, seen.source_lang, seen.target_lang
-            if key not in facts:
-                facts[key] = self._facts(self.file(*key, chosen.get(seen.document)))
-            client, job, translator, reviewer = facts[key]
-            annotated.append(
-                seen._replace(
-                    client=client or seen.client,
-                    job=job or seen.job,
-                    translator=seen.translator or translator,
-                    reviewer=reviewer or seen.reviewer,
-                )
-            )
-        return annotated
+        import polars as pl  # slow to import, and every action loads this module
+
+        files = columns.select("document", "source_lang", "target_lang").unique()
+        facts = [(*key, *self._facts(self.file(*key, chosen.get(key[0])))) for key in files.iter_rows()]
+        schema = dict.fromkeys([*files.columns, "client", "job", "translator", "reviewer"], pl.String)
+        known = columns.join(pl.DataFrame(facts, schema, orient="row"), files.columns, maintain_order="left")
+        return known.with_columns(
+            *(pl.coalesce(pl.col(f"{name}_right").replace("", None), name).alias(name) for name in _FROM_TMS),
+            pl.coalesce(pl.col("translator").replace("", None), "translator_right"),
+        ).select(columns.columns)
 
     def _facts(self, link: Link) -> tuple[str, str, str, str]:
         if link.id is None:

@@ -10,8 +10,7 @@ from postedit.errors import InputError
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 
 if TYPE_CHECKING:
-    from postedit.observations import Observation
-    from reports.quality.reviews import Review
+    import polars as pl
 
 _FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
 
@@ -97,8 +96,8 @@ def command(
         grid={MT_BAND: 100 - parse_amount(mt_discount.removesuffix("%"), "the MT discount", 100)},
     )
 
-    observations, reviews = _read(files, source_lang, target_lang, engines, tm_as_mt)
-    frame = frame_of(_with_tms(observations, tms) if tms else observations)
+    columns, reviews = _read(files, source_lang, target_lang, engines, tm_as_mt)
+    frame = frame_of(_with_tms(columns, tms) if tms else columns)
     engine_costs = {
         spelt(frame, "engine", engine): Money(parse_amount(amount, "a cost"), parse_currency(currency))
         for engine, _, amount in (cost.rpartition("=") for cost in costs)
@@ -110,7 +109,7 @@ def command(
     report = build_report(frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs)
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
-    add_appendices(report, observations, reviews, research)
+    add_appendices(report, columns, reviews, research)
 
     for path in report_paths:
         write_report(report, path)
@@ -122,14 +121,16 @@ def command(
 
 def _read(
     paths: tuple[Path, ...], source_lang: str | None, target_lang: str | None, engines: Path | None, tm_as_mt: bool
-) -> "tuple[list[Observation], list[Review]]":
+) -> "tuple[pl.DataFrame, pl.DataFrame]":
+    """The observations and the reviews, as columns."""
     from postedit.files import UserFile
     from postedit.formats.archives.unpacking import unpack
     from reports.inputs.cat_files import cat_observations, is_cat_file
-    from reports.inputs.tables import read_post_edits, table_observations
+    from reports.inputs.columns import columns_of, joined
+    from reports.inputs.tables import read_post_edits, table_columns
     from reports.quality.reviews import table_reviews
 
-    observations, reviews, cat_files = [], [], []
+    parts, reviews, cat_files = [], [], []
     unpacked = unpack(map(UserFile.open, paths), "study")
     for note in unpacked.notes():
         click.echo(note, err=True)
@@ -138,28 +139,27 @@ def _read(
             cat_files.append(file)
         else:
             table = read_post_edits(file)
-            rows = table_observations(table, source_lang, target_lang)
-            observations += rows
-            reviews += table_reviews(table, rows)
+            parts.append(table_columns(table, source_lang, target_lang))
+            reviews.append(table_reviews(table, parts[-1]))
     if not cat_files and (engines or tm_as_mt):
         raise click.UsageError("--engines and --tm-as-mt apply to CAT-tool files, and these are all tables.")
     side_table = UserFile.open(engines) if engines else None
-    observations += cat_observations(
+    observations = cat_observations(
         cat_files, tm_as_mt=tm_as_mt, engines=side_table, source_lang=source_lang, target_lang=target_lang
     )
-    return observations, reviews
+    return joined([*parts, columns_of(observations)]), joined(reviews)
 
 
-def _with_tms(observations: "list[Observation]", spec: str) -> "list[Observation]":
+def _with_tms(columns: "pl.DataFrame", spec: str) -> "pl.DataFrame":
     from reports.tms import Connection, read_snapshot
     from reports.tms.linking import Directory
 
     snapshot = read_snapshot(Connection.parse(spec))
     directory = Directory(snapshot)
-    documents = dict.fromkeys((row.document, row.source_lang, row.target_lang) for row in observations)
+    documents = columns.select("document", "source_lang", "target_lang").unique(maintain_order=True).rows()
     unlinked = [
         f"{key[0]}: not found in the TMS, or more than once." for key in documents if directory.file(*key).id is None
     ]
     for note in (*snapshot.notes, *unlinked):
         click.echo(note, err=True)
-    return directory.annotate(observations)
+    return directory.annotate(columns)

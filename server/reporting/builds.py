@@ -13,7 +13,6 @@ from sqlmodel import Session, col, delete, func, select, update
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from postedit.observations import Observation
 from reports.appendices import add_appendices
 from reports.inputs import frame as frames
 from reports.pay.rates import Rates
@@ -45,15 +44,15 @@ class Shown(NamedTuple):
 
 
 def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) -> Report:
-    return _report(db, subject, subject.observations(db), filters)
+    return _report(db, subject, subject.columns(db), filters)
 
 
-def _report(db: Session, subject: Subject, observations: list[Observation], filters: Mapping[str, str]) -> Report:
+def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mapping[str, str]) -> Report:
     project = subject.project(db)
     trial, race = project.trial, race_of(db, project.trial)
     projects = count_projects(db, trial)
     report = build_report(
-        observations,
+        frames.frame_of(columns),
         {(work.source_lang, work.target_lang): race.standing() for work in (project, trial)},
         title=trial.name if subject.readable and trial.name else project.name,
         simulated=trial.simulated,
@@ -92,12 +91,12 @@ def report_file(
     db: Session, subject: Subject, extension: str, filters: Mapping[str, str] = {}, research: bool = False
 ) -> UserFile:
     """With the reviews, and never from a kept report."""
-    observations = subject.observations(db)
+    columns = subject.columns(db)
     if extension in ("csv", "jsonl"):  # these hold the segments and no findings
-        report = Report("", False, dict(filters), [], frames.select(frames.frame_of(observations), filters))
+        report = Report("", False, dict(filters), [], frames.select(frames.frame_of(columns), filters))
     else:
-        report = _report(db, subject, observations, filters)
-        add_appendices(report, observations, subject.reviews(db), research)
+        report = _report(db, subject, columns, filters)
+        add_appendices(report, columns, subject.reviews(db), research)
     if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
@@ -124,7 +123,7 @@ def segments_behind(
 ) -> tuple[pl.DataFrame, int] | None:
     """One page of them, and how many there are. None while a large subject's first report is being built."""
     if not subject.is_large(db):
-        return page_of(frames.select(frames.frame_of(subject.observations(db)), selection), page)
+        return page_of(frames.select(frames.frame_of(subject.columns(db)), selection), page)
     facets = db.exec(select(BuiltReport.facets).where(*_row(subject, {}))).first()
     if not facets:
         _start_build(store, subject, {})
@@ -132,7 +131,7 @@ def segments_behind(
     ids, total = page_of(
         frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("segment_id").collect(), page
     )
-    return frames.frame_of(subject.observations(db, col(Segment.id).in_(ids["segment_id"].to_list()))), total
+    return frames.frame_of(subject.columns(db, col(Segment.id).in_(ids["segment_id"].to_list()))), total
 
 
 def page_of(rows: pl.DataFrame, page: int) -> tuple[pl.DataFrame, int]:

@@ -1,19 +1,23 @@
 """What a report is about: one project, or its whole trial as one manager may see it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import polars as pl
 from sqlmodel import Session, col, func, select
 
-from postedit.observations import Observation
-from reports.quality.reviews import Review
-from server import observations
-from server.core.pooling import spelt_as
+from reports.inputs.columns import chance_names, completed, joined
+from reports.quality.reviews import review_columns
 from server.core.steering import managed_by
+from server.observations import observed
 from server.review.sample import reviews_of
+from server.store.reading import has_more_segments
 from server.store.tables import Account, File, Person, Project, Segment
+
+LARGE_SEGMENTS = 3000
+"""Up to here, a report takes less time to build than a page may take to open."""
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -36,33 +40,26 @@ class Subject:
         return db.get_one(Project, self.project_id)
 
     def is_large(self, db: Session) -> bool:
-        project = self.project(db)
-        return observations.is_large(db, project.trial if self.readable else project)
+        in_trial = select(Project.id).where(Project.trial_id == self.project(db).trial_id)
+        projects = col(Segment.project_id).in_(in_trial if self.readable else [self.project_id])
+        return has_more_segments(db, LARGE_SEGMENTS, projects)
 
-    def observations(self, db: Session, *conditions: Any) -> list[Observation]:
+    def columns(self, db: Session, *conditions: Any) -> pl.DataFrame:
         """Conditions narrow the `Segment`s. Other managers' work comes with no text, and with numbers for names."""
         if not self.readable:
-            return observations.observations_of(db, self.project(db), *conditions)
+            return observed(db, self.project(db), *conditions)
         labels = _Labels(db, self.project(db).trial_id, self.readable)
         wanted = set(db.exec(select(Segment.project_id).where(*conditions).distinct())) if conditions else None
-        return [
-            labels.relabelled(project, seen)
-            for project in labels.projects
-            if wanted is None or project.id in wanted
-            for seen in observations.observations_of(db, project, *conditions)
-        ]
+        projects = (project for project in labels.projects if wanted is None or project.id in wanted)
+        return joined([labels.relabelled(project, observed(db, project, *conditions)) for project in projects])
 
-    def reviews(self, db: Session) -> list[Review]:
+    def reviews(self, db: Session) -> pl.DataFrame:
         """Of the manager's own projects only, as a review is made of text."""
         if not self.readable:
-            return reviews_of(db, self.project(db))
+            return review_columns(reviews_of(db, self.project(db)))
         labels = _Labels(db, self.project(db).trial_id, self.readable)
-        return [
-            review._replace(work=labels.relabelled(project, review.work))
-            for project in labels.projects
-            if project.id in labels.readable
-            for review in reviews_of(db, project)
-        ]
+        own = ((project, reviews_of(db, project)) for project in labels.projects if project.id in labels.readable)
+        return joined([labels.relabelled(project, review_columns(reviews)) for project, reviews in own if reviews])
 
 
 class _Labels:
@@ -83,29 +80,40 @@ class _Labels:
         translators = db.exec(people.where(in_trial, Person.role == "translator")).all()
         self._translators = self._labelled(translators, "Another translator")
 
-    def relabelled(self, project: Project, seen: Observation) -> Observation:
-        name, document = self._projects[project.id], self._files[project.id, seen.document]
-        translator = self._translators.get((project.id, seen.translator), "")
-        seen = spelt_as(project.trial, seen)
+    def relabelled(self, project: Project, columns: pl.DataFrame) -> pl.DataFrame:
+        """Also under the trial's language tags, so that a report pools the work with the rest."""
+        labels = {
+            "project": pl.lit(self._projects[project.id]),
+            "document": pl.col("document").replace_strict(self._files[project.id], return_dtype=pl.String),
+            "source_lang": pl.lit(project.trial.source_lang),
+            "target_lang": pl.lit(project.trial.target_lang),
+        }
+        translator, people = pl.col("translator"), self._translators[project.id]
         if project.id in self.readable:
-            return seen._replace(project=name, document=document, translator=translator or seen.translator)
+            return columns.with_columns(translator.replace(people), **labels)
         # Built from a list of what is safe, so that a field added later cannot leak.
-        figures = {figure: getattr(seen, figure) for figure in _FIGURES}
-        client = self._clients.get(project.client_id or 0, "")
-        return Observation(name, document, translator=translator, client=client, source="", mt="", target="", **figures)
+        figures = columns.select(
+            *_FIGURES,
+            *chance_names(columns),
+            translator.replace_strict(people, default="", return_dtype=pl.String),
+            **labels,
+            **dict.fromkeys(("source", "mt", "target"), pl.lit("")),
+            client=pl.lit(self._clients.get(project.client_id or 0, "")),
+        )
+        return completed(figures)
 
-    def _labelled(self, rows: Sequence[tuple[Any, int, str]], stranger: str) -> dict[tuple[int, str], str]:
-        """From rows of identity, project and name, the label for each project and name."""
+    def _labelled(self, rows: Sequence[tuple[Any, int, str]], stranger: str) -> dict[int, dict[str, str]]:
+        """From rows of identity, project and name, each project's label for each name."""
         own = [row for row in reversed(rows) if row[1] in self.readable]
         known = _told_apart(
             {identity: name for identity, _, name in own},
             {identity: self._projects[project] for identity, project, _ in own},
         )
         unknown = _numbered(stranger, (identity for identity, project, _ in rows if project not in self.readable))
-        return {
-            (project, name): (known if project in self.readable else unknown)[identity]
-            for identity, project, name in rows
-        }
+        labels = defaultdict[int, dict[str, str]](dict)
+        for identity, project, name in rows:
+            labels[project][name] = (known if project in self.readable else unknown)[identity]
+        return labels
 
 
 def _numbered(stranger: str, keys: Iterable[_Key]) -> dict[_Key, str]:
@@ -114,9 +122,8 @@ def _numbered(stranger: str, keys: Iterable[_Key]) -> dict[_Key, str]:
 
 
 _FIGURES = (
-    "segment", "source_lang", "target_lang", "engine", "source_words", "edit_distance", "raw_seconds", "active_seconds",
-    "capped", "discarded", "discard_seconds", "excluded", "probabilities", "order", "match", "effort", "domain", "date",
-    "condition", "segment_id", "confirmed",
+    "segment", "engine", "source_words", "edit_distance", "raw_seconds", "active_seconds", "capped", "discarded",
+    "discard_seconds", "excluded", "order", "match", "effort", "domain", "date", "condition", "segment_id", "confirmed",
 )  # fmt: skip
 
 

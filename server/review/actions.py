@@ -36,10 +36,11 @@ def sample_for_review(
 def quality(scope: Scope) -> list[Any]:
     """Show what reviewers found in each arm."""
     from reports.quality.appendix import quality_appendix
+    from reports.quality.findings import qualities_of
     from server.review.sample import reviews_of
 
     with scope.reading() as (db, project):
-        appendix = quality_appendix(reviews_of(db, project))
+        appendix = quality_appendix(qualities_of(reviews_of(db, project)))
         return appendix.data if appendix else []
 
 

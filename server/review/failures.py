@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from sqlmodel import Session, col, func, select
 
 from server.core.pooling import spelt_as
-from server.review.sample import reviews_of
 from server.review.tables import StoredReview
 from server.store.tables import Person, Project
 
@@ -36,7 +35,10 @@ def failed_review_of(db: Session, trial_id: int, engine: str | None) -> str | No
 
 
 def _failure(db: Session, trial_id: int, engine: str) -> str | None:
-    from reports.quality.appendix import failed_review  # slow to import, and most trials have no reviews
+    # Slow to import, and most trials have no reviews.
+    from reports.quality.appendix import failed_review
+    from reports.quality.findings import qualities_of
+    from server.review.sample import reviews_of
 
     # By id, as two projects may have one name.
     reviews = [
@@ -44,4 +46,4 @@ def _failure(db: Session, trial_id: int, engine: str) -> str | None:
         for project in db.exec(select(Project).where(Project.trial_id == trial_id)).all()
         for review in reviews_of(db, project)
     ]
-    return failed_review(reviews, engine)
+    return next((failed_review(quality, engine) for quality in qualities_of(reviews).values()), None)

@@ -7,6 +7,7 @@ from sqlmodel import Session, func, select
 from reports.output.differences import marked_differences
 from reports.output.html import table_html
 from reports.quality.appendix import quality_appendix
+from reports.quality.findings import qualities_of
 from server.core import web
 from server.review.failures import failed_review_of
 from server.review.sample import reviews_of
@@ -26,7 +27,7 @@ def failed_review(trial_id: int, engine: str | None) -> str | None:
 @web.project_page(blueprint, "/quality")
 def quality(db: Session, project: Project) -> ResponseReturnValue:
     reviews = reviews_of(db, project)
-    appendix = quality_appendix(reviews)
+    appendix = quality_appendix(qualities_of(reviews))
     faulted = [review for review in reviews if review.changed or review.errors or not review.right]
     faulted.sort(key=lambda review: (bool(review.right), -(review.points or 0), -(review.distance or 0)))
     in_sample = SampledSegment.project_id == project.id

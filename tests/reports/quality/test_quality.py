@@ -6,9 +6,9 @@ import pytest
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tables import read_table
-from reports.inputs.tables import COLUMNS, table_observations
+from reports.inputs.tables import COLUMNS, table_columns
 from reports.quality.appendix import quality_appendix
-from reports.quality.findings import quality_of
+from reports.quality.findings import qualities_of
 from reports.quality.reviews import Error, Review, table_reviews
 from reports.stats.rare_events import rate, share
 
@@ -17,7 +17,12 @@ DRAWN = {"": 1 / 3, "good": 1 / 3, "bad": 1 / 3}
 
 def read(text):
     table = read_table(UserFile("reviews.csv", text.encode()), COLUMNS)
-    return table_reviews(table, table_observations(table))
+    return table_reviews(table, table_columns(table)).to_dicts()
+
+
+def quality_of(reviews):
+    [quality] = qualities_of(reviews).values()
+    return quality
 
 
 def test_reviews_are_read_from_a_table():
@@ -27,9 +32,9 @@ def test_reviews_are_read_from_a_table():
         "a,t,x,abcd,,,\n"
         ",u,,abcd,abcd,,\n"
     )
-    assert (first.distance, first.right, first.points) == (0.25, False, 5)
-    assert first.errors == (Error("accuracy", "major"), Error("2", "neutral"))
-    assert (second.work.source, second.changed, second.right, second.errors) == ("u", False, None, ())
+    assert (first["distance"], first["right"], first["points"], first["faults"]) == (0.25, False, 5, 1)
+    assert first["errors"] == ["accuracy:major", "2:neutral"]
+    assert (second["source"], second["distance"], second["right"], second["errors"]) == ("u", 0, None, [])
 
 
 @pytest.mark.parametrize(("column", "cell"), [("review_verdict", "maybe"), ("review_errors", "style:awful")])
@@ -60,7 +65,7 @@ def test_little_data_gives_no_impossible_bounds(work):
 
 
 def test_an_arm_that_lowers_quality_is_named(work):
-    [found] = quality_appendix(simulated_reviews(work, 1, {"": 0.1, "good": 0.1, "bad": 0.45})).data
+    [found] = quality_appendix(qualities_of(simulated_reviews(work, 1, {"": 0.1, "good": 0.1, "bad": 0.45}))).data
     assert found["sentence"] == "Reviewers found more to fix with bad than with no MT."
     bad = next(arm for arm in found["arms"] if arm["engine"] == "bad")
     assert bad["against_baseline"]["wrong_rate"].low < 0.35 < bad["against_baseline"]["wrong_rate"].high

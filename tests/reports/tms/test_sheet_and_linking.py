@@ -6,6 +6,7 @@ import pytest
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.observations import Observation
+from reports.inputs.columns import columns_of
 from reports.output.sheets import Sheet, xlsx_bytes
 from reports.tms import Connection, Snapshot
 from reports.tms.linking import Directory
@@ -108,7 +109,8 @@ def test_people_are_linked_by_id_or_whole_name_and_the_manager_has_the_last_word
 
 def test_observations_get_the_client_job_and_reviewer():
     seen = [Observation("p", name, "1", "", "en", "de", None, "a", "", "b", 1) for name in ("guide.po", "faq.po", "x")]
-    assert [(o.client, o.job, o.translator, o.reviewer) for o in Directory(sheet(SHEET)).annotate(seen)] == [
+    annotated = Directory(sheet(SHEET)).annotate(columns_of(seen))
+    assert annotated.select("client", "job", "translator", "reviewer").rows() == [
         ("Acme", "Spring", "", "Rob Roy"),
         ("Bolt", "Summer", "Anna Berg", ""),
         ("", "", "", ""),
