@@ -1,13 +1,13 @@
 """A project's TMS: keeping its snapshot, and what the snapshot adds to the reports."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, col, func, select
 
 from postedit.formats.phrase_job import HEAD_BYTES, phrase_job
-from postedit.observations import Observation
 from reports.tms import Connection, Snapshot
 from reports.tms.linking import Directory
 from reports.tms.renaming import carried_over
@@ -18,6 +18,9 @@ from server.store.tables import Account, File, Original, Person, Project
 from server.tms import privacy
 from server.tms.edits import record_edits, team_of
 from server.tms.tables import ErasedMember, TmsConnection
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SHEET = "sheet"
 """The spec of an uploaded sheet, which only a new upload refreshes."""
@@ -91,9 +94,9 @@ def visible_to(db: Session, account: Account, project: Project, stored: TmsConne
     return Directory(Snapshot(tasks, [member for id_, member in directory.members.items() if id_ in members]))
 
 
-def annotated(db: Session, project: Project, observations: list[Observation]) -> list[Observation]:
+def annotated(db: Session, project: Project, columns: "pl.DataFrame") -> "pl.DataFrame":
     stored = db.get(TmsConnection, project.id)
-    return _directory(db, stored).annotate(observations, stored.files) if stored else observations
+    return _directory(db, stored).annotate(columns, stored.files) if stored else columns
 
 
 def status_of(db: Session, project: Project, stored: TmsConnection) -> Status:

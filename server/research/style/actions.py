@@ -11,7 +11,6 @@ from postedit.files import UserFile
 from reports.style import require_extra
 from server.core import access
 from server.core.actions import Done, Question, Scope, action
-from server.observations import observations_of
 from server.research.style.tables import Survey, SurveyQuestion, SurveyText
 
 
@@ -20,6 +19,7 @@ def posteditese(scope: Scope) -> list[Any]:
     """Show whether the post-edits differ in style from the translations without MT."""
     require_extra()
     from reports.style.posteditese import compare
+    from server.observations import observations_of
 
     with scope.reading() as (db, project):
         return compare(observations_of(db, project))

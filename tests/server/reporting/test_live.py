@@ -39,7 +39,7 @@ def test_the_report_accounts_for_every_segment_and_opens_them(server, trial):
 
 def test_a_large_projects_report_is_kept_and_says_when_it_is_behind(server, trial, monkeypatch):
     project, ana, _ = trial
-    monkeypatch.setattr("server.observations.LARGE_SEGMENTS", 10)
+    monkeypatch.setattr("server.reporting.subjects.LARGE_SEGMENTS", 10)
     manager, path = Visitor(server.url, server.manager_link), f"/projects/{project}/report"
     assert "being built" in manager.get(path).text
     assert_counts_open_their_segments(manager, eventually(manager, path, "being built"))
