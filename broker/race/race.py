@@ -56,7 +56,8 @@ class Race:
     @property
     def drawable(self) -> list[str]:
         """The engines to ask: the survivors, and the rival that a verdict is watched against."""
-        return [self.engines[engine] for engine in self._state.drawable()]
+        engines = self.engines
+        return [engines[engine] for engine in self._state.drawable()]
 
     @property
     def chosen(self) -> str | None:
@@ -126,13 +127,20 @@ class Race:
 
     def draw(self, context: Context, outputs: Mapping[str, str], rng: np.random.Generator) -> Draw:
         """Choose among no MT and the drawable engines that answered. The race does not change."""
-        engines, drawable = self.engines, self.drawable
-        texts = [outputs.get(engine) if engine in drawable else None for engine in engines]
-        draws = self.draw_batch(Offers.of([context], [texts]), rng)
-        chances = [*(draws.chances()[0] * (1 - self.no_mt_share)).tolist(), self.no_mt_share]
-        probabilities = {arm: chance for arm, chance in zip([*engines, NO_MT], chances, strict=True) if chance}
-        arm = NO_MT if draws.engine[0] == NO_ENGINE else engines[draws.engine[0]]
-        return Draw(arm, probabilities, self.epoch, draws.notes(0))
+        return self.draw_each([context], [outputs], rng)[0]
+
+    def draw_each(
+        self, contexts: Sequence[Context], outputs: Sequence[Mapping[str, str]], rng: np.random.Generator
+    ) -> list[Draw]:
+        """As `draw`, for several segments in about the time of one."""
+        engines, drawable, no_mt_share = self.engines, self.drawable, self.no_mt_share
+        texts = [[own.get(engine) if engine in drawable else None for engine in engines] for own in outputs]
+        draws, drawn = self.draw_batch(Offers.of(contexts, texts), rng), []
+        for row, chances in enumerate((draws.chances() * (1 - no_mt_share)).tolist()):
+            by_arm = zip([*engines, NO_MT], [*chances, no_mt_share], strict=True)
+            arm = NO_MT if draws.engine[row] == NO_ENGINE else engines[draws.engine[row]]
+            drawn.append(Draw(arm, {name: chance for name, chance in by_arm if chance}, self.epoch, draws.notes(row)))
+        return drawn
 
     def update(self, read: Callable[[int], Sequence[Opened]], revisions: Sequence[Revision] = ()) -> list[Decision]:
         """Take in the work as it stands, and give the new decisions.

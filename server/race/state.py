@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 
 import msgspec
+import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
 from broker.race import Race, Standing
@@ -14,10 +16,17 @@ from server.store import Store, is_long, lock_trial
 from server.store.tables import Project, Segment, Trial
 
 _read_standing = msgspec.json.Decoder(Standing).decode
+_loaded = lru_cache(maxsize=32)(Race.loads)
+_STATE = sa.select(col(RaceState.state)).where(col(RaceState.trial_id) == sa.bindparam("trial"))
 
 
 def race_of(db: Session, trial: Trial) -> Race:
     return Race.loads(db.get_one(RaceState, trial.id).state)
+
+
+def race_to_read(db: Session, trial: Trial) -> Race:
+    """The same, but shared with other requests and with its estimates at hand. Do not change it."""
+    return _loaded(db.connection().execute(_STATE, {"trial": trial.id}).scalar_one())
 
 
 def standing_of(db: Session, trial: Trial) -> Standing:

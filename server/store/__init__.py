@@ -19,7 +19,9 @@ from server.store.on_sqlite import Sqlite
 from server.store.tables import Project, Trial
 
 _Item = TypeVar("_Item")
-_TRIAL_OF = sa.select(col(Project.trial_id)).where(col(Project.id) == sa.bindparam("project"))
+_IS_PROJECT = col(Project.id) == sa.bindparam("project")
+_TRIAL_OF = sa.select(col(Project.trial_id)).where(_IS_PROJECT)
+_PROJECT = sa.select(Project).where(_IS_PROJECT).execution_options(populate_existing=True)
 
 
 class Store:
@@ -38,13 +40,14 @@ class Store:
             self._database.begin_reading(db, only_trial)
             yield db
 
-    def write(self, *, long: bool = False) -> AbstractContextManager[Session]:
+    def write(self, *, long: bool = False, durable: bool = True) -> AbstractContextManager[Session]:
         """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it.
 
         Lock the trial before changing anything. A `long` transaction, whose work grows with a job or a file,
         holds up only the writers of the trials that it locks and, on SQLite, other long ones.
+        One that is not `durable` does not wait for the disk: it outlives the process, but perhaps not a power cut.
         """
-        return self._database.write(long=long)
+        return self._database.write(long=long, durable=durable)
 
     def held(self, trial_ids: Sequence[int]) -> set[int]:
         """Those of the trials that a long transaction has locked, for a task that must not wait for one."""
@@ -79,10 +82,22 @@ def is_long(segments: int) -> bool:
     return segments > 300
 
 
-def lock_trial(db: Session, trial_id: int) -> Trial | None:
-    """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
+def project_with_id(db: Session, project_id: int) -> Project:
+    """As the transaction sees it now. Quicker than `Session.get`, which builds its query each time."""
+    if (project := db.scalars(_PROJECT, {"project": project_id}).first()) is None:
+        raise NotFound("The project has been deleted.")
+    return project
+
+
+def take_turn(db: Session, trial_id: int | None) -> None:
+    """Lock a trial without reading it."""
     db.flush()
     db.info[TAKE_TURN](trial_id)
+
+
+def lock_trial(db: Session, trial_id: int) -> Trial | None:
+    """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
+    take_turn(db, trial_id)
     return db.get(Trial, trial_id, populate_existing=True)
 
 
@@ -90,9 +105,8 @@ def lock_project(db: Session, project_id: int) -> Project:
     """The project as it is now, with its trial locked."""
     db.flush()
     while True:
-        db.info[TAKE_TURN](locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar())
-        if (project := db.get(Project, project_id, populate_existing=True)) is None:
-            raise NotFound("The project has been deleted.")
+        take_turn(db, locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar())
+        project = project_with_id(db, project_id)
         if project.trial_id == locked:  # or else it joined another trial while we waited
             return project
 

@@ -38,9 +38,11 @@ class Postgresql(Database):
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
 
     @contextmanager
-    def write(self, *, long: bool) -> Iterator[Session]:
+    def write(self, *, long: bool, durable: bool) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as db:
             db.info[TAKE_TURN] = partial(self._hold if long else self._lock, db)
+            if not durable:
+                db.connection().exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield db
             db.commit()
 

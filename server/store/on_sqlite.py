@@ -53,8 +53,8 @@ class Sqlite(Database):
         connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
         WriteLock().begin(driver)  # no other thread has this store yet
 
-    def write(self, *, long: bool) -> AbstractContextManager[Session]:
-        return self._write_in_slices() if long else self._write_at_once()
+    def write(self, *, long: bool, durable: bool) -> AbstractContextManager[Session]:
+        return self._write_in_slices() if long else self._write_at_once(durable)
 
     def held(self, trial_ids: Sequence[int]) -> set[int]:
         return (self._held_by_the_living() or set()).intersection(trial_ids)
@@ -72,11 +72,13 @@ class Sqlite(Database):
         super().close()
 
     @contextmanager
-    def _write_at_once(self) -> Iterator[Session]:
+    def _write_at_once(self, durable: bool) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as db, ExitStack() as locked:
 
             def begin() -> tuple[sqlite3.Connection, int]:
-                self._lock.begin(connection := _driver_of(db.connection()))
+                connection = _driver_of(db.connection())
+                connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                self._lock.begin(connection)
                 locked.callback(self._lock.release)
                 locked.callback(lambda: db.in_transaction() and db.rollback())
                 return connection, connection.total_changes
