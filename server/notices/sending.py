@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAIL_SERVER = "mail_server"
 TIMEOUT_SECONDS = 30
 _EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+", re.ASCII)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _RECIPIENTS = "to=", "cc=", "bcc="
 _NO_MAIL_SERVER = "No mail server is set. An administrator can set one on the Notices page."
 logging.getLogger("apprise").propagate = False  # its warnings can quote an address with its password
@@ -44,7 +45,7 @@ def check_mail_server(url: str) -> None:
 
 def shown(address: str) -> str:
     """Without the password or token that a URL may hold in any of its parts."""
-    if is_email(address):
+    if is_email(address) or _VARIABLE.fullmatch(address):
         return address
     parts = urlsplit(address)
     names_a_host = parts.scheme.startswith(("mailto", "http", "json", "form", "xml"))
@@ -67,12 +68,10 @@ def send(address: str, title: str, text: str, mail_server: str) -> str | None:
 def _service(address: str, mail_server: str) -> "NotifyBase":
     from apprise import Apprise, AppriseAsset
 
-    url = _mail_url(address, mail_server) if is_email(address) else os.path.expandvars(address)
-    if unset := re.search(r"\$\{(\w+)\}", url):
-        raise InputError(f"The server's environment has no variable {unset[1]}.")
+    url = _mail_url(address, mail_server) if is_email(address) else _filled_in(address)
     sender = AppriseAsset(app_id="tryandsee", app_desc="tryandsee", image_url_mask="", image_url_logo="")
     if (service := Apprise.instantiate(url, asset=sender)) is None:
-        raise InputError("That is neither one e-mail address nor a URL that Apprise knows, such as slack://… .")
+        raise InputError("That is neither one e-mail address nor a URL that Apprise knows.", field="address")
     return service
 
 
@@ -80,6 +79,16 @@ def _mail_url(email: str, mail_server: str) -> str:
     """To this recipient alone, since an invitation holds a token."""
     if not mail_server:
         raise InputError(_NO_MAIL_SERVER)
-    parts = urlsplit(os.path.expandvars(mail_server))
+    parts = urlsplit(_filled_in(mail_server))
     options = [option for option in parts.query.split("&") if option and not option.lower().startswith(_RECIPIENTS)]
     return f"{parts.scheme}://{parts.netloc}?{'&'.join([*options, 'format=text', f'to={quote(email)}'])}"
+
+
+def _filled_in(url: str) -> str:
+    def value(variable: re.Match[str]) -> str:
+        if (found := os.environ.get(variable[1])) is None:
+            raise InputError(f"The server's environment has no variable {variable[1]}.")
+        is_credential = "@" in url[variable.end() :].partition("?")[0]
+        return quote(found, safe="") if is_credential else found
+
+    return _VARIABLE.sub(value, url)

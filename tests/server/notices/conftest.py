@@ -10,7 +10,7 @@ from aiosmtpd.smtp import AuthResult
 
 from server.notices.tasks import look_for_news, send_notices
 
-PASSWORD = "p4ssw0rd"
+PASSWORD = "p/ss?w@rd"
 
 
 class Inbox:

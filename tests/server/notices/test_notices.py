@@ -192,7 +192,7 @@ def test_the_mail_servers_password_may_stay_in_the_environment(server, inbox, po
     assert PASSWORD.encode() not in b"".join(path.read_bytes() for path in server.settings.data.glob("*.db*"))
     server.do("try-notice-address", address=1)
     assert subjects(inbox.take()) == [("admin@example.com", "A test from tryandsee")]
-    monkeypatch.setenv("SMTP_PASSWORD", "p/ss?w@rd")
+    monkeypatch.setenv("SMTP_PASSWORD", "wrong")
     assert "not sent" in server.call("try-notice-address", address=1).text
 
 
