@@ -27,6 +27,8 @@ class GlossaryEntry(SQLModel, table=True):
     note: str = ""
     forbidden: bool = False
     added_at: int = moment()
+    single: bool = False
+    """It was added by itself, and stands beside whichever glossary is loaded."""
 
 
 class FixedContext(SQLModel, table=True):

@@ -29,6 +29,10 @@ class OwnPay(NamedTuple):
     an_hour: Money | None
     """What their confirmed and timed segments came to in an hour of active time."""
     confirmed: int
+    words: float
+    """Of the segments that they confirmed."""
+    active_ms: int
+    """All that was recorded, in drafts too."""
 
 
 def lines_of(db: Session, project: Project, person: Person | None = None) -> list[PayLine]:
@@ -51,6 +55,8 @@ def own_pay(db: Session, project: Project, person: Person) -> OwnPay:
         statement_table(lines, "Your pay so far") if lines and (rate or payable(lines)) else None,
         hourly_earnings([tally for tally in confirmed if not tally.untimed and tally.active_ms], history),
         sum(tally.segments for tally in confirmed),
+        sum(tally.words for tally in confirmed),
+        sum(tally.active_ms for tally in tallies),
     )
 
 

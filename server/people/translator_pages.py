@@ -11,7 +11,7 @@ from cat_plugin import wire
 from postedit.errors import InputError
 from postedit.events import LEVELS
 from postedit.files import UserFile
-from postedit.linguists import LevelChoice
+from postedit.linguists import Credential, LevelChoice
 from postedit.observations import Observation
 from reports.inputs import frame as frames
 from reports.inputs.frame import Selection
@@ -63,6 +63,9 @@ def figures(person: Person, project: Project) -> ResponseReturnValue:
         "own.html",
         rate=pay.rate,
         confirmed=pay.confirmed,
+        words=pay.words,
+        active_minutes=round(pay.active_ms / 60_000),
+        editor=f"/editor/#{Credential(g.token, person.key)}",
         measured=len(work),
         figures=figures_html(own_figures(work, pay.an_hour), link),
         like_jobs=like_jobs,

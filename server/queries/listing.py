@@ -1,11 +1,16 @@
 """A project's queries and suggested terms, as its manager sees them."""
 
-from msgspec import Struct
-from sqlmodel import Session, col, select
+from collections import defaultdict
 
+from msgspec import Struct
+from sqlmodel import Session, col, func, select
+
+from assist.tokens import fold
 from postedit.tags import labelled
+from server.files.assets import Pool
 from server.files.export import delivered
-from server.segments.tables import StoredQuery
+from server.files.glossary import glossary_of, single_terms
+from server.segments.tables import StoredQuery, SuggestedTerm
 from server.store.tables import File, Person, Project, Segment
 
 
@@ -19,6 +24,43 @@ class ListedQuery(Struct):
     question: str
     answer: str
     settled: bool
+
+
+class ListedTerm(Struct):
+    source: str
+    target: str
+    note: str
+    state: str
+    """`open`, `rejected`, or `accepted` if it is in the glossary."""
+    translator: str | None = None
+    """Who suggested it, until it is accepted."""
+    in_glossary: list[str] = []
+    """What the glossary says of the same source."""
+
+
+def waiting(db: Session, project: Project) -> tuple[int, int]:
+    """How many queries have no answer, and how many terms no decision."""
+    queries = select(func.count()).select_from(StoredQuery).filter_by(project_id=project.id, settled=False, answer="")
+    terms = select(func.count()).select_from(SuggestedTerm).filter_by(project_id=project.id, state="open")
+    return db.exec(queries).one(), db.exec(terms).one()
+
+
+def terms_of(db: Session, project: Project) -> list[ListedTerm]:
+    """The job's open suggestions, the terms added to its glossary in any job, and the job's rejected ones."""
+    pool, known = Pool.of(project), defaultdict[str, list[str]](list)
+    for term in glossary_of(db, pool):
+        known[fold(term.source)].append(f"{term.target} (forbidden)" if term.forbidden else term.target)
+
+    def suggested(state: str) -> list[ListedTerm]:
+        found = select(SuggestedTerm, Person.name).join(Person)
+        found = found.where(SuggestedTerm.project_id == project.id, SuggestedTerm.state == state)
+        return [
+            ListedTerm(term.source, term.target, term.note, state, translator, known[fold(term.source)])
+            for term, translator in db.exec(found.order_by(col(SuggestedTerm.id)))
+        ]
+
+    accepted = [ListedTerm(term.source, term.target, term.note, "accepted") for term in single_terms(db, pool)]
+    return suggested("open") + accepted + suggested("rejected")
 
 
 def queries_of(db: Session, project: Project) -> list[ListedQuery]:

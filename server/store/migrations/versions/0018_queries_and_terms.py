@@ -1,4 +1,4 @@
-"""Translators' queries and suggested terms."""
+"""Translators' queries and suggested terms, and terms that are added to a glossary one by one."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _OWNERS = "project", "segment", "person"
 def upgrade() -> None:
     _create("query", ("question", "answer"), sa.Column("settled", sa.Boolean(), nullable=False))
     _create("suggestedterm", ("source", "target", "note", "state"))
+    op.add_column("glossaryentry", sa.Column("single", sa.Boolean(), nullable=False, server_default=sa.false()))
 
 
 def _create(table: str, texts: tuple[str, ...], *others: sa.Column[Any]) -> None:
