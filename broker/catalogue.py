@@ -27,7 +27,14 @@ _KINDS = {
 }
 _LABELS = {"url": "Address", "key_env": "Key's environment variable", "hosted": "Text leaves your network"}
 _ADVANCED = {"key_env", "hosted", "source_code", "target_code", "version", "deadline", "timeout", "concurrency"}
-_TYPES = {"count": "integer", "few": "integer", "seconds": "number", "number": "number", "url": "url"}
+_TYPES = {
+    "count": "integer",
+    "few": "integer",
+    "tokens": "integer",
+    "seconds": "number",
+    "number": "number",
+    "url": "url",
+}
 
 
 class Field(Struct):

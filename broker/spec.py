@@ -16,6 +16,7 @@ from broker.engines import adapter, kinds
 from broker.engines.base import Engine, Setting
 from postedit.context import MOST_MATCHES, MOST_NEIGHBOURS, Ingredients, Passage
 from postedit.errors import InputError
+from postedit.languages import language_name
 
 MAX_SPEC_CHARACTERS = 4000
 MAX_NAME_CHARACTERS = 60
@@ -62,6 +63,7 @@ FORMS = {
     "region": (r"[a-z]{2}(-[a-z]+)+-\d", "a region such as eu-west-1"),  # it becomes part of an address
     "count": (r"[1-9]|[1-5]\d|6[0-4]", "a whole number from 1 to 64"),
     "few": (r"\d|10", "a whole number from 0 to 10"),
+    "tokens": (r"[1-9]\d{0,5}", "a whole number of tokens, such as 8000"),
     "code": (r"[A-Za-z][A-Za-z0-9_ ()-]{0,59}", "the engine's code or name for a language, such as fr-CA"),
     "seconds": (r"(?=.*[1-9])\d{1,3}(\.\d+)?", "a number of seconds above 0 and below 1000, such as 2.5"),
     "number": (r"\d{1,9}(\.\d{1,9})?", "a number with a decimal point and no currency, such as 20 or 0.15"),
@@ -131,6 +133,8 @@ class EngineSpec:
         for key, option in options.items():
             if option.required and key not in given:
                 raise InputError(f"Engine {name}: add the setting {key}. {option.help}")
+        if given.get("terms") == "yes" and (own := adapter(kind).own_glossary) in given:
+            raise InputError(f"Engine {name}: it takes one glossary, so set either terms or {own}.")
         return cls(name, kind, tuple(sorted(given.items())))
 
     def changed(self, settings: str) -> "EngineSpec":
@@ -180,6 +184,20 @@ class EngineSpec:
         source, target = ("" if key in self.adapter.options else self.settings[key] for key in _CODES)
         language = self.adapter.language
         return source or language(source_lang, target=False), target or language(target_lang, target=True)
+
+    def language_warning(self, target_lang: str) -> str:
+        """Empty unless the engine may answer in another alphabet or variety than the one that is wanted."""
+        if self.kind == "file" or self.settings["target_code"] or not self.adapter.drops_variety(target_lang):
+            return ""
+        return (
+            f"{self.name} is asked for “{self.adapter.language(target_lang, target=True)}”, which need not be "
+            f"{language_name(target_lang)}. If the engine has a code for that, set target_code."
+        )
+
+    def refuse_pair(self, source_lang: str, target_lang: str) -> None:
+        """Raise if these settings are known not to serve the pair."""
+        if cause := self.adapter.objection_to(*self.languages(source_lang, target_lang), self.settings):
+            raise InputError(f"Engine {self.name}: {cause}")
 
     @property
     def hosted(self) -> bool:

@@ -113,13 +113,14 @@ class Client:
             )
         by_status = _FAULT_BY_STATUS.get(status, Fault.DOWN if status >= 500 else Fault.REJECTED)
         said = f"{status} {body[:4000]}"
-        fault = next((fault for sign, fault in self._faults.items() if re.search(sign, said, re.I | re.S)), by_status)
+        known = next((fault for sign, fault in self._faults.items() if re.search(sign, said, re.I | re.S)), None)
+        fault = known or by_status
         # Services quote parts of a key that they refuse.
         message = "" if fault is Fault.KEY else _message(body)
         for secret in self._secrets:
             message = message.replace(secret, "[key]")
         detail = f"{self._host} answered HTTP {status}" + (f": “{' '.join(message.split())[:300]}”" if message else ".")
-        if status in (404, 405):
+        if status in (404, 405) and not known:
             detail += " Check the address."
         return ServiceError(fault, detail, _retry_after_seconds(response.headers), status=status)
 
@@ -145,12 +146,20 @@ def _read(response: requests.Response, give_up_at: float) -> bytes:
 def _message(body: str) -> str:
     """The sentence in a JSON error, wherever the service puts it."""
     try:
-        found = json.loads(body)
+        return _sentence(json.loads(body))
     except (ValueError, RecursionError):
         return ""
-    while isinstance(found, dict):
-        found = next(filter(None, map(found.get, ("explanation", "error", "message", "Message", "detail"))), "")
-    return found if isinstance(found, str) else ""
+
+
+def _sentence(found: object) -> str:
+    """Gemini wraps its error in a list. Mistral, like any FastAPI server, lists the fields that it objects to."""
+    if isinstance(found, list):
+        return " ".join(filter(None, map(_sentence, found)))
+    if not isinstance(found, dict):
+        return found if isinstance(found, str) else ""
+    if isinstance(place := found.get("loc"), list):
+        return f"{'.'.join(map(str, place))}: {_sentence(found.get('msg'))}"
+    return _sentence(next(filter(None, map(found.get, ("explanation", "error", "message", "Message", "detail"))), ""))
 
 
 def _retry_after_seconds(headers: Mapping[str, str]) -> float:

@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import msgspec
 from msgspec import Struct
 
+from postedit.words import ignoring_spacing
+
 MOST_MATCHES = MOST_NEIGHBOURS = 10
 
 
@@ -21,6 +23,13 @@ class TermInUse(Struct, frozen=True, omit_defaults=True):
     """The preferred one first."""
     forbidden: tuple[str, ...] = ()
     note: str = ""
+
+    @property
+    def can_be_copied(self) -> bool:
+        """Whether its target can stand as it is. For an inflected source, it would most likely be the wrong form."""
+        return (
+            bool(self.targets) and ignoring_spacing(self.written).casefold() == ignoring_spacing(self.source).casefold()
+        )
 
 
 class Match(Struct, frozen=True):

@@ -27,6 +27,9 @@ _RESERVED = re.compile(r"[\\\[\]^$/<>@{}]")
 _FORMATTING = re.compile(r"((?:<[^<>]*>|&\w+;|[~\t\r\n])+)")
 _SPACING = re.compile(r"([~\t\r\n]+)")
 _SENTENCE_END = ".[]"
+_PAIR = re.compile(r"[a-z]{2,3}-[a-z]{2,3}(_\w+)?")
+_OWN_CODES = {**dict.fromkeys(("bs", "cnr", "hr", "sr"), "hbs"), "ms": "zlm", "no": "nob"}
+_VARIANTS = {"bs": "BS", "hr": "HR", "sr": "SR", "en-US": "US", "pt-BR": "BR"}
 
 
 class Apertium(Engine):
@@ -49,8 +52,13 @@ class Apertium(Engine):
         self._pipelines: dict[str, subprocess.Popen[bytes]] = {}
         self._lock = threading.Lock()
 
+    @classmethod
+    def language(cls, tag: str, *, target: bool) -> str:
+        return apertium_code(tag, target=target)
+
     def translate(self, request: Request) -> Result:
-        route = filter(None, [request.source, self.settings["via"], request.target])
+        via = self.settings["via"]
+        route = filter(None, [request.source, via and apertium_code(via, target=False), request.target])
         streams = [_to_stream(text, request.marked) for text in request.texts]
         with self._lock:
             for mode in [self._mode(*step) for step in pairwise(route)]:
@@ -62,19 +70,25 @@ class Apertium(Engine):
             self._stop(mode)
 
     def _mode(self, source: str, target: str) -> str:
-        """Older pairs are named with two letters, newer ones with three."""
-        names = [
-            f"{source}-{target}",
-            "-".join(langcodes.get(base_language(tag)).to_alpha3() for tag in (source, target)),
-        ]
-        chosen = self.settings["mode"]
-        wanted = [chosen] if chosen.partition("_")[0] in names else names
-        installed = sorted(path.stem for path in self._modes.glob("*.mode"))
-        if chosen and (chosen not in installed or (wanted == names and not self.settings["via"])):
-            raise ServiceError(Fault.LANGUAGE, f"{chosen} is not an installed mode for {names[1]}.")
-        if mode := next((name for name in wanted if name in installed), None):
+        """The one that is chosen, or else the target's variant where it has one."""
+        language, _, variant = target.partition("_")
+        # Older pairs are named with two letters, newer ones with three.
+        names = [f"{source}-{language}", f"{_two_letters(source)}-{_two_letters(language)}"]
+        chosen, installed = self.settings["mode"], sorted(path.stem for path in self._modes.glob("*.mode"))
+        if chosen and chosen not in installed:
+            raise ServiceError(
+                Fault.LANGUAGE, f"{chosen} is not installed. Installed: {', '.join(installed) or 'none'}."
+            )
+        if chosen.partition("_")[0] in names:
+            return chosen
+        if chosen and not self.settings["via"]:
+            if _PAIR.fullmatch(chosen):
+                cure = "If Apertium has other codes for these languages, set source_code and target_code."
+                raise ServiceError(Fault.LANGUAGE, f"{chosen} is not an installed mode for {names[0]}. {cure}")
+            return chosen
+        if mode := next((name for name in [*(f"{it}_{variant}" for it in names), *names] if name in installed), None):
             return mode
-        raise ServiceError(Fault.LANGUAGE, f"Apertium has no {names[1]}. Installed: {', '.join(installed) or 'none'}.")
+        raise ServiceError(Fault.LANGUAGE, f"Apertium has no {names[0]}. Installed: {', '.join(installed) or 'none'}.")
 
     def _run(self, mode: str, streams: list[str]) -> list[str]:
         if mode not in self._pipelines:
@@ -112,6 +126,20 @@ class Apertium(Engine):
         if pipeline := self._pipelines.pop(mode, None):
             with pipeline:
                 _kill(pipeline)
+
+
+def apertium_code(tag: str, *, target: bool) -> str:
+    """Three letters, and for a target any variant that Apertium is known to have, as in por_BR."""
+    base = base_language(tag)
+    code = _OWN_CODES.get(base) or langcodes.get(base).to_alpha3()
+    variant = _VARIANTS.get(f"{base}-{langcodes.get(tag).territory}") or _VARIANTS.get(base)
+    return f"{code}_{variant}" if target and variant else code
+
+
+def _two_letters(code: str) -> str:
+    if code == "hbs":
+        return "sh"
+    return base_language(langcodes.standardize_tag(code, macro=True)) if langcodes.tag_is_valid(code) else code
 
 
 def _kill(pipeline: subprocess.Popen[bytes]) -> None:

@@ -3,13 +3,11 @@
 import re
 from typing import ClassVar
 
-import langcodes
-
+from broker.engines.apertium import apertium_code
 from broker.engines.base import Limits, Request, Result
 from broker.engines.service import Service, address
-from broker.faults import Fault
+from broker.faults import Fault, ServiceError
 from broker.markup import Markup
-from postedit.languages import base_language
 
 
 class Apy(Service):
@@ -25,9 +23,17 @@ class Apy(Service):
 
     @classmethod
     def language(cls, tag: str, *, target: bool) -> str:
-        return langcodes.get(base_language(tag)).to_alpha3()
+        return apertium_code(tag, target=target)
 
     def translate(self, request: Request) -> Result:
-        form = {"q": request.texts[0], "langpair": f"{request.source}|{request.target}"}
+        try:
+            return self._translate(request, request.target)
+        except ServiceError as error:
+            if error.fault is not Fault.LANGUAGE or "_" not in request.target:
+                raise
+        return self._translate(request, request.target.partition("_")[0])  # not every pair has the variant
+
+    def _translate(self, request: Request, target: str) -> Result:
+        form = {"q": request.texts[0], "langpair": f"{request.source}|{target}"}
         text = self.post("/translate", data=form)["responseData"]["translatedText"]
         return Result([re.sub("[*@]|(?<!&)#", "", text)])

@@ -12,14 +12,16 @@ from broker.faults import Fault, ServiceError
 from broker.markup import Markup
 from postedit import errors
 from postedit.context import SegmentContext
-from postedit.languages import base_language
+from postedit.languages import base_language, likeliest_locale
 
 
 @dataclass(frozen=True)
 class Setting:
     help: str
     default: str = ""
-    form: Literal["text", "word", "region", "count", "few", "code", "seconds", "number", "url", "variable"] = "text"
+    form: Literal[
+        "text", "word", "region", "count", "few", "tokens", "code", "seconds", "number", "url", "variable"
+    ] = "text"
     choices: tuple[str, ...] = ()
     required: bool = False
     affects_output: bool = True
@@ -37,6 +39,12 @@ class Setting:
             "administrators only" if self.administrator else "",
         )
         return [note for note in notes if note]
+
+
+LATIN_AMERICAN_SPANISH = {
+    f"es-{region}": "es-419"
+    for region in "419 AR BO CL CO CR CU DO EC GT HN MX NI PA PE PR PY SV US UY VE".split()  # noqa: SIM905
+}
 
 
 class Limits(NamedTuple):
@@ -97,6 +105,8 @@ class Engine(ABC):
     context_per_call: ClassVar[tuple[str, ...]] = ()
     """Fields of a context that a call takes once, so that only texts that agree in them travel together."""
     bills_context: ClassVar[bool] = True
+    own_glossary: ClassVar[str] = ""
+    """The setting that names a glossary in the account, which cannot be used together with `terms`."""
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         """Runs on a worker thread, so it may be slow. `settings` has every option, with defaults filled in."""
@@ -139,6 +149,18 @@ class Engine(ABC):
         full = langcodes.get(tag).maximize()
         closest = (f"{base}-{full.territory}", f"{base}-{full.script}", base)
         return next((codes[spelling] for spelling in closest if spelling in codes), base)
+
+    @classmethod
+    def drops_variety(cls, tag: str) -> bool:
+        """Whether the code for this target lacks a script or region that sets it apart from the bare language."""
+        base = base_language(tag)
+        bare = cls.language(tag, target=True) == cls.language(base, target=True) and base not in cls.target_codes
+        return bare and likeliest_locale(tag) != likeliest_locale(base)
+
+    @classmethod
+    def objection_to(cls, source: str, target: str, settings: Mapping[str, str]) -> str | None:
+        """Why these settings cannot serve this pair, where that is known without asking."""
+        return None
 
 
 def secret(variable: str, *, required: bool = True, in_header: bool = True) -> str:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import langcodes
+
 from broker.engines.base import Engine, Limits, Request, Result, Setting, Unusable, missing_extra
 from broker.faults import Fault, ServiceError
 from broker.markup import Markup
@@ -16,6 +18,9 @@ class CTranslate2(Engine):
     options: ClassVar = {
         "model": Setting("A folder, or a name on the model hub.", required=True, administrator=True),
         "pair": Setting("What the model translates, such as en-de. T5 models say so themselves.", form="word"),
+        "target_token": Setting(
+            "For a model of several targets: deu for >>deu<<. By default the target's.", form="word"
+        ),
         "beam": Setting("The width of the search.", "2", "count"),
         "threads": Setting("Processor threads for each call.", "1", "count", affects_output=False),
     }
@@ -29,7 +34,7 @@ class CTranslate2(Engine):
             import ctranslate2
             from sentencepiece import SentencePieceProcessor
 
-            from broker.engines.models import prepared
+            from broker.engines.models import prepared, target_tokens
         except ImportError:
             raise missing_extra("ctranslate2") from None
         model = prepared(settings["model"])
@@ -40,6 +45,7 @@ class CTranslate2(Engine):
             self._translator = ctranslate2.Translator(str(model.folder), intra_threads=int(settings["threads"]))
             self._source, self._target = (SentencePieceProcessor(model_file=str(path)) for path in model.vocabularies)
             adds_end = json.loads((model.folder / "config.json").read_bytes()).get("add_source_eos")
+            self._target_tokens = target_tokens(model.folder)
         except (RuntimeError, OSError, ValueError) as error:
             raise ServiceError(Fault.SETUP, f"The model does not load: {error}") from None
         self._end = [] if adds_end else ["</s>"]
@@ -65,8 +71,22 @@ class CTranslate2(Engine):
         pair = f"{base_language(request.source)}-{base_language(request.target)}"
         if pair not in self._prompts:  # a model asked for another language answers in one that it knows
             raise ServiceError(Fault.LANGUAGE, f"The model translates {', '.join(self._prompts)}.")
-        inputs = [self._source.encode(self._prompts[pair] + text, out_type=str) + self._end for text in request.texts]
+        start, prompt = self._start(request.target), self._prompts[pair]
+        inputs = [start + self._source.encode(prompt + text, out_type=str) + self._end for text in request.texts]
         return [tokens if len(tokens) < MAX_TOKENS else [] for tokens in inputs]
+
+    def _start(self, target: str) -> list[str]:
+        """The token that tells an OPUS-MT model of several targets which one is wanted. Without it, the model picks."""
+        chosen = self.settings["target_token"]
+        if not chosen and len(self._target_tokens) < 2:
+            return []
+        names = [chosen] if chosen else [target, langcodes.get(base_language(target)).to_alpha3()]
+        if name := next((name for name in names if name in self._target_tokens), None):
+            return [f">>{name}<<"]
+        known = ", ".join(self._target_tokens[:40]) or "none"
+        raise ServiceError(
+            Fault.LANGUAGE, f"The model has no token >>{names[-1]}<<. Choose target_token from: {known}."
+        )
 
     def _search(self, inputs: list[list[str]], **options: Any) -> Any:
         longest = 3 * max(map(len, inputs), default=0) + 10

@@ -12,7 +12,14 @@ class Google(Service):
     key_variable = "GOOGLE_TRANSLATE_API_KEY"
     hosted = True
     limits = Limits(texts=128, size=99_000, unit="JSON bytes")  # the whole body may take 100 KB
-    source_codes: ClassVar = {"zh-Hans": "zh-CN", "zh-Hant": "zh-TW", "nb": "no", "fil": "tl"}
+    source_codes: ClassVar = {
+        "zh-Hans": "zh-CN",
+        "zh-Hant": "zh-TW",
+        "nb": "no",
+        "fil": "tl",
+        "kmr": "ku",
+        "ku-Arab": "ckb",
+    }
     target_codes: ClassVar = {**source_codes, "pt-BR": "pt", "pt": "pt-PT", "fr-CA": "fr-CA"}
     faults: ClassVar = {
         "^403 .*Rate ?Limit ?Exceeded": Fault.BUSY,

@@ -16,6 +16,7 @@ class LibreTranslate(Service):
     fragile = ENTITY.pattern
     source_codes: ClassVar = {
         "pt-BR": "pt-BR",
+        "pt": "pt",
         "zh-Hans": "zh-Hans",
         "zh-Hant": "zh-Hant",
         "no": "nb",

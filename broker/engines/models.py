@@ -43,7 +43,7 @@ def prepared(name: str) -> Model:
         return Model(folder, paths, {})
     config = json.loads((folder / "config.json").read_bytes()) if (folder / "config.json").exists() else {}
     if config.get("model_type") != "t5" or not (weights := folder / "model.safetensors").exists():
-        cure = "Convert it with ct2-transformers-converter, and give that folder."
+        cure = "Convert it with ct2-transformers-converter --copy_files source.spm target.spm, and give that folder."
         raise ServiceError(Fault.SETUP, f"{name} is neither a CTranslate2 model nor T5 in safetensors. {cure}")
     identity = hashlib.sha256(f"{weights.resolve()} {weights.stat().st_mtime_ns}".encode()).hexdigest()[:32]
     converted = user_cache_path("tryandsee", ensure_exists=True) / f"t5-{identity}"
@@ -56,6 +56,13 @@ def prepared(name: str) -> Model:
     tasks = config.get("task_specific_params") or {}
     pairs = filter(None, (re.fullmatch(r"translation_(\w+)_to_(\w+)", task) for task in tasks))
     return Model(converted, paths, {f"{pair[1]}-{pair[2]}": tasks[pair[0]]["prefix"] for pair in pairs})
+
+
+def target_tokens(folder: Path) -> list[str]:
+    """The names in the tokens such as >>deu<< that a converted model's sources may begin with."""
+    vocabularies = (path for side in ("shared", "source") for path in folder.glob(f"{side}_vocabulary.*"))
+    texts = (path.read_text(encoding="utf-8") for path in vocabularies)
+    return sorted({name for text in texts for name in re.findall(r">>(\w+)<<", text)})
 
 
 def _download(name: str) -> Path:

@@ -34,7 +34,12 @@ def test_deepl(compare):
     deepl = pytest.importorskip("deepl")
 
     def call(service):
-        options = {"tag_handling": "xml", "outline_detection": False, "formality": "prefer_less"}
+        options = {
+            "tag_handling": "xml",
+            "tag_handling_version": "v2",
+            "outline_detection": False,
+            "formality": "prefer_less",
+        }
         client = deepl.DeepLClient(KEY, server_url=service.url)
         return client.translate_text([XML], source_lang="en", target_lang="pt-BR", **options)[0].text
 
@@ -102,11 +107,11 @@ def test_openai(compare):
     def call(service):
         ours = service.calls[0].body
         messages = [{"role": "system", "content": ours["messages"][0]["content"]}, {"role": "user", "content": XML}]
-        options = {"max_completion_tokens": ours["max_completion_tokens"], "temperature": 0.2}
+        options = {"max_tokens": ours["max_tokens"], "reasoning_effort": "low", "temperature": 0.2}
         client = openai.OpenAI(api_key=KEY, base_url=service.url)
         return client.chat.completions.create(model="small", messages=messages, **options).choices[0].message.content
 
-    compare("openai", ",temperature=0.2", call, ["Authorization"])
+    compare("openai", ",temperature=0.2,effort=low", call, ["Authorization"])
 
 
 def test_anthropic(compare):
@@ -114,11 +119,11 @@ def test_anthropic(compare):
 
     def call(service):
         ours, client = service.calls[0].body, anthropic.Anthropic(api_key=KEY, base_url=service.url)
-        options = {"system": ours["system"], "max_tokens": ours["max_tokens"]}
+        options = {"system": ours["system"], "max_tokens": 900, "output_config": {"effort": "low"}}
         return (
             client.messages.create(model="small", messages=[{"role": "user", "content": XML}], **options)
             .content[-1]
             .text
         )
 
-    compare("anthropic", "", call, ["Authorization", "anthropic-version"])
+    compare("anthropic", ",effort=low,max_tokens=900", call, ["Authorization", "anthropic-version"])
