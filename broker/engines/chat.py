@@ -88,7 +88,7 @@ def system_prompt(request: Request, context: SegmentContext, settings: Mapping[s
 
 
 def turns(text: str, context: SegmentContext) -> list[dict[str, str]]:
-    """The text has a turn to itself, so that no context is taken for part of it. Some models need turns to alternate."""
+    """The text has a turn to itself, so that no context is taken for part of it. Some models need alternate turns."""
     terms = [
         _filled(term=term.source, use=term.targets, never_use=term.forbidden, note=term.note) for term in context.terms
     ]

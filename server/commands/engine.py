@@ -46,17 +46,21 @@ def check(spec: str, source_lang: str, target_lang: str, text: str | None, outpu
     with closing(FanOut()) as fan_out:
         [reply] = fan_out.translate(engine, [source], *pair)
     [output], usage = reply.outputs, reply.usage
+    (source_code, target_code), warning = engine.languages(*pair), engine.language_warning(pair[1])
     translation = output.text and labelled(output.text)
     if output_format == "json":
         about = {"engine": engine.name, "kind": engine.kind, "hosted": engine.hosted, "source": labelled(source)}
         outcome = {"translation": translation, "failure": output.failure, "tags_damaged": output.tags_damaged}
-        print_json(about | outcome | usage._asdict() | {"cost": float(usage.cost) if engine.priced else None})
+        codes = {"source_code": source_code, "target_code": target_code, "warning": warning or None}
+        print_json(about | codes | outcome | usage._asdict() | {"cost": float(usage.cost) if engine.priced else None})
     elif translation:
         click.echo(translation)
         where = f"{engine.destination}, {'outside' if engine.hosted else 'inside'} your network"
         click.echo(f"{engine.name} answered in {usage.latency_ms} ms. Text goes to {where}.", err=True)
         if output.tags_damaged:
             click.echo("It lost or misplaced a tag or placeholder.", err=True)
+    if output_format != "json" and engine.kind != "file":
+        click.echo(f"The languages are sent as “{source_code}” and “{target_code}”. {warning}".strip(), err=True)
     if output.failure:
         raise InputError(f"Engine {engine.name}: {output.failure}")
 
@@ -74,4 +78,4 @@ def list_kinds(output_format: str) -> None:
     for kind, settings in options.items():
         click.echo(kind)
         for name, setting in settings.items():
-            click.echo(f"  {name:<14}{setting.help}" + "".join(f" [{note}]" for note in setting.notes))
+            click.echo(f"  {name:<21}{setting.help}" + "".join(f" [{note}]" for note in setting.notes))

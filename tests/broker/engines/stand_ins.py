@@ -1,5 +1,8 @@
 """Loopback stand-ins for the services. Their shapes and limits are written apart from the adapters'."""
 
+import base64
+import csv
+import io
 import json
 import re
 import threading
@@ -20,6 +23,7 @@ class Call(NamedTuple):
     headers: Message
     body: object
     size: int
+    method: str = "POST"
 
 
 class Canned(NamedTuple):
@@ -220,7 +224,7 @@ SERVICES = {
     "anthropic": Service(
         "/v1/messages",
         lambda call: [call.body["messages"][-1]["content"]],
-        lambda call: "XML" in call.body["system"],
+        lambda call: "XML" in str(call.body["system"]),
         lambda texts: anthropic_reply(f"<translation>{texts[0]}</translation>"),
         _bearer,
         {
@@ -257,6 +261,52 @@ def shout(text, marked):
     return re.sub(r"<[^>]*>|&\w+;|([^<&]+)", lambda part: part[0].upper() if part[1] else part[0], text)
 
 
+def _with_terms(text, terms):
+    text = re.sub(r'<mstrans:dictionary translation="([^"<]*)">[^<]*</mstrans:dictionary>', r"\1", text)
+    for source, target in terms.items():
+        text = text.replace(source, target)
+    return text
+
+
+class Account:
+    """DeepL's glossaries, Amazon's terminologies and ModernMT's context vectors. `calls` has the calls about them."""
+
+    def __init__(self):
+        self.glossaries, self.names, self.calls, self.room = {}, {}, [], 100
+
+    def terms_for(self, call):
+        """None if the call names a glossary of ours that is not there."""
+        body = call.body if isinstance(call.body, dict) else {}
+        named = body.get("glossary_id") or body.get("TerminologyNames", [""])[0]
+        return self.glossaries.get(named, None if "tryandsee" in named else {})
+
+    def answer(self, call):
+        operation = call.headers.get("X-Amz-Target", "").rpartition(".")[2]
+        if not (call.path.startswith(("/v3/glossaries", "/context-vector")) or "Terminolog" in operation):
+            return None
+        self.calls.append(call)
+        if call.path == "/context-vector":
+            return Canned(200, {"status": 200, "data": {"vectors": {call.body["targets"]: "4:1,5:0.04"}}})
+        if call.method == "DELETE" or operation == "DeleteTerminology":
+            self.glossaries.pop(call.body.get("Name") or call.path.rpartition("/")[2], None)
+            return Canned(200)
+        if call.method == "GET" or operation == "ListTerminologies":
+            listed = [{"glossary_id": id_, "name": self.names[id_], "Name": id_} for id_ in list(self.glossaries)]
+            return Canned(200, {"glossaries": listed, "TerminologyPropertiesList": listed})
+        if len(self.glossaries) >= self.room:
+            return _amazon(400, "LimitExceededException") if operation else Canned(456)
+        if operation:
+            name = id_ = call.body["Name"]
+            _, *rows = csv.reader(io.StringIO(base64.b64decode(call.body["TerminologyData"]["File"]).decode()))
+        else:
+            name, id_ = call.body["name"], f"tryandsee{len(self.calls)}"
+            rows = [line.split("\t") for line in call.body["dictionaries"][0]["entries"].split("\n")]
+        self.names[id_], self.glossaries[id_] = name, dict(rows)
+        return Canned(
+            200, {"glossary_id": id_, "name": name, "creation_time": "2027-01-01T00:00:00.000Z", "dictionaries": []}
+        )
+
+
 class StandIn(ThreadingHTTPServer):
     """`script` holds answers to give first. `before` sees each call's texts, and may wait or return an answer."""
 
@@ -267,6 +317,7 @@ class StandIn(ThreadingHTTPServer):
         self.kind, self.service, self.url = kind, SERVICES[kind], f"http://127.0.0.1:{self.server_port}"
         self.calls, self.script, self.before, self.translate = [], [], lambda texts: None, shout
         self.check_key, self.stopping = True, threading.Event()
+        self.account = Account()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def spec(self, settings="", name="trial"):
@@ -278,6 +329,8 @@ class StandIn(ThreadingHTTPServer):
 
     def answer(self, call):
         service = self.service
+        if answer := self.account.answer(call):
+            return answer
         if call.path != service.path:
             return Canned(404, b"<html>Not found</html>")
         self.calls.append(call)
@@ -288,7 +341,9 @@ class StandIn(ThreadingHTTPServer):
             return service.errors["key"]
         if len(texts) > service.most_texts or not service.fits(call, texts):
             return Canned(413)
-        translations = [self.translate(text, service.marked(call)) for text in texts]
+        if (terms := self.account.terms_for(call)) is None:
+            return _amazon(400, "ResourceNotFoundException") if self.kind == "amazon" else Canned(404)
+        translations = [self.translate(_with_terms(text, terms), service.marked(call)) for text in texts]
         return Canned(200, service.reply(translations), service.headers(texts))
 
     def hang(self, texts):
@@ -308,12 +363,12 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        raw, url = self.rfile.read(int(self.headers["Content-Length"])), urlsplit(self.path)
+        raw, url = self.rfile.read(int(self.headers.get("Content-Length", 0))), urlsplit(self.path)
         body = dict(parse_qsl(raw.decode()))
         with suppress(ValueError):
             body = json.loads(raw)
         status, answer, headers = self.server.answer(
-            Call(url.path, dict(parse_qsl(url.query)), self.headers, body, len(raw))
+            Call(url.path, dict(parse_qsl(url.query)), self.headers, body, len(raw), self.command)
         )
         answer = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
@@ -321,6 +376,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(answer)
+
+    def do_GET(self):
+        self.do_POST()
+
+    def do_DELETE(self):
+        self.do_POST()
 
     def log_message(self, *_):
         pass

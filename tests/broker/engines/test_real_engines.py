@@ -114,3 +114,60 @@ def test_a_converted_model_in_a_folder(ask, tmp_path):
         (tmp_path / name).symlink_to(model.vocabularies[0])
     assert "pair=en-de" in ask(spec, "Hello")[0].failure
     assert ask(f"{spec},pair=en-de", "translate English to German: Thank you.")[0].text in ("Danke.", "Vielen Dank.")
+
+
+@pytest.mark.parametrize(
+    ("settings", "pair", "mode"),
+    [
+        ("", ("hr", "en"), "hbs-eng"),
+        (",mode=hbs-eng", ("sr-Latn", "en"), "hbs-eng"),
+        ("", ("en", "hr"), "eng-hbs_HR"),
+        ("", ("id", "ms"), "ind-zlm"),
+        ("", ("es", "pt-BR"), "es-pt_BR"),
+        ("", ("es", "pt"), "es-pt"),
+        ("", ("gl", "pt-BR"), "gl-pt"),
+        (",mode=es-pt", ("es", "pt-BR"), "es-pt"),
+        (",mode=eco-es-pt", ("es", "pt"), "eco-es-pt"),
+        (",source_code=hbs", ("sl", "en"), "hbs-eng"),
+    ],
+)
+def test_apertium_finds_the_mode_under_its_own_codes(program, ask, tmp_path, settings, pair, mode):
+    program("apertium")
+    (tmp_path / "modes").mkdir()
+    for name in ("hbs-eng", "eng-hbs", "eng-hbs_HR", "ind-zlm", "es-pt", "es-pt_BR", "gl-pt", "eco-es-pt"):
+        (tmp_path / f"modes/{name}.mode").write_text(f"sed -u s/word/{name}/")
+    assert ask(f"apertium,directory={tmp_path}{settings}", "word", pair=pair)[0].text == mode
+
+
+def test_apy_asks_for_a_variant_and_does_without_it(apy, stand_in, ask):
+    assert ask(apy, "El color", pair=("es", "en-US"))[0].text == "The color"
+    service = stand_in("apy")
+    service.script = [service.service.errors["language"]]
+    assert ask(service.spec(), "word", pair=("gl", "pt-BR"))[0].text == "WORD"
+    assert [call.body["langpair"] for call in service.calls] == ["glg|por_BR", "glg|por"]
+
+
+@pytest.mark.optin
+def test_a_model_of_several_targets_is_told_which(ask, tmp_path, monkeypatch):
+    """T5 stands in for such a model, with two of its spare tokens renamed."""
+    ctranslate2 = pytest.importorskip("ctranslate2")
+    from broker.engines.models import prepared
+
+    model, inputs, real = prepared("google-t5/t5-small"), [], ctranslate2.Translator.translate_batch
+    for name in ("model.bin", "config.json"):
+        (tmp_path / name).symlink_to(model.folder / name)
+    (tmp_path / "spiece.model").symlink_to(model.vocabularies[0])
+    vocabulary = (model.folder / "shared_vocabulary.json").read_text()
+    vocabulary = vocabulary.replace("<extra_32100>", ">>deu<<").replace("<extra_32101>", ">>cmn_Hans<<")
+    (tmp_path / "shared_vocabulary.json").write_text(vocabulary)
+
+    def recorded(translator, batch, **options):
+        inputs.extend(batch)
+        return real(translator, batch, **options)
+
+    monkeypatch.setattr(ctranslate2.Translator, "translate_batch", recorded)
+    spec = f"ctranslate2,model={tmp_path}"
+    ask(f"{spec},pair=en-de", "Hello")
+    assert "from: cmn_Hans, deu" in ask(f"{spec},pair=en-zh", "Hello", pair=("en", "zh"))[0].failure
+    ask(f"{spec},pair=en-zh,target_token=cmn_Hans", "Hello", pair=("en", "zh"))
+    assert [tokens[0] for tokens in inputs] == [">>deu<<", ">>cmn_Hans<<"]

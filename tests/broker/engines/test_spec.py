@@ -134,12 +134,34 @@ def test_costs():
         ("zh-HK", "zh-Hant zh-TW zh-Hant zh-TW zh-Hant"),
         ("nb-NO", "nb no nb no nb"),
         ("es-MX", "es-419 es es es-MX es"),
+        ("fr-CA", "fr-CA fr-CA fr-ca fr-CA fr"),
+        ("de-CH", "de-CH de de de de"),
+        ("fa-AF", "prs fa prs fa-AF fa"),
+        ("ku", "kmr ku kmr ku ku"),
+        ("ku-Arab-IQ", "ckb ckb ku ku ku"),
         ("sr-Latn", "sr sr sr-Latn sr sr"),
     ],
 )
 def test_target_language_codes(tag, codes):
     services = ["deepl", "google", "azure", "amazon", "libretranslate"]
     assert [adapter(kind).language(tag, target=True) for kind in services] == codes.split()
+
+
+@pytest.mark.parametrize(
+    ("spec", "tag", "warned"),
+    [
+        ("google", "sr-Latn", True),
+        ("google", "en-GB", True),
+        ("google", "de-DE", False),
+        ("google", "pt-BR", False),
+        ("google,target_code=sr-Latn", "sr-Latn", False),
+        ("azure", "sr-Latn", False),
+        ("modernmt", "es-MX", False),
+        ("openai,model=m", "de-AT", False),
+    ],
+)
+def test_a_dropped_script_or_region_is_named(spec, tag, warned):
+    assert ("target_code" in parse(spec).language_warning(tag)) is warned
 
 
 def test_every_kind_setting_and_key_variable_is_documented():
