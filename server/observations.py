@@ -12,7 +12,7 @@ from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion, Observation
 from reports.inputs.columns import chances_of, completed, joined, observations_in
 from server.store.reading import in_columns
-from server.store.tables import Draw, File, Person, Project, Segment
+from server.store.tables import IN_JOB, Draw, File, Person, Project, Segment
 from server.tms import snapshots
 
 
@@ -61,7 +61,7 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
         sa.select(*(column for column, _ in _STORED.values()), col(Draw.record))
         .select_from(Segment)
         .outerjoin(Draw, sa.and_(*its_draw))
-        .where(col(Segment.project_id) == project.id, *conditions)
+        .where(col(Segment.project_id) == project.id, IN_JOB | col(Segment.worker_id).is_not(None), *conditions)
         .order_by(col(Segment.id))
     )
     if not (parts := [_stored(*part) for part in in_columns(db, query)]):

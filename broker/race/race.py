@@ -113,6 +113,19 @@ class Race:
         self._decide()
         return decision
 
+    def forget(self, engine: str) -> None:
+        """Go on as if the engine had never entered. Only before anything is drawn, since draws go by its column."""
+        before, self._estimates = self._state, None
+        self._state = state = State(before.settings, Evidence.new(), epoch=before.epoch + 1, ended=before.ended)
+        others = [entrant for entrant in before.entrants if entrant.name != engine]
+        for entrant in others:
+            roster.enter(state, entrant.name, entrant.price)
+        state.retired = [arm for arm in before.retired if arm.engine != engine]
+        if any(not entrant.pruned for entrant in others):  # or else those that were out come back
+            state.entrants = others
+            state.decisions = [decision for decision in before.decisions if decision.arm != engine]
+        self._decide()
+
     def set_watching(self, watching: bool) -> None:
         state, share = self._state, self.no_mt_share
         state.settings = replace(state.settings, watch=watching)

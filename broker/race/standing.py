@@ -27,7 +27,8 @@ def standing(estimates: Estimates) -> Standing:
     if not has_leader:
         gain = mt_pays = None
     gives = f"gives {gain_in_words(gain, state.settings.risk)}" if gain else ""
-    words_needed = None if mt_pays is False else planning.engine_words(estimates) or planning.mt_words(estimates)
+    is_over = mt_pays is False or state.ended
+    words_needed = None if is_over else planning.engine_words(estimates) or planning.mt_words(estimates)
     change = _change(state)
     turns = [decision.kind for decision in state.decisions if decision.kind in ("alarm", "winner", "as_good_as_any")]
 
@@ -39,11 +40,14 @@ def standing(estimates: Estimates) -> Standing:
         if mt_pays:
             sentences.append(f"{name} {gives}.")
         elif state.no_mt_share:
-            sentences.append(f"Whether {name} is faster than no MT is not yet known.")
+            sentences.append(f"Whether {name} is faster than no MT is not {'' if state.ended else 'yet '}known.")
     elif mt_pays and len(estimates.field) == 1:
         verdict, sentences = "winner", [f"MT pays: {name} {gives}.", *wording.taken_out(state)]
     else:
-        verdict, sentences = "not_enough_data", ["Not enough data yet.", *filter(None, [change])]
+        verdict, sentences = (
+            "not_enough_data",
+            ["The trial ended without a verdict." if state.ended else "Not enough data yet.", *filter(None, [change])],
+        )
         if many_put_off:
             sentences.append(f"{put_off:,} segments were opened but not confirmed, which holds up a verdict.")
         elif words_needed:
@@ -53,7 +57,7 @@ def standing(estimates: Estimates) -> Standing:
     caveat = _caveat(estimates, mt_pays) if verdict != "not_enough_data" or mt_pays else None
     if caveat:
         sentences.append(f"This is provisional: {caveat}.")
-    elif mt_pays is False:
+    elif mt_pays is False and not state.ended:
         sentences.append("Consider ending the trial.")
 
     return Standing(

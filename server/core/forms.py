@@ -17,7 +17,7 @@ from cat_plugin import wire
 from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core import web
-from server.core.actions import Action, Done, FileWithWarning
+from server.core.actions import Action, Done, FileWithWarning, Question
 from server.core.api import form_fields, requested_action
 from server.core.refilling import BOOKKEEPING, Sent, refilled
 from server.core.submissions import Submissions
@@ -41,13 +41,12 @@ def tell(done: Done) -> None:
 def submit(name: str, project_id: int | None = None) -> ResponseReturnValue:
     services = web.services()
     with services.store.read() as db:
-        account = web.manager(db)
+        web.manager(db)
     action = requested_action(name, project_id)
-    given = form_fields(action)
-    if "_sure" not in request.form and (question := action.question(services, account, project_id, given)):
+    result = perform(action, project_id, form_fields(action))
+    if isinstance(result, Question):
         fields = [field for field in request.form.items(multi=True) if field[0] not in BOOKKEEPING]
-        return render_template("question.html", question=question, fields=fields, origin=web.came_from() or "/")
-    result = perform(action, project_id, given)
+        return render_template("question.html", question=result, fields=fields, origin=web.came_from() or "/")
     if isinstance(result, FileWithWarning):
         flash(result.warning, "warning")
     if isinstance(result, UserFile):
@@ -56,7 +55,7 @@ def submit(name: str, project_id: int | None = None) -> ResponseReturnValue:
         return wire.reply(result)
     tell(result)
     if result.project is not None:
-        page = "projects.languages" if len(result.projects) > 1 else "projects.overview"
+        page = "projects.languages" if len(result.projects) > 1 else "projects.files"
         return redirect(url_for(page, project_id=result.project), 303)
     with services.store.read() as db:
         deleted = project_id is not None and db.get(Project, project_id) is None
@@ -64,11 +63,18 @@ def submit(name: str, project_id: int | None = None) -> ResponseReturnValue:
 
 
 def perform(action: Action, project_id: int | None, given: Mapping[str, Any]) -> Any:
-    """Run an action for the signed-in manager, unless this same form has just had it run."""
+    """Run an action for the signed-in manager, unless this same form has just had it run.
+
+    Gives its `Question` instead, if it has one that the form does not answer.
+    """
     services = web.services()
     with services.store.read() as db:
         account = web.manager(db)
-    act = partial(action.run, services, account, project_id, given)
+
+    def act() -> Any:
+        question = None if "_sure" in request.form else action.question(services, account, project_id, given)
+        return question or action.run(services, account, project_id, given)
+
     if "_once" not in request.form:
         return act()
     fields = tuple((name, tuple(value) if isinstance(value, list) else str(value)) for name, value in given.items())

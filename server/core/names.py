@@ -8,9 +8,9 @@ from postedit.errors import InputError
 from server.store.tables import Account, File, Linguist, Person, Project
 
 
-def file_named(db: Session, project: Project, name: str) -> File:
+def file_named(db: Session, project: Project, name: str, *, even_removed: bool = False) -> File:
     file = db.exec(select(File).where(File.project_id == project.id, File.name == name)).first()
-    if file is None:
+    if file is None or (file.removed and not even_removed):
         raise InputError(f"The project has no file named “{name}”.")
     return file
 

@@ -35,11 +35,11 @@ def manager(db: Session) -> Account:
     return account
 
 
-def project_page(blueprint: Blueprint, path: str) -> Callable[[_View], _View]:
+def project_page(blueprint: Blueprint, path: str, method: str = "GET") -> Callable[[_View], _View]:
     """A manager's page under the project's path. The view gets a reading session and the project."""
 
     def register(view: _View) -> _View:
-        @blueprint.get(PROJECT_PATH + path)
+        @blueprint.route(PROJECT_PATH + path, methods=[method])
         @wraps(view)
         def checked(project_id: int, **values: Any) -> ResponseReturnValue:
             with services().store.read() as db:

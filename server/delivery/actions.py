@@ -13,7 +13,9 @@ from server.files.memory import confirmed_pairs, memory_file
 def download(scope: Scope, *, file: str) -> UserFile:
     """Get a file or an archive with everyone's translations in it. A Trados package gives its return package."""
     with scope.reading() as (db, project):
-        return delivered_archive(db, project, file) or translation_of(db, file_named(db, project, file))
+        return delivered_archive(db, project, file) or translation_of(
+            db, file_named(db, project, file, even_removed=True)
+        )
 
 
 @action(reads=True)

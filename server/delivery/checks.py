@@ -35,7 +35,7 @@ class Concern(Struct):
 def concerns_of(db: Session, project: Project) -> list[Concern]:
     query: Any = sa.select(Segment, col(File.name), col(File.format), col(Draw.text).label("proposal")).join(File)
     query = query.outerjoin(Draw, col(Draw.id) == Segment.work_draw).where(col(Segment.project_id) == project.id)
-    query = query.where(~col(Segment.locked) | col(Segment.conflicted))
+    query = query.where(~col(File.removed), ~col(Segment.locked) | col(Segment.conflicted))
     segments, unfit = db.connection().execute(query.order_by(col(Segment.id))).all(), found_unfit(db, project)
     findings = findings_of(db, project, [segment for segment in segments if not segment.locked])
     merged = set(_merged_into_the_last(db, project, segments))
@@ -82,7 +82,7 @@ def _merged_into_the_last(db: Session, project: Project, segments: Sequence[Any]
 def _queries(db: Session, project: Project) -> list[Concern]:
     """An answer may yet have to be worked in, so a query is listed until someone settles it."""
     unsettled = select(StoredQuery, Segment, File.name).select_from(StoredQuery).join(Segment).join(File)
-    unsettled = unsettled.where(StoredQuery.project_id == project.id, ~col(StoredQuery.settled))
+    unsettled = unsettled.where(StoredQuery.project_id == project.id, ~col(StoredQuery.settled), ~col(File.removed))
     return [
         Concern(
             file,
@@ -98,7 +98,7 @@ def _queries(db: Session, project: Project) -> list[Concern]:
 
 def _left_out(db: Session, project: Project) -> list[Concern]:
     """Text that will be delivered in the source language, as no translator was offered it."""
-    files = db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all()
+    files = db.exec(select(File).filter_by(project_id=project.id, removed=False).order_by(col(File.id))).all()
     return [
         Concern(file.name, None, "untranslated, and in no segment", text, "")
         for file in files
@@ -112,6 +112,7 @@ def _from_returns(db: Session, project: Project) -> list[Concern]:
     query = sa.select(*columns).select_from(Remark).join(ReturnedFile).join(File)
     query = query.outerjoin(Segment, col(Segment.id) == Remark.segment_id).where(
         col(File.project_id) == project.id,
+        ~col(File.removed),
         col(ReturnedFile.undone_at).is_(None),
         col(Remark.segment_id).is_(None) | (col(Remark.problem) == COMMENT),
     )

@@ -27,7 +27,7 @@ def check(db: Session, project: Project) -> ResponseReturnValue:
     return render_template(
         "delivery.html",
         archives=list(map(delivery_name, archive_names(db, project))),
-        files=db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id))).all(),
+        files=db.exec(select(File).filter_by(project_id=project.id, removed=False).order_by(col(File.id))).all(),
         counts=Counter(concern.problem for concern in concerns),
         per_file=Counter(file for file, _ in to_check),
         comments=Counter(concern.file for concern in concerns if concern.problem == COMMENT),

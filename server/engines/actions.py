@@ -1,27 +1,34 @@
 """A trial's list of engines."""
 
+from contextlib import closing
 from dataclasses import replace
+from queue import Empty, SimpleQueue
 from typing import Annotated
 
 from msgspec import Meta
 from sqlmodel import col, delete, or_, select
 
+from broker.batches import Reply
 from broker.engines.file import matched, read_outputs
-from broker.spec import EngineSpec
+from broker.fanout import FanOut
+from broker.spec import EngineSpec, split_settings
 from postedit.checks.code import is_damaged
 from postedit.errors import InputError
 from postedit.files import UserFile
-from postedit.tags import labelled
+from postedit.tags import coded, labelled
 from server.core.actions import Done, Scope, action
 from server.core.steering import batch_of, is_shared, must_steer
 from server.engines import rights
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import engine_named, enter_engine, find_engine, set_spec
+from server.engines.setup import sample_in
 from server.engines.tables import Output
 from server.engines.usage import EngineUse, Sending, sendings, trial_sources, use_of_engines
 from server.files.intake import digest
 from server.race.state import changing_race
-from server.store.tables import Segment
+from server.store.tables import IN_JOB, Segment, Trial
+
+_LONGEST_CHECK_SECONDS = 60
 
 
 @action()
@@ -31,16 +38,19 @@ def add_engine(
     spec: Annotated[str, Meta(description="NAME=KIND[,key=value...]")],
     outputs: Annotated[UserFile | None, Meta(description="For the kind `file`: a table of source and mt.")] = None,
     all_languages: Annotated[bool, Meta(description="Also in the other projects of this one's upload.")] = False,
+    after_end: Annotated[bool, Meta(description="Add it though the trial has ended, to go on with it.")] = False,
 ) -> Done:
     """Enter an engine in the trial. Text goes to no other. Add uploaded outputs again for new files and projects."""
     parsed = EngineSpec.parse(spec)
     rights.check_settings(scope.account, parsed)
     if parsed.kind == "file" and outputs is None:
         if not parsed.settings["path"]:
-            raise InputError(f"{parsed.name} needs a table of outputs, with the columns source and mt.")
+            raise InputError(
+                f"{parsed.name} needs a table of outputs, with the columns source and mt.", field="outputs"
+            )
         outputs = UserFile.open(parsed.settings["path"])
     if outputs is None:
-        return _add_live(scope, parsed, all_languages)
+        return _add_live(scope, parsed, all_languages, after_end)
     if all_languages:
         raise InputError("A table of outputs is for one language. Add it to that language's project.")
     if parsed.kind != "file":
@@ -59,6 +69,7 @@ def add_engine(
             project.epoch += 1  # segments that were drawn without it get their chance
         else:
             must_steer(db, scope.account, project.trial)
+            _refuse_ended(project.trial, parsed, after_end)
             engine = enter_engine(db, project, parsed)
         keep_uploaded(db, project, engine, by_digest, damaged)
     missing = len(wanted) - len(found)
@@ -66,7 +77,7 @@ def add_engine(
     return Done(f"Added {parsed.name}.", warning=warning if missing else "")
 
 
-def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool) -> Done:
+def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bool) -> Done:
     """A job's script may add the engines of a standing trial again, which changes nothing."""
     with scope.transaction() as db:
         added = False
@@ -76,22 +87,64 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool) -> Done:
                 if not (known and known.spec == str(spec) and (all_languages or is_shared(db, trial))):
                     must_steer(db, scope.account, trial)
                     rights.check_spending(scope.account, spec)
+                    _refuse_ended(trial, spec, after_end)
                     enter_engine(db, project, spec)
                     added = True
     return Done(f"Added {spec.name}." if added else f"The trial has {spec.name} already.")
 
 
+def _refuse_ended(trial: Trial, spec: EngineSpec, after_end: bool) -> None:
+    if trial.ended and not after_end:
+        cause = f"The trial has ended, so {spec.name} would get no text."
+        raise InputError(f"{cause} To go on with it, add it with after-end, and end the trial with it.", on_page=cause)
+
+
+@action()
+def check_engine(
+    scope: Scope,
+    *,
+    spec: Annotated[str, Meta(description="NAME=KIND[,key=value...]")],
+    text: Annotated[str, Meta(max_length=300, description="Without it, a sample that is not from the job.")] = "",
+) -> Done:
+    """Have an engine translate one sentence in the project's languages, before it is added. Nothing is stored."""
+    parsed = EngineSpec.parse(spec)
+    with scope.reading() as (db, project):
+        must_steer(db, scope.account, project.trial)
+        refuse_unfit(project, parsed)
+    rights.check_settings(scope.account, parsed)
+    rights.check_spending(scope.account, parsed)
+    if parsed.kind == "file":
+        raise InputError(f"{parsed.name} is a table of outputs, so there is nothing to try.")
+    source, replies = coded(text.strip() or sample_in(project.source_lang)), SimpleQueue[Reply]()
+    seconds = min(float(parsed.settings["timeout"]), _LONGEST_CHECK_SECONDS)
+    # A fan-out of its own, so that a failure pauses no engine at work, and trying again is not held back.
+    with closing(FanOut()) as fan_out:
+        fan_out.submit(parsed, [source], project.source_lang, project.target_lang, replies.put)
+        try:
+            [output] = replies.get(timeout=seconds).outputs
+        except Empty:
+            raise InputError(f"{parsed.name} has not answered within {seconds:g} s.") from None
+    if not output.text:
+        raise InputError(f"{parsed.name} did not translate it. {output.failure}")
+    where = f"{parsed.destination}, {'outside' if parsed.hosted else 'inside'} your network"
+    return Done(f"“{labelled(source)}” became “{labelled(output.text)}”\nText goes to {where}.")
+
+
 @action()
 def change_engine(
-    scope: Scope, *, engine: str, settings: Annotated[str, Meta(description="key=value[,key=value...]")]
+    scope: Scope, *, engine: str, settings: Annotated[str, Meta(description="key=value[,key=value...]. key= unsets.")]
 ) -> Done:
     """Change an engine's prices or time limits. Until its first translation, any setting can be corrected."""
     with scope.writing() as (db, project):
         must_steer(db, scope.account, project.trial)
         stored = engine_named(db, project.trial, engine)
         before = EngineSpec.parse(stored.spec)
-        after = before.changed(settings)
-        rights.check_settings(scope.account, replace(after, given=tuple(set(after.given) - set(before.given))))
+        wanted = list(split_settings(settings))
+        unset = {key for key, value in wanted if value == ""} & dict(before.given).keys()
+        rest = ",".join(key if value is None else f"{key}={value}" for key, value in wanted if key not in unset)
+        kept = replace(before, given=tuple(item for item in before.given if item[0] not in unset))
+        after = kept.changed(rest) if rest else EngineSpec.parse(str(kept))
+        rights.check_settings(scope.account, replace(after, given=tuple(set(after.given) ^ set(before.given))))
         rights.check_spending(scope.account, after)
         refuse_unfit(project, after)
         own = col(Output.engine_id) == stored.id
@@ -123,7 +176,9 @@ def try_engine(scope: Scope, *, engine: str) -> Done:
         own = {"engine_id": stored.id, "project_id": project.id}
         done = select(Output.digest).filter_by(**own).where(settled)
         waiting = (
-            select(Segment).filter_by(project_id=project.id, ineligible=None).where(col(Segment.digest).not_in(done))
+            select(Segment)
+            .filter_by(project_id=project.id, ineligible=None)
+            .where(IN_JOB, col(Segment.digest).not_in(done))
         )
         segment = db.exec(waiting.order_by(col(Segment.id))).first()
     if segment is None:
@@ -179,4 +234,6 @@ def restore_engine(scope: Scope, *, engine: str) -> Done:
 def _overrule(scope: Scope, name: str, pruned: bool) -> Done:
     with scope.writing() as (db, project), changing_race(db, project.trial) as race:
         must_steer(db, scope.account, project.trial)
-        return Done(race.overrule(engine_named(db, project.trial, name).name, pruned).sentence)
+        engine = engine_named(db, project.trial, name)
+        decision = race.overrule(engine.name, pruned)
+        return Done(decision.sentence)

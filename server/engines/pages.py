@@ -1,22 +1,101 @@
-"""The engines' use, cost and failures."""
+"""The engines' use, cost and failures, and the form that sets one up."""
 
-from flask import Blueprint, render_template
+from itertools import count
+
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
 
-from broker.spec import options_by_kind
-from server.core import web
+from broker.catalogue import Kind, catalogue
+from broker.spec import EngineSpec
+from postedit.errors import InputError
+from server.core import forms, web
+from server.core.actions import Done, all_actions
+from server.core.api import form_fields
+from server.engines import setup as form
+from server.engines.roster import current_engines, engine_named, find_engine
 from server.engines.usage import notices, use_of_engines
+from server.race.state import standing_of
 from server.store.tables import Project
 
 blueprint = Blueprint("engines", __name__, template_folder="templates")
+
+
+@blueprint.app_template_global()
+def engine_kinds() -> list[tuple[str, list[tuple[Kind, bool]]]]:
+    """The kinds under their headings, each with whether this manager may set it up."""
+    kinds = [(kind, form.is_open_to(kind, g.account)) for kind in sorted(catalogue(), key=lambda kind: kind.label)]
+    return [
+        ("Services", [] if g.project.stays_local else [entry for entry in kinds if entry[0].hosted]),
+        ("Language models, and engines of your own or a vendor's", [entry for entry in kinds if not entry[0].hosted]),
+    ]
 
 
 @web.project_page(blueprint, "/engines")
 def use(db: Session, project: Project) -> ResponseReturnValue:
     return render_template(
         "engines.html",
+        engines=[(engine, _readable(engine.spec)) for engine in current_engines(db, project.trial)],
+        labels={kind.name: kind.label for kind in catalogue()},
+        out=[arm.engine for arm in standing_of(db, project.trial).arms if arm.pruned],
         uses=use_of_engines(web.services(), db, project),
         notices=notices(web.services(), db, project),
-        options=options_by_kind(),
     )
+
+
+def _readable(spec: str) -> EngineSpec | None:
+    """None if its add-on is gone. A notice says so, and it can still be removed."""
+    try:
+        return EngineSpec.parse(spec)
+    except InputError:
+        return None
+
+
+@web.project_page(blueprint, "/engines/setup")
+def setup(db: Session, project: Project) -> ResponseReturnValue:
+    """For a new engine of the `kind` in the address, or for the `engine` there."""
+    engine = engine_named(db, project.trial, request.args["engine"]) if "engine" in request.args else None
+    spec = engine and EngineSpec.parse(engine.spec)
+    kind = form.kind_named(spec.kind if spec else request.args.get("kind", ""))
+    stem = "vendor" if kind.name in ("file", "http") else kind.name
+    names = (f"{stem} {number}" if number > 1 else stem for number in count(1))
+    return render_template(
+        "engine_setup.html",
+        engine=engine,
+        kind=kind,
+        fields=form.fields_for(kind, g.account),
+        given=dict(spec.given) if spec else {},
+        free_name=next(name for name in names if not find_engine(db, project.trial, name)),
+        has_key=form.has_key(kind),
+        sample=form.sample_in(project.source_lang),
+    )
+
+
+@web.project_page(blueprint, "/engines/setup", method="POST")
+def save(db: Session, project: Project) -> ResponseReturnValue:
+    def run(action: str, **fields: object) -> Done:
+        done: Done = forms.perform(all_actions()[action], project.id, fields)
+        return done
+
+    sent = form_fields(all_actions()["add-engine"])
+    known = EngineSpec.parse(engine_named(db, project.trial, sent["known"]).spec) if "known" in sent else None
+    db.close()  # or the view would last as long as the engine takes
+    kind = form.kind_named(known.kind if known else sent.get("kind", ""))
+    values = {field.name: sent.get(field.name, "") for field in form.fields_for(kind, g.account)}
+    spec = (
+        form.spec_text(known.name, kind, dict(known.given) | values)
+        if known
+        else form.spec_text(sent.get("name", ""), kind, values)
+    )
+    if "try" in sent:
+        tried = run("check-engine", spec=spec, text=sent.get("text"))
+        return forms.form_again(tried.message, category="success", status=200) or web.back()
+    if known:
+        forms.tell(
+            run("change-engine", engine=known.name, settings=form.settings_text(form.changes(known, values)) or ",")
+        )
+    if not known or "outputs" in sent:
+        options = {name: sent.get(name) for name in ("outputs", "all_languages", "after_end")}
+        forms.tell(run("add-engine", spec=form.spec_text(known.name, kind, values) if known else spec, **options))
+    page = "projects.languages" if sent.get("all_languages") == "true" else ".use"
+    return redirect(url_for(page, project_id=project.id), 303)

@@ -17,10 +17,17 @@ def enter_engine(db: Session, project: Project, spec: EngineSpec) -> Engine:
     """Add an engine to the project's trial."""
     refuse_unfit(project, spec)
     if find_engine(db, project.trial, spec.name):
-        raise InputError(f"The trial has an engine named {spec.name}. A new version needs a name of its own.")
+        raise InputError(
+            f"The trial has an engine named {spec.name}. A new version needs a name of its own.", field="name"
+        )
     engine = Engine(trial_id=project.trial_id, name=spec.name, spec="", fingerprint="", uploaded=spec.kind == "file")
     set_spec(db, project.trial, engine, spec)
     return engine
+
+
+def current_engines(db: Session, trial: Trial) -> list[Engine]:
+    """Without those that were removed."""
+    return engines_of(db, trial)
 
 
 def find_engine(db: Session, trial: Trial, name: str) -> Engine | None:

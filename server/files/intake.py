@@ -18,7 +18,7 @@ from postedit.observations import Exclusion
 from postedit.words import count_words
 from server.files.memory import Matches
 from server.store import insert_new
-from server.store.tables import File, Original, Project, Segment
+from server.store.tables import REPEATABLE, File, Original, Project, Segment
 
 Jobs = Sequence[tuple[UserFile, Records]]
 
@@ -55,7 +55,7 @@ def warnings_of(jobs: Jobs) -> Iterator[str]:
 
 def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, replace_targets: bool) -> list[File]:
     earlier = select(Segment.digest, Segment.note, File.format).join(File)
-    earlier = earlier.where(Segment.project_id == project.id, ~col(Segment.locked))
+    earlier = earlier.where(Segment.project_id == project.id, REPEATABLE)
     eligibility = Eligibility(project.match_threshold, (repetition_key(*row) for row in db.exec(earlier)))
     files = []
     for upload, job in jobs:

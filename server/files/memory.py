@@ -16,7 +16,7 @@ from server.core.actions import Scope
 from server.files.assets import Pool, changing_assets
 from server.files.tables import MemoryEntry
 from server.store import append_rows
-from server.store.tables import Assets, Draw, File, Project, Segment
+from server.store.tables import IN_JOB, REPEATABLE, Assets, Draw, File, Project, Segment
 
 Pairs = list[tuple[str, str]]
 Matches = Mapping[str, int]
@@ -74,7 +74,7 @@ def apply_matches(db: Session, project: Project, matches: Matches) -> int:
     One that has been drawn for stays in: eligibility comes before the draw.
     """
     drawn = set(db.exec(select(Draw.segment_id).join(Segment).where(Segment.project_id == project.id)))
-    stored = select(Segment, File.format).join(File).where(Segment.project_id == project.id)
+    stored = select(Segment, File.format).join(File).where(Segment.project_id == project.id, IN_JOB | REPEATABLE)
     eligibility, left = Eligibility(project.match_threshold), 0
     for row, file_format in db.exec(stored.order_by(col(Segment.id))).all():
         match = max(row.stated_match or 0, matches.get(row.source, 0)) or row.stated_match

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from msgspec import Struct
 from sqlmodel import Session, col, select
 
-from server.store.tables import File, Person, Project, Segment, Share
+from server.store.tables import IN_JOB, File, Person, Project, Segment, Share
 
 
 class FileProgress(Struct):
@@ -30,7 +30,7 @@ def progress_of(db: Session, project: Project) -> list[FileProgress]:
     offset = Segment.position - sa.func.row_number().over(partition_by=share, order_by=col(Segment.position))
     counted = Segment.position, Segment.locked, Segment.words, Segment.ineligible, Segment.confirmed, Segment.conflicted
     ranged = sa.select(*share, *map(col, counted), offset.label("offset")).where(col(Segment.project_id) == project.id)
-    segment = ranged.subquery().c
+    segment = ranged.where(IN_JOB).subquery().c
     count, unlocked = sa.func.count, ~segment.locked
     query = sa.select(
         segment.file_id,

@@ -19,7 +19,7 @@ from server.engines.roster import engine_named
 from server.notices.invitations import Email, by_email
 from server.people import invitations, privacy, roster
 from server.store import lock_project
-from server.store.tables import Linguist, Person, Project, Segment, Share
+from server.store.tables import IN_JOB, Linguist, Person, Project, Segment, Share
 
 Role = Literal["translator", "reviewer", "vendor"]
 LinguistId = Annotated[Number, Meta(description="An id from the action linguists.")]
@@ -180,7 +180,7 @@ def staff(
 
 def _staff(scope: Scope, name: str, linguist: int | None) -> Done:
     with scope.writing() as (db, project):
-        unassigned = col(Segment.project_id) == project.id, col(Segment.translator_id).is_(None)
+        unassigned = col(Segment.project_id) == project.id, col(Segment.translator_id).is_(None), IN_JOB
         if not (file_ids := db.exec(select(Segment.file_id).where(*unassigned).distinct()).all()):
             raise InputError("Every segment has a translator already. To move work, assign it on the Job tab.")
         person = None if linguist else find_person(db, project, name, "translator")

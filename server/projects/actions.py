@@ -17,13 +17,15 @@ from postedit.protocol import MAX_LOOK_AHEAD
 from reports.vendor.rivals import ShowRivals
 from server.clients import linking
 from server.core import access
-from server.core.actions import Done, Name, NameOrNothing, Scope, action
-from server.core.names import same_name
+from server.core.actions import Done, Name, NameOrNothing, Question, Scope, action
+from server.core.names import file_named, same_name
 from server.core.steering import is_shared, must_steer
 from server.engines import rights
-from server.engines.outputs import engines_of, refuse_unfit, refuse_unpriced
+from server.engines.outputs import refuse_unfit, refuse_unpriced
+from server.engines.roster import current_engines
 from server.files import archives
 from server.files.memory import rematch
+from server.projects import removal
 from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
 from server.race import ledger
@@ -149,7 +151,7 @@ def configure(
         warnings = [linking.set_client(db, scope.account, project, client or "")] if new_client else []
         alone = not is_shared(db, project.trial)
         in_use = [project.final_engine] if project.ended_at else race_of(db, project.trial).surviving
-        for spec in (EngineSpec.parse(engine.spec) for engine in engines_of(db, project.trial)):
+        for spec in (EngineSpec.parse(engine.spec) for engine in current_engines(db, project.trial)):
             refuse_unpriced(project.trial, spec)
             # In a shared trial, a local-only project draws among the local engines.
             if alone and project.local_only and not was_local_only and spec.name in in_use:
@@ -163,6 +165,30 @@ def configure(
     if new_client:
         rematch(scope)
     return Done("Saved the settings.", warning=" ".join(warnings).strip())
+
+
+def _removing(scope: Scope, *, file: str) -> Question:
+    with scope.reading() as (db, project):
+        kept = removal.has_been_out(db, file_named(db, project, file))
+    consequence = (
+        "Translators lose it, and it is not delivered. Work done in it is paid, counts in the trial and stays in the "
+        "memory, and you can still download it."
+        if kept
+        else "Nobody has had it, so it is deleted. You can upload it again."
+    )
+    return Question(f"Remove {file}?", consequence, "Remove")
+
+
+@action(asks=_removing)
+def remove_file(scope: Scope, *, file: str) -> Done:
+    """Take a file out of the job, which frees its name. Work done in it is still paid, and counts in the trial."""
+    with scope.writing() as (db, project):
+        removal.remove(db, project, stored := file_named(db, project, file))
+        forget_kept_reports(db, project.trial)
+    if stored.removed:
+        return Done(f"Removed {file}. Any work in it is kept, as “{stored.name}”.")
+    scope.services.store.scrub()
+    return Done(f"Removed {file}.")
 
 
 @action()

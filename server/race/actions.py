@@ -22,6 +22,8 @@ def plan(
         race = race_of(db, project.trial)
         if not race.engines:
             raise InputError("Add the engines first: the plan depends on how many there are.")
+        if project.trial.ended and words is None:
+            return Plan(0, None, None, None, None, None, ["The trial has ended, so no more work is measured."])
         return race.plan(words_left(db, project.trial) if words is None else words)
 
 

@@ -17,7 +17,7 @@ from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion
 from server.race.tables import RaceEntry
 from server.store import append_rows, chunks
-from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent, Trial
+from server.store.tables import IN_JOB, Draw, Person, Project, Segment, Share, StoredEvent, Trial
 
 _FIELDS = Outcome.__struct_fields__
 _OUTCOME = [col(getattr(RaceEntry, name)) for name in _FIELDS]
@@ -145,7 +145,7 @@ def _entries(trial: Trial) -> sa.Select[Any]:
     holder, worker = aliased(Person), aliased(Person)
     share = (col(Share.person_id) == Segment.translator_id) & (col(Share.file_id) == Segment.file_id)
     given_up = sa.or_(
-        col(Project.ended_at).is_not(None), col(Segment.locked), col(holder.finished), col(Share.finished)
+        col(Project.ended_at).is_not(None), col(Segment.locked), col(holder.finished), col(Share.finished), ~IN_JOB
     )
     return (
         sa.select(

@@ -13,7 +13,7 @@ from postedit.observations import Exclusion
 from server.race.ledger import Reading
 from server.race.tables import RaceState
 from server.store import Store, is_long, lock_trial
-from server.store.tables import Project, Segment, Trial
+from server.store.tables import IN_JOB, Project, Segment, Trial
 
 _read_standing = msgspec.json.Decoder(Standing).decode
 _loaded = lru_cache(maxsize=32)(Race.loads)
@@ -101,7 +101,9 @@ def _work_left(db: Session, trial: Trial, ended: bool = False) -> tuple[int, int
     else:
         projects = projects.where(col(Project.ended_at).is_(None))
     totals = select(func.sum(Segment.words), func.count(col(Segment.file_id).distinct()))
-    words, files = db.exec(totals.where(col(Segment.project_id).in_(projects), col(Segment.excluded).in_(left))).one()
+    words, files = db.exec(
+        totals.where(col(Segment.project_id).in_(projects), col(Segment.excluded).in_(left), IN_JOB)
+    ).one()
     return round(words or 0), files
 
 

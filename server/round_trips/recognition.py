@@ -162,7 +162,7 @@ def _likeliest_file(
     db: Session, project: Project, translator: Person | None, file: UserFile, found: Records, marks: _Marks
 ) -> File:
     """By what the file holds, since tools and people rename files. Whose it is, and the name, decide between equals."""
-    candidates = db.exec(select(File).where(File.project_id == project.id)).all()
+    candidates = db.exec(select(File).filter_by(project_id=project.id, removed=False)).all()
     own = set(db.exec(select(Share.file_id).where(Share.person_id == translator.id))) if translator else set()
     if not candidates or (translator and not own):
         raise file.error("no file has been assigned, so there is none that this could be.")

@@ -117,7 +117,8 @@ def _own_target(segment: Segment) -> Translation:
 
 
 def _segment(db: Session, project: Project, file: str, number: int) -> Segment:
-    query = select(Segment).where(Segment.file_id == file_named(db, project, file).id, Segment.position == number - 1)
+    file_id = file_named(db, project, file, even_removed=True).id
+    query = select(Segment).where(Segment.file_id == file_id, Segment.position == number - 1)
     if (segment := db.exec(query).first()) is None:
         raise InputError(f"{file} has no segment {number}.")
     return segment

@@ -2,8 +2,8 @@
 
 import secrets
 
-from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
-from sqlmodel import Field, Relationship, SQLModel
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, select, text
+from sqlmodel import Field, Relationship, SQLModel, col
 
 from postedit.eligibility import MATCH_THRESHOLD
 from server.store.columns import NEVER_REUSE_IDS, moment, now_ms, owner, serial
@@ -232,6 +232,8 @@ class File(SQLModel, table=True):
     project_id: int = owner("project")
     name: str
     format: str
+    removed: bool = False
+    """It has left the job, and is kept for the work done in it."""
 
 
 class Original(SQLModel, table=True):
@@ -312,6 +314,12 @@ class Segment(SQLModel, table=True):
     discarded: bool | None = None
     discard_ms: int | None = Field(default=None, sa_type=BigInteger)
     excluded: str | None = None
+
+
+IN_JOB = col(Segment.file_id).not_in(select(col(File.id)).where(col(File.removed)).correlate(None))
+"""Selects the `Segment`s whose file has not been removed."""
+REPEATABLE = ~col(Segment.locked) & (IN_JOB | col(Segment.shown_draw).is_not(None) | col(Segment.confirmed))
+"""Those that make a later copy a repetition: someone will translate them, or has already seen to them."""
 
 
 class Draw(SQLModel, table=True):

@@ -15,7 +15,7 @@ from server.core.pooling import kind_of
 from server.core.steering import count_projects, is_shared, must_steer
 from server.engines.roster import engine_named
 from server.race.continuation import has_begun
-from server.race.state import race_of
+from server.race.state import changing_race, feed, race_of
 from server.store import lock_project, lock_trial
 from server.store.columns import now_ms
 from server.store.tables import Account, Project, Trial
@@ -124,6 +124,8 @@ def end_trial(
         goes_on = only_this_project and (trial.name or count_projects(db, trial, col(Project.ended_at).is_(None)))
         if not goes_on:
             trial.ended, trial.final_engine = True, final_engine
+            with changing_race(db, trial) as race:
+                feed(db, trial, race)
     jobs = "The job goes" if len(members) == 1 else f"Its {len(members):,} jobs go"
     return Done(
         f"The trial has ended{' for this project' if goes_on else ''}. {jobs} on with {final_engine or 'no MT'}.",

@@ -12,7 +12,7 @@ from postedit.errors import InputError
 from server.core.steering import count_projects, may_steer, must_steer
 from server.engines import rights
 from server.engines.outputs import engines_of, refuse_unpriced
-from server.engines.roster import find_engine, set_spec
+from server.engines.roster import current_engines, find_engine, set_spec
 from server.engines.tables import Call, Engine, Output
 from server.race.continuation import has_begun
 from server.race.state import race_of, standing_of
@@ -132,7 +132,7 @@ def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None
                 f"{engine.name} is set up differently in that trial, so its evidence cannot be pooled. "
                 "A new version needs a name of its own."
             )
-    for engine in engines_of(db, trial):
+    for engine in current_engines(db, trial):
         refuse_unpriced(trial, EngineSpec.parse(engine.spec))
 
 

@@ -46,3 +46,13 @@ async function upload(form, button, chosen) {
   }
   document.querySelector("[autofocus]")?.focus();
 }
+
+// A table that is wider than the window scrolls, so the keyboard must be able to reach it.
+function reachWideParts() {
+  for (const part of document.querySelectorAll(".scroll, table, pre")) {
+    if (part.scrollWidth > part.clientWidth) part.tabIndex = 0;
+  }
+}
+reachWideParts();
+addEventListener("resize", reachWideParts);
+document.addEventListener("toggle", reachWideParts, true);

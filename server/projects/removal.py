@@ -1,0 +1,53 @@
+"""Takes a file out of a job. One that anyone has had is kept, so that no work, pay or evidence is lost."""
+
+from itertools import count
+
+from sqlmodel import Session, col, delete, select, update
+
+from postedit.eligibility import repetition_key
+from postedit.observations import Exclusion
+from server.files import archives
+from server.files.tables import ArchivedFile
+from server.round_trips.tables import Package, ReturnedFile
+from server.store.tables import REPEATABLE, Draw, File, Project, Segment, Share, StoredEvent
+
+
+def has_been_out(db: Session, file: File) -> bool:
+    """Whether anyone may have worked on it. An editor or another tool can hold work that the server has yet to get."""
+    own = select(Segment.file_id).where(Segment.file_id == file.id)
+    traces = [select(table.file_id).filter_by(file_id=file.id) for table in (Share, Package, ReturnedFile)]
+    return any(db.exec(trace.limit(1)).first() for trace in (*traces, own.join(Draw), own.join(StoredEvent)))
+
+
+def remove(db: Session, project: Project, file: File) -> None:
+    if has_been_out(db, file):
+        taken = set(db.exec(select(File.name).where(File.project_id == project.id)))
+        names = (f"(removed{f' {number}' if number > 1 else ''}) {file.name}" for number in count(1))
+        file.name, file.removed = next(name for name in names if name not in taken), True
+        db.exec(update(Segment).where(col(Segment.file_id) == file.id).values(translator_id=None))
+        db.exec(delete(ArchivedFile).where(col(ArchivedFile.file_id) == file.id))
+    else:
+        db.exec(delete(Segment).where(col(Segment.file_id) == file.id))
+        db.delete(file)
+    db.flush()
+    archives.forget_unused(db)
+    _promote_repetitions(db, project)
+    project.reloads += 1
+
+
+def _promote_repetitions(db: Session, project: Project) -> None:
+    """A repetition whose first copy has gone unseen takes that copy's place in the trial."""
+    repeated = select(Segment.digest).filter_by(project_id=project.id, ineligible=Exclusion.REPETITION)
+    copies = select(Segment, File.format).join(File).where(Segment.project_id == project.id, REPEATABLE)
+    seen = set()
+    for segment, file_format in db.exec(
+        copies.where(col(Segment.digest).in_(repeated)).order_by(col(Segment.id))
+    ).all():
+        key = repetition_key(segment.digest, segment.note, file_format)
+        if (
+            key not in seen
+            and segment.ineligible == Exclusion.REPETITION
+            and not (segment.version or segment.worker_id)
+        ):
+            segment.ineligible, segment.excluded = None, Exclusion.NOT_STARTED
+        seen.add(key)
