@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.cat_plugin.editor.driver import Editor
 from tests.server.pay.job import TEN_WORDS, Job
 from tests.server.pay.test_work import matches
+from tests.server.round_trips.test_pages import enter, says
 
 
 @pytest.fixture
@@ -70,3 +71,24 @@ def test_the_form_keeps_the_unit_and_leaves_earlier_work_alone(server, job, page
     set_rate("0.12")
     expect(page.get_by_text("The rate of Ana is 0.12 USD a word, for all work.")).to_be_visible()
     expect(page.get_by_text("Ana from 1.00 EUR to 1.20 USD")).to_be_visible()
+
+
+def test_marked_mt_is_paid_and_shown_as_mt(server, editor):
+    job = Job(server, engines=("alpha", "omega"))
+    job.do("set-conditions", conditions=["marked"])
+    job.rate("0.10")
+    job.do("set-bands", mt="70")
+    editor.start(job.ana.link).press("Enter")
+    editor.until(lambda: job.lines() == [("MT", "0.70")])
+    enter(editor.page, server.manager_link, f"/projects/{job.project}/process/segment?file=job.csv&segment=1")
+    expect(editor.page.locator("dt:text-is('Arm') + dd")).to_have_text("Post-editing with disagreements marked")
+    assert "marked" in job.do("history", file="job.csv", segment=1)["changes"][0]["began_from"]
+
+
+def test_a_large_project_shows_what_is_payable(server, page):
+    job = Job(server, [f"Step {number}." for number in range(3100)])
+    job.rate("0.50")
+    job.work(job.ana, 3100)
+    enter(page, server.manager_link, f"/projects/{job.project}/pay")
+    says(page, "Payable so far")
+    says(page, "1.00")

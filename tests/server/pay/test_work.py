@@ -130,19 +130,6 @@ def test_a_final_segment_pays_the_same_touched_or_not(server, xliff):
     assert job.totals() == ["Ana 0.60 EUR"]
 
 
-def test_marked_mt_is_paid_and_shown_as_mt(server):
-    job = Job(server, engines=("alpha", "omega"))
-    job.do("set-conditions", conditions=["marked"])
-    job.rate("0.10")
-    job.do("set-bands", mt="70")
-    job.ana.post_edit(job.ids[0])
-    assert job.lines() == [("MT", "0.70")]
-    manager = Visitor(server.url, server.manager_link)
-    replay = parsed(manager, f"/projects/{job.project}/process/segment?file=job.csv&segment=1")
-    assert replay.xpath("//dt[.='Arm']/following-sibling::dd[1]/text()") == ["Post-editing with disagreements marked"]
-    assert "marked" in job.do("history", file="job.csv", segment=1)["changes"][0]["began_from"]
-
-
 def test_a_line_break_parts_two_words(server, xliff):
     job = Job(
         server, files=[xliff('<trans-unit id="1"><source>slowly.<x id="1" ctype="lb"/>Wait</source></trans-unit>')]
@@ -150,14 +137,6 @@ def test_a_line_break_parts_two_words(server, xliff):
     job.rate("1")
     job.work(job.ana, 1)
     assert job.totals() == ["Ana 2.00 EUR"]
-
-
-def test_a_large_project_shows_what_is_payable(server):
-    job = Job(server, [f"Step {number}." for number in range(3100)])
-    job.rate("0.50")
-    job.work(job.ana, 3100)
-    page = parsed(Visitor(server.url, server.manager_link), f"/projects/{job.project}/pay").text_content()
-    assert "Payable so far" in page and "1.00" in page
 
 
 def test_rebuilding_changes_no_statement(job):

@@ -7,6 +7,7 @@ import pytest
 from postedit.files import UserFile
 from tests.harness import Visitor, download, sentences, table
 from tests.server.people import TAGGED, invited, translated
+from tests.server.round_trips.test_pages import enter, press, says
 
 
 def review(reviewer, edit=str, page=None, **fields):
@@ -128,19 +129,26 @@ def test_text_that_is_not_fit_to_deliver_is_listed_until_it_changes(server, one_
     assert server.do("check-delivery", one_segment) == []
 
 
-def test_putting_the_translators_text_back_displaces_no_colleagues_correction(server, one_segment):
+def test_putting_the_translators_text_back_displaces_no_colleagues_correction(server, one_segment, page):
     review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Korrigiert.\nLaut.")
-    rob = invited(server, one_segment, "Rob", "reviewer")
-    page = rob.get("/review/")
-    for edit in (lambda text: "Anders.", lambda text: "Noch anders.", str):
-        assert review(rob, edit, page).ok
+    enter(page, server.do("invite", one_segment, name="Rob", role="reviewer")["link"], "/review/")
+    address, field = page.url, page.get_by_label("Translation, to correct")
+    for text in "Anders.", "Noch anders.", field.input_value():
+        page.goto(address)
+        field.fill(text)
+        page.get_by_label("Right: fit to deliver").check()
+        press(page, "Save and go on")
+        says(page, "Nothing is waiting")
     assert b"Korrigiert." in server.do("download", one_segment, file="job.csv")
     assert server.do("check-delivery", one_segment) == []
 
 
-def test_a_tag_that_the_source_lacks_is_refused(server, one_segment):
-    reply = review(invited(server, one_segment, "Rita", "reviewer"), lambda text: "Die ⟦1⟧Pumpe⟦/1⟧.")
-    assert reply.status_code == 400 and "The source has no tag ⟦1⟧" in reply.text
+def test_a_tag_that_the_source_lacks_is_refused(server, one_segment, page):
+    enter(page, server.do("invite", one_segment, name="Rita", role="reviewer")["link"], "/review/")
+    page.get_by_label("Translation, to correct").fill("Die ⟦1⟧Pumpe⟦/1⟧.")
+    page.get_by_label("Right: fit to deliver").check()
+    page.get_by_role("button", name="Save and go on").click()
+    says(page, "The source has no tag ⟦1⟧")
     assert len(history(server, one_segment)) == 1
 
 
