@@ -1,4 +1,4 @@
-"""Packs sources into calls within an engine's limits, and turns its answers into checked outputs."""
+"""Measures sources against an engine's limits and prices, and turns its answers into checked outputs."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -46,6 +46,10 @@ class Reply(NamedTuple):
     target_lang: str
     outputs: list[Output]
     usage: Usage
+    answered: bool = False
+    """The engine works, whatever became of these texts."""
+    trouble: str | None = None
+    """What is wrong with the engine rather than with these texts. It quotes none."""
 
 
 class Outgoing(NamedTuple):
@@ -66,6 +70,10 @@ class Outgoing(NamedTuple):
         return sent._replace(added=[engine.added_by(context, text) for text in sent.texts]) if context else sent
 
     @property
+    def passage(self) -> Passage:
+        return Passage(self.source, self.context)
+
+    @property
     def texts(self) -> list[str]:
         return [part.text for part in self.parts if self.sends(part)]
 
@@ -83,23 +91,8 @@ class Outgoing(NamedTuple):
         return len(self.parts) == 1 or has_words(part.source)
 
 
-def batches(engine: type[Engine], passages: Iterable[Passage]) -> Iterator[list[Outgoing]]:
-    """Plain texts travel apart from marked ones, so that no output depends on what it was batched with."""
-    filling: dict[object, tuple[list[Outgoing], int, int]] = {}
-    for passage in passages:
-        sent = Outgoing.of(engine, passage)
-        count, size = len(sent.texts), size_of(sent.texts + sent.added, engine.limits)
-        batch, texts, used = filling.get(company := company_of(engine, sent), ([], 0, 0))
-        if batch and (texts + count > engine.limits.texts or used + size > engine.limits.size):
-            yield batch
-            batch, texts, used = [], 0, 0
-        batch.append(sent)
-        filling[company] = batch, texts + count, used + size
-    yield from (batch for batch, _, _ in filling.values())
-
-
 def company_of(engine: type[Engine], sent: Outgoing) -> tuple[object, ...]:
-    """Equal for sources that may share a call."""
+    """Equal for sources that may share a call. Plain ones go apart, so that no output depends on its company."""
     return sent.marked, *(getattr(sent.context, field) for field in engine.context_per_call)
 
 

@@ -9,12 +9,14 @@ from contextlib import suppress
 from decimal import Decimal
 
 from broker.batches import Outgoing, Reply, Usage, checked, cost_of, size_of
-from broker.breaker import Breaker
+from broker.breaker import REJECTIONS_TO_OPEN, Breaker, Rejections, cause_of
 from broker.engines.base import Engine, Request, Result, Unusable
 from broker.faults import Fault, ServiceError, with_retries
 from broker.spec import EngineSpec
 from postedit.context import SegmentContext
 from postedit.tags import without_tags
+
+STOPPING = "The server is stopping."
 
 log = logging.getLogger(__name__)
 
@@ -24,19 +26,26 @@ class Caller:
         self.spec, self._breaker = spec, Breaker(clock)
         # A pair that the engine lacks must not pause it for projects in other languages.
         self._pair_breakers = defaultdict[tuple[str, str], Breaker](lambda: Breaker(clock))
+        self._rejections = defaultdict[tuple[str, str], Rejections](Rejections)
         self._closing, self._starting = closing, threading.Lock()
         self._engine: Engine | None = None
 
     def replies(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
         """One reply for each call that it takes. Together they answer every text once."""
-        limits = self.spec.adapter.limits
-        if trouble := "The server is stopping." if self._closing.is_set() else self.trouble(pair):
-            yield self._failure(batch, pair, trouble)
-        elif size_of(batch[0].texts, limits) > limits.size:
-            reason = f"The segment is longer than the engine's limit of {limits.size:,} {limits.unit}."
-            yield self._failure(batch, pair, reason, permanent=True)
+        reply, rejection = self._reply(batch, pair)
+        if rejection is None:
+            yield reply
+        elif len(batch) == 1:
+            yield self._judged(reply, rejection)
         else:
-            yield from self._call(batch, pair)
+            by_passage = {sent.passage: sent for sent in batch}
+            for part in self._sorted_out(batch, pair, rejection):
+                # What is never sent again has still left once, in the whole.
+                left = part.usage.characters or sum(by_passage[each.passage].characters() for each in part.outputs)
+                yield part._replace(usage=part.usage._replace(characters=left))
+
+    def failure(self, batch: list[Outgoing], pair: tuple[str, str], reason: str, permanent: bool = False) -> Reply:
+        return Reply(self.spec, *pair, [text.failed(reason, permanent) for text in batch], Usage())
 
     def continuations(self, source: str, prefix: str, pair: tuple[str, str], count: int) -> list[str]:
         if not self.trouble(pair):
@@ -52,7 +61,68 @@ class Caller:
     def trouble(self, pair: tuple[str, str] | None) -> str | None:
         return self._breaker.trouble() or (self._pair_breakers[pair].trouble() if pair else None)
 
-    def _call(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
+    def holds_back(self, pair: tuple[str, str]) -> bool:
+        return self._closing.is_set() or self.trouble(pair) is not None
+
+    def resume(self) -> None:
+        for breaker in (self._breaker, *self._pair_breakers.values()):
+            breaker.reset()
+
+    def _sorted_out(self, batch: list[Outgoing], pair: tuple[str, str], rejection: ServiceError) -> Iterator[Reply]:
+        """After a whole batch was rejected: try a few of its texts alone, and if one is answered, find the bad ones."""
+        step = max(1, len(batch) // REJECTIONS_TO_OPEN)
+        rest = [sent for start in range(step) for sent in batch[start::step]]  # neighbours may fail alike
+        rest.sort(key=lambda sent: sent.passage in self._rejections[pair])
+        rejected: list[tuple[Reply, ServiceError]] = []
+        while rest and len(rejected) < REJECTIONS_TO_OPEN:
+            reply, error = self._reply([rest.pop(0)], pair)
+            if error:
+                rejected.append((reply, error))
+                continue
+            yield reply
+            if reply.trouble:
+                break
+            if reply.answered:
+                yield from (_for_good(earlier) for earlier, _ in rejected)
+                yield from self._halved(rest, pair)
+                return
+        yield from (self._judged(*each) for each in rejected)
+        if rest:
+            yield self.failure(rest, pair, str(rejection))
+
+    def _halved(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
+        """Halve again whatever is rejected, so that each bad text fails alone."""
+        for half in filter(None, (batch[: len(batch) // 2], batch[len(batch) // 2 :])):
+            reply, rejection = self._reply(half, pair)
+            if rejection and len(half) > 1:
+                yield from self._halved(half, pair)
+            else:
+                yield _for_good(reply) if rejection else reply
+
+    def _judged(self, reply: Reply, rejection: ServiceError) -> Reply:
+        """The rejection of one text, laid to the text or to the settings."""
+        pair = reply.source_lang, reply.target_lang
+        blame = self._rejections[pair].blame(reply.outputs[0].passage)
+        if blame != "settings":
+            return _for_good(reply) if blame == "text" else reply
+        status = f" (HTTP {rejection.status})" if rejection.status else ""
+        error = ServiceError(Fault.SETUP, f"The service rejects every text{status}. Check the key and the settings.")
+        self._pair_breakers[pair].failed(error)
+        return reply._replace(trouble=cause_of(error))
+
+    def _reply(self, batch: list[Outgoing], pair: tuple[str, str]) -> tuple[Reply, ServiceError | None]:
+        """Of one call at most, and the error if the service rejected it."""
+        limits = self.spec.adapter.limits
+        if self._closing.is_set():
+            return self.failure(batch, pair, STOPPING), None
+        if trouble := self.trouble(pair):
+            return self.failure(batch, pair, trouble)._replace(trouble=trouble), None
+        if size_of(batch[0].texts, limits) > limits.size:
+            reason = f"The segment is longer than the engine's limit of {limits.size:,} {limits.unit}."
+            return self.failure(batch, pair, reason, permanent=True), None
+        return self._call(batch, pair)
+
+    def _call(self, batch: list[Outgoing], pair: tuple[str, str]) -> tuple[Reply, ServiceError | None]:
         texts = [text for outgoing in batch for text in outgoing.texts]
         contexts = [outgoing.context for outgoing in batch for _ in outgoing.texts]
         characters, sent, latency_ms = sum(outgoing.characters() for outgoing in batch), 0, 0
@@ -78,6 +148,8 @@ class Caller:
             error = self._explained(raised)
         else:
             self._breaker.succeeded()
+            self._pair_breakers[pair].succeeded()
+            self._rejections[pair].answered()
             billed = result.billed_characters
             if billed is None:
                 billed = sum(outgoing.characters(with_context=self.spec.adapter.bills_context) for outgoing in batch)
@@ -85,22 +157,16 @@ class Caller:
             answers = iter(result.texts)
             outputs = [checked(self.spec.adapter, outgoing, answers, pair[1]) for outgoing in batch]
             usage = Usage(characters, result.input_tokens, result.output_tokens, latency_ms, cost)
-            yield Reply(self.spec, *pair, outputs, usage)
-            return
+            return Reply(self.spec, *pair, outputs, usage, answered=True), None
 
-        if error.fault is Fault.REJECTED and len(batch) > 1:  # halve it, so that one bad text fails alone
-            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]):
-                for reply in self.replies(half, pair):
-                    # A half that is never sent again has still left once, in the whole.
-                    sent = reply.usage.characters or sum(len(output.source) for output in reply.outputs)
-                    yield reply._replace(usage=reply.usage._replace(characters=sent))
-            return
-        if error.fault is not Fault.REJECTED:
-            (self._pair_breakers[pair] if error.fault is Fault.LANGUAGE else self._breaker).failed(error)
         # Work whose answer we missed or could not read has probably been billed.
         billable = batch if sent and error.fault in (Fault.TIMEOUT, Fault.MALFORMED) else []
         usage = Usage(sent, 0, 0, latency_ms, sum((cost_of(self.spec, text) for text in billable), Decimal(0)))
-        yield self._failure(batch, pair, str(error), permanent=error.fault is Fault.REJECTED)._replace(usage=usage)
+        reply = self.failure(batch, pair, str(error))._replace(usage=usage)
+        if error.fault is Fault.REJECTED:
+            return reply, error
+        (self._pair_breakers[pair] if error.fault is Fault.LANGUAGE else self._breaker).failed(error)
+        return reply._replace(trouble=cause_of(error)), None
 
     def _request(self, texts: list[str], pair: tuple[str, str], *, marked: bool) -> Request:
         return Request(texts, *self.spec.languages(*pair), marked)
@@ -117,8 +183,9 @@ class Caller:
         log.warning("The adapter of engine %s raised %s.", self.spec.name, type(error).__name__)
         return ServiceError(Fault.MALFORMED, f"It is not what an engine of kind {self.spec.kind} sends.")
 
-    def _failure(self, batch: list[Outgoing], pair: tuple[str, str], reason: str, permanent: bool = False) -> Reply:
-        return Reply(self.spec, *pair, [text.failed(reason, permanent) for text in batch], Usage())
+
+def _for_good(reply: Reply) -> Reply:
+    return reply._replace(outputs=[output._replace(permanent=True) for output in reply.outputs])
 
 
 def _translated(engine: Engine, request: Request, contexts: list[SegmentContext]) -> Result:

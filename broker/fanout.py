@@ -1,12 +1,16 @@
 """Asks many engines at once. Each has its own queue and threads, so a slow or dead one delays no other."""
 
 import logging
+import math
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple
 
-from broker.batches import Outgoing, Output, Reply, Usage, batches
+from broker.backlog import Backlog
+from broker.batches import Outgoing, Output, Reply, Usage
 from broker.caller import Caller
 from broker.spec import EngineSpec
 from postedit.context import Passage
@@ -14,44 +18,71 @@ from postedit.context import Passage
 __all__ = ["FanOut", "Output", "Reply", "Usage"]
 
 CLOSING_SECONDS = 2.0
+BACKLOG = "The segment was not sent, as the engine could not keep up."
+UNWANTED = "The segment was no longer wanted."
 
 log = logging.getLogger(__name__)
 
-_Task = tuple[list[Outgoing], tuple[str, str], Callable[[Reply], None]]
+_OnReply = Callable[[Reply], None]
+_OnSending = Callable[[Collection[Passage]], Container[Passage]]
+
+
+class _Sender(NamedTuple):
+    pair: tuple[str, str]
+    on_reply: _OnReply
+    on_sending: _OnSending | None
 
 
 class _Lane:
-    def __init__(self, caller: Caller) -> None:
-        self.caller, self.threads = caller, list[threading.Thread]()
-        self.tasks = queue.SimpleQueue[_Task | None]()
-        self._idle = threading.Semaphore(0)
+    """Its threads live only while it has work."""
 
-    def add(self, task: _Task) -> None:
-        self.tasks.put(task)
-        if not self._idle.acquire(blocking=False) and len(self.threads) < int(self.caller.spec.settings["concurrency"]):
+    def __init__(self, caller: Caller, clock: Callable[[], float]) -> None:
+        self.caller, self.threads = caller, set[threading.Thread]()
+        self.lock, self.backlog, self._clock = threading.Lock(), Backlog[_Sender](caller.spec.adapter), clock
+
+    def start_work(self) -> None:
+        """With the lock held."""
+        if self.backlog and len(self.threads) < int(self.caller.spec.settings["concurrency"]):
             # Daemons, unlike an executor's threads, let the program end while an engine hangs.
-            self.threads.append(threading.Thread(target=self._work, name="engine", daemon=True))
-            self.threads[-1].start()
-
-    def run(self, task: _Task) -> None:
-        batch, pair, on_reply = task
-        for reply in self.caller.replies(batch, pair):
-            try:
-                on_reply(reply)
-            except Exception:
-                log.exception("A reply from engine %s could not be stored.", reply.spec.name)
+            self.threads.add(thread := threading.Thread(target=self._work, name="engine", daemon=True))
+            thread.start()
 
     def _work(self) -> None:
-        while task := self.tasks.get():
-            self.run(task)
-            self._idle.release()
+        while True:
+            with self.lock:
+                if not self.backlog:
+                    self.threads.remove(threading.current_thread())
+                    return
+                sender, batch, expired = self.backlog.take(self._clock())
+                self.start_work()
+            for reply in self._replies(sender, batch, expired):
+                try:
+                    sender.on_reply(reply)
+                except Exception:
+                    log.exception("A reply from engine %s could not be stored.", reply.spec.name)
+
+    def _replies(self, sender: _Sender, batch: list[Outgoing], expired: list[Outgoing]) -> Iterator[Reply]:
+        pair, _, on_sending = sender
+        if expired:
+            yield self.caller.failure(expired, pair, BACKLOG)
+        if batch and on_sending and not self.caller.holds_back(pair):
+            try:
+                wanted = on_sending([sent.passage for sent in batch])
+            except Exception:
+                log.exception("A call to engine %s could not be noted.", self.caller.spec.name)
+                wanted = ()
+            if unwanted := [sent for sent in batch if sent.passage not in wanted]:
+                yield self.caller.failure(unwanted, pair, UNWANTED)
+            batch = [sent for sent in batch if sent.passage in wanted]
+        if batch:
+            yield from self.caller.replies(batch, pair)
 
 
 class FanOut:
     """Long-lived and thread-safe."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock, self._lock, self._closing = clock, threading.Lock(), threading.Event()
+        self._clock, self._lock, self._closing = clock, threading.RLock(), threading.Event()
         self._lanes: dict[EngineSpec, _Lane] = {}
 
     def submit(
@@ -60,22 +91,31 @@ class FanOut:
         sources: Sequence[str | Passage],
         source_lang: str,
         target_lang: str,
-        on_reply: Callable[[Reply], None],
+        on_reply: _OnReply,
+        *,
+        on_sending: _OnSending | None = None,
+        due_seconds: Sequence[float] | None = None,
+        overdue_seconds: float = math.inf,
     ) -> None:
         """Queue the sources for the engine, and return at once.
 
         A worker thread calls `on_reply` for each batch; each distinct `spec.passage(source)` is in exactly one.
+        Sources that wait with equal callbacks share calls. They leave in the order in which they are due, and fail
+        once they are so long overdue. `on_sending` hears of each call beforehand, and gives what is still wanted.
         """
-        passages = dict.fromkeys(map(spec.passage, sources))
-        tasks = [(batch, (source_lang, target_lang), on_reply) for batch in batches(spec.adapter, passages)]
-        lane = self._lane(spec)
-        with self._lock:
-            if not self._closing.is_set():
-                for task in tasks:
-                    lane.add(task)
-                return
-        for task in tasks:
-            lane.run(task)
+        sender, now = _Sender((source_lang, target_lang), on_reply, on_sending), self._clock()
+        due = dict(zip(map(spec.passage, sources), due_seconds or repeat(0), strict=False))
+        outgoing = [(Outgoing.of(spec.adapter, passage), now + seconds) for passage, seconds in due.items()]
+        with self._lock, (lane := self._lane(spec)).lock:
+            for sent, due_at in outgoing:
+                lane.backlog.add(sender, sent, due_at, due_at + overdue_seconds)
+            lane.start_work()
+
+    def hurry(self, spec: EngineSpec, passage: Passage) -> None:
+        """Put a source at the head of the engine's queue, if it is still there."""
+        if lane := self._lanes.get(spec):
+            with lane.lock:
+                lane.backlog.hurry(passage)
 
     def translate(
         self, spec: EngineSpec, sources: Sequence[str | Passage], source_lang: str, target_lang: str
@@ -99,27 +139,48 @@ class FanOut:
 
     def trouble(self, spec: EngineSpec, pair: tuple[str, str] | None = None) -> str | None:
         """Why the engine is paused, if it is: altogether, or for this source and target language."""
-        return self._lane(spec).caller.trouble(pair)
+        lane = self._lanes.get(spec)
+        return lane.caller.trouble(pair) if lane else None
 
     def available(self, spec: EngineSpec) -> bool:
         return self.trouble(spec) is None
 
+    def resume(self, spec: EngineSpec) -> None:
+        """End the engine's pause, because someone may have mended its cause."""
+        if lane := self._lanes.get(spec):
+            lane.caller.resume()
+
+    @property
+    def busy(self) -> bool:
+        """Whether a reply is still to come."""
+        return any(lane.threads for lane in list(self._lanes.values()))
+
+    @property
+    def specs(self) -> list[EngineSpec]:
+        """The engines that it has started."""
+        return list(self._lanes)
+
+    def release(self, spec: EngineSpec) -> None:
+        """Free an engine's connections, processes and model, unless it has work."""
+        with self._lock:
+            if (lane := self._lanes.get(spec)) is None or lane.threads:
+                return
+            del self._lanes[spec]
+        lane.caller.close()
+
     def close(self) -> None:
         """Fail what is still queued, and give calls under way a moment to finish."""
-        with self._lock:
-            self._closing.set()
-            lanes = list(self._lanes.values())
+        self._closing.set()
+        give_up_at, lanes = time.monotonic() + CLOSING_SECONDS, list(self._lanes.values())
         for lane in lanes:
-            for _ in lane.threads:
-                lane.tasks.put(None)
-        give_up_at = time.monotonic() + CLOSING_SECONDS
-        for lane in lanes:
-            for thread in lane.threads:
+            with lane.lock:
+                threads = list(lane.threads)
+            for thread in threads:
                 thread.join(max(0, give_up_at - time.monotonic()))
             lane.caller.close()
 
     def _lane(self, spec: EngineSpec) -> _Lane:
         with self._lock:
             if spec not in self._lanes:
-                self._lanes[spec] = _Lane(Caller(spec, self._closing, self._clock))
+                self._lanes[spec] = _Lane(Caller(spec, self._closing, self._clock), self._clock)
             return self._lanes[spec]

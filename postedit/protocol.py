@@ -15,6 +15,7 @@ PREFIX = "/api/v1"
 MAX_BATCH_EVENTS = 5000
 MAX_LOOK_AHEAD = 50
 FOLLOW_SECONDS = 3.0
+ASK_AGAIN_SECONDS = 0.25
 KEEP_SENT_DAYS = 30
 """How long an editor keeps acknowledged events, for a server that is restored from a backup."""
 
@@ -173,7 +174,7 @@ class Changes(Struct):
 class ProposalRequest(Struct):
     segments: Annotated[list[Serial], Meta(max_length=MAX_LOOK_AHEAD)]
     now: Serial | None = None
-    """The one that the translator is waiting in, if any: it is drawn from the engines that have answered."""
+    """The one that the translator is waiting in, if any. It waits only for engines that can be in time."""
 
 
 class Proposals(Struct):
@@ -181,7 +182,9 @@ class Proposals(Struct):
     """When this changes, the arms have changed: ask again for every unopened segment."""
     proposals: list[Proposal]
     pending: list[int]
-    """Segments that engines are still working on: ask again soon."""
+    """Segments that engines are still working on."""
+    wait_seconds: float = ASK_AGAIN_SECONDS
+    """When to ask again for those."""
 
 
 class Batch(Struct):

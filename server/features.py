@@ -12,6 +12,7 @@ import server.core.tasks
 import server.delivery.actions
 import server.engines.actions
 import server.engines.tables
+import server.engines.tasks
 import server.files.actions
 import server.files.tables
 import server.notices.actions

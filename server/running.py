@@ -18,10 +18,13 @@ from server.core.logs import start_logging
 from server.core.scheduler import scheduled_tasks
 from server.core.services import Services
 from server.core.settings import Settings
+from server.engines.calls import settle_lost_calls
 from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
+THREADS = 8
+"""At work on requests. One that waits for an engine or for long work is not counted."""
 
 
 @contextmanager
@@ -35,10 +38,11 @@ def running_server(settings: Settings, log_requests: bool = False) -> Iterator[S
         with services.store.write() as db:
             derive_due_earnings(db)
             db.merge(ServerValue(name="base_url", value=services.settings.base_url))
+        settle_lost_calls(services, alone=services.store.engine.dialect.name == "sqlite")
         scheme = urlsplit(services.settings.base_url).scheme  # behind a TLS proxy, redirects must stay on https
         limits = {"connection_limit": MAX_CONNECTIONS, "max_request_body_size": MAX_FILE_BYTES}
         app = create_app(services)  # before any thread starts: in Python 3.11, compiling routes is not thread-safe
-        with scheduled_tasks(services), listening(app, listener, threads=8, url_scheme=scheme, **limits):
+        with scheduled_tasks(services), listening(app, listener, threads=THREADS, url_scheme=scheme, **limits):
             yield services
 
 

@@ -93,8 +93,9 @@ class ServerSuggester:
 
         answer = self.services.wait_until(ask, lambda answer: not answer.pending, PATIENCE_SECONDS)
         proposals = list(answer.proposals)
-        for id_ in answer.pending:  # drawn from the engines that have answered
-            proposals += proposals_for(self.services, self.person, ProposalRequest([], id_), 0).proposals
+        if answer.pending:
+            rest = ProposalRequest(answer.pending)
+            proposals += proposals_for(self.services, self.person, rest, at_once=True).proposals
         return {p.segment: p.draw for p in proposals if p.draw and p.kind in ("mt", "no_mt")}
 
     def _offer(self, draws: dict[int, str]) -> dict[int, str]:

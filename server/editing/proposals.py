@@ -1,25 +1,57 @@
 """The blind draw: which proposal a translator gets for a segment."""
 
+import secrets
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import cast
+from typing import Any, cast
 
 import msgspec
+import sqlalchemy as sa
 from sqlmodel import Session, col, func, select
 
 from assist import conditions
 from broker.race import Context, Race
+from cat_plugin.listening import standing_aside
 from postedit.observations import NO_MT
-from postedit.protocol import Condition, Proposal, ProposalRequest, Proposals
+from postedit.protocol import ASK_AGAIN_SECONDS, Condition, Proposal, ProposalRequest, Proposals
 from server.core.services import Services
-from server.engines import outputs
-from server.race.state import race_of
-from server.store import lock_project
+from server.engines import calls, health
+from server.engines.outputs import Answers, answers_to
+from server.race.state import race_to_read
+from server.store import lock_project, project_with_id
+from server.store.columns import now_ms
 from server.store.tables import Draw, File, Person, Project, Segment
 
 PATIENCE_SECONDS = 1.0
-"""How long the segment that a translator is in waits for slower engines."""
+"""How long a request waits for the segment that a translator is in."""
+PROPOSAL_COLUMNS = tuple(map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.outputs)))
+"""What `proposal_of` needs of a draw."""
+_LONGEST_WAIT_SECONDS = 15.0
+_HELD_UP_SECONDS = 5.0
+"""When to ask again for a segment that no engine is working on, as at the spending cap."""
+
+_IDS = sa.bindparam("segments", expanding=True)
+_SEGMENTS = sa.select(Segment).where(col(Segment.id).in_(_IDS))
+_DRAWS = sa.select(*PROPOSAL_COLUMNS, col(Draw.epoch), col(Draw.person_id)).where(col(Draw.segment_id).in_(_IDS))
+_ADD_DRAW = sa.insert(Draw)
+
+
+@dataclass
+class _NewDraw:
+    """A row of `Draw`, whose model takes longer to make than the draw itself."""
+
+    segment_id: int
+    person_id: int
+    epoch: int
+    id: str = field(default_factory=lambda: secrets.token_hex(12))
+    created_at: int = field(default_factory=now_ms)
+    engine: str | None = None
+    text: str = ""
+    record: bytes | None = None
+    condition: str = "postedit"
+    outputs: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -28,102 +60,151 @@ class _Survey:
 
     project: Project
     proposals: dict[int, Proposal] = field(default_factory=dict)
-    undrawn: dict[int, tuple[Segment, outputs.Answers]] = field(default_factory=dict)
+    undrawn: dict[int, Segment] = field(default_factory=dict)
+    answers: dict[int, Answers] = field(default_factory=dict)
+    """For the undrawn ones, in the order asked for."""
     race: Race | None = None
     running: Sequence[str] = ()
 
-    def drawable(self, now: int | None) -> list[tuple[Segment, outputs.Answers]]:
-        return [
-            (segment, answers)
-            for segment, answers in self.undrawn.values()
-            if not answers.texts.keys().isdisjoint(self.running)
-            and (segment.id == now or not (answers.awaited or answers.unasked))
-        ]
+    def seconds_to_wait(self, open_segment: int) -> float:
+        """For a translator who is in this segment, unless answers end the wait sooner."""
+        answers, now = self.answers.get(open_segment), now_ms()
+        return max(answers.worth_waiting_until(now) - now, 0) / 1000 if answers else 0
+
+    def drawable(self, open_segment: int | None, at_once: bool) -> list[int]:
+        def must_wait(id_: int) -> bool:
+            return self.seconds_to_wait(id_) > 0 if id_ == open_segment else self.answers[id_].is_coming(now_ms())
+
+        return [id_ for id_, answers in self.answers.items() if answers.has_text and (at_once or not must_wait(id_))]
 
 
-def proposals_for(
-    services: Services, person: Person, wanted: ProposalRequest, patience_seconds: float = PATIENCE_SECONDS
-) -> Proposals:
-    """Asking again gives the same draws until the epoch changes, and always for a segment that was opened."""
+def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *, at_once: bool = False) -> Proposals:
+    """Asking again gives the same draws until the epoch changes, and always for a segment that was opened.
+
+    `at_once` draws from the engines that have answered, for a caller that can wait no longer.
+    """
     ids = list(dict.fromkeys(wanted.segments if wanted.now is None else [wanted.now, *wanted.segments]))
-
-    def look() -> _Survey:
-        with services.store.read() as db:
-            return _survey(services, db, db.get_one(Project, person.project_id), person, ids)
-
-    def settled(survey: _Survey) -> bool:
-        return wanted.now not in survey.undrawn or not survey.undrawn[wanted.now][1].awaited
-
-    survey = look()
-    unasked = [segment for segment, answers in survey.undrawn.values() if answers.unasked]
-    if unasked:
-        outputs.ask(services, person.project_id, survey.running, unasked)
-    if unasked or not settled(survey):
-        survey = services.wait_until(look, settled, patience_seconds)
-    if survey.drawable(wanted.now):
-        with services.store.write() as db:
-            survey = _survey(services, db, lock_project(db, person.project_id), person, ids)
-            for segment, answers in survey.drawable(wanted.now):
-                db.add(draw := _draw(services, db, survey, person, segment, answers.texts))
-                survey.proposals[segment.id] = proposal_of(draw)
-    for segment, answers in survey.undrawn.values():
-        if answers.all_failed or (segment.id == wanted.now and not answers.awaited):
-            survey.proposals.setdefault(segment.id, Proposal(segment.id, "none"))
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    survey = _advance(services, person, ids, wanted.now, at_once)
+    if wanted.now is not None and _waited_out(services, person, survey, wanted.now, give_up_at):
+        survey = _advance(services, person, ids, wanted.now, at_once)
+    now = now_ms()
+    for id_, answers in survey.answers.items():
+        if answers.all_failed or (id_ == wanted.now and not (answers.has_text or answers.is_coming(now))):
+            survey.proposals[id_] = Proposal(id_, "none")
     # In the order asked for, so that it tells nothing of which engine was quick.
     found = [survey.proposals[id_] for id_ in ids if id_ in survey.proposals]
-    return Proposals(survey.project.editor_epoch, found, [id_ for id_ in ids if id_ not in survey.proposals])
+    pending = [id_ for id_ in ids if id_ not in survey.proposals]
+    waits = (0 if id_ == wanted.now else _wait_seconds(survey.answers[id_], now) for id_ in pending)
+    wait_seconds = min(max(min(waits, default=0), ASK_AGAIN_SECONDS), _LONGEST_WAIT_SECONDS)
+    return Proposals(survey.project.editor_epoch, found, pending, wait_seconds)
 
 
-def proposal_of(draw: Draw) -> Proposal:
+def _wait_seconds(answers: Answers, now: int) -> float:
+    if not (answers.has_text or answers.is_coming(now)):
+        return _HELD_UP_SECONDS
+    return round(max((each.likely_done_at(now) - now for each in answers.awaited), default=0) / 1000, 1)
+
+
+def _advance(
+    services: Services, person: Person, ids: Sequence[int], open_segment: int | None, at_once: bool
+) -> _Survey:
+    """Ask the engines what they have not had, and draw the segments that are ready."""
+    survey = _look(services, person, ids)
+    is_due = any(calls.is_due(answers, is_open=id_ == open_segment) for id_, answers in survey.answers.items())
+    if not (is_due or survey.drawable(open_segment, at_once)):
+        return survey
+    bare = [survey.undrawn[id_] for id_, each in survey.answers.items() if each.unasked and each.context is None]
+    fix_contexts = calls.gather_contexts(services, person.project_id, bare)
+    # The first event that cites a draw makes it durable. If it is lost before then, the segment is in no arm.
+    with services.store.write(durable=False) as db:
+        project = lock_project(db, person.project_id)
+        fix_contexts(db)
+        survey = _survey(services, db, project, person, ids)
+        claims = calls.claim(services, db, project, survey.running, survey.answers, open_segment)
+        if ready := survey.drawable(open_segment, at_once):
+            _draw(services, db, survey, person, ready)
+    claims.send(services)
+    return survey
+
+
+def _waited_out(services: Services, person: Person, survey: _Survey, open_segment: int, give_up_at: float) -> bool:
+    """Wait for the engines that the segment is waiting for. Gives whether its wait came to an end in time."""
+    if open_segment not in survey.answers:
+        return False
+    name = person.project_id, survey.answers[open_segment].digest
+    with services.signals.expecting(name) as answered, standing_aside():
+        while seconds := _look(services, person, [open_segment]).seconds_to_wait(open_segment):
+            patience = give_up_at - time.monotonic()
+            if not answered.wait(min(seconds, patience)) and seconds > patience:
+                return False
+            answered.clear()
+    return True
+
+
+def proposal_of(draw: Any) -> Proposal:
+    """Of a `Draw`, or a row with its `PROPOSAL_COLUMNS`."""
     if draw.condition != "postedit":
         return conditions.proposal(draw.segment_id, draw.id, cast(Condition, draw.condition), draw.outputs)
     return Proposal(draw.segment_id, "no_mt" if draw.engine is None else "mt", draw.id, draw.text)
 
 
+def _look(services: Services, person: Person, ids: Sequence[int]) -> _Survey:
+    with services.store.read() as db:
+        return _survey(services, db, project_with_id(db, person.project_id), person, ids)
+
+
 def _survey(services: Services, db: Session, project: Project, person: Person, ids: Sequence[int]) -> _Survey:
-    survey = _Survey(project, {id_: Proposal(id_, "none") for id_ in ids})
-    draws = db.exec(select(Draw).where(col(Draw.segment_id).in_(ids))).all()
-    by_id = {draw.id: draw for draw in draws}
-    current = {
-        draw.segment_id: draw for draw in draws if (draw.epoch, draw.person_id) == (project.draw_epoch, person.id)
-    }
-    undrawn = []
-    for segment in db.exec(select(Segment).where(col(Segment.id).in_(ids)).order_by(col(Segment.id))):
-        if segment.translator_id != person.id or segment.ineligible or (segment.version and not segment.shown_draw):
-            continue
-        if draw := by_id[segment.shown_draw] if segment.shown_draw else current.get(segment.id):
-            survey.proposals[segment.id] = proposal_of(draw)
+    survey, run, epoch, person_id = _Survey(project), db.connection().execute, project.draw_epoch, person.id
+    segments = {segment.id: cast(Segment, segment) for segment in run(_SEGMENTS, {"segments": ids}).all()}
+    draws = {draw.id: draw for draw in run(_DRAWS, {"segments": ids}).all()}
+    current = {draw.segment_id: draw for draw in draws.values() if (draw.epoch, draw.person_id) == (epoch, person_id)}
+    for id_ in ids:
+        segment = segments.get(id_)
+        if segment is None or segment.translator_id != person_id or not _takes_proposal(segment):
+            survey.proposals[id_] = Proposal(id_, "none")
+        elif draw := draws[segment.shown_draw] if segment.shown_draw else current.get(id_):
+            survey.proposals[id_] = proposal_of(draw)
         else:
-            undrawn.append(segment)
-            del survey.proposals[segment.id]
-    if undrawn:
+            survey.undrawn[id_] = segment
+    if survey.undrawn:
         if project.ended_at is None:
-            survey.race = race_of(db, project.trial)
+            survey.race = race_to_read(db, project.trial)
             survey.running = survey.race.drawable
         elif project.final_engine:
             survey.running = [project.final_engine]
-        answers = outputs.answers_to(services, db, project, survey.running, undrawn)
-        survey.undrawn = {segment.id: (segment, answers[segment.id]) for segment in undrawn}
+        survey.answers = answers_to(services, db, project, survey.running, list(survey.undrawn.values()))
     return survey
 
 
-def _draw(
-    services: Services, db: Session, survey: _Survey, person: Person, segment: Segment, texts: dict[str, str]
-) -> Draw:
-    project = survey.project
-    draw = Draw(segment_id=segment.id, person_id=person.id, epoch=project.draw_epoch)
-    if survey.race is None:
-        draw.engine = survey.running[0]
-    elif (condition := _condition(services, db, project, person, segment)) != "postedit":
-        draw.condition = condition
-        draw.outputs = sorted(texts.values()) if conditions.uses_outputs(condition) else []
-    else:
-        context = Context(str(person.linguist_id), str(segment.file_id), segment.source, round(segment.words))
-        drawn = survey.race.draw(context, texts, services.rng)
-        draw.engine, draw.record = None if drawn.arm == NO_MT else drawn.arm, msgspec.json.encode(drawn)
-    if draw.engine is not None:
-        draw.text = texts[draw.engine]
-    return draw
+def _takes_proposal(segment: Segment) -> bool:
+    return not segment.ineligible and bool(segment.shown_draw or not segment.version)
+
+
+def _draw(services: Services, db: Session, survey: _Survey, person: Person, ids: Sequence[int]) -> None:
+    """Store a draw for each of these segments, and move it to the survey's proposals."""
+    project, answers = survey.project, {id_: survey.answers.pop(id_) for id_ in ids}
+    draws, racing = {id_: _NewDraw(id_, person.id, project.draw_epoch) for id_ in ids}, []
+    for id_, draw in draws.items():
+        segment = survey.undrawn.pop(id_)
+        if survey.race is None:
+            draw.engine = survey.running[0]
+        elif (condition := _condition(services, db, project, person, segment)) != "postedit":
+            draw.condition = condition
+            draw.outputs = sorted(answers[id_].texts.values()) if conditions.uses_outputs(condition) else []
+        else:
+            racing.append(segment)
+    if racing and survey.race:
+        contexts = [Context(str(person.linguist_id), str(it.file_id), it.source, round(it.words)) for it in racing]
+        results = survey.race.draw_each(contexts, [answers[segment.id].texts for segment in racing], services.rng)
+        for segment, drawn in zip(racing, results, strict=True):
+            draw = draws[segment.id]
+            draw.engine, draw.record = None if drawn.arm == NO_MT else drawn.arm, msgspec.json.encode(drawn)
+            health.note_draw(answers[segment.id])
+    for id_, draw in draws.items():
+        draw.text = "" if draw.engine is None else answers[id_].texts[draw.engine]
+        survey.proposals[id_] = proposal_of(draw)
+    db.connection().execute(_ADD_DRAW, list(map(vars, draws.values())))
 
 
 def _condition(services: Services, db: Session, project: Project, person: Person, segment: Segment) -> Condition:

@@ -1,61 +1,94 @@
-"""Asks a trial's engines once for each of a project's texts, and keeps all that they answer."""
+"""Where a trial's engines stand with a project's segments, and what they may still be asked."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from broker.batches import estimated_cost
-from broker.fanout import Reply
+from broker.fanout import BACKLOG
 from broker.spec import EngineSpec
 from postedit.context import Passage, SegmentContext
 from postedit.errors import InputError
 from server.core.services import Services
-from server.engines.contexts import Contexts, record_sent
-from server.engines.tables import Call, Engine, Output
-from server.store import insert_new, lock_project, lock_trial
+from server.engines.contexts import Contexts
+from server.engines.tables import Engine, Output
+from server.engines.waiting import Awaited
+from server.store import insert_new
 from server.store.columns import now_ms
 from server.store.tables import Project, Segment, Trial
 
 RETRY_AFTER_MS = 30_000
-ABANDONED_AFTER_MS = 300_000
-"""An unanswered request this old died with its server."""
-INDEXING_SECONDS = 0.5
-"""How long a request waits for a memory's index."""
 
 _parsed = lru_cache(maxsize=256)(EngineSpec.parse)
+_ENGINES = select(Engine).where(col(Engine.trial_id) == sa.bindparam("trial")).order_by(col(Engine.id))
+_OUTPUTS = sa.select(Output).where(
+    col(Output.engine_id).in_(sa.bindparam("engines", expanding=True)),
+    col(Output.project_id) == sa.bindparam("project"),
+    col(Output.digest).in_(sa.bindparam("digests", expanding=True)),
+)
 
 
 @dataclass
 class Answers:
-    """Where the engines stand with one segment."""
+    """Where the engines stand with one segment. The lists hold running engines only."""
 
     source: str
     digest: str
     context: SegmentContext | None
     """None until it is fixed."""
     texts: dict[str, str] = field(default_factory=dict)
-    awaited: bool = False
-    """An engine is at work on it and within its deadline."""
+    in_time: list[Engine] = field(default_factory=list)
+    """Those whose text is there."""
+    awaited: list[Awaited] = field(default_factory=list)
+    unasked: list[Engine] = field(default_factory=list)
+    behind: list[Engine] = field(default_factory=list)
+    """Those that did not come to it in their queue."""
+    withheld: list[Engine] = field(default_factory=list)
+    """Those from which the cap keeps it, if their health does not say so yet."""
+    withheld_cost: Decimal = Decimal(0)
+    deferred: bool = False
+    """It may fit under the cap once the calls under way have been billed."""
     all_failed: bool = True
     """No engine that has not answered ever will."""
-    unasked: list[Engine] = field(default_factory=list)
+
+    @property
+    def has_text(self) -> bool:
+        return bool(self.in_time)
+
+    def is_coming(self, now: int) -> bool:
+        """Whether an engine is about to be asked, or is at work and within its deadline."""
+        return bool(self.unasked) or self.deferred or any(each.deadline > now for each in self.awaited)
+
+    def worth_waiting_until(self, now: int) -> int:
+        """For a translator who is in the segment. While there is no text at all, any engine is worth its deadline."""
+        ends = (each.worth_waiting_until(now) if self.has_text else each.deadline for each in self.awaited)
+        return max(ends, default=0)
+
+    def pressing(self, now: int) -> list[Awaited]:
+        """What that translator would be waiting for."""
+        return [each for each in self.awaited if not self.has_text or each.worth_waiting_until(now) > now]
 
     def passage_for(self, engine: Engine) -> Passage | None:
         """What the engine is sent. None if it wants context, and that is not fixed yet."""
         with suppress(InputError):  # its add-on is gone
-            if any((spec := _parsed(engine.spec)).ingredients):
+            if any((spec := spec_of(engine)).ingredients):
                 return None if self.context is None else spec.passage(Passage(self.source, self.context))
         return Passage(self.source)
 
 
+def spec_of(engine: Engine) -> EngineSpec:
+    """Raises if its add-on is gone."""
+    return _parsed(engine.spec)
+
+
 def engines_of(db: Session, trial: Trial) -> list[Engine]:
-    return list(db.exec(select(Engine).where(Engine.trial_id == trial.id).order_by(col(Engine.id))))
+    return list(db.exec(_ENGINES, params={"trial": trial.id}).all())
 
 
 def engines_for(db: Session, project: Project) -> list[Engine]:
@@ -64,7 +97,7 @@ def engines_for(db: Session, project: Project) -> list[Engine]:
 
 
 def _may_have_text(engine: Engine, project: Project) -> bool:
-    return not (project.stays_local and _parsed(engine.spec).hosted)
+    return not (project.stays_local and spec_of(engine).hosted)
 
 
 def refuse_unfit(project: Project, spec: EngineSpec) -> None:
@@ -81,7 +114,7 @@ def refuse_unpriced(trial: Trial, spec: EngineSpec) -> None:
 
 def usable_spec(project: Project, engine: Engine) -> EngineSpec:
     """Raises if nothing may be sent to the engine as things stand."""
-    spec = _parsed(engine.spec)
+    spec = spec_of(engine)
     if spec.fingerprint != engine.fingerprint:
         raise InputError(f"An upgrade changed how {engine.name} translates. Add it again under a new name.")
     refuse_unfit(project, spec)
@@ -95,106 +128,101 @@ def money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
     return Decimal(trial.spending_cap) - sum(Decimal(e.spent) + Decimal(e.reserved) for e in engines)
 
 
+def _most_money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
+    """Once the calls under way are over. What is set aside for tokens is mostly given back."""
+    if (left := money_left(trial, engines)) is not None:
+        for engine in engines:
+            with suppress(InputError):  # its add-on is gone
+                left += Decimal(engine.reserved) if spec_of(engine).adapter.billed_by == "tokens" else 0
+    return left
+
+
+def withheld_from(trial: Trial, engines: Sequence[Engine]) -> list[Engine]:
+    """The engines from which the cap has kept a segment that still does not fit."""
+    noted = [engine for engine in engines if engine.withheld]
+    left = _most_money_left(trial, engines) if noted else None
+    return [] if left is None else [engine for engine in noted if Decimal(engine.withheld or 0) > left]
+
+
 def contexts_of(db: Session, project: Project, engines: Sequence[Engine]) -> Contexts:
     """For the trial's engines, pruned or not, so that a pruning changes no other engine's context."""
     specs = []
     for engine in engines:
         with suppress(InputError):  # its add-on is gone
-            specs.append(_parsed(engine.spec))
+            specs.append(spec_of(engine))
     return Contexts(db, project, specs)
 
 
 def answers_to(
-    services: Services, db: Session, project: Project, running: Collection[str], segments: Sequence[Segment]
+    services: Services,
+    db: Session,
+    project: Project,
+    running: Collection[str],
+    segments: Sequence[Segment],
+    *,
+    again: bool = False,
 ) -> dict[int, Answers]:
-    """By segment: the stored outputs for its source and present context, and what the running engines still owe."""
+    """By segment: the stored outputs for its source and present context, and what the running engines still owe.
+
+    A failure is asked again after a restart, with `again`, or after a while if the segment has no other text.
+    """
     engines = engines_of(db, project.trial)
-    ours = (
-        col(Output.engine_id).in_([engine.id for engine in engines]),
-        col(Output.project_id) == project.id,
-        col(Output.digest).in_([segment.digest for segment in segments]),
-    )
-    rows = db.connection().execute(sa.select(Output).where(*ours))
-    stored = {(row.engine_id, row.digest, row.context): row for row in rows}
+    names = {"engines": [it.id for it in engines], "project": project.id, "digests": [it.digest for it in segments]}
+    stored = {(row.engine_id, row.digest, row.context): row for row in db.connection().execute(_OUTPUTS, names).all()}
     contexts, now = contexts_of(db, project, engines).fixed(db, segments), now_ms()
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
+    failures: list[tuple[Answers, Engine, Any]] = []
     for engine in engines:
-        live, spec = not engine.uploaded and engine.name in running and _may_have_text(engine, project), None
-        if live:
+        engine_id, name, spec, paused = engine.id, engine.name, None, False
+        if live := not engine.uploaded and name in running and _may_have_text(engine, project):
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
-        available = spec is not None and services.fanout.available(spec)
+        if spec and engine.failing_since:  # else another trial's calls paused it, and this one is yet to find out
+            paused = bool(services.fanout.trouble(spec, (project.source_lang, project.target_lang)))
         for answer in answers.values():
             passage = answer.passage_for(engine)
-            output = stored.get((engine.id, answer.digest, passage.context.key)) if passage else None
+            output = stored.get((engine_id, answer.digest, passage.context.key)) if passage else None
             if output is not None and output.text is not None:
-                answer.texts[engine.name] = output.text
+                answer.texts[name] = output.text
+                answer.in_time += [engine] if name in running else []
             elif live and not (output and output.permanent):
                 answer.all_failed = False
-                if spec is None:
-                    continue
-                if output is not None and output.answered_at is None and now - output.asked_at < ABANDONED_AFTER_MS:
-                    answer.awaited |= now - output.asked_at < 1000 * spec.deadline_seconds
-                elif (output is None or now - (output.answered_at or 0) >= RETRY_AFTER_MS) and available:
+                if spec and passage and output is not None and output.answered_at is None:
+                    times = output.asked_at, output.sent_at, output.wanted_at
+                    answer.awaited.append(Awaited(engine, spec, passage, *times))
+                elif spec and not paused and output is None:
                     answer.unasked.append(engine)
-                    answer.awaited |= passage is None
-    if (left := money_left(project.trial, engines)) is not None:
-        _keep_within(left, answers.values())
+                elif spec and not paused:
+                    failures.append((answer, engine, output))
+    for answer, engine, output in failures:
+        is_due = not answer.has_text and now - output.answered_at >= RETRY_AFTER_MS
+        if again or is_due or output.answered_at < services.started_at:
+            answer.unasked.append(engine)
+        elif output.failure == BACKLOG:
+            answer.behind.append(engine)
+    if project.trial.spending_cap is not None and (asking := [it for it in answers.values() if it.unasked]):
+        _keep_within_cap(project.trial, engines, asking)
     return answers
 
 
-def _keep_within(left: Decimal, answers: Iterable[Answers]) -> None:
+def _keep_within_cap(trial: Trial, engines: Sequence[Engine], answers: Iterable[Answers]) -> None:
     """Cut the work to the cap. A text goes to all paid engines or none, to favour none; free ones carry on."""
+    left, most = money_left(trial, engines) or Decimal(0), _most_money_left(trial, engines) or Decimal(0)
+    noted = {engine.id for engine in withheld_from(trial, engines)}
     for answer in answers:
-        costs = [
-            estimated_cost(_parsed(engine.spec), [answer.passage_for(engine) or answer.source])
-            for engine in answer.unasked
-        ]
-        if sum(costs) <= left:
-            left -= sum(costs)
-        else:
-            answer.unasked = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if not cost]
-            answer.awaited &= answer.context is not None or bool(answer.unasked)
-
-
-def ask(
-    services: Services,
-    project_id: int,
-    running: Collection[str],
-    segments: Sequence[Segment],
-    indexing_seconds: float | None = INDEXING_SECONDS,
-) -> None:
-    """Send the running engines those segments that they have not had in their present context. Waits for no reply.
-
-    While a large memory is being indexed, the engines that want context are left for a later call.
-    """
-    with services.store.read() as db:
-        project = db.get_one(Project, project_id)
-        contexts = contexts_of(db, project, engines_of(db, project.trial))
-        fixed = contexts.fixed(db, segments)
-    gathered = contexts.gathered(services, [it for it in segments if it.id not in fixed], indexing_seconds)
-    wanted, engines = defaultdict[int, dict[Passage, str]](dict), {}
-    with services.store.write() as db:
-        project = lock_project(db, project_id)
-        contexts.fix(db, gathered)
-        for answer in answers_to(services, db, project, running, segments).values():
-            for engine in answer.unasked:
-                if passage := answer.passage_for(engine):
-                    wanted[engine.id][passage] = answer.digest
-                    engines[engine.id] = engine
-        for engine_id, digests in wanted.items():
-            engine, own = engines[engine_id], {"engine_id": engine_id, "project_id": project_id}
-            keys = [(digest, passage.context.key) for passage, digest in digests.items()]
-            db.exec(
-                sa.delete(Output).filter_by(**own).where(sa.tuple_(col(Output.digest), col(Output.context)).in_(keys))
+        specs = [(spec_of(engine), answer.passage_for(engine) or answer.source) for engine in answer.unasked]
+        costs = [estimated_cost(spec, [passage]) for spec, passage in specs]
+        if (total := sum(costs, Decimal(0))) <= left:
+            left -= total
+            most -= sum(
+                cost for (spec, _), cost in zip(specs, costs, strict=True) if spec.adapter.billed_by != "tokens"
             )
-            insert_new(db, Output, [{**own, "digest": digest, "context": context} for digest, context in keys])
-            record_sent(db, project_id, digests)
-            engine.reserved = str(Decimal(engine.reserved) + estimated_cost(_parsed(engine.spec), digests))
-    for engine_id, digests in wanted.items():
-        keep = partial(_keep, services, engine_id, project_id, digests)
-        spec = _parsed(engines[engine_id].spec)
-        services.fanout.submit(spec, list(digests), project.source_lang, project.target_lang, keep)
+        elif total:
+            paid = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if cost]
+            answer.unasked = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if not cost]
+            answer.deferred = total <= most
+            if not answer.deferred:
+                answer.withheld, answer.withheld_cost = [engine for engine in paid if engine.id not in noted], total
 
 
 def keep_uploaded(
@@ -206,46 +234,9 @@ def keep_uploaded(
     insert_new(db, Output, rows)
 
 
-def _keep(services: Services, engine_id: int, project_id: int, digests: Mapping[Passage, str], reply: Reply) -> None:
-    """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
-    with services.store.write() as db:
-        lock_trial(db, db.exec(select(Engine.trial_id).where(Engine.id == engine_id)).first() or 0)
-        if (engine := db.get(Engine, engine_id)) is None:
-            return
-        own = {"engine_id": engine_id, "project_id": project_id}
-        unanswered = sa.update(Output).filter_by(**own).where(col(Output.text).is_(None))
-        asked = col(Output.digest) == sa.bindparam("asked"), col(Output.context) == sa.bindparam("told")
-        db.connection().execute(
-            unanswered.where(*asked).values(answered_at=now_ms()),
-            [
-                {
-                    "asked": digests[output.passage],
-                    "told": output.context.key,
-                    "text": output.text,
-                    "failure": output.failure,
-                    "permanent": output.permanent,
-                    "tags_damaged": output.tags_damaged,
-                }
-                for output in reply.outputs
-            ],
-        )
-        passages, usage = [output.passage for output in reply.outputs], reply.usage
-        engine.spent = str(Decimal(engine.spent) + usage.cost)
-        engine.reserved = str(Decimal(engine.reserved) - estimated_cost(reply.spec, passages))
-        project = db.get(Project, project_id)
-        if project and usage.characters:
-            project.spent = str(Decimal(project.spent) + usage.cost)
-            db.add(
-                Call(
-                    **own,
-                    destination=reply.spec.destination,
-                    digests=[digests[passage] for passage in passages],
-                    contexts=[context.key for _, context in passages] if any(it.context for it in passages) else None,
-                    characters=usage.characters,
-                    tokens=usage.input_tokens + usage.output_tokens,
-                    latency_ms=usage.latency_ms,
-                    cost=str(usage.cost),
-                )
-            )
-    with services.answered:
-        services.answered.notify_all()
+def ask(
+    services: Services, project_id: int, running: Collection[str], segments: Sequence[Segment], indexing_seconds: None
+) -> None:
+    from server.engines import calls
+
+    calls.ask(services, project_id, running, segments, again=True)

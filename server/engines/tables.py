@@ -1,9 +1,11 @@
 """A trial's engines, what they were sent and what they answered."""
 
-from sqlalchemy import JSON, UniqueConstraint
+from sqlalchemy import JSON, Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
 from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+
+_UNANSWERED = text("answered_at IS NULL")
 
 
 class Engine(SQLModel, table=True):
@@ -20,7 +22,20 @@ class Engine(SQLModel, table=True):
     spent: str = "0"
     """A decimal: the sum of its calls' costs."""
     reserved: str = "0"
-    """A decimal: the most that its unanswered calls can cost. Those lost in a crash stay: they may be billed."""
+    """A decimal: the most that its unanswered calls can cost."""
+
+    # Its health, which `server.engines.health` keeps.
+    answered_at: int | None = moment(default=None)
+    latency_ms: int | None = None
+    """Of its recent calls."""
+    failing_since: int | None = moment(default=None)
+    failure: str | None = None
+    missed: float = 0.0
+    """The share of recent draws that could wait no longer for it."""
+    slow_since: int | None = moment(default=None)
+    capped_since: int | None = moment(default=None)
+    withheld: str | None = None
+    """A decimal: what the segment that the cap then kept from it would have cost."""
 
 
 class Output(SQLModel, table=True):
@@ -29,12 +44,22 @@ class Output(SQLModel, table=True):
     It belongs to one project, since a trial shares figures and never text.
     """
 
+    __table_args__ = (Index(None, "asker", "engine_id", sqlite_where=_UNANSWERED, postgresql_where=_UNANSWERED),)
+
     engine_id: int = owner("engine", primary_key=True)
     project_id: int = Field(foreign_key="project.id", ondelete="CASCADE", primary_key=True, index=True)
     digest: str = Field(primary_key=True)
     context: str = Field(default="", primary_key=True)
     """The key of what the engine was sent with the source. Empty for nothing."""
     asked_at: int = moment()
+    asker: str | None = None
+    """The process that awaits the answer."""
+    reserved: str | None = None
+    """A decimal: the most that the answer can cost."""
+    wanted_at: int | None = moment(default=None)
+    """When a translator began to wait in the segment."""
+    sent_at: int | None = moment(default=None)
+    """When it left the engine's queue."""
     answered_at: int | None = moment(default=None)
     text: str | None = None
     failure: str | None = None
@@ -65,4 +90,5 @@ class Call(SQLModel, table=True):
     characters: int
     tokens: int
     latency_ms: int
+    """For one that died with its server, its engine's usual time."""
     cost: str

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from msgspec import Struct
 from sqlmodel import Session, col, func, select
 
-from broker.batches import estimated_cost
 from broker.spec import EngineSpec
 from postedit.errors import InputError
 from server.core.services import Services
 from server.core.steering import is_shared
-from server.engines.outputs import engines_for, engines_of, money_left, usable_spec
+from server.engines.health import troubles_of
+from server.engines.outputs import engines_for, engines_of, usable_spec
 from server.engines.tables import Call, Engine, Output
-from server.store.tables import Draw, File, Project, Segment
+from server.store.tables import IN_JOB, Draw, File, Project, Segment
 
 MOST_FAILURE_CAUSES = 5
 
@@ -35,7 +35,7 @@ class EngineUse(Struct):
     destination: str | None
     hosted: bool | None
     trouble: str | None
-    """Why nothing is being sent to it."""
+    """Why it is failing, or why nothing is being sent to it."""
     outputs: int
     shown: int
     tags_damaged: int
@@ -61,7 +61,7 @@ class Sending(NamedTuple):
 
 def trial_sources(db: Session, project: Project) -> list[str]:
     """Each once, in the order of the job."""
-    query = select(Segment.source).where(Segment.project_id == project.id, col(Segment.ineligible).is_(None))
+    query = select(Segment.source).where(Segment.project_id == project.id, col(Segment.ineligible).is_(None), IN_JOB)
     return list(dict.fromkeys(db.exec(query.order_by(col(Segment.id)))))
 
 
@@ -71,7 +71,7 @@ def use_of_engines(services: Services, db: Session, project: Project) -> list[En
     shown = dict(db.exec(opened.where(in_trial).group_by(col(Draw.engine))).all())
     uses, shared = [], is_shared(db, project.trial)
     for engine in engines_of(db, project.trial):
-        spec, trouble = _state(services, project, engine)
+        spec, trouble = _state(project, engine)
         calls = db.exec(select(Call.characters, Call.tokens, Call.latency_ms).where(Call.engine_id == engine.id)).all()
         latencies, own = [latency_ms for _, _, latency_ms in calls], Output.engine_id == engine.id
         # A service may quote the text in its refusal, so no other project's are shown.
@@ -103,26 +103,19 @@ def use_of_engines(services: Services, db: Session, project: Project) -> list[En
 
 
 def notices(services: Services, db: Session, project: Project) -> list[str]:
-    """What keeps engines from translating now."""
-    found, paid = [], []
-    for engine in engines_for(db, project):
-        spec, trouble = _state(services, project, engine)
-        if trouble:
+    """What keeps engines from translating now, or from being compared."""
+    engines, found = engines_for(db, project), []
+    for engine in engines:
+        spec, trouble = _state(project, engine)
+        if spec is None:
             found.append(f"{engine.name} is paused. {trouble}")
-        elif spec and not engine.uploaded:
-            paid.append(spec)
-    if (left := money_left(project.trial, engines_of(db, project.trial))) is not None:
-        longest = select(Segment.source).where(Segment.project_id == project.id, col(Segment.ineligible).is_(None))
-        sources = db.exec(longest.order_by(func.length(Segment.source).desc()).limit(1)).all()
-        if sum(estimated_cost(spec, sources) for spec in paid) > max(left, Decimal(0)):
-            found.append(
-                f"The spending cap of {project.trial.spending_cap} is reached. Paid engines get nothing beyond it."
-            )
-    return found
+    concerned = {"", *(engine.name for engine in engines)}
+    troubles = troubles_of(db, [project.trial_id])[project.trial_id]
+    return found + [trouble.sentence for trouble in troubles if trouble.engine in concerned]
 
 
 def sendings(db: Session, project: Project) -> Iterator[Sending]:
-    """A repeated text is listed under its first segment. A request that is still unanswered counts as sent."""
+    """A repeated text is listed under its first segment. So is one that has left and is still unanswered."""
     query = select(Segment.digest, File.name, Segment.position, Segment.source).join(File)
     rows = db.exec(query.where(Segment.project_id == project.id).order_by(col(Segment.id).desc()))
     places = {digest: (file, position + 1, source) for digest, file, position, source in rows}
@@ -132,26 +125,22 @@ def sendings(db: Session, project: Project) -> Iterator[Sending]:
         own = {"engine_id": engine.id, "project_id": project.id}
         calls = db.exec(select(Call).filter_by(**own).order_by(col(Call.id)))
         sent = [(call.at, call.destination, digest) for call in calls for digest in call.digests]
-        unanswered = db.exec(select(Output).filter_by(**own).where(col(Output.answered_at).is_(None)))
-        sent += [(output.asked_at, EngineSpec.parse(engine.spec).destination, output.digest) for output in unanswered]
+        unanswered = db.exec(
+            select(Output).filter_by(**own).where(col(Output.answered_at).is_(None), col(Output.sent_at) > 0)
+        )
+        sent += [
+            (output.sent_at or 0, EngineSpec.parse(engine.spec).destination, output.digest) for output in unanswered
+        ]
         for at, destination, digest in sent:
             time = datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")
             yield Sending(time, engine.name, destination, *places.get(digest, ("", 0, "(removed from the project)")))
 
 
-def is_paused(services: Services, spec: str, pair: tuple[str, str]) -> bool:
-    """Whether this server holds back from an engine that keeps failing, or cannot read its settings any more."""
-    try:
-        return bool(services.fanout.trouble(EngineSpec.parse(spec), pair))
-    except InputError:
-        return True
-
-
-def _state(services: Services, project: Project, engine: Engine) -> tuple[EngineSpec | None, str | None]:
+def _state(project: Project, engine: Engine) -> tuple[EngineSpec | None, str | None]:
     if engine.uploaded:
         return EngineSpec.parse(engine.spec), None
     try:
         spec = usable_spec(project, engine)
     except InputError as error:
         return None, str(error)
-    return spec, services.fanout.trouble(spec, (project.source_lang, project.target_lang))
+    return spec, engine.failure

@@ -67,6 +67,7 @@ def top_up(services: Services, person: Person, patience_seconds: float = 0) -> b
         answers = services.wait_until(ask, _complete, give_up_at - time.monotonic())
         if not _complete(answers) and (held or not patience_seconds):
             return False
+        answers = answers if _complete(answers) else ask(at_once=True)
         with services.store.write(long=is_long(len(segments))) as db:
             epoch = lock_project(db, person.project_id).editor_epoch
             if all(answer.epoch == epoch for answer in answers) and _next_range(db, person) == segments:
@@ -95,7 +96,9 @@ def fetch(services: Services, person: Person, package: Package) -> UserFile:
     """A translator's package as it stands now: with the text so far, and any proposal that was missing before."""
     with services.store.read() as db:
         waiting = list(filter(_is_unproposed, _own_segments(db, package)))
-    answers = services.wait_until(partial(_proposals, services, person, waiting), _complete, LATE_PROPOSAL_SECONDS)
+    ask = partial(_proposals, services, person, waiting)
+    answers = services.wait_until(ask, _complete, LATE_PROPOSAL_SECONDS)
+    answers = answers if _complete(answers) else ask(at_once=True)
     with services.store.write(long=is_long(package.last - package.first)) as db:
         epoch = lock_project(db, person.project_id).editor_epoch
         _offer(db, person, [answer for answer in answers if answer.epoch == epoch])
@@ -173,8 +176,9 @@ def _contents(db: Session, package: Package, download: Download) -> UserFile:
     return UserFile(package.name, issued_data(db, file, copy, f"{package.id} {package.issued_at}"))
 
 
-def _proposals(services: Services, person: Person, segments: Sequence[Any]) -> list[Proposals]:
-    return [proposals_for(services, person, ProposalRequest(ids)) for ids in chunks((s.id for s in segments), 500)]
+def _proposals(services: Services, person: Person, segments: Sequence[Any], at_once: bool = False) -> list[Proposals]:
+    requests = map(ProposalRequest, chunks((segment.id for segment in segments), 500))
+    return [proposals_for(services, person, request, at_once=at_once) for request in requests]
 
 
 def _complete(answers: Sequence[Proposals]) -> bool:

@@ -10,8 +10,8 @@ from sqlmodel import Session, col, select
 from postedit.observations import Exclusion
 from server.core.services import Services
 from server.core.steering import managed_by
+from server.engines.health import troubles_of
 from server.engines.tables import Engine, Output
-from server.engines.usage import is_paused
 from server.store.tables import Account, File, Project, Segment, Share
 
 Concern = Literal["conflicts", "paused", "no_engine", "no_outputs", "unstaffed"]
@@ -42,16 +42,14 @@ def _conditions(services: Services, db: Session) -> Iterator[tuple[Concern, sa.C
     work_left = own_segments.where(col(Segment.excluded) == Exclusion.NOT_STARTED)
     racing = col(Project.ended_at).is_(None) & work_left
     engines = sa.exists().where(col(Engine.trial_id) == Project.trial_id)
-    asked = select(Engine.spec, Project.source_lang, Project.target_lang).distinct()
-    asked = asked.where(Engine.trial_id == Project.trial_id, ~col(Engine.uploaded))
-    paused = [(spec, *pair) for spec, *pair in db.exec(asked) if is_paused(services, spec, (pair[0], pair[1]))]
+    troubles = troubles_of(db, db.exec(select(Engine.trial_id).where(col(Engine.failing_since).is_not(None))))
+    failing = [trial_id for trial_id, found in troubles.items() if any(each.kind == "failing" for each in found)]
     outputs = sa.exists().where(col(Output.project_id) == Project.id)
     unshared = col(File.id).not_in(select(Share.file_id))
 
     yield "conflicts", col(Project.id).in_(select(Segment.project_id).where(col(Segment.conflicted)))
-    if paused:
-        in_use = sa.tuple_(col(Engine.spec), col(Project.source_lang), col(Project.target_lang)).in_(paused)
-        yield "paused", racing & engines.where(in_use)
+    if failing:
+        yield "paused", racing & col(Project.trial_id).in_(failing)
     yield "no_engine", ~engines & racing
     yield "no_outputs", engines.where(col(Engine.uploaded)) & ~outputs & racing
     yield "unstaffed", col(Project.id).in_(select(File.project_id).where(unshared)) & work_left

@@ -167,7 +167,7 @@ def test_failures_reach_the_manager_but_no_translator_and_no_key_is_kept(server,
     assert [proposal["text"] for proposal in proposals] == [source.upper() for source in sentences(9)]
     page = page_of(server, project)
     assert "quota or credit is used up" in page and "&lt;b&gt;Bad&lt;/b&gt; header Bearer [key]" in page
-    assert [failure["segments"] for failure in use(server, project)["echoing"]["failures"]] == [9]
+    assert sum(failure["segments"] for failure in use(server, project)["echoing"]["failures"]) == 9
     stored = [file.read_bytes() for file in server.settings.data.rglob("*") if file.is_file()]
     said = [page, misplaced.text, overlong.text, caplog.text, str(use(server, project))]
     assert stored and not [text for text in [*stored, server.do("sent-text", project)] if KEY.encode() in text]
