@@ -39,12 +39,18 @@ class Assistant:
         self.glossary = Glossary(reference.glossary, *languages)
         self._suggested = lru_cache(1)(lambda terms: Glossary(terms, *languages))
         self._given = Memory(reference.memory) if reference.memory or memory is None else memory
+        self._given_pairs = len(reference.memory) + len(reference.glossary)
         self._confirmed = Memory(path=TEMPORARY_FILE)
         self._places: dict[int, int] = {}
         self._digests: dict[int, int] = {}
         """Of each confirmed segment's texts."""
         self._unlearned = deque[Example](maxlen=_LEARNED_AT_ONCE)
         self._segment = lru_cache(_OPEN_SEGMENTS)(lambda source, outputs: _SegmentAids(self, source, outputs))
+
+    @property
+    def size(self) -> int:
+        """How many pairs and terms it holds."""
+        return self._given_pairs + len(self._places)
 
     def learn(self, examples: Sequence[Example]) -> None:
         news: dict[int, Example] = {}

@@ -16,6 +16,8 @@ from postedit.events import EditorEvent
 from postedit.files import UserFile
 
 MAX_REQUEST_BYTES = 32 * 2**20
+MAX_REQUEST_VALUES = 1_000_000
+"""Counted by their commas. Two bytes of JSON can become an object of a hundred."""
 
 _PATH_NUMBERS = {"id": "<int(max=2147483647):file_id>", "cursor": "<int(max=9007199254740991):cursor>"}
 _Body = TypeVar("_Body")
@@ -112,8 +114,10 @@ def bearer_token() -> str:
 
 def body(kind: type[_Body]) -> _Body:
     request.max_content_length = MAX_REQUEST_BYTES
+    if (data := request.get_data()).count(b",") > MAX_REQUEST_VALUES:
+        raise InputError(f"A request may hold {MAX_REQUEST_VALUES:,} values at most. Send less at a time.")
     try:
-        return msgspec.json.decode(request.get_data() or b"{}", type=kind)
+        return msgspec.json.decode(data or b"{}", type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"The request cannot be read: {error}.") from None
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from postedit.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
+GZIP_SIGNATURE = b"\x1f\x8b"
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
 """What `zipfile` raises for a damaged or encrypted archive."""
 
@@ -35,16 +36,17 @@ class UserFile(NamedTuple):
             raise InputError(f"{path}: {error.strerror}.") from None
 
     @classmethod
-    def of(cls, name: str, data: bytes) -> "UserFile":
-        if data.startswith(b"\x1f\x8b"):
+    def of(cls, name: str, data: bytes, most_bytes: int | None = None) -> "UserFile":
+        most_bytes = most_bytes or MAX_FILE_BYTES
+        if data.startswith(GZIP_SIGNATURE):
             try:
-                data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+                data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(most_bytes + 1)
             except (OSError, EOFError, zlib.error):
                 raise InputError(f"{name}: the gzip file is damaged or cut off.") from None
             name = name[:-3] if name.lower().endswith(".gz") else name
         file = cls(name, data)
-        if len(data) > MAX_FILE_BYTES:
-            raise file.error(f"the file holds more than {MAX_FILE_BYTES >> 20} MB. Split it.")
+        if len(data) > most_bytes:
+            raise file.error(f"the file holds more than {most_bytes >> 20} MB. Split it.")
         if not data or data.isspace():
             raise file.error("the file is empty.")
         return file

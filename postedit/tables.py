@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import NamedTuple
 from unicodedata import normalize
 
+from postedit.cell_limit import check_cells
 from postedit.delimited import Dialect, dialect_of
 from postedit.errors import InputError
 from postedit.files import FirstReading, UserFile
@@ -276,6 +277,7 @@ def _from_workbook(file: UserFile, header: _Header) -> Tables:
             if found := header.find(grid.rows):
                 table = replace(found[0], sheet=sheet.name, column_numbers=grid.columns)
                 tables.found.append(_fill(table, found[1], grid.rows))
+                check_cells(file.name, sum(len(one.rows) * len(one.columns) for one in tables.found))
                 if first_reading:
                     break
             elif header.saw_text:
@@ -297,6 +299,7 @@ def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]
                 if any(map(str.strip, cells[width:])):
                     raise InputError(f"{table.name}, row {number}: more cells than the header has. "
                                      "Put quotes around text that holds the separator.")  # fmt: skip
+                check_cells(table.name, width * len(table.rows))
                 cells = cells[:width] + [""] * (width - len(cells))
             first = cells[named[0]]
             if not first.strip() and not any(cells[place].strip() for place in named):

@@ -9,12 +9,10 @@ from typing import NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
+from postedit.cell_limit import MOST_CELLS, check_cells
 from postedit.files import ZIP_ERRORS, UserFile
 from postedit.formats.xml import Element, parse_xml, serialise, stream_xml
 from postedit.office import OfficeFile
-
-MAX_CELLS = 50_000_000
-"""A sheet's rows times its columns, of those that hold anything. calamine takes 32 bytes for each."""
 
 _SMALL_AREA = 100_000
 _COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
@@ -120,8 +118,7 @@ class Workbook(OfficeFile):
                 else:
                     row.remove(cell)
         numbers, columns = ({old: new for new, old in enumerate(sorted({p[n] for p in cells}), 1)} for n in (0, 1))
-        if len(numbers) * len(columns) > MAX_CELLS:
-            raise self.file.error(f"a sheet's rows and columns span more than {MAX_CELLS:,} cells. Split it.")
+        check_cells(self.file.name, len(numbers) * len(columns))
         for (number, column), cell in cells.items():
             cell.set("r", reference((numbers[number], columns[column])))
         for extent in root.findall("{*}dimension"):
@@ -178,7 +175,7 @@ def _is_sparse(sheet: bytes) -> bool:
     """Whether the rectangle around the sheet's cells may be far larger than their number. It parses nothing."""
     columns = _COLUMN.findall(sheet)
     width = max((column_number(letters[:4].decode()) for letters in set(columns)), default=1)
-    most_rows = max(_SMALL_AREA, 2 * len(columns)) // width
+    most_rows = min(max(_SMALL_AREA, 2 * len(columns)), MOST_CELLS.get() // 4) // width
     return re.search(rb"""r\s*=\s*["'][A-Za-z]*\d{%d}""" % (len(str(most_rows)) + 1), sheet) is not None
 
 

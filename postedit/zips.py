@@ -25,19 +25,20 @@ _LITTER = re.compile(r"(^|/)(__MACOSX(/|$)|(\._[^/]*|~\$[^/]*|\.DS_Store|Thumbs\
 
 @dataclass
 class Allowance:
-    """What one request may still unpack."""
+    """What one request may unpack, and what it has so far."""
 
-    size: int = MAX_FILE_BYTES
-    members: int = MAX_MEMBERS
+    most_bytes: int = MAX_FILE_BYTES
+    size: int = 0
+    members: int = 0
 
     def spend(self, file: UserFile, kind: str, size: int, members: int = 0) -> None:
         """`kind` is what messages call the file."""
-        self.size, self.members = self.size - size, self.members - members
-        if self.size < 0:
-            what = f"the {kind} unpacks" if size > MAX_FILE_BYTES else "with this, the files unpack"
-            raise file.error(f"{what} to more than {MAX_FILE_BYTES >> 20} MB. Split it.")
-        if self.members < 0:
-            raise file.error(f"with this, the archives hold more than {MAX_MEMBERS:,} files. Split it.")
+        self.size, self.members = self.size + size, self.members + members
+        if self.size > self.most_bytes:
+            what = f"the {kind} unpacks" if size > self.most_bytes else "with this, the files unpack"
+            raise file.error(f"{what} to more than {self.most_bytes >> 20} MB. Split it.")
+        if self.members > MAX_MEMBERS:
+            raise file.error(f"with this, there are more than {MAX_MEMBERS:,} files. Split it.")
 
 
 class Member(NamedTuple):

@@ -8,7 +8,7 @@ from flask import Blueprint, Flask, Response, flash, g, render_template, request
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
-from werkzeug.exceptions import Forbidden, HTTPException
+from werkzeug.exceptions import Forbidden, HTTPException, RequestEntityTooLarge
 
 import server.features  # noqa: F401 - for its tables, actions and tasks
 from cat_plugin import editor, wire
@@ -22,7 +22,7 @@ from server.assistance import pages as assistance_pages
 from server.cat_tools import gateway_pages
 from server.cat_tools import pages as cat_tools_pages
 from server.clients import pages as clients_pages
-from server.core import access, api, forms, monitoring, openapi, web
+from server.core import access, api, forms, monitoring, openapi, uploads, web
 from server.core.actions import all_actions
 from server.core.services import Services
 from server.delivery import pages as delivery_pages
@@ -80,6 +80,8 @@ _RESEARCH_TABS = [
 """Listed together under one tab, away from the paid job."""
 _HOMES = {"reviewer": "review.next_segment", "vendor": "vendor.results"}
 """The endpoint that each role's link leads to."""
+_GUESTS_UPLOADS = "round_trips.take_back", "vendor.new_model"
+"""Where someone other than a manager may send files."""
 
 _WITH_COOKIES = [
     forms.blueprint,
@@ -130,6 +132,7 @@ def create_app(services: Services) -> Flask:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=services.settings.base_url.startswith("https:"),
         MAX_CONTENT_LENGTH=MAX_FILE_BYTES,
+        MAX_FORM_PARTS=uploads.MAX_FORM_PARTS,
         WTF_CSRF_TIME_LIMIT=None,
         HOMES=_HOMES,
     )
@@ -137,6 +140,7 @@ def create_app(services: Services) -> Flask:
     app.jinja_env.filters.update(labelled=labelled, language=language_name, number="{:,.0f}".format)
     app.jinja_env.globals.update(tabs=_TABS, research_tabs=_RESEARCH_TABS, action_url=_action_url)
 
+    app.before_request(partial(uploads.limit_request, _GUESTS_UPLOADS))
     csrf = CSRFProtect(app)
     protocol = wire.protocol_routes(partial(ServerTranslatorApi.for_token, services))
     for blueprint in (protocol, linguist_routes(partial(ServerLinguistApi, services)), *_WITH_TOKENS):
@@ -149,6 +153,7 @@ def create_app(services: Services) -> Flask:
 
     app.after_request(_harden)
     app.register_error_handler(HTTPException, _refusal)
+    app.register_error_handler(RequestEntityTooLarge, lambda _: _refusal(uploads.too_large()))
     app.register_error_handler(InputError, _mistake)
     return app
 

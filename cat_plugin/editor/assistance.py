@@ -1,9 +1,10 @@
 """The HTTP calls of the aids, written once for the server and the agent. `assist.messages` has their JSON."""
 
+import random
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from flask import Blueprint
@@ -19,7 +20,10 @@ from postedit.files import UserFile
 if TYPE_CHECKING:
     from assist.assistant import Assistant
 
-_LOADED_PROJECTS = 16
+_IDLE_SECONDS = 3600
+_MOST_PAIRS = 3_000_000
+"""In all loaded assistants together."""
+_PAIRS_FOR_ITSELF = 5000
 
 
 class Resources(Protocol):
@@ -43,6 +47,7 @@ class _Loaded:
         self._turn = threading.Lock()
         self._assistant: Assistant | None = None
         self._stamp, self._cursor = "", 0
+        self.used_at, self.pairs = time.monotonic(), _PAIRS_FOR_ITSELF
 
     @contextmanager
     def assistant(self, resources: Resources, *, catch_up: bool) -> Iterator["Assistant"]:
@@ -57,7 +62,30 @@ class _Loaded:
                     self._assistant.learn(news.examples)
                     self._cursor = news.cursor
                     news = resources.news(self._cursor)
+                self.pairs = _PAIRS_FOR_ITSELF + self._assistant.size
             yield self._assistant
+
+
+class _Shelf:
+    """The assistants of the projects that people are working in."""
+
+    def __init__(self) -> None:
+        self._turn, self._loaded = threading.Lock(), dict[object, _Loaded]()
+
+    def get(self, project: object) -> _Loaded:
+        with self._turn:
+            if project not in self._loaded:
+                self._make_room()
+                self._loaded[project] = _Loaded()
+            self._loaded[project].used_at = time.monotonic()
+            return self._loaded[project]
+
+    def _make_room(self) -> None:
+        since = time.monotonic() - _IDLE_SECONDS
+        self._loaded = {project: loaded for project, loaded in self._loaded.items() if loaded.used_at > since}
+        while sum(loaded.pairs for loaded in self._loaded.values()) > _MOST_PAIRS:
+            # By chance, as among projects that take turns the least recently used is the next to be needed.
+            del self._loaded[random.choice(list(self._loaded))]
 
 
 class AssistanceApi:
@@ -129,5 +157,5 @@ class AssistanceApi:
 
 
 def assistance_routes(resources_for_token: Callable[[str], Resources]) -> Blueprint:
-    loaded = lru_cache(_LOADED_PROJECTS)(lambda _project: _Loaded())
+    loaded = _Shelf().get
     return routes_of(AssistanceApi, "assistance", lambda token: AssistanceApi(resources_for_token(token), loaded))

@@ -57,8 +57,13 @@ def stream_xml(file: UserFile, *names: str) -> Iterator[Element]:
 def check_markup(*parts: UserFile) -> None:
     """Refuse a file with too much markup, in all of its parts together."""
     large = sum(len(data) for _, data in parts) > len("<a>") * MAX_MARKUP
-    if large and sum(data.count(b"<") + data.count(b"=") for _, data in parts) > MAX_MARKUP:
+    if large and sum(markup_in(data) for _, data in parts) > MAX_MARKUP:
         raise parts[0].error(f"the XML holds more than {MAX_MARKUP:,} tags and attributes. Split it.")
+
+
+def markup_in(data: bytes) -> int:
+    """About how many tags and attributes XML has, without parsing it."""
+    return data.count(b"<") + data.count(b"=")
 
 
 def _admit(file: UserFile) -> None:

@@ -12,6 +12,7 @@ from postedit.zips import Allowance
 from server.core import access
 from server.core.actions import Action, all_actions
 from server.core.refilling import BOOKKEEPING
+from server.core.uploads import read_uploads
 from server.core.web import PROJECT_PATH, services
 from server.store.tables import Account
 
@@ -50,13 +51,5 @@ def form_fields(action: Action) -> dict[str, Any]:
     lists = {field.name for field in action.fields if field.is_list}
     given: dict[str, list[Any]] = {name: values for name, values in request.values.lists() if name not in BOOKKEEPING}
     allowance = Allowance()
-    for name, uploads in request.files.lists():
-        # A browser sends a nameless part for an empty file field, and some send the whole path.
-        named = [
-            (upload.filename.replace("\\", "/").rpartition("/")[2], upload) for upload in uploads if upload.filename
-        ]
-        given[name] = []
-        for file_name, upload in named:
-            given[name].append(file := UserFile.of(file_name, upload.read()))
-            allowance.spend(file, "file", len(file.data))  # it may have been gzipped
+    given |= {name: read_uploads(uploads, allowance) for name, uploads in request.files.lists()}
     return {name: values if name in lists else values[-1] for name, values in given.items() if values}

@@ -96,7 +96,7 @@ class ServerTranslatorApi:
 
     def record(self, batch: protocol.Batch) -> protocol.Receipt:
         events, unreadable = read_events(batch)
-        with self.services.store.write() as db:
+        with versioning.transaction_for(self.services.store, {event.segment for event in events.values()}) as db:
             receipt = versioning.record(db, self.person, events)
             if batch.mark is not None:
                 refused = {rejection.index for rejection in receipt.rejected}

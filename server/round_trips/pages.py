@@ -9,10 +9,10 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from reports.output.sheets import Sheet, csv_bytes
 from server.core import web
-from server.core.actions import Done, all_actions
-from server.core.api import form_fields
+from server.core.actions import Done
 from server.core.forms import tell
 from server.core.levels import level_of
+from server.core.uploads import guests_files
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
@@ -67,9 +67,10 @@ def download(person: Person, project: Project, package_id: int) -> ResponseRetur
 @web.person_page(blueprint, "/tools/files/return", "translator", method="POST")
 def take_back(person: Person, project: Project) -> ResponseReturnValue:
     services = web.services()
-    if not (uploads := form_fields(all_actions()["import-files"]).get("files")):
-        raise InputError("Choose the files to return.")
-    batch = read_batch(services, project, person, uploads)
+    with guests_files("files") as uploads:
+        if not uploads:
+            raise InputError("Choose the files to return.")
+        batch = read_batch(services, project, person, uploads)
     with services.store.write(long=True) as db:
         imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
         by_packages = bool(packages.packages_of(db, person))

@@ -2,7 +2,8 @@
 
 import secrets
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +17,7 @@ from broker.race.outcomes import LEFT_OUT, outcome_of
 from postedit.distance import edit_distance
 from postedit.earnings import Calendar, Earning, earnings
 from postedit.errors import InputError
-from postedit.events import AnyEvent, Aside, Event, Offer, Open, Return, Revise, Undo, at_level, recorded_at
+from postedit.events import AnyEvent, Aside, Event, Offer, Open, Return, Revise, Save, Undo, at_level, recorded_at
 from postedit.observations import Exclusion
 from postedit.protocol import Receipt, Rejection
 from postedit.undo import standing
@@ -27,13 +28,22 @@ from server.race import ledger
 from server.segments.asides import keep_aside
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
-from server.store import append_rows, chunks, lock_project
+from server.store import Store, append_rows, chunks, is_long, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
 
 CHECK_CHARS = 8
 """How much of a source's digest is the segment's `check`."""
 
+MAX_SEGMENT_EVENTS = 100_000
+"""Beyond this a segment takes only what holds its text."""
+
+_BEYOND_A_BRIEF_LOG = (
+    sa.select(col(StoredEvent.seq))
+    .where(col(StoredEvent.segment_id).in_(sa.bindparam("ids", expanding=True)))
+    .offset(10_000)
+    .limit(1)
+)
 _DECODER = msgspec.json.Decoder(AnyEvent)
 _ENCODER = msgspec.json.Encoder()
 _Row = sa.Row[Any]
@@ -86,6 +96,18 @@ def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     return logs
 
 
+@contextmanager
+def transaction_for(store: Store, segment_ids: Collection[int]) -> Iterator[Session]:
+    """To `record` events in these segments. It is a long one if there is much to derive again."""
+    if not is_long(len(segment_ids)):
+        with store.write() as db:
+            if not db.connection().execute(_BEYOND_A_BRIEF_LOG, {"ids": list(segment_ids)}).first():
+                yield db
+                return
+    with store.write(long=True) as db:
+        yield db
+
+
 def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: Container[int] = ()) -> Receipt:
     """Store each event once. They are keyed by their place in the batch, which rejections cite.
 
@@ -121,6 +143,8 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
                 rejected.append(Rejection(index, f"Another event has the id {event.id}."))
         elif cited is not None and (cited not in draws or draws[cited].segment_id != event.segment):
             rejected.append(Rejection(index, f"Draw {cited} was not made for segment {event.segment}."))
+        elif len(log.stored) >= MAX_SEGMENT_EVENTS and not isinstance(event, Save | Undo):
+            rejected.append(Rejection(index, f"A segment keeps {MAX_SEGMENT_EVENTS:,} events, and then only its text."))
         elif recorded_at(event, level):
             late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
             late = late or index in set_aside

@@ -1,0 +1,121 @@
+"""Uploads, within limits that cover the whole request once it is unpacked, and that fit the sender's role."""
+
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from flask import request, session
+from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import RequestEntityTooLarge
+
+from postedit.cell_limit import MOST_CELLS
+from postedit.errors import InputError
+from postedit.files import GZIP_SIGNATURE, UserFile
+from postedit.formats import is_bilingual
+from postedit.formats.archives.archive import is_archive
+from postedit.formats.logs import log_kind
+from postedit.formats.xml import markup_in
+from postedit.zips import MAX_MEMBERS, SIGNATURE, Allowance, members_of
+
+MAX_FORM_BYTES = 2 * 2**20
+"""Of a form without files."""
+MAX_FORM_PARTS = MAX_MEMBERS + 100
+"""Its files and fields."""
+
+# A guest is a translator, reviewer or vendor. These keep a request of theirs under 500 MB of memory.
+GUEST_BYTES = 100 * 2**20
+GUEST_TEXT_BYTES = 40 * 2**20
+"""What is read: not a package's reference material, nor the document that Trados embeds in an SDLXLIFF."""
+GUEST_MARKUP = 1_500_000
+GUEST_LINES = 400_000
+GUEST_CELLS = 2_000_000
+
+_EMBEDDED = re.compile(rb"<internal-file\b[^<]*")
+_XML = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
+
+
+def limit_request(guests_uploads: Container[str]) -> None:
+    """Lower the limit for all but a manager, before any form is read. Guests upload to these endpoints."""
+    if "manager" not in session and request.blueprint != "manage":
+        request.max_content_length = GUEST_BYTES if request.endpoint in guests_uploads else MAX_FORM_BYTES
+
+
+def read_uploads(uploads: Iterable[FileStorage], allowance: Allowance) -> list[UserFile]:
+    files = []
+    for upload in uploads:
+        # A browser sends a nameless part for an empty file field, and some send the whole path.
+        if name := (upload.filename or "").replace("\\", "/").rpartition("/")[2]:
+            files.append(_gunzipped(UserFile(name, upload.read()), allowance))
+    return files
+
+
+@contextmanager
+def guests_files(field: str) -> Iterator[list[UserFile]]:
+    """The files in a field of a translator's, reviewer's or vendor's form. Read them within the block."""
+    allowance = Allowance(GUEST_BYTES)
+    files = read_uploads(request.files.getlist(field), allowance)
+    _admit(files, allowance)
+    before = MOST_CELLS.set(GUEST_CELLS)
+    try:
+        yield files
+    finally:
+        MOST_CELLS.reset(before)
+
+
+def too_large() -> RequestEntityTooLarge:
+    """A refusal that names the limit which this request has met, as Werkzeug's does not."""
+    most_bytes = request.max_content_length or 0
+    if (request.content_length or 0) > most_bytes:
+        return RequestEntityTooLarge(f"This request may hold {most_bytes >> 20} MB at most. Send less at a time.")
+    kilobytes = (request.max_form_memory_size or 0) // 1000
+    return RequestEntityTooLarge(f"A form may hold {MAX_MEMBERS:,} files at most, and {kilobytes} kB in a field.")
+
+
+def _gunzipped(file: UserFile, allowance: Allowance) -> UserFile:
+    file = UserFile.of(*file, most_bytes=allowance.most_bytes)
+    allowance.spend(file, "file", len(file.data), 1)
+    return file
+
+
+def _admit(files: Sequence[UserFile], allowance: Allowance) -> None:
+    """Refuse files that hold too much between them. Nothing is parsed for this."""
+    text_bytes = markup = lines = 0
+    for file in _parts_to_read(files, allowance):
+        data = file.data
+        text_bytes += len(data)
+        if _XML.match(data):
+            markup += markup_in(data)
+            if markup <= GUEST_MARKUP:
+                text_bytes -= sum(found.end() - found.start() for found in _EMBEDDED.finditer(data))
+        else:
+            markup += data.count(b",")
+            lines += max(data.count(b"\n"), data.count(b"\r"))
+        for count, most, what in (
+            (markup, GUEST_MARKUP, f"{GUEST_MARKUP:,} tags, attributes or values"),
+            (text_bytes, GUEST_TEXT_BYTES, f"{GUEST_TEXT_BYTES >> 20} MB of text"),
+            (lines, GUEST_LINES, f"{GUEST_LINES:,} lines"),
+        ):
+            if count > most:
+                raise InputError(
+                    f"{file.name}: with this, the upload holds more than {what}. "
+                    "Send less at a time, or give it to your project manager."
+                )
+
+
+def _parts_to_read(files: Sequence[UserFile], allowance: Allowance) -> Iterator[UserFile]:
+    """However deep they are packed. Each has the name of the upload that it is in."""
+    for upload in files:
+        waiting = [upload]
+        while waiting:
+            file = waiting.pop()
+            if file.data.startswith(GZIP_SIGNATURE):
+                waiting.append(_gunzipped(file, allowance))
+            elif file.data.startswith(SIGNATURE):
+                members = (UserFile(member.path, member.data) for member in members_of(file, allowance))
+                waiting += filter(_is_read, members) if is_archive(file) and not log_kind(file) else members
+            else:
+                yield UserFile(upload.name, file.data)
+
+
+def _is_read(member: UserFile) -> bool:
+    return is_bilingual(member) or is_archive(member) or member.suffix in (".xml", ".sdlproj") or bool(log_kind(member))
