@@ -1,6 +1,7 @@
 """How long others' syncs wait for a manager's actions on 100,000 segments: `python -m benchmarks.long_work`."""
 
 import random
+import re
 import shutil
 import tempfile
 import threading
@@ -18,9 +19,7 @@ from benchmarks.figures import Figures
 from benchmarks.growth import command_seconds
 from benchmarks.load import served
 from postedit.files import UserFile
-from postedit.formats import write_job
 from postedit.formats.tmx import write_tmx
-from postedit.segments import Translation
 from server.backup import restore
 from server.core.services import Services
 from server.people.tasks import expire_keystrokes
@@ -44,8 +43,10 @@ def texts(count: int, seed: int) -> list[str]:
     return [" ".join(rng.choices(words, k=10)).capitalize() + "." for _ in range(count)]
 
 
-def xliff(name: str, sources: list[str]) -> UserFile:
-    units = "".join(f'<trans-unit id="{n}"><source>{source}</source></trans-unit>' for n, source in enumerate(sources))
+def xliff(name: str, sources: list[str], translated: bool = False) -> UserFile:
+    target = '<target state="translated">{2}</target>' if translated else ""
+    unit = f'<trans-unit id="{{0}}"><source>{{1}}</source>{target}</trans-unit>'
+    units = "".join(unit.format(number, source, source.upper()) for number, source in enumerate(sources))
     file = f'<file original="job" source-language="en" target-language="de"><body>{units}</body></file>'
     return UserFile(name, f'<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">{file}</xliff>'.encode())
 
@@ -112,7 +113,7 @@ def steps(server: Server, store: Store, size: int, folder: Path) -> Iterator[_St
     yield action("add-engine", new, "with a table", spec="alpha=file", outputs=outputs)
     yield action("leave-trial", new)
     yield action("join-trial", new, trial="Manuals")
-    yield action("add-memory", new, tmx=tmx(sources))
+    yield action("add-memory", new, tmx=tmx([*sources[: size // 50], *(f"Part {number}" for number in range(size))]))
     yield action("add-memory", new, "of one unit", tmx=tmx(["One more."]))
     yield action("remove-memory", new)
     yield action("set-glossary", new, glossary=table("terms.csv", ["en", "de"], [[s[:20], s[20:40]] for s in sources]))
@@ -122,11 +123,11 @@ def steps(server: Server, store: Store, size: int, folder: Path) -> Iterator[_St
     yield action("invite", new, name="Cem")
     yield action("assign", new, file=job.name, translator="Cem")
     yield action("package", new, translator="Cem")
-    returned = UserFile(job.name, write_job(job, {n: Translation(text.upper(), True) for n, text in enumerate(sources)}))
-    yield action("import-files", new, files=[returned], name="Cem", step="translation")
-    yield action("undo-return", new, number=server.do("list-returns", new)["files"][0]["id"])
+    yield action("import-files", new, files=[xliff(job.name, sources, translated=True)], name="Cem", step="translation")
+    yield action("undo-return", new, number=1)
     yield action("erase-person", new, "who did no work", name="Ben")
     yield action("upload", new, files=[xliff("more.xlf", texts(size, 2))])
+    yield action("remove-file", new, file="more.xlf")
     yield action("delete-project", new, "with a glossary", name="New")
 
     yield action("review-copy", WORKED, file="job.xlf", reviewer="Rita")
@@ -154,7 +155,7 @@ def expire_all(server: Server) -> None:
         expire_keystrokes(services)
 
 
-def measure(figures: Figures, folder: Path, database: str | None, size: int) -> None:
+def measure(figures: Figures, folder: Path, database: str | None, size: int, only: str) -> None:
     server = Server(folder, database)
     sources = texts(2000, 3)
     others = [Syncing(server.translator(server.project(sources, (), **where))) for where in ({}, {"trial": "Manuals"})]
@@ -162,6 +163,8 @@ def measure(figures: Figures, folder: Path, database: str | None, size: int) -> 
         for other in others:
             other.start()
         for name, step in steps(server, store, size, folder):
+            if not re.search(only, name):
+                continue
             for other in others:
                 other.longest_since_asked()
             start = time.perf_counter()
@@ -178,8 +181,9 @@ def measure(figures: Figures, folder: Path, database: str | None, size: int) -> 
 @click.command()
 @click.argument("databases", nargs=-1, type=click.Choice(["sqlite", "postgresql"]))
 @click.option("--segments", default=100_000)
-@click.option("--store", type=click.Path(path_type=Path), help="A folder to keep the finished project in for next time.")
-def main(databases: tuple[str, ...], segments: int, store: Path | None) -> None:
+@click.option("--store", type=click.Path(path_type=Path), help="A folder that keeps the finished project.")
+@click.option("--only", default="", help="A pattern for the steps' names. Some need earlier ones.")
+def main(databases: tuple[str, ...], segments: int, store: Path | None, only: str) -> None:
     with Figures() as figures, tempfile.TemporaryDirectory() as temporary, ExitStack() as running:
         built = store or Path(temporary, "built")
         if not built.exists():
@@ -190,7 +194,7 @@ def main(databases: tuple[str, ...], segments: int, store: Path | None) -> None:
             if name == "postgresql":
                 with closing(Store(url := running.enter_context(cluster(durable=True))())) as target:
                     restore(folder / "tryandsee.db", target)
-            measure(figures, folder, url, segments)
+            measure(figures, folder, url, segments, only)
 
 
 if __name__ == "__main__":

@@ -19,8 +19,6 @@ from benchmarks.figures import Figures
 from benchmarks.load import served
 from benchmarks.long_work import WORKED, build_store, texts
 from benchmarks.long_work import xliff as job_of
-from postedit.formats import write_job
-from postedit.segments import Translation
 from server.core import uploads
 from tests.harness import Server, Translator, Visitor, table
 from tests.server.core.test_limits import MB, workbook, xliff, zipped
@@ -92,9 +90,8 @@ def requests_of(server: Server, segments: int) -> Iterator[_Request]:
         (vendor, ("/vendor/", "/vendor/post-edits.xlsx", "/vendor/sources.xlsx")),
     ):
         yield from ((f"GET {path}", partial(visitor.get, path)) for path in paths)
-    job = job_of("job.xlf", sources := texts(segments, 0))
-    done = write_job(job, {n: Translation(source.upper(), True) for n, source in enumerate(sources)})
-    yield "the whole job, returned", partial(browser.post, "/tools/files/return", files={"files": (job.name, done)})
+    done = job_of("job.xlf", texts(segments, 0), translated=True)
+    yield "the whole job, returned", partial(browser.post, "/tools/files/return", files={"files": done})
 
 
 def peak_mb(pid: int) -> float:
