@@ -54,7 +54,7 @@ def tables(figures: Figures) -> None:
             figures.show(f"{name}: {key} (even split: {theirs[key]:,.0f})", ours[key])
         savings.append([theirs[key] / ours[key] for key in ("mean_segments", "mean_excess_edits")])
         figures.show(f"{name}: fewer segments", savings[-1][0], "times", at_least=2.5)
-        figures.show(f"{name}: wrong verdicts", ours["wrong_rate"], at_most=_allowed(RUNS))
+        figures.show(f"{name}: wrong verdicts", ours["wrong_rate"], at_most=allowed(RUNS))
         world = TableWorld(read_observations(UserFile.open(path)), ENGINES_ONLY)
         world.stop_sharing()
         savings_unshared.append(theirs["mean_segments"] / _simulate(world).mean_segments)
@@ -89,7 +89,7 @@ def other_tables(figures: Figures) -> None:
         distances = np.array([[row.edit_distance for row in rows if row.engine == engine] for engine in world.engines])
         segments, wrong, _ = np.mean([even_split(distances.T, rng, 5000, 0.02) for _ in range(RUNS)], 0)
         figures.show(f"{name}: fewer segments than {segments:,.0f}", segments / ours.mean_segments, "times")
-        figures.show(f"{name}: wrong (even split: {wrong:g})", ours.wrong_rate, at_most=_allowed(RUNS))
+        figures.show(f"{name}: wrong (even split: {wrong:g})", ours.wrong_rate, at_most=allowed(RUNS))
 
 
 def hard_cases(figures: Figures, trials: int) -> None:
@@ -100,7 +100,7 @@ def hard_cases(figures: Figures, trials: int) -> None:
     for name, case in {**CASES, "race on the real times of toral2018_novel": Case(real_times, on_time)}.items():
         for kind, rate in errors(case, trials)._asdict().items():
             if kind != "speed_interval_missed" or case.world.times is not None:
-                figures.show(f"{name}: {kind.replace('_', ' ')}", rate, at_most=_allowed(trials))
+                figures.show(f"{name}: {kind.replace('_', ' ')}", rate, at_most=allowed(trials))
 
 
 def habits(figures: Figures, trials: int) -> None:
@@ -112,7 +112,7 @@ def habits(figures: Figures, trials: int) -> None:
             rows.append((is_misled(habit, job.standings), job.standings[-1].verdict != "not_enough_data"))
         misled, decided = np.mean(rows, 0)
         name = f"{habit.__name__.replace('_', ' ')} ({decided:.0%} end with a verdict)"
-        figures.show(f"{name}: wrong verdict", misled, at_most=_allowed(trials))
+        figures.show(f"{name}: wrong verdict", misled, at_most=allowed(trials))
 
 
 def slower(figures: Figures, trials: int) -> None:
@@ -125,7 +125,7 @@ def slower(figures: Figures, trials: int) -> None:
             rows.append((any(chosen), chosen[-1]))
         ever, finally_ = np.mean(rows, 0)
         figures.show(f"{extra:.0%} more time: recommended at some look", ever)
-        figures.show(f"{extra:.0%} more time: recommended after 3,000 segments", finally_, at_most=_allowed(trials))
+        figures.show(f"{extra:.0%} more time: recommended after 3,000 segments", finally_, at_most=allowed(trials))
 
 
 def files(figures: Figures, trials: int) -> None:
@@ -230,7 +230,7 @@ def _simulate(world: TableWorld) -> Summary:
     return summarise(world, (run(world, ENGINES_ONLY, np.random.default_rng(seed), 100_000) for seed in range(RUNS)))
 
 
-def _allowed(trials: int) -> float:
+def allowed(trials: int) -> float:
     """5%, and two standard errors of sampling."""
     return round(0.05 + 2 * math.sqrt(0.05 * 0.95 / trials), 3)
 

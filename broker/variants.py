@@ -14,11 +14,11 @@ def family_of(spec: EngineSpec) -> str:
     return _given(spec, Ingredients()).fingerprint
 
 
-def variants_of(spec: EngineSpec) -> list[EngineSpec]:
-    """Bare, with terms, with matches and with all, as far as its kind can use them. The engine itself may be one."""
-    usable = spec.adapter.context_settings
+def variants_of(spec: EngineSpec, source_lang: str, target_lang: str) -> list[EngineSpec]:
+    """Bare, with terms, with matches and with all, as far as it can use them. The engine itself comes first."""
+    usable = [key for key in spec.adapter.context_settings if _can_use(spec, key, source_lang, target_lang)]
     if not usable:
-        raise InputError(f"{spec.name} is of the kind {spec.kind}, which takes no context, so it has no variants.")
+        raise InputError(f"{spec.name} takes no context as it is set up, so it has no variants.")
     most = Ingredients(**{key: getattr(spec.ingredients, key) or getattr(_USUAL, key) for key in usable})
     recipes = {
         "bare": Ingredients(),
@@ -46,6 +46,17 @@ def ingredients_in_words(spec: EngineSpec) -> str:
         "length limits": given.length_limit,
     }
     return ", ".join(words for words, is_given in parts.items() if is_given)
+
+
+def _can_use(spec: EngineSpec, key: str, source_lang: str, target_lang: str) -> bool:
+    """Some services take terms only in some pairs, or not beside a glossary of the user's own."""
+    try:
+        EngineSpec.parse(str(_given(spec, Ingredients(**{key: getattr(_USUAL, key)})))).refuse_pair(
+            source_lang, target_lang
+        )
+    except InputError:
+        return False
+    return True
 
 
 def _given(spec: EngineSpec, ingredients: Ingredients) -> EngineSpec:

@@ -6,7 +6,7 @@ import numpy as np
 
 from postedit.intervals import Interval
 from postedit.scores.batch import chrf_counts
-from postedit.scores.ngrams import chrf
+from postedit.scores.ngrams import Counts, chrf
 from reports.shortlist.findings import Ranked
 from reports.shortlist.sampling import Sentence
 from reports.stats.arrays import Floats
@@ -28,15 +28,18 @@ class Scoring:
     def __init__(
         self, sentences: Sequence[Sentence], outputs: Mapping[str, Sequence[str]], families: Mapping[str, str]
     ) -> None:
-        self._sentences, self._outputs = sentences, outputs
-        self._references = [sentence.reference for sentence in sentences]
-        counts = {engine: chrf_counts(texts, self._references) for engine, texts in outputs.items()}
-        self._scores = {engine: self._resampled(rows) for engine, rows in counts.items()}
+        references = [sentence.reference for sentence in sentences]
+        counts = {engine: chrf_counts(texts, references) for engine, texts in outputs.items()}
+        self._outputs, self._scores = outputs, {engine: _resampled_chrf(rows) for engine, rows in counts.items()}
+        self._untranslated = _resampled_chrf(
+            chrf_counts([sentence.passage.source for sentence in sentences], references)
+        )
         is_long = np.array([sentence.words >= _LONG_WORDS for sentence in sentences])
-        copies = {engine: np.count_nonzero(chrf(rows)[is_long] >= _NEARLY_THE_SAME) for engine, rows in counts.items()}
+        copies = {engine: int((chrf(rows)[is_long] >= _NEARLY_THE_SAME).sum()) for engine, rows in counts.items()}
         self.flattered = _standing_out(copies, families, max(_FLATTERED_SENTENCES, _FLATTERED_SHARE * is_long.sum()))
         self.best_first = sorted(outputs, key=lambda engine: -self._scores[engine][0])
         self.yardstick = next(engine for engine in self.best_first if engine not in self.flattered)
+        self._copied_share = copies[self.yardstick] / max(int(is_long.sum()), 1)
 
     def ranked(self, engine: str) -> Ranked:
         behind, allowance = self._gap(self.yardstick, engine), self._allowance(engine)
@@ -56,7 +59,7 @@ class Scoring:
             return True, "It may be flattered, so no rival is measured against it."
         if behind.low > allowance:
             return False, f"It is at least {behind.low:.1f} behind, and a reference explains {allowance:.1f}."
-        if self.flattered and self._is_useless(engine):
+        if self._is_useless(engine):
             return False, "It is no closer to the references than the untranslated source is."
         if engine == self.yardstick:
             return True, f"It has the highest chrF{' of the rest' if self.flattered else ''}."
@@ -71,16 +74,18 @@ class Scoring:
 
     def _allowance(self, engine: str) -> float:
         likeness = float(chrf(chrf_counts(self._outputs[engine], self._outputs[self.yardstick]).sum(0)))
-        return max(LEAST_ALLOWANCE, _ALLOWANCE_PER_DIFFERENCE * (100 - likeness))
+        # Where the memory reads like the yardstick's output, it may have been post-edited from it or its like.
+        unearned = self._copied_share * (100 - float(self._scores[engine][0]))
+        return max(LEAST_ALLOWANCE, _ALLOWANCE_PER_DIFFERENCE * (100 - likeness), unearned)
 
     def _is_useless(self, engine: str) -> bool:
         """Whether it is behind the leader, flattered or not, and shown to gain nothing on the source itself."""
-        sources = [sentence.passage.source for sentence in self._sentences]
-        gain = _interval(self._scores[engine] - self._resampled(chrf_counts(sources, self._references)), -100)
+        gain = _interval(self._scores[engine] - self._untranslated, -100)
         return gain.high < LEAST_ALLOWANCE < self._gap(self.best_first[0], engine).low
 
-    def _resampled(self, counts: Floats) -> Floats:
-        return resampled(chrf, counts, np.arange(len(counts)))
+
+def _resampled_chrf(counts: Counts) -> Floats:
+    return resampled(chrf, counts.astype(float), np.arange(len(counts)))
 
 
 def _standing_out(copies: Mapping[str, int], families: Mapping[str, str], least: float) -> set[str]:

@@ -12,6 +12,8 @@ from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 if TYPE_CHECKING:
     import polars as pl
 
+    from assist.glossary import Glossary
+
 _FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
 
 
@@ -40,6 +42,7 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--mt-discount", metavar="PERCENT", default="0", help="The cut in the word rate for words with MT.")
 @click.option("--cost", "costs", metavar="ENGINE=AMOUNT", multiple=True, help="An engine's cost for 1,000 words.")
 @click.option("--currency", metavar="CODE", default="EUR", show_default=True, help="Of the rates and costs.")
+@click.option("--glossary", type=INPUT_FILE, help="TBX or a table, for each engine's term hits in one language pair.")
 @click.option("--statement", type=OUTPUT_FILE, help="Write what each translator is owed, as .csv or .xlsx.")
 @click.option("--research", is_flag=True, help="Add the research questions and post-editese. Slower.")
 def command(
@@ -58,6 +61,7 @@ def command(
     mt_discount: str,
     costs: tuple[str, ...],
     currency: str,
+    glossary: Path | None,
     statement: Path | None,
     research: bool,
     **wanted: str | None,
@@ -106,7 +110,10 @@ def command(
     if dates and frame["date"].is_null().all():
         raise InputError("--since and --until need a table with a date column, and these files have no dates.")
     title = ", ".join(file.name for file in files[:3]) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
-    report = build_report(frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs)
+    glossaries = _glossaries(glossary, frame) if glossary else {}
+    report = build_report(
+        frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs, glossaries=glossaries
+    )
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
     add_appendices(report, columns, reviews, research)
@@ -117,6 +124,18 @@ def command(
         sheet = statements.statement(pay_lines(frame, rates, filters))
         write_whole(statement, sheet_bytes(sheet, statement.suffix.lower()[1:]))
     click.echo(render(report, output_format), nl=False)
+
+
+def _glossaries(path: Path, frame: "pl.DataFrame") -> "dict[str, Glossary]":
+    from assist.glossary import Glossary
+    from assist.glossary_files import read_glossary
+    from postedit.files import UserFile
+    from reports.inputs.tables import UNKNOWN_LANGUAGE
+
+    pairs = frame.select("source_lang", "target_lang").unique().rows()
+    if len(pairs) != 1 or UNKNOWN_LANGUAGE in pairs[0]:
+        raise InputError("--glossary needs work in one language pair. Where the files name none, give --from and --to.")
+    return dict.fromkeys(frame["project"].unique(), Glossary(read_glossary(UserFile.open(path), *pairs[0]), *pairs[0]))
 
 
 def _read(

@@ -12,7 +12,9 @@ from broker.batches import Reply
 from broker.engines.file import matched, read_outputs
 from broker.fanout import FanOut
 from broker.spec import EngineSpec, split_settings
+from broker.variants import variants_of
 from postedit.checks.code import is_damaged
+from postedit.context import Ingredients
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tags import coded, labelled
@@ -20,11 +22,13 @@ from server.core.actions import Done, Scope, action
 from server.core.steering import batch_of, is_shared, must_steer
 from server.engines import rights
 from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
-from server.engines.roster import engine_named, enter_engine, find_engine, set_spec
+from server.engines.roster import current_engines, engine_named, enter_engine, find_engine, set_spec
 from server.engines.setup import sample_in
 from server.engines.tables import Output
 from server.engines.usage import EngineUse, Sending, sendings, trial_sources, use_of_engines
+from server.files.assets import Pool
 from server.files.intake import digest
+from server.files.tables import GlossaryEntry, MemoryEntry
 from server.race.state import changing_race
 from server.store.tables import IN_JOB, Segment, Trial
 
@@ -97,6 +101,35 @@ def _refuse_ended(trial: Trial, spec: EngineSpec, after_end: bool) -> None:
     if trial.ended and not after_end:
         cause = f"The trial has ended, so {spec.name} would get no text."
         raise InputError(f"{cause} To go on with it, add it with after-end, and end the trial with it.", on_page=cause)
+
+
+@action()
+def add_variants(scope: Scope, *, engine: str) -> Done:
+    """Enter an engine bare, with terms, with matches and with all its context, to see what each of those buys."""
+    with scope.writing() as (db, project):
+        must_steer(db, scope.account, project.trial)
+        spec = usable_spec(project, engine_named(db, project.trial, engine))
+        rights.check_spending(scope.account, spec)
+        if project.trial.ended:
+            raise InputError("The trial has ended, so variants would get no text.")
+        known = {other.fingerprint for other in current_engines(db, project.trial)}
+        variants = variants_of(spec, project.source_lang, project.target_lang)
+        names = [enter_engine(db, project, new).name for new in variants if new.fingerprint not in known]
+        wanted, pool = Ingredients.for_all(variant.ingredients for variant in variants), Pool.of(project)
+        lacking = [
+            asset
+            for asset, is_wanted, table in (
+                ("glossary", wanted.terms, GlossaryEntry),
+                ("memory", wanted.matches, MemoryEntry),
+            )
+            if is_wanted and not db.exec(select(table.id).where(pool.entries(table)).limit(1)).first()
+        ]
+    if not names:
+        return Done(f"The trial has the variants of {spec.name} already.")
+    warning = (
+        f"This job has no {' and no '.join(lacking)} yet. Load that before work begins, or there is little to compare."
+    )
+    return Done(f"Added {', '.join(names)}. Each is billed for every segment.", warning=warning if lacking else "")
 
 
 @action()

@@ -23,6 +23,7 @@ from server.core.steering import count_projects
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
 from server.reporting.background import LONGEST_MS, in_child_process
+from server.reporting.setups import glossaries_of, setups_of
 from server.reporting.subjects import Subject
 from server.reporting.tables import BuiltReport
 from server.review.failures import failed_review_of
@@ -61,13 +62,15 @@ def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mappi
         settings=race.settings,
         rates=_rates(db, subject, projects),
         engine_costs=engine_costs(db, project) if not subject.readable or projects == 1 else {},
+        setups=setups_of(db, project),
+        glossaries=glossaries_of(db, subject),
     )
     for pair in report.pairs:
         pair.open_with_review(failed_review_of(db, trial.id, pair.recommended))
     for pair in report.pairs if 0 < len(subject.readable) < projects else ():
         pair.notes.append(
             "Other managers' jobs count in the figures, without their text or names. "
-            "Reviews, HTER, chrF and BLEU cover only yours."
+            "Reviews, term hits, HTER, chrF and BLEU cover only yours."
         )
     return report
 

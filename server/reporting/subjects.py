@@ -39,6 +39,11 @@ class Subject:
     def project(self, db: Session) -> Project:
         return db.get_one(Project, self.project_id)
 
+    def project_names(self, db: Session) -> dict[int, str]:
+        """As the columns have them, for the projects whose text they hold."""
+        ids = self.readable or [self.project_id]
+        return _project_names(db.exec(select(Project).where(col(Project.id).in_(ids))))
+
     def is_large(self, db: Session) -> bool:
         in_trial = select(Project.id).where(Project.trial_id == self.project(db).trial_id)
         projects = col(Segment.project_id).in_(in_trial if self.readable else [self.project_id])
@@ -68,9 +73,8 @@ class _Labels:
     def __init__(self, db: Session, trial_id: int, readable: Collection[int]) -> None:
         self.readable, in_trial = set(readable), Project.trial_id == trial_id
         self.projects = db.exec(select(Project).where(in_trial).order_by(col(Project.id))).all()
-        own = {project.id: project.name for project in self.projects if project.id in self.readable}
-        others = [project for project in self.projects if project.id not in own]
-        self._projects = _told_apart(own, {project_id: f"#{project_id}" for project_id in own})
+        others = [project for project in self.projects if project.id not in self.readable]
+        self._projects = _project_names(project for project in self.projects if project.id in self.readable)
         self._projects |= _numbered("Another project", (project.id for project in others))
         self._clients = _numbered("Another client", (project.client_id for project in others if project.client_id))
         files = select(File.id, File.project_id, File.name).join(Project).where(in_trial)
@@ -114,6 +118,11 @@ class _Labels:
         for identity, project, name in rows:
             labels[project][name] = (known if project in self.readable else unknown)[identity]
         return labels
+
+
+def _project_names(projects: Iterable[Project]) -> dict[int, str]:
+    names = {project.id: project.name for project in projects}
+    return _told_apart(names, {project_id: f"#{project_id}" for project_id in names})
 
 
 def _numbered(stranger: str, keys: Iterable[_Key]) -> dict[_Key, str]:

@@ -83,11 +83,25 @@ def test_term_hits_and_untouched_proposals_are_in_every_format(work):
     assert all(words in render(report, "html").decode() for words in ("What each ingredient buys", "Term hits"))
 
 
-def test_one_step_makes_each_variant_that_the_kind_can_use():
-    assert [spec.name for spec in variants_of(LLM)] == ["llm", "llm (terms)", "llm (matches)", "llm (all)"]
-    own, bare, _, everything = variants_of(LLM.changed("matches=5,price=20"))
+def test_an_engine_has_the_variants_that_it_can_use():
+    def variants(spec, source_lang="en"):
+        return variants_of(EngineSpec.parse(str(spec)), source_lang, "de")
+
+    assert [spec.name for spec in variants(LLM)] == ["llm", "llm (terms)", "llm (matches)", "llm (all)"]
+    own, bare, _, everything = variants(LLM.changed("matches=5,price=20"))
     assert (own.ingredients.matches, everything.ingredients.matches, everything.ingredients.notes) == (5, 5, True)
     assert (bare.fingerprint, bare.settings["price"]) == (LLM.fingerprint, "20")
-    assert all(EngineSpec.parse(str(spec)) == spec for spec in variants_of(EngineSpec.parse("x" * 57 + str(LLM))))
-    with pytest.raises(InputError, match="takes no context"):
-        variants_of(EngineSpec.parse("apertium"))
+    assert all(EngineSpec.parse(str(spec)) == spec for spec in variants("x" * 57 + str(LLM)))
+    assert [spec.name for spec in variants("azure")] == ["azure", "azure (terms)"]
+    for spec, source_lang in (("apertium", "en"), ("azure", "fr")):
+        with pytest.raises(InputError, match="takes no context"):
+            variants(spec, source_lang)
+
+
+def test_analyse_counts_term_hits_with_a_glossary(analyse, saved):
+    rows = [
+        {"engine": "a", "source": f"Valve {n}", "mt": "Ventil" if n else "Hahn", "target": "Ventil"} for n in range(4)
+    ]
+    glossary = saved([{"en": "valve", "de": "Ventil"}], "terms.csv")
+    [arm] = analyse(saved(rows), "--from", "en", "--to", "de", "--glossary", glossary)["pairs"][0]["arms"]
+    assert (arm["term_hits"]["hits"], arm["untouched"]["estimate"]) == (3, 0.75)

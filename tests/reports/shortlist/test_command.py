@@ -84,8 +84,14 @@ def test_a_memory_that_was_post_edited_from_one_engine_does_not_drop_the_best(sh
     first = found["engines"][0]
     assert (first["engine"], first["flattered"], first["behind"]["high"] < -5) == ("16.ufal", True, True)
     assert {"16.uedin", "16.kit"} <= kept(found)
-    assert "15.pjait" not in kept(found)
     assert "16.ufal" in found["warnings"][1]
+
+
+def test_nor_does_one_whose_engine_stands_out_less(shared, shortlist, tmx):
+    edited = tmx((row["source"], row["target"]) for row in rows_of(shared, "iwslt_en_de") if row["engine"] == "15.kit")
+    found = shortlist(edited, *recorded(shared, "iwslt_en_de")[1:])
+    best = found["by_name"]["16.uedin"]
+    assert (found["yardstick"], best["behind"]["low"] > 3.05, best["keep"]) == ("15.kit", True, True)
 
 
 def test_a_result_seeds_a_simulation(shared, run, tryandsee, tmp_path):
