@@ -7,11 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from assist.experience import Experience, Tally
+from assist.experience import Experience
 from assist.lattice import END, Lattice
 from assist.tokens import is_word
-
-_NOTHING = Tally()
 
 
 class Evidence:
@@ -38,7 +36,7 @@ class Evidence:
     def weigh(self, typed: Sequence[str], costs: np.ndarray) -> tuple[list[str], np.ndarray]:
         """The folded words that could follow the typed ones, and a row for each."""
         lattice, history = self._lattice, (END, END, END, *typed)
-        tallies = [self._experience.following.get(history[len(history) - n :], _NOTHING) for n in (2, 1, 0)]
+        tallies = [self._experience.following(history[len(history) - n :]) for n in (2, 1, 0)]
         learned = dict.fromkeys(word for tally in tallies for word in tally.commonest if word not in lattice.numbers)
         words = [*lattice.vocabulary, *learned]
         from_paths, situation = self._from_paths(history, costs)

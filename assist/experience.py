@@ -1,6 +1,7 @@
 """What the project's confirmed segments teach: their wording, and the corrections that translators made."""
 
 from collections import Counter, defaultdict
+from sys import intern
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -13,6 +14,7 @@ _MIN_CORRECTED_CHARS = 4
 _INFLECTION = 0.75
 _STEM_CHARS = 2
 _COMMONEST = 4
+_MAX_UNTALLIED = 4
 
 
 class Tally:
@@ -20,10 +22,12 @@ class Tally:
 
     __slots__ = ("commonest", "counts", "total")
 
-    def __init__(self) -> None:
+    def __init__(self, *words: str) -> None:
         self.counts: dict[str, int] = {}
         self.commonest: list[str] = []
         self.total = 0
+        for word in words:
+            self.add(word)
 
     def add(self, word: str) -> None:
         self.counts[word] = self.counts.get(word, 0) + 1
@@ -42,8 +46,8 @@ class Spelling(NamedTuple):
 
 class Experience:
     def __init__(self) -> None:
-        self.following = defaultdict[tuple[str, ...], Tally](Tally)
-        """For up to two folded words, the words that followed. `END` also stands before the first."""
+        self._following: dict[tuple[str, ...], Tally | tuple[str, ...]] = {}
+        """Most contexts are rare, and their few words take a sixth of a tally's room."""
         self.spellings: dict[str, Spelling] = {}
         self.proposed = Counter[str]()
         self.kept = Counter[str]()
@@ -51,24 +55,29 @@ class Experience:
         self._corrections: dict[tuple[str, ...], tuple[str, bool]] = {}
         """For wrong words, the right text and whether it opened its sentence."""
 
+    def following(self, context: tuple[str, ...]) -> Tally:
+        """The words that followed up to two folded words. `END` also stands before the first."""
+        known = self._following.get(context, ())
+        return known if isinstance(known, Tally) else Tally(*known)
+
     def learn(self, target: str, mt: str = "") -> None:
         """Take in a confirmed translation, and the machine translation that it could be compared with."""
         words = [END, END]
         for start, end in spans(target):
-            words.append(word := fold(target[start:end]))
+            words.append(word := intern(fold(target[start:end])))
             self._beginning[word[:_STEM_CHARS]].add(word)
             if start or word not in self.spellings:
-                self.spellings[word] = Spelling(target[start:end], not start or target[start - 1].isspace())
+                self.spellings[word] = Spelling(intern(target[start:end]), not start or target[start - 1].isspace())
         words.append(END)
         for place in range(2, len(words)):
             for context in range(3):
-                self.following[tuple(words[place - context : place])].add(words[place])
+                self._count(tuple(words[place - context : place]), words[place])
         # A word that a translator writes is no longer one to correct.
         for place in range(2, len(words) - 1):
             for length in range(1, _MAX_CORRECTION_WORDS + 1):
                 self._corrections.pop(tuple(words[place : place + length]), None)
         if mt:
-            self._compare([fold(token) for token in tokens(mt)], words[2:-1], target)
+            self._compare([intern(fold(token)) for token in tokens(mt)], words[2:-1], target)
 
     def corrected(self, mt: str) -> str:
         """The text with the standing corrections made."""
@@ -87,7 +96,14 @@ class Experience:
 
     def commonest_beginning(self, letters: str) -> str | None:
         words = [word for word in self._beginning.get(letters[:_STEM_CHARS], ()) if word.startswith(letters)]
-        return max(sorted(words), key=lambda word: self.following[()].counts[word], default=None)
+        return max(sorted(words), key=self.following(()).counts.__getitem__, default=None)
+
+    def _count(self, context: tuple[str, ...], word: str) -> None:
+        known = self._following.get(context, ())
+        if isinstance(known, Tally):
+            known.add(word)
+        else:
+            self._following[context] = (*known, word) if len(known) < _MAX_UNTALLIED else Tally(*known, word)
 
     def _compare(self, mt: list[str], words: list[str], target: str) -> None:
         places, written = spans(target), set(words)
@@ -105,7 +121,7 @@ class Experience:
             all(0 < len(side) <= _MAX_CORRECTION_WORDS and all(map(is_word, side)) for side in (wrong, right))
             and not any(word.isdigit() for word in wrong + right)
             and len("".join(wrong).encode()) >= _MIN_CORRECTED_CHARS
-            and any(self.following[()].counts.get(word, 0) < self.proposed[word] - self.kept[word] for word in wrong)
+            and any(self.following(()).counts.get(word, 0) < self.proposed[word] - self.kept[word] for word in wrong)
             and Indel.normalized_similarity("".join(wrong), "".join(right)) < _INFLECTION
         )
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.json import Decoder, decode, encode
 
 from assist.messages import Answers, Example, News, Prefix, Reference
+from cat_plugin.agent.journal import connect
 from cat_plugin.agent.upstream import RefusedError, UnreachableError, Upstream
 from postedit.protocol import SegmentState
 
@@ -41,13 +42,13 @@ class AidsCache:
         self._memory_file = path.with_suffix(".memory")
         self._readers = ExitStack()
         self._turn = threading.Lock()
-        self._db = sqlite3.connect(path, check_same_thread=False)
+        self._db = connect(path)
         # A new file has 0, and so has one of format 1 from before formats were numbered.
         if (self._rows("PRAGMA user_version")[0][0] or 1) != _FORMAT:
             self._db.close()
             for stale in (path, *path.parent.glob(f"{self._memory_file.name}*")):
                 stale.unlink()
-            self._db = sqlite3.connect(path, check_same_thread=False)
+            self._db = connect(path)
         self._db.executescript(_TABLES)
 
     def refresh(self) -> float:

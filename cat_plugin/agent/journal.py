@@ -72,11 +72,19 @@ _FORMAT_STEPS = (
 
 _CACHED = msgspec.json.Decoder(list[tuple[int, SegmentState | None, Proposal | None]])
 _EVENT = msgspec.json.Decoder(EditorEvent)
+_CACHE_KIB = 256
 _DAY_SECONDS = 86_400
 _SEGMENTS_AT_ONCE = 200
 _DELIVERED = "NOT served AND id NOT IN (SELECT id FROM outbox)"
 
 Hold = Literal["postponed", "refused"]
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """A connection for any thread, with a small cache: the system caches the file too, and each job has several."""
+    db = sqlite3.connect(path, check_same_thread=False)
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    return db
 
 
 class Journal:
@@ -85,10 +93,10 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._writer = sqlite3.connect(path, check_same_thread=False)
+            self._writer = connect(path)
             self._upgrade()
             # A reader of its own, so that serving a proposal never waits for the disk to flush.
-            self._reader = sqlite3.connect(path, check_same_thread=False)
+            self._reader = connect(path)
         except sqlite3.Error as error:
             raise InputError(f"{path}: the journal cannot be opened: {error}.") from None
         self._writing, self._reading = threading.Lock(), threading.Lock()

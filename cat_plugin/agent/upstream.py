@@ -1,21 +1,22 @@
 """The agent's calls to the server."""
 
-import threading
+import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 import msgspec
-import requests
+from urllib3 import BaseHTTPResponse, Timeout
+from urllib3.exceptions import HTTPError
 
+from cat_plugin.agent.network import connections_to
 from postedit.errors import InputError
 from postedit.protocol import PREFIX, Problem
 
 _Reply = TypeVar("_Reply")
 
-_TIMEOUT_SECONDS = (3.05, 60)
-_CHUNK_BYTES = 2**16
+_TIMEOUT = Timeout(connect=3.05, read=60)
+_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "gzip"}
 # What a proxy or a busy server answers. It says nothing about the request.
 _TRY_LATER = {408, 429, 502, 503, 504}
 
@@ -50,7 +51,6 @@ class RefusedError(Exception):
 class Upstream:
     def __init__(self, link: Link) -> None:
         self.link = link
-        self._local = threading.local()
 
     def call(self, path: str, reply: type[_Reply], body: object = None) -> _Reply:
         """A GET, or a POST if there is a body."""
@@ -59,13 +59,13 @@ class Upstream:
 
     def fetch(self, path: str, body: object = None) -> bytes:
         with self._explained():
-            return self._response(path, body).content
+            return self._response(path, body).read()
 
     @contextmanager
     def lines(self, path: str) -> Iterator[Iterator[bytes]]:
         """A reply that is too large to hold, line by line."""
-        with self._explained(), self._response(path) as response:
-            yield response.iter_lines(_CHUNK_BYTES)
+        with self._explained(), closing(self._response(path)) as response:
+            yield iter(response)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -74,41 +74,29 @@ class Upstream:
         except msgspec.DecodeError:
             # Such as the sign-in page of a hotel's network.
             raise UnreachableError(f"{self.link.base} does not answer as a tryandsee server.") from None
-        except requests.exceptions.SSLError:
-            cure = "If your company has its own authority, set REQUESTS_CA_BUNDLE to the path of its certificate."
-            raise UnreachableError(f"The certificate of {self.link.base} is not trusted. {cure}") from None
-        except (requests.RequestException, ValueError):
+        except (HTTPError, ValueError) as error:
+            if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in error.args):
+                cure = "If your company has its own authority, set REQUESTS_CA_BUNDLE to the path of its certificate."
+                raise UnreachableError(f"The certificate of {self.link.base} is not trusted. {cure}") from None
             raise UnreachableError(f"{self.link.base} cannot be reached.") from None
 
-    def _response(self, path: str, body: object = None) -> requests.Response:
-        response = self._session().request(
+    def _response(self, path: str, body: object = None) -> BaseHTTPResponse:
+        response = connections_to(self.link.base).request(
             "GET" if body is None else "POST",
             self.link.base + PREFIX + path,
-            data=None if body is None else msgspec.json.encode(body),
-            timeout=_TIMEOUT_SECONDS,
-            allow_redirects=False,
-            stream=True,
+            body=None if body is None else msgspec.json.encode(body),
+            headers={**_HEADERS, "Authorization": f"Bearer {self.link.token}"},
+            timeout=_TIMEOUT,
+            retries=False,
+            redirect=False,
+            preload_content=False,
         )
-        if response.status_code == 200:
+        if response.status == 200:
             return response
-        content = response.content
-        message = f"{self.link.base} answers with status {response.status_code}."
-        if response.status_code < 400 or response.status_code in _TRY_LATER:
+        content = response.read()
+        message = f"{self.link.base} answers with status {response.status}."
+        if response.status < 400 or response.status in _TRY_LATER:
             raise UnreachableError(message)
         with suppress(msgspec.DecodeError):
             message = msgspec.json.decode(content, type=Problem).error
-        raise RefusedError(response.status_code, message)
-
-    def _session(self) -> requests.Session:
-        if not hasattr(self._local, "session"):
-            self._local.session = requests.Session()
-            self._local.session.headers["Content-Type"] = "application/json"
-            self._local.session.auth = self._sign
-            # A proxy from the environment cannot reach this computer's own loopback.
-            self._local.session.trust_env = urlsplit(self.link.base).hostname not in ("127.0.0.1", "localhost", "::1")
-        session: requests.Session = self._local.session
-        return session
-
-    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {self.link.token}"
-        return request
+        raise RefusedError(response.status, message)
