@@ -36,8 +36,8 @@ def accept(editor, begins):
 def test_each_condition_has_its_own_aids_by_keyboard_and_no_others(server, editor, condition):
     (project, link), replies = study(server, [condition]), []
     editor.page.on("requestfinished", lambda request: replies.append(request))
-    with editor.page.expect_response(lambda r: r.url.endswith("/help") and "slowly" in r.request.post_data):
-        editor.start(link)
+    # The first call only has the memory indexed.
+    editor.start(link).until(lambda: sum(request.url.endswith("/help") for request in replies) >= 2)
     options, prediction = condition in ("options", "both"), condition in ("prediction", "both")
     assert bool(editor.text) == (condition in ("postedit", "marked"))
     if not editor.text:
@@ -112,6 +112,7 @@ def test_right_to_left_text_is_predicted_and_post_edited(server, editor):
     assert second.target == "أغلق"
 
 
+@pytest.mark.skipif("config.option.firefox", reason="only Chromium lets a test compose")
 @pytest.mark.parametrize("condition", ["postedit", "both"])
 def test_no_shortcut_or_prediction_fires_while_an_input_method_composes(server, editor, condition):
     project, link = study(server, [condition], JAPANESE, "ja")

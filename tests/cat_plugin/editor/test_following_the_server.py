@@ -184,11 +184,11 @@ def test_an_agent_without_its_server_is_not_said_to_be_fetching(server, editor, 
 
 def test_an_idle_editor_backs_off_from_proposals_that_do_not_come(server, editor):
     translator, asked = server.translator(server.project()), []
-    epoch = translator.send([])["epoch"]
+    epoch, pending = translator.send([])["epoch"], [segment["id"] for segment in translator.segments()]
 
     def never(route):
-        asked.append(route.request.post_data_json)
-        route.fulfill(json={"epoch": epoch, "proposals": [], "pending": asked[-1]["segments"]})
+        asked.append(route.request)
+        route.fulfill(json={"epoch": epoch, "proposals": [], "pending": pending})
 
     editor.page.route("**/proposals", never)
     editor.page.clock.install()

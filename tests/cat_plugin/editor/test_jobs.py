@@ -29,6 +29,7 @@ def test_each_tab_keeps_its_job_and_the_level_goes_with_the_person(server, edito
     Editor(first.context.new_page()).start(admin.hire(admin.project("Taps"), "Ben"))
 
     expect(followed(first, "Your own figures").locator("header")).to_contain_text("Valves")
+    first.bring_to_front()
     first.get_by_role("button", name="Start").click()
     editor.at(1).type("Ventil")
     editor.press("Enter")

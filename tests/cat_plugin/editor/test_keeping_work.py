@@ -22,7 +22,10 @@ def stored_draft(editor, text):
     assert editor.page.evaluate(read) == text
 
 
-@pytest.mark.parametrize("end", ["close", "crash"])
+CHROMIUM_ONLY = pytest.mark.skipif("config.option.firefox", reason="Playwright cannot make Firefox do this")
+
+
+@pytest.mark.parametrize("end", ["close", pytest.param("crash", marks=CHROMIUM_ONLY)])
 def test_queue_and_draft_outlive_a_tab_that_was_offline(server, editor, job, end):
     editor.start(job[1].link).press("F2")
     editor.type("Eins")
@@ -54,6 +57,7 @@ def test_a_closed_tab_sends_its_draft_and_it_counts_once(server, editor, job):
     assert [event.text for event in events(server, 1) if isinstance(event, Close)] == [target]
 
 
+@CHROMIUM_ONLY
 def test_a_second_tab_takes_over_also_on_a_plain_http_origin(server, job, browser):
     with browser.new_context() as context:
         # No name is looked up: the route hands the made-up origin's requests to the test's own server.
