@@ -185,10 +185,15 @@ def stop(options: _Options) -> None:
 def install_omegat(options: _Options, config_dir: Path | None) -> None:
     """Install the OmegaT plugin for this user."""
     from cat_plugin.agent.process import command_line
-    from cat_plugin.omegat.install import default_config_folder, install
+    from cat_plugin.omegat.install import PluginInUseError, default_config_folder, install
 
     start_command = command_line(options.home, options.port, "start")
-    click.echo(install(config_dir or default_config_folder(), options.home.address_file, start_command))
+    while True:
+        try:
+            click.echo(install(config_dir or default_config_folder(), options.home.address_file, start_command))
+            break
+        except PluginInUseError as error:
+            click.confirm(f"{error} Close OmegaT. Try again?", default=True, abort=True, err=True)
     click.echo("The plugin loads when OmegaT next starts.", err=True)
 
 

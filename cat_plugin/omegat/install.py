@@ -11,6 +11,8 @@ JAR = Path(__file__).with_name("tryandsee.jar")
 
 _CONFIG_FOLDERS = {"darwin": "Library/Preferences/OmegaT", "win32": "AppData/Roaming/OmegaT"}
 
+_SHARING_VIOLATION = 32
+
 # Java insists on this DOCTYPE, and does not fetch it.
 _SETTINGS = """\
 <?xml version="1.0" encoding="UTF-8"?>
@@ -20,6 +22,10 @@ _SETTINGS = """\
 <entry key="start">{start}</entry>
 </properties>
 """
+
+
+class PluginInUseError(InputError):
+    """Windows does not let go of a jar while OmegaT runs."""
 
 
 def default_config_folder() -> Path:
@@ -33,10 +39,21 @@ def install(config_folder: Path, address_file: Path, start_command: list[str]) -
         plugins.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{plugins}: {error.strerror}. Name OmegaT's folder with --config-dir.") from None
+    jar = plugins / JAR.name
+    # The jar goes first, so that an old one which has to stay keeps its own agent.
+    if not jar.exists() or jar.read_bytes() != JAR.read_bytes():
+        if _is_held(jar):
+            raise PluginInUseError("OmegaT is open, so its plugin cannot be updated.")
+        write_whole(jar, JAR.read_bytes())
     settings = _SETTINGS.format(address=escape(str(address_file)), start=escape("\n".join(start_command)))
     write_whole(plugins / "tryandsee.properties", settings.encode())
-    jar = plugins / JAR.name
-    # Windows does not let go of a jar while OmegaT runs.
-    if not jar.exists() or jar.read_bytes() != JAR.read_bytes():
-        write_whole(jar, JAR.read_bytes())
     return jar
+
+
+def _is_held(path: Path) -> bool:
+    """Whether a program has the file open on Windows, which then refuses even to give it the name that it has."""
+    try:
+        path.replace(path)
+    except OSError as error:
+        return getattr(error, "winerror", None) == _SHARING_VIOLATION
+    return False

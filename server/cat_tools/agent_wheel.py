@@ -16,10 +16,14 @@ from postedit.files import UserFile
 
 # What the three packages import. The server's statistics and database libraries are many times their size.
 LIBRARIES = {
-    "babel", "chardet", "click", "flask", "langcodes", "lxml", "markdown-it-py", "msgspec", "numpy", "openpyxl",
-    "platformdirs", "portalocker", "pystemmer", "python-calamine", "python-levenshtein", "rapidfuzz", "regex",
-    "requests", "unicode-rbnf", "waitress",
+    "babel", "certifi", "chardet", "click", "flask", "langcodes", "lxml", "markdown-it-py", "msgspec", "numpy",
+    "openpyxl", "platformdirs", "portalocker", "pystemmer", "python-calamine", "python-levenshtein", "rapidfuzz",
+    "regex", "unicode-rbnf", "urllib3", "waitress",
 }  # fmt: skip
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")
+"""Those for which every library has wheels, as a translator's computer has no compiler. PyStemmer has none for 3.15."""
+FETCHED_PYTHON = "3.12"
+"""What the installers fetch for a computer that has none of them."""
 
 
 @cache

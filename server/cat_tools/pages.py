@@ -12,7 +12,7 @@ from cat_plugin.wire import download
 from postedit.files import UserFile
 from postedit.protocol import FileContent, SegmentState
 from server.assistance.resources import ServerResources
-from server.cat_tools.agent_wheel import agent_wheel
+from server.cat_tools.agent_wheel import FETCHED_PYTHON, PYTHONS, agent_wheel
 from server.cat_tools.unmatched import translators_notice
 from server.core import web
 from server.editing.following import states_of
@@ -46,7 +46,8 @@ def installer(shell: str) -> Response:
     """Open to all, like the wheel: both hold only the product's code."""
     url = f"{web.services().settings.base_url}/tools/{agent_wheel().name}"
     quoted = shlex.quote(url) if shell == "sh" else "'" + url.replace("'", "''") + "'"
-    return Response(render_template(f"tools_install.{shell}", wheel_url=quoted), mimetype="text/plain")
+    script = render_template(f"tools_install.{shell}", wheel_url=quoted, pythons=PYTHONS, fetched=FETCHED_PYTHON)
+    return Response(script, mimetype="text/plain")
 
 
 @blueprint.get("/<name>.whl")

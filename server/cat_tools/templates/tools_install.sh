@@ -19,18 +19,23 @@ file="$new/${wheel##*/}"
 curl -fsSL "$wheel" -o "$file"
 
 with_own_python() {
-    python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 11))' 2>/dev/null &&
-        python3 -m venv "$new/env" &&
+    case $(python3 -c 'import sys, ensurepip; print("%d.%d" % sys.version_info[:2])' 2>/dev/null) in
+        {{ pythons | join(" | ") }}) ;;
+        *) return 1 ;;
+    esac
+    python3 -m venv "$new/env" &&
         "$new/env/bin/python" -m pip install --quiet --disable-pip-version-check --only-binary :all: "$file"
 }
 
 echo 'Installing. This takes a minute or two.'
 if ! with_own_python; then
-    echo "This computer's own Python will not do, so Python 3.12 is fetched with uv (https://astral.sh/uv)."
+    echo "This computer's own Python will not do, so Python {{ fetched }} is fetched with uv (https://astral.sh/uv)."
     curl -fsSL https://astral.sh/uv/install.sh -o "$new/install-uv.sh"
     UV_UNMANAGED_INSTALL="$new/uv" sh "$new/install-uv.sh"
-    "$new/uv/uv" venv --quiet --clear --python 3.12 "$new/env"
-    "$new/uv/uv" pip install --quiet --compile-bytecode --python "$new/env/bin/python" "$file"
+    # A company's proxy may sign with an authority that only the system's store has.
+    uv() { "$new/uv/uv" --quiet --system-certs "$@"; }
+    uv venv --clear --python {{ fetched }} "$new/env"
+    uv pip install --compile-bytecode --only-binary :all: --python "$new/env/bin/python" "$file"
 fi
 "$new/env/bin/python" -P -c 'import cat_plugin.commands, cat_plugin.agent.running'
 trap - EXIT
