@@ -1,5 +1,7 @@
 """Variants of an engine through a live trial, from one click to the report."""
 
+import json
+
 import pytest
 
 from tests.harness import Visitor, sentences, table
@@ -20,7 +22,7 @@ def test_the_report_says_what_the_terms_buy(server, stand_in):
     for segment in translator.segments():
         translator.post_edit(segment["id"], lambda _: "Die Pumpe läuft.")
 
-    [pair] = server.do("report", project)["pairs"]
+    [pair] = json.loads(server.do("report", project))["pairs"]
     arms = {arm["engine"]: (arm["term_hits"]["rate"]["estimate"], arm["untouched"]["estimate"]) for arm in pair["arms"]}
     assert arms == {"mt": (0, 0), "mt (terms)": (1, 1)}
     bare, with_terms = pair["variants"]
