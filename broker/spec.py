@@ -128,11 +128,11 @@ class EngineSpec:
             if value is None:
                 raise InputError(f"Engine {name}: write each setting as key=value.")
             if cause := _objection(key, value, options, given):
-                raise InputError(f"Engine {name}: {cause}.")
+                raise InputError(f"Engine {name}: {cause}.", field=key)
             given[key] = value
         for key, option in options.items():
             if option.required and key not in given:
-                raise InputError(f"Engine {name}: add the setting {key}. {option.help}")
+                raise InputError(f"Engine {name}: add the setting {key}. {option.help}", field=key)
         if given.get("terms") == "yes" and (own := adapter(kind).own_glossary) in given:
             raise InputError(f"Engine {name}: it takes one glossary, so set either terms or {own}.")
         return cls(name, kind, tuple(sorted(given.items())))

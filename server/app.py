@@ -60,9 +60,10 @@ class Tab(NamedTuple):
 
 _TABS = [
     Tab("Job", "projects.overview"),
+    Tab("Files", "projects.files"),
+    Tab("Engines", "engines.use"),
     Tab("Report", "reports.report"),
     Tab("Race", "race.progress"),
-    Tab("Engines", "engines.use"),
     Tab("Quality", "quality.quality"),
     Tab("Queries", "queries.queries"),
     Tab("Delivery", "delivery.check"),

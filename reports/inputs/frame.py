@@ -36,12 +36,14 @@ def frame_of(observations: Sequence[Observation] | pl.DataFrame) -> pl.DataFrame
     chances, days = list(map(pl.col, chance_names(frame))), frame["date"].unique()
     light = pl.when(pl.col("effort") == "full").then(pl.lit("")).otherwise(" " + pl.col("effort"))
     instant = pl.col("discard_seconds") < INSTANT_DISCARD_SECONDS
+    namesakes = (pl.col("job") != "") & (pl.col("client") != "") & (pl.col("client").n_unique().over("job") > 1)
     frame = frame.with_columns(
         *(chance.fill_null(0) for chance in chances),
         pl.col("excluded").fill_null(""),
         pl.col("capped").cast(pl.String),
         randomised=was_drawn(frame),
         arm=pl.when(pl.col("excluded").is_null()).then(pl.col("engine").fill_null(NO_MT)),
+        clients_job=pl.when(namesakes).then(pl.format("{} ({})", "job", "client")).otherwise("job"),
         pair=pl.col("source_lang") + ">" + pl.col("target_lang") + light,
         period=pl.col("date").replace_strict(days, days.dt.to_string("%Y-%m"), default=None, return_dtype=pl.String),
         length=_band(pl.col("source_words"), LENGTHS),
@@ -62,6 +64,8 @@ def _condition(facet: str, value: str) -> pl.Expr:
             return WITH_MT
         case "discard", "*":
             return pl.col("discard").is_not_null()
+        case "job", _:
+            return (pl.col("job") == value) | (pl.col("clients_job") == value)
         case "since", _:
             return pl.col("date") >= datetime.date.fromisoformat(value)
         case "until", _:

@@ -48,8 +48,8 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
 
 
 def breakdowns(frame: pl.DataFrame, tail: float) -> dict[str, list[Group]]:
-    """By each column that tells the segments apart."""
-    frame = frame.filter(IN_ARM)
+    """By each column that tells the segments apart. Two clients' jobs of one name are two jobs."""
+    frame = frame.filter(IN_ARM).with_columns(job="clients_job")
     return {
         facet: groups(frame, facet, tail) for facet in (*FILTERS, "period", *_SCALES) if frame[facet].n_unique() > 1
     }

@@ -55,9 +55,9 @@ def spec_text(name: str, kind: Kind, values: Mapping[str, str]) -> str:
     try:
         EngineSpec.parse(text)
     except InputError as error:
-        for field in kind.fields:
-            if f": {field.name} must be" in str(error) or f"add the setting {field.name}." in str(error):
-                raise InputError(f"Give {field.wanted}.", field=field.name) from None
+        if field := next((field for field in kind.fields if field.name == error.field), None):
+            raise InputError(f"Give {field.wanted}.", field=field.name) from None
+        raise
     return text
 
 

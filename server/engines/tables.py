@@ -19,6 +19,8 @@ class Engine(SQLModel, table=True):
     """Of the spec that its outputs came from."""
     uploaded: bool = False
     """Its outputs came as a file, so it is never asked."""
+    removed: bool = False
+    """It is out of the race, and kept for what it was sent, what it cost and the work done with it."""
     spent: str = "0"
     """A decimal: the sum of its calls' costs."""
     reserved: str = "0"

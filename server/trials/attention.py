@@ -12,7 +12,7 @@ from server.core.services import Services
 from server.core.steering import managed_by
 from server.engines.health import troubles_of
 from server.engines.tables import Engine, Output
-from server.store.tables import Account, File, Project, Segment, Share
+from server.store.tables import IN_JOB, Account, File, Project, Segment, Share
 
 Concern = Literal["conflicts", "paused", "no_engine", "no_outputs", "unstaffed"]
 WORDING: dict[Concern, str] = {
@@ -38,16 +38,16 @@ def concerns(
 
 def _conditions(services: Services, db: Session) -> Iterator[tuple[Concern, sa.ColumnElement[bool]]]:
     """Each looks up a few index entries for a project, however large it is."""
-    own_segments = sa.exists().where(col(Segment.project_id) == Project.id)
+    own_segments = sa.exists().where(col(Segment.project_id) == Project.id, IN_JOB)
     work_left = own_segments.where(col(Segment.excluded) == Exclusion.NOT_STARTED)
     racing = col(Project.ended_at).is_(None) & work_left
-    engines = sa.exists().where(col(Engine.trial_id) == Project.trial_id)
+    engines = sa.exists().where(col(Engine.trial_id) == Project.trial_id, ~col(Engine.removed))
     troubles = troubles_of(db, db.exec(select(Engine.trial_id).where(col(Engine.failing_since).is_not(None))))
     failing = [trial_id for trial_id, found in troubles.items() if any(each.kind == "failing" for each in found)]
     outputs = sa.exists().where(col(Output.project_id) == Project.id)
     unshared = col(File.id).not_in(select(Share.file_id))
 
-    yield "conflicts", col(Project.id).in_(select(Segment.project_id).where(col(Segment.conflicted)))
+    yield "conflicts", col(Project.id).in_(select(Segment.project_id).where(col(Segment.conflicted), IN_JOB))
     if failing:
         yield "paused", racing & col(Project.trial_id).in_(failing)
     yield "no_engine", ~engines & racing

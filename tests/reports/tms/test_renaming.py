@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from postedit.files import UserFile
@@ -48,3 +50,14 @@ def test_a_row_for_several_languages_counts_for_each():
     rows = 'Cog,May,app.po,en,"fr, de",Cy Doe,5\nCog,May,web.po,en,"fr; Chinese (Traditional, Taiwan)",Cy Doe,5\n'
 
     assert [task.file for task in sheet(SHEET + rows).tasks] == ["guide.po", "faq.po", "app.po"]
+
+
+def test_two_clients_jobs_of_one_name_are_two_rows(tryandsee, tmp_path):
+    (jobs := tmp_path / "jobs.csv").write_text(SHEET.replace("Summer", "Spring"))
+    work = tmp_path / "work.csv"
+    work.write_text("document,engine,source,mt,target\nguide.po,a,One,Eins,Eins\nfaq.po,a,Two,Zwo,Zwei\n")
+
+    command = "analyse", work, "--from", "en", "--to", "de", "--tms", f"sheet,file={jobs}", "--format", "json"
+    [pair] = json.loads(tryandsee(*command, "--job", "Spring").stdout)["pairs"]
+
+    assert sorted(group["name"] for group in pair["breakdowns"]["job"]) == ["Spring (Acme)", "Spring (Bolt)"]
