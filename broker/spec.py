@@ -12,6 +12,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
+from msgspec import structs
+
 from broker.engines import adapter, kinds
 from broker.engines.base import Engine, Setting
 from postedit.context import MOST_MATCHES, MOST_NEIGHBOURS, Ingredients, Passage
@@ -177,7 +179,10 @@ class EngineSpec:
         """The source with as much of its context as this engine is sent."""
         if isinstance(given, str):
             return Passage(given)
-        return Passage(given.source, self.ingredients.taken_from(given.context))
+        context = given.context
+        if self.ingredients.terms:
+            context = structs.replace(context, terms=tuple(filter(None, map(self.adapter.usable_term, context.terms))))
+        return Passage(given.source, self.ingredients.taken_from(context))
 
     def languages(self, source_lang: str, target_lang: str) -> tuple[str, str]:
         """The two languages as they are sent."""

@@ -24,12 +24,14 @@ class TermInUse(Struct, frozen=True, omit_defaults=True):
     forbidden: tuple[str, ...] = ()
     note: str = ""
 
-    @property
-    def can_be_copied(self) -> bool:
-        """Whether its target can stand as it is. For an inflected source, it would most likely be the wrong form."""
-        return (
-            bool(self.targets) and ignoring_spacing(self.written).casefold() == ignoring_spacing(self.source).casefold()
-        )
+    def preferred(self) -> "TermInUse | None":
+        """With its first target and nothing else, for a service that takes one translation of a term."""
+        return TermInUse(self.source, self.written, self.targets[:1]) if self.targets else None
+
+    def verbatim(self) -> "TermInUse | None":
+        """As `preferred`, for one that copies the target as it is. For an inflected source that would be wrong."""
+        is_inflected = ignoring_spacing(self.written).casefold() != ignoring_spacing(self.source).casefold()
+        return None if is_inflected else self.preferred()
 
 
 class Match(Struct, frozen=True):

@@ -28,6 +28,7 @@ from server.core.services import Services
 from server.delivery import pages as delivery_pages
 from server.editing.protocol import ServerTranslatorApi
 from server.engines import pages as engines_pages
+from server.engines.sent import pages as sent_pages
 from server.notices import pages as notices_pages
 from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
@@ -91,6 +92,7 @@ _WITH_COOKIES = [
     clients_pages.blueprint,
     delivery_pages.blueprint,
     engines_pages.blueprint,
+    sent_pages.blueprint,
     entry_pages.blueprint,
     gateway_pages.blueprint,
     notices_pages.blueprint,

@@ -11,6 +11,7 @@ import server.core.tables
 import server.core.tasks
 import server.delivery.actions
 import server.engines.actions
+import server.engines.sent.actions
 import server.engines.tables
 import server.engines.tasks
 import server.files.actions

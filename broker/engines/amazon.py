@@ -11,7 +11,7 @@ from broker.engines.base import Limits, Request, Result, Setting, missing_extra,
 from broker.engines.glossaries import Entries, Glossaries, one_line
 from broker.engines.service import ServiceWithContext, address
 from broker.faults import Fault
-from postedit.context import SegmentContext
+from postedit.context import SegmentContext, TermInUse
 
 _USUAL_URL = "https://translate.{region}.amazonaws.com"
 _API = "AWSShineFrontendService_20170701"
@@ -73,6 +73,10 @@ class Amazon(ServiceWithContext):
         return body
 
     @classmethod
+    def usable_term(cls, term: TermInUse) -> TermInUse | None:
+        return term.verbatim()
+
+    @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:
         return "".join(source + target for source, target in _entries(context).items())
 
@@ -119,4 +123,4 @@ class Amazon(ServiceWithContext):
 
 def _entries(context: SegmentContext) -> Entries:
     """Amazon replaces only what is spelt exactly so, case included."""
-    return {term.written: one_line(term.targets[0]) for term in context.terms if term.can_be_copied}
+    return {term.written: one_line(term.targets[0]) for term in context.terms}

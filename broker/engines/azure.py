@@ -10,7 +10,7 @@ from broker.engines.base import Limits, Request, Result, Setting
 from broker.engines.service import ServiceWithContext, address, chosen
 from broker.faults import Fault, ServiceError
 from broker.markup import ENTITY
-from postedit.context import SegmentContext
+from postedit.context import SegmentContext, TermInUse
 from postedit.languages import base_language
 from postedit.words import UNSPACED_SCRIPTS
 
@@ -60,6 +60,10 @@ class Azure(ServiceWithContext):
         return {"params": query, "json": [{"text": text} for text in texts]}
 
     @classmethod
+    def usable_term(cls, term: TermInUse) -> TermInUse | None:
+        return term.verbatim()
+
+    @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:
         return _with_dictionary(text, context)[1]
 
@@ -80,7 +84,6 @@ def _with_dictionary(text: str, context: SegmentContext) -> tuple[str, str]:
     targets = {
         spelling: term.targets[0]
         for term in context.terms
-        if term.can_be_copied
         for spelling in (term.written, html.escape(term.written, quote=False))
     }
     if not targets:

@@ -11,7 +11,7 @@ import langcodes
 from broker.faults import Fault, ServiceError
 from broker.markup import Markup
 from postedit import errors
-from postedit.context import SegmentContext
+from postedit.context import SegmentContext, TermInUse
 from postedit.languages import base_language, likeliest_locale
 
 
@@ -136,6 +136,11 @@ class Engine(ABC):
     def payload(cls, request: Request, contexts: Sequence[SegmentContext], settings: Mapping[str, str]) -> object:
         """What `translate` sends, as JSON and with no key in it, for a manager to see."""
         return {"source": request.source, "target": request.target, "texts": request.texts}
+
+    @classmethod
+    def usable_term(cls, term: TermInUse) -> TermInUse | None:
+        """As much of it as the API takes, so that the record is true and no other change is paid for."""
+        return term
 
     @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:

@@ -8,7 +8,7 @@ from broker.engines.glossaries import Entries, Glossaries, one_line
 from broker.engines.service import ServiceWithContext, address, chosen
 from broker.faults import Fault
 from broker.markup import Markup
-from postedit.context import SegmentContext
+from postedit.context import SegmentContext, TermInUse
 from postedit.languages import base_language
 
 _PAID, _FREE = "https://api.deepl.com", "https://api-free.deepl.com"
@@ -79,6 +79,10 @@ class DeepL(ServiceWithContext):
         return body
 
     @classmethod
+    def usable_term(cls, term: TermInUse) -> TermInUse | None:
+        return term.preferred()  # DeepL inflects it itself
+
+    @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:
         return _around(context) + "".join(source + target for source, target in _entries(context).items())
 
@@ -122,6 +126,5 @@ def _around(context: SegmentContext) -> str:
 
 
 def _entries(context: SegmentContext) -> Entries:
-    """DeepL inflects a term itself, and takes one translation for it."""
-    pairs = ((one_line(term.source), one_line(term.targets[0])) for term in context.terms if term.targets)
+    pairs = ((one_line(term.source), one_line(term.targets[0])) for term in context.terms)
     return dict(pair for pair in pairs if all(0 < len(side.encode()) <= _MOST_TERM_BYTES for side in pair))

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from postedit.languages import likeliest_locale
 from server.clients.roster import find_client, named_or_new_client, serves
+from server.engines.references import mark_unedited
 from server.files.assets import Pool, changing_assets, redraw_if_informed
 from server.files.memory import Pairs, add_memory, confirmed_pairs, pooled_pairs
 from server.files.tables import GlossaryEntry, MemoryEntry
@@ -88,8 +89,10 @@ def leave_to_client(db: Session, project: Project, keep_translations: bool) -> N
         if keep_translations:
             add_memory(db, project, confirmed_pairs(db, project))
         assets = changing_assets(db, project)
+        mark_unedited(db, project)
+        inherited = {"project_id": None, "assets_id": assets.id, "local_only": project.local_only}
         for table in (MemoryEntry, GlossaryEntry):
-            db.exec(update(table).filter_by(project_id=project.id).values(project_id=None, assets_id=assets.id))
+            db.exec(update(table).filter_by(project_id=project.id).values(inherited))
 
 
 def after_deleting(db: Session, project: Project) -> None:

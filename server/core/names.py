@@ -1,11 +1,11 @@
-"""Files, people and managers, by the names that a manager gives."""
+"""Files, segments, people and managers, by the names that a manager gives."""
 
 import unicodedata
 
 from sqlmodel import Session, col, select
 
 from postedit.errors import InputError
-from server.store.tables import Account, File, Linguist, Person, Project
+from server.store.tables import Account, File, Linguist, Person, Project, Segment
 
 
 def file_named(db: Session, project: Project, name: str, *, even_removed: bool = False) -> File:
@@ -13,6 +13,14 @@ def file_named(db: Session, project: Project, name: str, *, even_removed: bool =
     if file is None or (file.removed and not even_removed):
         raise InputError(f"The project has no file named “{name}”.")
     return file
+
+
+def segment_numbered(db: Session, project: Project, file: str, number: int) -> Segment:
+    file_id = file_named(db, project, file, even_removed=True).id
+    query = select(Segment).where(Segment.file_id == file_id, Segment.position == number - 1)
+    if (segment := db.exec(query).first()) is None:
+        raise InputError(f"{file} has no segment {number}.")
+    return segment
 
 
 def person_named(db: Session, project: Project, name: str, role: str = "translator") -> Person:

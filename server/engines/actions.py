@@ -25,7 +25,7 @@ from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import current_engines, engine_named, enter_engine, find_engine, set_spec
 from server.engines.setup import sample_in
 from server.engines.tables import Output
-from server.engines.usage import EngineUse, Sending, sendings, trial_sources, use_of_engines
+from server.engines.usage import EngineUse, trial_sources, use_of_engines
 from server.files.assets import Pool
 from server.files.intake import digest
 from server.files.tables import GlossaryEntry, MemoryEntry
@@ -83,8 +83,10 @@ def add_engine(
 
 def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bool) -> Done:
     """A job's script may add the engines of a standing trial again, which changes nothing."""
+    if all_languages and spec.settings["target_code"]:
+        raise InputError("A target_code is for one language. Add the engine to each language's project.")
     with scope.transaction() as db:
-        added = False
+        added, warnings = False, []
         for member in batch_of(db, scope.account, scope.project) if all_languages else [scope.project]:
             with replace(scope, checked=member, shared=db).writing() as (_, project):
                 known, trial = find_engine(db, project.trial, spec.name), project.trial
@@ -94,7 +96,9 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bo
                     _refuse_ended(trial, spec, after_end)
                     enter_engine(db, project, spec)
                     added = True
-    return Done(f"Added {spec.name}." if added else f"The trial has {spec.name} already.")
+                    warnings.append(spec.language_warning(project.target_lang))
+    message = f"Added {spec.name}." if added else f"The trial has {spec.name} already."
+    return Done(message, warning=" ".join(filter(None, warnings)))
 
 
 def _refuse_ended(trial: Trial, spec: EngineSpec, after_end: bool) -> None:
@@ -160,7 +164,8 @@ def check_engine(
     if not output.text:
         raise InputError(f"{parsed.name} did not translate it. {output.failure}")
     where = f"{parsed.destination}, {'outside' if parsed.hosted else 'inside'} your network"
-    return Done(f"“{labelled(source)}” became “{labelled(output.text)}”\nText goes to {where}.")
+    message = f"“{labelled(source)}” became “{labelled(output.text)}”\nText goes to {where}."
+    return Done(message, warning=parsed.language_warning(project.target_lang))
 
 
 @action()
@@ -231,15 +236,6 @@ def try_engine(scope: Scope, *, engine: str) -> Done:
     else:
         cause = output.failure or f"It has not answered within its deadline of {spec.deadline_seconds:g} s."
     raise InputError(f"{stored.name}: {cause}")
-
-
-@action(reads=True)
-def sent_text(scope: Scope) -> UserFile:
-    """Download the record of which text went to which engine and address, and when."""
-    from reports.output.sheets import Sheet, csv_bytes
-
-    with scope.reading() as (db, project):
-        return UserFile("sent-text.csv", csv_bytes(Sheet("Sent", Sending._fields, sendings(db, project))))
 
 
 @action(reads=True)

@@ -24,7 +24,8 @@ class Contexts:
     def __init__(self, db: Session, project: Project, specs: Iterable[EngineSpec]) -> None:
         self._wanted = Ingredients.for_all(spec.ingredients for spec in specs)
         self._holdings = Holdings.of(db, project) if any(self._wanted) else None
-        self._stamp = msgspec.json.encode([self._wanted, self._holdings and self._holdings.stamp]).decode()
+        held = (self._holdings.pool, self._holdings.version) if self._holdings else ()
+        self._stamp = msgspec.json.encode([self._wanted, *held]).decode()
 
     def fixed(self, db: Session, segments: Collection[Segment]) -> dict[int, SegmentContext]:
         """By segment, for those that have one."""
@@ -47,7 +48,7 @@ class Contexts:
             with services.store.read() as db:
                 return References(db, holdings, with_memory=with_memory)
 
-        references = services.kept.get((holdings.pool, with_memory), holdings.revision, index, seconds)
+        references = services.kept.get((holdings.pool, with_memory), holdings.version, index, seconds)
         if references is None:
             return {}
         with references.lock, services.store.read() as db:
@@ -95,13 +96,13 @@ class Contexts:
         return {(file, position): source for file, position, source in rows}
 
 
+def last_fixed(db: Session, segment: Segment) -> dict[int, SegmentContext]:
+    """As `Contexts.fixed`, even if it is outdated."""
+    row = db.get(FixedContext, segment.id)
+    return {segment.id: _decoded(row.body)} if row else {}
+
+
 def record_sent(db: Session, project_id: int, passages: Iterable[Passage]) -> None:
-    told = {context.key: context for _, context in passages if context}
+    told = {context.key: context.said for _, context in passages if context}
     rows = [{"project_id": project_id, "key": key, "body": msgspec.json.encode(it)} for key, it in told.items()]
     insert_new(db, SentContext, rows)
-
-
-def sent_contexts(db: Session, project: Project) -> dict[str, SegmentContext]:
-    """By key."""
-    rows = db.exec(select(SentContext.key, SentContext.body).where(SentContext.project_id == project.id))
-    return {key: _decoded(body) for key, body in rows}

@@ -14,7 +14,9 @@ from postedit.words import ignoring_typography
 from server.engines.tables import Output
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
-from server.files.memory import loaded_pairs
+from server.files.memory import confirmed_pairs, loaded_pairs
+from server.files.tables import MemoryEntry
+from server.store import chunks
 from server.store.columns import now_ms
 from server.store.tables import Draw, Project, Segment
 
@@ -27,26 +29,23 @@ class Holdings:
     """What a project's engines may draw on, as it stands."""
 
     pool: Pool
-    revision: int
+    version: tuple[int, ...]
+    """The assets' revision, and the local-only projects whose part is left out."""
     instructions: str
     languages: tuple[str, str]
 
     @classmethod
     def of(cls, db: Session, project: Project) -> Self:
         """What a local-only job gave its client is kept from jobs whose text may leave."""
-        assets, withheld = project.assets, tuple[int, ...]()
+        assets, withheld = project.assets, list[int]()
         if assets is None:
-            return cls(Pool(None, project.id), 0, "", (project.source_lang, project.target_lang))
-        if project.shares_assets and not project.stays_local:
+            return cls(Pool(None, project.id), (), "", (project.source_lang, project.target_lang))
+        pool = Pool(assets.id, may_leave=project.shares_assets and not project.stays_local)
+        if pool.may_leave:
             local = select(Project.id).where(Project.assets_id == assets.id, col(Project.local_only))
-            withheld = tuple(db.exec(local.order_by(col(Project.id))))
+            withheld += db.exec(local.order_by(col(Project.id)))
         instructions = assets.earlier_instructions if assets.instructed_by in withheld else assets.instructions
-        pool = Pool(assets.id, withheld=withheld)
-        return cls(pool, assets.revision, instructions, (assets.source_lang, assets.target_lang))
-
-    @property
-    def stamp(self) -> list[object]:
-        return [self.pool.assets_id, self.revision, self.pool.withheld]
+        return cls(pool, (assets.revision, *withheld), instructions, (assets.source_lang, assets.target_lang))
 
 
 class References:
@@ -60,7 +59,8 @@ class References:
         memory = None
         if with_memory:
             machine = _MachineTranslations(db, self._pool.segments())
-            memory = Memory((pair for pair in loaded_pairs(db, self._pool) if pair not in machine), TEMPORARY_FILE)
+            loaded = loaded_pairs(db, self._pool, col(MemoryEntry.unedited).is_not(True))
+            memory = Memory((pair for pair in loaded if pair not in machine), TEMPORARY_FILE)
         self.builder = ContextBuilder(
             glossary_of(db, self._pool),
             memory,
@@ -90,6 +90,14 @@ class References:
         memory.remove(stale)
         self._confirmed.update(zip(fresh, zip(fresh.values(), memory.add(fresh.values()), strict=True), strict=True))
         self._read_at = read_at
+
+
+def mark_unedited(db: Session, project: Project) -> None:
+    """Before a project's outputs go with it, mark which of the pairs that it leaves behind are among them."""
+    machine = _MachineTranslations(db, Segment.project_id == project.id)
+    entries = sa.update(MemoryEntry).where(Pool.of(project).entries(MemoryEntry)).values(unedited=True)
+    for pairs in chunks(pair for pair in confirmed_pairs(db, project) if pair in machine):
+        db.exec(entries.where(sa.tuple_(col(MemoryEntry.source), col(MemoryEntry.target)).in_(pairs)))
 
 
 class _MachineTranslations:

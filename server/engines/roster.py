@@ -42,6 +42,7 @@ def engine_named(db: Session, trial: Trial, name: str) -> Engine:
 
 def set_spec(db: Session, trial: Trial, engine: Engine, spec: EngineSpec) -> None:
     """Store the engine's settings, and enter it in the race at their price."""
+    spec.refuse_pair(trial.source_lang, trial.target_lang)
     engine.spec, engine.fingerprint = str(spec), spec.fingerprint
     db.add(engine)
     with changing_race(db, trial) as race:

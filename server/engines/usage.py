@@ -1,10 +1,7 @@
 """What a trial's engines were sent, what they cost and what went wrong, for its manager."""
 
-from collections.abc import Iterator
-from datetime import UTC, datetime
 from decimal import Decimal
 from statistics import median_high
-from typing import NamedTuple
 
 from msgspec import Struct
 from sqlmodel import Session, col, func, select
@@ -16,7 +13,7 @@ from server.core.steering import is_shared
 from server.engines.health import troubles_of
 from server.engines.outputs import engines_for, engines_of, usable_spec
 from server.engines.tables import Call, Engine, Output
-from server.store.tables import IN_JOB, Draw, File, Project, Segment
+from server.store.tables import IN_JOB, Draw, Project, Segment
 
 MOST_FAILURE_CAUSES = 5
 
@@ -48,15 +45,6 @@ class EngineUse(Struct):
     slowest_ms: int | None
     cost: float | None
     """None if it has no price."""
-
-
-class Sending(NamedTuple):
-    time: str
-    engine: str
-    destination: str
-    file: str
-    segment: int
-    source: str
 
 
 def trial_sources(db: Session, project: Project) -> list[str]:
@@ -112,28 +100,6 @@ def notices(services: Services, db: Session, project: Project) -> list[str]:
     concerned = {"", *(engine.name for engine in engines)}
     troubles = troubles_of(db, [project.trial_id])[project.trial_id]
     return found + [trouble.sentence for trouble in troubles if trouble.engine in concerned]
-
-
-def sendings(db: Session, project: Project) -> Iterator[Sending]:
-    """A repeated text is listed under its first segment. So is one that has left and is still unanswered."""
-    query = select(Segment.digest, File.name, Segment.position, Segment.source).join(File)
-    rows = db.exec(query.where(Segment.project_id == project.id).order_by(col(Segment.id).desc()))
-    places = {digest: (file, position + 1, source) for digest, file, position, source in rows}
-    called = col(Engine.id).in_(select(Call.engine_id).where(Call.project_id == project.id))  # in an earlier trial too
-    engines = select(Engine).where(called | (Engine.trial_id == project.trial_id)).order_by(col(Engine.id))
-    for engine in db.exec(engines).all():
-        own = {"engine_id": engine.id, "project_id": project.id}
-        calls = db.exec(select(Call).filter_by(**own).order_by(col(Call.id)))
-        sent = [(call.at, call.destination, digest) for call in calls for digest in call.digests]
-        unanswered = db.exec(
-            select(Output).filter_by(**own).where(col(Output.answered_at).is_(None), col(Output.sent_at) > 0)
-        )
-        sent += [
-            (output.sent_at or 0, EngineSpec.parse(engine.spec).destination, output.digest) for output in unanswered
-        ]
-        for at, destination, digest in sent:
-            time = datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")
-            yield Sending(time, engine.name, destination, *places.get(digest, ("", 0, "(removed from the project)")))
 
 
 def _state(project: Project, engine: Engine) -> tuple[EngineSpec | None, str | None]:

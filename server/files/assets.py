@@ -14,8 +14,8 @@ from server.store.tables import Assets, Project, Segment
 class Pool:
     assets_id: int | None
     project_id: int | None = None
-    withheld: tuple[int, ...] = ()
-    """Projects whose part of it is left out."""
+    may_leave: bool = False
+    """Whether it is only the part that may leave the network, which no local-only project gave."""
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -24,7 +24,10 @@ class Pool:
     def entries(self, table: Any) -> sa.ColumnElement[bool]:
         """Selects its rows of the memory or the glossary."""
         loaded = self._holds(table.project_id)
-        return loaded if self.assets_id is None else loaded | (col(table.assets_id) == self.assets_id)
+        if self.assets_id is None:
+            return loaded
+        inherited = col(table.assets_id) == self.assets_id
+        return loaded | (inherited & col(table.local_only).is_not(True) if self.may_leave else inherited)
 
     def segments(self) -> sa.ColumnElement[bool]:
         return self._holds(Segment.project_id)
@@ -33,7 +36,7 @@ class Pool:
         if self.assets_id is None:
             return col(project_id).in_([self.project_id])
         members = select(Project.id).where(Project.assets_id == self.assets_id)
-        return col(project_id).in_(members.where(col(Project.id).not_in(self.withheld)) if self.withheld else members)
+        return col(project_id).in_(members.where(~col(Project.local_only)) if self.may_leave else members)
 
 
 def changing_assets(db: Session, project: Project) -> Assets:

@@ -104,8 +104,8 @@ def rematch(scope: Scope) -> None:
         apply_matches(db, project, matches)
 
 
-def loaded_pairs(db: Session, pool: Pool) -> Pairs:
-    query = sa.select(col(MemoryEntry.source), col(MemoryEntry.target)).where(pool.entries(MemoryEntry))
+def loaded_pairs(db: Session, pool: Pool, *conditions: Any) -> Pairs:
+    query = sa.select(col(MemoryEntry.source), col(MemoryEntry.target)).where(pool.entries(MemoryEntry), *conditions)
     return [(source, target) for source, target in db.connection().execute(query.order_by(col(MemoryEntry.id)))]
 
 

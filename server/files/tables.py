@@ -14,6 +14,10 @@ class MemoryEntry(SQLModel, table=True):
     assets_id: int | None = owner("assets", default=None)
     source: str
     target: str
+    local_only: bool | None = None
+    """The deleted project that it comes from was local-only."""
+    unedited: bool | None = None
+    """In that project, the target was an engine's output."""
 
 
 class GlossaryEntry(SQLModel, table=True):
@@ -29,6 +33,8 @@ class GlossaryEntry(SQLModel, table=True):
     added_at: int = moment()
     single: bool = False
     """It was added by itself, and stands beside whichever glossary is loaded."""
+    local_only: bool | None = None
+    """The deleted project that it comes from was local-only."""
 
 
 class FixedContext(SQLModel, table=True):

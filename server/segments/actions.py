@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct
-from sqlmodel import Session, select
+from sqlmodel import select
 
 from assist.conditions import shown_as
 from postedit.errors import InputError
@@ -13,10 +13,10 @@ from postedit.segments import Translation
 from postedit.tags import labelled
 from postedit.visits import visits
 from server.core.actions import Done, Number, Scope, action
-from server.core.names import file_named, named_or_new_person
+from server.core.names import named_or_new_person, segment_numbered
 from server.files.export import delivered
 from server.segments import versioning
-from server.store.tables import Draw, Person, Project, Segment
+from server.store.tables import Draw, Person, Segment
 
 _LAST_DATE_MS = 253_402_300_799_000  # the end of 9999; an editor's clock can say anything
 
@@ -47,7 +47,7 @@ class SegmentHistory(Struct):
 def history(scope: Scope, *, file: str, segment: Number) -> SegmentHistory:
     """Show every version of a segment, newest first: who, when and from which proposal."""
     with scope.reading() as (db, project):
-        row = _segment(db, project, file, segment)
+        row = segment_numbered(db, project, file, segment)
         log = versioning.logs_of(db, [row.id])[row.id]
         draws = {draw.id: draw for draw in db.exec(select(Draw).where(Draw.segment_id == row.id))}
         began_from = {
@@ -89,7 +89,7 @@ def restore_version(
 ) -> Done:
     """Make one version of a segment the current one. This settles its conflicts, and loses no version."""
     with scope.writing() as (db, project):
-        row = _segment(db, project, file, segment)
+        row = segment_numbered(db, project, file, segment)
         if original and version:
             raise InputError("Choose either a version or the file's own target.")
         log, version = versioning.logs_of(db, [row.id])[row.id], "" if original else version or row.version
@@ -114,11 +114,3 @@ def _own_target(segment: Segment) -> Translation:
     if segment.replaced_target.strip():
         return Translation(segment.replaced_target, confirmed=True)
     return Translation(segment.original_target, segment.original_confirmed)
-
-
-def _segment(db: Session, project: Project, file: str, number: int) -> Segment:
-    file_id = file_named(db, project, file, even_removed=True).id
-    query = select(Segment).where(Segment.file_id == file_id, Segment.position == number - 1)
-    if (segment := db.exec(query).first()) is None:
-        raise InputError(f"{file} has no segment {number}.")
-    return segment

@@ -1,0 +1,1 @@
+"""What engines are sent: a segment's request, and the record of all that has left."""
