@@ -5,6 +5,7 @@ from sqlmodel import Session, col, func, select
 from werkzeug.exceptions import Forbidden
 
 from server.core import access
+from server.store import hold_whole_trial
 from server.store.tables import Account, Project, Trial
 
 
@@ -30,6 +31,7 @@ def may_steer(db: Session, account: Account, trial: Trial) -> bool:
 
 
 def must_steer(db: Session, account: Account, trial: Trial, deed: str = "change its engines or its race") -> None:
+    hold_whole_trial(db, trial)
     if not may_steer(db, account, trial):
         raise Forbidden(
             f"This trial has other managers' jobs, so only the manager who started it or an administrator can {deed}."

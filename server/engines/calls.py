@@ -192,7 +192,7 @@ class _Leaving(_Account):
     def __call__(self, passages: Collection[Passage]) -> Collection[Passage]:
         """Note that these may be billed from now on. Gives those that are wanted: a deleted project's are not."""
         with self.services.store.write(durable=False) as db:
-            take_turn(db, db.connection().execute(_TRIAL_OF, {"engine": self.engine_id}).scalar())
+            take_turn(db, db.connection().execute(_TRIAL_OF, {"engine": self.engine_id}).scalar(), self.project_id)
             if wanted := self._reserved(db, passages):
                 db.connection().execute(_CHANGE, [{**self._key(passage), "sent_at": now_ms()} for passage in wanted])
         return wanted
@@ -202,7 +202,7 @@ class _Keeping(_Account):
     def __call__(self, reply: Reply) -> None:
         """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
         with self.services.store.write(durable=False) as db:
-            if engine := _locked_engine(db, self.engine_id):
+            if engine := _locked_engine(db, self.engine_id, self.project_id):
                 self._note_health(db, engine, reply)
                 self._keep_outputs(db, engine, reply)
                 engine.spent = str(Decimal(engine.spent) + reply.usage.cost)
@@ -335,7 +335,7 @@ def _count_reserved(db: Session, engine: Engine) -> None:
     engine.reserved = str(sum((Decimal(amount or 0) for amount in amounts), Decimal(0)))
 
 
-def _locked_engine(db: Session, engine_id: int) -> Engine | None:
+def _locked_engine(db: Session, engine_id: int, project_id: int | None = None) -> Engine | None:
     names = {"engine": engine_id}
-    take_turn(db, db.connection().execute(_TRIAL_OF, names).scalar())
+    take_turn(db, db.connection().execute(_TRIAL_OF, names).scalar(), project_id)
     return db.scalars(_ENGINE, names).first()

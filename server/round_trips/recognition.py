@@ -1,6 +1,7 @@
 """Which of the job's files a returned file is: by its stamp if the tool has kept that, or else by its ids and text."""
 
 from collections.abc import Sequence
+from contextvars import Context
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -82,7 +83,7 @@ class _Original:
 
     @cached_property
     def found(self) -> Records:
-        return read_records(self.stored)
+        return Context().run(read_records, self.stored)  # outside the limits of whoever returns a file
 
 
 def read_batch(services: Services, project: Project, translator: Person | None, files: Sequence[UserFile]) -> Batch:

@@ -24,7 +24,7 @@ from server.round_trips.replies import Imported, Outcome
 from server.round_trips.return_events import Noted, Plan
 from server.round_trips.tables import Package, Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
-from server.store import chunks, insert_new, lock_project
+from server.store import chunks, hold_whole_trial, insert_new, lock_project
 from server.store.tables import Account, File, Person, Project, Segment, StoredEvent
 
 Step = Literal["translation", "review"]
@@ -104,6 +104,8 @@ class Importer:
     def _failed_checks(self, upload: Upload, plan: Plan) -> list[Noted]:
         """In the texts that the file has just delivered. One that was merged no longer answers to its own source."""
         used = {entry.segment.id: entry for entry in plan.used if len(entry.link.positions) == 1}
+        if not used:
+            return []
         query: Any = sa.select(Segment, col(File.format)).join(File).where(col(File.id) == upload.file_id)
         rows = self.db.connection().execute(query.where(~col(Segment.locked)).order_by(col(Segment.id))).all()
         digests = {row.digest for row in rows if row.id in used}
@@ -199,6 +201,7 @@ def acting(db: Session, project: Project, manager: Account) -> Person:
 
 def update_race(db: Session, project: Project) -> None:
     """At once, so that the next package is drawn from the survivors."""
+    hold_whole_trial(db, project.trial)
     with changing_race(db, project.trial) as race:
         feed(db, project.trial, race)
 

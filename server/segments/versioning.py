@@ -28,7 +28,7 @@ from server.race import ledger
 from server.segments.asides import keep_aside
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
-from server.store import Store, append_rows, chunks, is_long, lock_project
+from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
 
@@ -276,6 +276,8 @@ def _derive(
         rows.append(row)
         earned.append((segment, _earnings(project, segment, log, versions, draws)))
     numbers = {}
+    if entering:
+        hold_whole_trial(db, project.trial)
     for order, (_, id_, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
         row["race_order"] = numbers[id_] = order
     project.trial.opened += len(entering)

@@ -13,7 +13,8 @@ from sqlmodel import Session, SQLModel, col
 from werkzeug.exceptions import NotFound
 
 from postedit.errors import InputError
-from server.store.database import LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.database import IS_LONG, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.holding import Claim
 from server.store.on_postgresql import Postgresql
 from server.store.on_sqlite import Sqlite
 from server.store.tables import Project, Trial
@@ -44,13 +45,13 @@ class Store:
         """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it.
 
         Lock the trial before changing anything. A `long` transaction, whose work grows with a job or a file,
-        holds up only the writers of the trials that it locks and, on SQLite, other long ones.
+        holds up only the writers of the projects that it locks, and other long ones: in their trials, or all on SQLite.
         One that is not `durable` does not wait for the disk: it outlives the process, but perhaps not a power cut.
         """
         return self._database.write(long=long, durable=durable)
 
     def held(self, trial_ids: Sequence[int]) -> set[int]:
-        """Those of the trials that a long transaction has locked, for a task that must not wait for one."""
+        """Those of the trials of which a long transaction holds any part, for a task that must not wait for one."""
         return self._database.held(trial_ids) if trial_ids else set()
 
     def scrub(self, patience_seconds: float = 2) -> None:
@@ -89,15 +90,24 @@ def project_with_id(db: Session, project_id: int) -> Project:
     return project
 
 
-def take_turn(db: Session, trial_id: int | None) -> None:
-    """Lock a trial without reading it."""
+def take_turn(db: Session, trial_id: int | None, project_id: int | None = None) -> None:
+    """Lock a trial without reading it. For the work of one project, long work on the others is not in the way."""
     db.flush()
-    db.info[TAKE_TURN](trial_id)
+    db.info[TAKE_TURN](Claim(trial_id, project_id))
 
 
-def lock_trial(db: Session, trial_id: int) -> Trial | None:
+def hold_whole_trial(db: Session, trial: Trial) -> None:
+    """Stop the syncs of all its projects, which a long transaction lets go on until it changes a row of the trial's.
+
+    Call it before relying on what they write: the ledger, the numbering and the engines' outputs and costs.
+    """
+    if db.info.get(IS_LONG):
+        take_turn(db, trial.id)
+
+
+def lock_trial(db: Session, trial_id: int, project_id: int | None = None) -> Trial | None:
     """The trial as it is now, unless it is gone. Writers take turns at it until the transaction ends."""
-    take_turn(db, trial_id)
+    take_turn(db, trial_id, project_id)
     return db.get(Trial, trial_id, populate_existing=True)
 
 
@@ -105,7 +115,7 @@ def lock_project(db: Session, project_id: int) -> Project:
     """The project as it is now, with its trial locked."""
     db.flush()
     while True:
-        take_turn(db, locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar())
+        take_turn(db, locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar(), project_id)
         project = project_with_id(db, project_id)
         if project.trial_id == locked:  # or else it joined another trial while we waited
             return project

@@ -4,8 +4,8 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import msgspec
@@ -13,19 +13,21 @@ import sqlalchemy as sa
 from sqlmodel import Session
 
 from cat_plugin.listening import standing_aside
+from server.store.holding import Claim, Holding
 
 # Parameters hold client text, which must not reach an error message.
 ENGINE_OPTIONS: dict[str, Any] = {"hide_parameters": True, "json_deserializer": msgspec.json.decode}
 LOOK_AGAIN_SECONDS = 0.02
 TAKE_TURN = "take_turn"
-"""In a writing session's `info`: the function that locks a trial, given its id or None for a project that is gone."""
+"""In a writing session's `info`: the function that locks a `Claim`."""
+IS_LONG = "is_long"
 
 
 class Database(ABC):
     engine: sa.Engine
 
     def __init__(self) -> None:
-        self._queues = defaultdict[int | None, threading.Lock](threading.Lock)
+        self._queues = defaultdict[Claim, threading.Lock](threading.Lock)
 
     @abstractmethod
     def begin_reading(self, db: Session, only_trial: int | None) -> None: ...
@@ -38,7 +40,7 @@ class Database(ABC):
 
     @abstractmethod
     def held(self, trial_ids: Sequence[int]) -> set[int]:
-        """Those of the trials that a long transaction has locked."""
+        """Those of the trials of which a long transaction holds any part."""
 
     def scrub(self) -> bool:
         """Rid the files of what is left of deleted rows, as far as a client can. False if it must be tried again."""
@@ -47,8 +49,18 @@ class Database(ABC):
     def close(self) -> None:
         self.engine.dispose()
 
-    def queue_for(self, trial_id: int | None, is_held: Callable[[], object]) -> None:
+    def queue_for(self, claim: Claim, is_held: Callable[[], object]) -> None:
         """Wait for the end of long work, in no request's way. Only the first in a queue asks the database."""
-        with standing_aside(), self._queues[trial_id]:
+        with standing_aside(), self._queues[claim]:
             while is_held():
                 time.sleep(LOOK_AGAIN_SECONDS)
+
+
+@contextmanager
+def long_transaction(db: Session, hold: Callable[[Claim], None]) -> Iterator[None]:
+    """Commits at the end. `hold` keeps other writers from what is claimed."""
+    holding = Holding(db, hold)
+    db.info.update({TAKE_TURN: holding.take, IS_LONG: True})
+    yield
+    holding.finish()
+    db.commit()

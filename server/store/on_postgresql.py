@@ -1,6 +1,6 @@
 """Transactions on PostgreSQL. Writers take turns at a trial by its row lock.
 
-A long one also has an advisory lock, by which the others know not to wait with a connection in hand.
+A long one holds advisory locks on what it claims. Others try for those first, so as not to wait with a connection.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,20 @@ from sqlmodel import Session
 
 from cat_plugin.listening import standing_aside
 from postedit.errors import InputError, missing_extra
-from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database
+from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, long_transaction
+from server.store.holding import NO_PROJECT, Claim
 
-_MIGRATION_LOCK, _TRIAL_LOCKS = 0x7A5EE, 0x7A5EF
-_NOT_HELD = f"pg_try_advisory_xact_lock_shared({_TRIAL_LOCKS}, id)"
-_LOCK = sa.text("SELECT id FROM trial WHERE id = :id FOR UPDATE")
-_LOCK_UNLESS_HELD = sa.text(f"SELECT id FROM trial WHERE id = :id AND {_NOT_HELD} FOR UPDATE")
-_HELD = sa.text(f"SELECT id FROM unnest(CAST(:ids AS integer[])) AS id WHERE NOT {_NOT_HELD}")
+_MIGRATION_LOCK, _ANY_OF_TRIAL, _ALL_OF_TRIAL, _PROJECT = range(0x7A5EE, 0x7A5F2)
+_SHARE = sa.func.pg_try_advisory_xact_lock_shared
+# NO KEY, or a long transaction that has added a row which refers to the trial would keep everyone from it.
+_LOCK_IF_FREE = sa.text("""
+    SELECT id FROM trial WHERE id = :id
+    AND pg_try_advisory_xact_lock_shared(:first_kind, :first) AND pg_try_advisory_xact_lock_shared(:last_kind, :last)
+    FOR NO KEY UPDATE
+""")
+_HELD = sa.text(f"""
+    SELECT id FROM unnest(CAST(:ids AS integer[])) AS id WHERE NOT pg_try_advisory_xact_lock_shared({_ANY_OF_TRIAL}, id)
+""")
 _HAS_WRITTEN = sa.text("SELECT txid_current_if_assigned() IS NOT NULL")
 
 
@@ -40,27 +47,55 @@ class Postgresql(Database):
     @contextmanager
     def write(self, *, long: bool, durable: bool) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as db:
-            db.info[TAKE_TURN] = partial(self._hold if long else self._lock, db)
             if not durable:
                 db.connection().exec_driver_sql("SET LOCAL synchronous_commit = off")
-            yield db
-            db.commit()
+            if long:
+                with long_transaction(db, partial(_hold, db)):
+                    yield db
+            else:
+                db.info[TAKE_TURN] = partial(self._lock, db)
+                yield db
+                db.commit()
 
     def held(self, trial_ids: Sequence[int]) -> set[int]:
         with self.engine.connect() as connection:
             return set(connection.scalars(_HELD, {"ids": list(trial_ids)}))
 
-    def _hold(self, db: Session, trial_id: int | None) -> None:
-        if trial_id is not None:
-            run, key = db.connection().execute, (_TRIAL_LOCKS, trial_id)
-            if not run(sa.select(sa.func.pg_try_advisory_xact_lock(*key))).scalar():
-                with standing_aside():
-                    run(sa.select(sa.func.pg_advisory_xact_lock(*key)))
-            run(_LOCK, {"id": trial_id})
+    def _lock(self, db: Session, claim: Claim) -> None:
+        if claim.trial_id is None or _locks(db.connection(), claim):
+            return
+        if not db.connection().execute(_HAS_WRITTEN).scalar():
+            db.rollback()
+            self.queue_for(claim, partial(self._is_held, claim))
+        for key in _keys_to_share(claim):
+            db.connection().execute(sa.select(sa.func.pg_advisory_xact_lock_shared(*key)))
+        _locks(db.connection(), claim)
 
-    def _lock(self, db: Session, trial_id: int | None) -> None:
-        if trial_id is not None and not db.connection().execute(_LOCK_UNLESS_HELD, {"id": trial_id}).first():
-            if not db.connection().execute(_HAS_WRITTEN).scalar():
-                db.rollback()
-                self.queue_for(trial_id, partial(self.held, [trial_id]))
-            db.connection().execute(_LOCK, {"id": trial_id})
+    def _is_held(self, claim: Claim) -> bool:
+        with self.engine.connect() as connection:
+            return not all(connection.execute(sa.select(*(_SHARE(*key) for key in _keys_to_share(claim)))).one())
+
+
+def _keys_to_share(claim: Claim) -> list[tuple[int, int | None]]:
+    if claim.project_id is None:
+        return [(_ANY_OF_TRIAL, claim.trial_id)]
+    return [(_PROJECT, claim.project_id), (_ALL_OF_TRIAL, claim.trial_id)]
+
+
+def _locks(connection: sa.Connection, claim: Claim) -> bool:
+    """Lock the trial's row, unless it is gone or long work stands in the way."""
+    keys = _keys_to_share(claim)
+    (first_kind, first), (last_kind, last) = keys[0], keys[-1]
+    names = {"id": claim.trial_id, "first_kind": first_kind, "first": first, "last_kind": last_kind, "last": last}
+    return connection.execute(_LOCK_IF_FREE, names).first() is not None
+
+
+def _hold(db: Session, claim: Claim) -> None:
+    run = db.connection().execute
+    keys = [(_ANY_OF_TRIAL, claim.trial_id)]
+    if claim.project_id != NO_PROJECT:
+        keys.append((_ALL_OF_TRIAL, claim.trial_id) if claim.project_id is None else (_PROJECT, claim.project_id))
+    for key in keys:
+        if not run(sa.select(sa.func.pg_try_advisory_xact_lock(*key))).scalar():
+            with standing_aside():
+                run(sa.select(sa.func.pg_advisory_xact_lock(*key)))

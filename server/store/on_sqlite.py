@@ -16,7 +16,8 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from cat_plugin.listening import standing_aside
 from server.store import undo
-from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
+from server.store.holding import Claim
 from server.store.slices import PATIENCE_SECONDS, SlicedConnection, UndoableConnection, WriteLock, without_waiting
 
 _Sliced = TypeVar("_Sliced", bound=SlicedConnection)
@@ -42,7 +43,9 @@ class Sqlite(Database):
     def begin_reading(self, db: Session, only_trial: int | None) -> None:
         connection = _driver_of(db.connection())
         connection.execute("BEGIN")
-        if (held := undo.held_trials(connection)) is not None and (only_trial is None or only_trial in held):
+        if (held := undo.held(connection)) is not None and (
+            only_trial is None or _holds(held, Claim(only_trial, None))
+        ):
             undo.hide_unfinished(connection)
 
     def begin_migrating(self, connection: sa.Connection) -> None:
@@ -57,7 +60,8 @@ class Sqlite(Database):
         return self._write_in_slices() if long else self._write_at_once(durable)
 
     def held(self, trial_ids: Sequence[int]) -> set[int]:
-        return (self._held_by_the_living() or set()).intersection(trial_ids)
+        held = self._held_by_the_living()
+        return {trial_id for trial_id in trial_ids if _holds(held, Claim(trial_id, None))}
 
     def scrub(self) -> bool:
         """Cut the write-ahead log to nothing, which a reader or writer can prevent."""
@@ -83,13 +87,13 @@ class Sqlite(Database):
                 locked.callback(lambda: db.in_transaction() and db.rollback())
                 return connection, connection.total_changes
 
-            def take_turn(trial_id: int | None) -> None:
+            def take_turn(claim: Claim) -> None:
                 nonlocal connection, changes_before
-                while _holds(undo.held_trials(connection), trial_id):
+                while _holds(undo.held(connection), claim):
                     if connection.total_changes != changes_before:
                         raise ServiceUnavailable("A manager's action is under way. Try again in a moment.")
                     locked.close()
-                    self.queue_for(trial_id, lambda: _holds(self._held_by_the_living(), trial_id))
+                    self.queue_for(claim, lambda: _holds(self._held_by_the_living(), claim))
                     connection, changes_before = begin()
 
             connection, changes_before = begin()
@@ -106,10 +110,9 @@ class Sqlite(Database):
                         time.sleep(LOOK_AGAIN_SECONDS)
             self._clear_journal()
             turn.callback(self._clear_journal)
-            with Session(self._long_engine, expire_on_commit=False) as db:
-                db.info[TAKE_TURN] = cast(UndoableConnection, _driver_of(db.connection())).hold
+            db = turn.enter_context(Session(self._long_engine, expire_on_commit=False))
+            with long_transaction(db, cast(UndoableConnection, _driver_of(db.connection())).hold):
                 yield db
-                db.commit()
 
     def _take_long_turn(self, turn: ExitStack) -> bool:
         """One long transaction at a time, until the stack closes. The system frees the turn of a process that dies."""
@@ -124,11 +127,11 @@ class Sqlite(Database):
             turn.push(attempt.pop_all())
         return True
 
-    def _held_by_the_living(self) -> set[int] | None:
+    def _held_by_the_living(self) -> list[Claim] | None:
         self._recover()
         with self.engine.connect() as connection:
             connection.exec_driver_sql("BEGIN")
-            return undo.held_trials(_driver_of(connection))
+            return undo.held(_driver_of(connection))
 
     def _recover(self) -> None:
         """Take back the long work of a process that has died, if there is any."""
@@ -155,9 +158,8 @@ class Sqlite(Database):
         return connection
 
 
-def _holds(held: set[int] | None, trial_id: int | None) -> bool:
-    """A project that is gone has no trial to ask for, but any unfinished work may yet bring it back."""
-    return held is not None and (trial_id is None or trial_id in held)
+def _holds(held: list[Claim] | None, claim: Claim) -> bool:
+    return any(map(claim.meets, held or ()))
 
 
 def _driver_of(connection: sa.Connection) -> sqlite3.Connection:

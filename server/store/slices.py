@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import Any, Self
 
 from server.store import undo
+from server.store.holding import Claim
 from server.store.steps import Statement, Stepper
 
 PATIENCE_SECONDS = 120
@@ -148,30 +149,31 @@ class UndoableConnection(SlicedConnection):
 
     def share(self, lock: WriteLock) -> None:
         super().share(lock)
-        self._tables, self._held = undo.start_noting(self), set[int]()
+        self._tables, self._claims = undo.start_noting(self), list[Claim]()
         self._stepper = Stepper(self, lambda sql, parameters: self.cursor().execute(sql, parameters).fetchall())
 
     def steps(self, sql: str, parameters: Sequence[Any]) -> Iterable[tuple[Statement, bool]]:
         return self._stepper.steps(sql, parameters)
 
-    def hold(self, trial_id: int | None) -> None:
-        """Keep other writers from a trial until the end."""
-        self.writing(lambda: self._held.add(trial_id or 0))
+    def hold(self, claim: Claim) -> None:
+        """Keep other writers from it until the end."""
+        self.writing(lambda: self._claims.append(claim))
 
     def commit(self) -> None:
         with self._in_use:
             self.writing(lambda: undo.finish(self, self._tables))
             super().commit()
-            self._held.clear()
+            self._claims.clear()
 
     def rollback(self) -> None:
         with self._in_use:
             super().rollback()
-            self._held.clear()
+            self._claims.clear()
             self._failure = None
 
     def _end_slice(self) -> None:
-        undo.keep_notes(self, self._tables, self._held)
+        undo.keep_notes(self, self._tables, self._claims)
+        self._claims.clear()
         super()._end_slice()
 
 

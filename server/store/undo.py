@@ -9,6 +9,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from server.store.holding import Claim
+
 _ROWS_A_STEP = 250
 
 
@@ -47,10 +49,10 @@ def start_noting(connection: sqlite3.Connection) -> list[Table]:
     return tables
 
 
-def keep_notes(connection: sqlite3.Connection, tables: Iterable[Table], trial_ids: Iterable[int]) -> None:
-    """Move a slice's notes to the journal, where the first on each row stands, and name the trials that it holds."""
-    connection.execute("CREATE TABLE IF NOT EXISTS undo_held (trial_id INTEGER PRIMARY KEY)")
-    connection.executemany("INSERT OR IGNORE INTO undo_held VALUES (?)", zip(trial_ids))
+def keep_notes(connection: sqlite3.Connection, tables: Iterable[Table], claims: Iterable[Claim]) -> None:
+    """Move a slice's notes to the journal, where the first on each row stands, and say what the work holds."""
+    connection.execute("CREATE TABLE IF NOT EXISTS undo_held (trial_id INTEGER, project_id INTEGER)")
+    connection.executemany("INSERT INTO undo_held VALUES (?, ?)", claims)
     for table in _with_notes(connection, tables):
         if not _exists(connection, table.journal[1:-1]):
             _create_journal(connection, table)
@@ -65,11 +67,11 @@ def finish(connection: sqlite3.Connection, tables: Iterable[Table]) -> None:
     connection.execute("DROP TABLE IF EXISTS undo_held")
 
 
-def held_trials(connection: sqlite3.Connection) -> set[int] | None:
-    """Those that unfinished work holds, or None if there is no such work."""
+def held(connection: sqlite3.Connection) -> list[Claim] | None:
+    """What unfinished work holds, or None if there is no such work."""
     if not _exists(connection, "undo_held"):
         return None
-    return {trial_id for (trial_id,) in connection.execute("SELECT trial_id FROM undo_held")}
+    return [Claim(*row) for row in connection.execute("SELECT trial_id, project_id FROM undo_held")]
 
 
 def hide_unfinished(connection: sqlite3.Connection) -> None:

@@ -17,8 +17,9 @@ from server.engines.tables import Call, Engine, Output
 from server.race.continuation import has_begun
 from server.race.state import race_of, standing_of
 from server.race.tables import RaceState
-from server.store import insert_new, lock_trial
+from server.store import hold_whole_trial, insert_new, lock_trial
 from server.store.columns import now_ms
+from server.store.holding import NO_PROJECT
 from server.store.tables import Account, Project, Trial
 from server.trials import briefing, names
 
@@ -35,7 +36,7 @@ def trial_for(db: Session, account: Account, project: Project, name: str, settin
         db.add(trial := Trial(starter_id=account.id, **kind))
     while trial is None:  # other servers may be starting or deleting it too
         if found := names.find(db, account, name, project):
-            trial = lock_trial(db, found.id)
+            trial = lock_trial(db, found.id, NO_PROJECT)
         else:
             insert_new(db, Trial, [{"name": name, "starter_id": account.id, **kind}])
     db.flush()
@@ -66,6 +67,8 @@ def move(db: Session, account: Account, project: Project, trial: Trial) -> None:
     """
     refuse_begun(db, project)
     left = project.trial
+    for changing in (left, trial):
+        hold_whole_trial(db, changing)
     if may_steer(db, account, trial):
         trial.ended, trial.final_engine = False, None
     if left.id != trial.id:

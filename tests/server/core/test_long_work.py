@@ -1,22 +1,27 @@
-"""Long work holds up only its own trial, is never seen half done, and is taken back whole."""
+"""Long work holds up only its own project, is never seen half done, and is taken back whole."""
 
+import json
 import sqlite3
 import subprocess
 import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 import sqlalchemy as sa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec import Raw
 from sqlmodel import SQLModel, col, delete, func, select, update
 
+from cat_plugin.wire import read_events
+from postedit.protocol import Batch
 from server.race.tasks import advance_races
+from server.segments import versioning
 from server.store import Store, insert_new, lock_project, slices, steps
-from server.store.tables import Client, Draw, File, Project, Segment, StoredEvent
+from server.store.tables import Client, Draw, File, Person, Project, Segment, StoredEvent
 from tests.harness import sentences, table
 
 CROWD = 30
@@ -49,8 +54,8 @@ def stored(store, left_out=()):
         return contents(db, left_out)
 
 
-def worked_project(server):
-    project = server.project(sentences(8))
+def worked_project(server, **settings):
+    project = server.project(sentences(8), **settings)
     translator = server.translator(project, "Ana")
     for segment in translator.segments()[:4]:
         translator.post_edit(segment["id"])
@@ -85,6 +90,32 @@ def test_others_work_on_during_long_work_and_see_none_of_it_until_its_end(server
     after = ana.segments()
     assert [segment["note"] for segment in after] == 7 * ["Changed"]
     assert after[5]["target"] == "Eigene."
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_trials_other_projects_work_on_too_and_the_race_counts_all(server, thin_slices, fails):
+    (busy, ana), (other, ben) = (worked_project(server, trial="Manuals") for _ in range(2))
+    theirs, segment = ben.segments(), ana.segments()[4]["id"]
+    batch = Batch(
+        [Raw(json.dumps(event).encode()) for event in ana.visit(segment, "Gut.", ana.proposal(segment)["draw"])]
+    )
+    cursor = ana.json("/changes", {})["cursor"]
+    thin_slices()
+
+    with suppress(KeyError), server.services.store.write(long=True) as db:
+        versioning.rebuild(db, lock_project(db, busy))
+        for segment in theirs[4:6]:
+            ben.post_edit(segment["id"])
+        assert server.services.store.held([1]) == {1}
+        versioning.record(db, db.exec(select(Person).filter_by(project_id=busy)).one(), read_events(batch)[0])
+        if fails:
+            raise KeyError
+    ben.post_edit(theirs[6]["id"])
+    server.advance(other)
+
+    assert server.do("standing", other)["segments"] == (11 if fails else 12)
+    assert len(ana.json("/changes", {"cursor": cursor}).get("segments", [])) == (0 if fails else 8)
 
 
 def test_long_work_that_fails_is_taken_back_and_what_others_did_meanwhile_stays(server, thin_slices):
