@@ -9,6 +9,7 @@ import polars as pl
 
 from postedit.languages import base_language
 from reports.process.extra import library
+from reports.process.function_words import PROCEDURAL
 from reports.process.literality import UNALIGNED
 from reports.process.study import Study
 from reports.process.word_measures import word_measures
@@ -21,14 +22,6 @@ _GROUPS = ("Part", "word", "Text")
 
 _PROCEDURAL_TAGS = ["IN", "DT", "PRP$", "PRP", "MD", "TO", "CC", "RP", "WP", "POS", "WDT", "WRB"]
 _CONCEPTUAL_TAGS = "^(NN|NNS|NNP|CD|VB[DGNPZ]?|JJ[RS]?|RB[RS]?)$"
-# Those tags are closed classes, so English without tags can go by a list.
-_PROCEDURAL_WORDS = """
-    's a about above across after against all along although among an and another any around as at because before behind
-    below between both but by can could despite down during each either every for from he her him his how i if in into
-    it its may me might must my neither no nor of off on onto or our out over per shall she should since some than that
-    the their them these they this those though through to toward towards under unless until up upon us via we what
-    when where whereas whether which while who whom whose why will with within without would you your
-""".split()  # noqa: SIM905
 
 _MODELS = {
     "Dur": ("Prob1", "LenS", "Cross", "HTra", "PE", "PE:Cross", "PE:HTra"),
@@ -69,7 +62,7 @@ def _words(study: Study) -> pl.DataFrame:
     post_edited = pl.col("Task").replace_strict({"T": 0, "P": 1}, default=None, return_dtype=pl.Int64)
     procedural = (
         pl.when(tag.is_null())
-        .then(pl.col("word").is_in(_PROCEDURAL_WORDS))
+        .then(pl.col("word").is_in(PROCEDURAL))
         .when(tag.is_in(_PROCEDURAL_TAGS) | tag.str.contains(_CONCEPTUAL_TAGS))
         .then(tag.is_in(_PROCEDURAL_TAGS))
     )

@@ -45,6 +45,10 @@ class Replay(NamedTuple):
     """Whether the edits give the text that the log ends with. None if it cannot be checked."""
     origins: Counter[Hand | None] | None = None
     """The final text's characters by what put them there. None is the proposal, or an edit outside the log."""
+    changed: int = 0
+    """The edit distance from the first text to the last."""
+    missed: int = 0
+    """The edit distance from what the edits give to what the log says was left."""
 
 
 class _Field:
@@ -117,13 +121,13 @@ class _Field:
 
 
 def replay(passage: Passage) -> Replay:
-    field, played, rebuilt = _Field(), [], True
+    field, played, missed = _Field(), [], 0
     seen: list[int] = []
     for visit in passage.visits:
         if visit.before is not None:
             field.become(visit.before)
         played.append(_play(field, visit, seen))
-        rebuilt &= visit.after is None or field.text().strip() == visit.after.strip()
+        missed += 0 if visit.after is None else _distance(field.text(), visit.after)
     field.become(passage.final)
     places = field.places()
     by_number = np.array(places)
@@ -131,9 +135,15 @@ def replay(passage: Passage) -> Replay:
     return Replay(
         [strokes._replace(places=by_number[strokes.places]) for strokes in played],
         [f.position if f.window == SOURCE else places[number] for f, number in zip(fixations, seen, strict=True)],
-        rebuilt,
+        not missed,
         Counter(map(field.hands.__getitem__, field.numbers())),
+        _distance(passage.visits[0].before or "", passage.final) if passage.visits else 0,
+        missed,
     )
+
+
+def _distance(one: str, other: str) -> int:
+    return Levenshtein.distance(one.strip(), other.strip(), score_hint=64)
 
 
 def rebuilds_tokens(visit: Visit) -> bool | None:

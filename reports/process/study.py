@@ -6,12 +6,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from postedit.errors import InputError
 from postedit.words import count_words
 from reports.process.aligning import automatic_alignments
 from reports.process.logs import (
@@ -35,6 +36,8 @@ WITHOUT_MT = "no MT"
 
 _BETWEEN_VISITS_MS = 10 * PAUSE_MS
 """Keeps any unit or window from reaching into the next visit."""
+_MOST_MISSED = 0.5
+"""Of the changes. The public logs miss up to a quarter."""
 _PASSAGE = dict.fromkeys((*SESSION_COLUMNS, "Unit", "engine"), pl.String) | {
     **dict.fromkeys(("session", "number", "words", "detail", "keystrokes"), pl.Int64),
     **dict.fromkeys(("whole_text", "gaze", "Rebuilt"), pl.Boolean),
@@ -54,6 +57,17 @@ class Study:
         self._visits = [visit for passage in self.logs for visit in passage.visits]
         self._replays = list(map(_replayed, self.logs))
         self._strokes = [strokes for played in self._replays for strokes in played.strokes]
+
+    def refuse_unplayable(self) -> None:
+        """Refuse a session whose edits leave most of its changes unexplained: it was misread, or is not all there."""
+        replays = iter(self._replays)
+        for session in self.sessions:
+            own = list(islice(replays, len(session.passages)))
+            if sum(played.missed for played in own) > _MOST_MISSED * sum(played.changed for played in own):
+                raise InputError(
+                    f"{session.name}: replaying its edits comes nowhere near its final text, so no figure from it "
+                    "would hold. Leave this log out, or save it again from the tool."
+                )
 
     @cached_property
     def passages(self) -> pl.DataFrame:

@@ -8,6 +8,7 @@ from postedit.observations import NO_MT, Observation
 from postedit.visits import IDLE_LIMIT_MS
 from reports.process import units
 from reports.process.activities import ACTIONS, ACTIVITIES, accumulated_pauses, gaps
+from reports.process.function_words import function_words
 from reports.process.logs import Detail
 from reports.process.segment_measures import average_pause_ratio, pause_ratio, segment_measures
 from reports.process.study import WITHOUT_MT, Study
@@ -116,7 +117,7 @@ def shares(spans: pl.DataFrame, study: Study, column: str, kinds: Sequence[str |
 
 
 def costliest_words(study: Study, most: int) -> pl.DataFrame:
-    """Source words by the seconds that they took beyond their arm's average word.
+    """Source words, bar function words and numbers, by the seconds that they took beyond their arm's average word.
 
     A key costs the gap before it, save the first of a visit. A deletion counts for the word typed in its place.
     """
@@ -134,7 +135,8 @@ def costliest_words(study: Study, most: int) -> pl.DataFrame:
         .group_by("source")
         .agg(pl.col("seconds").sum())
     )
-    seconds = pl.col("seconds")
+    seconds, spellings = pl.col("seconds"), study.words.source["token"].str.to_lowercase().to_list()
+    grammar = function_words(study.sessions[0].source_lang, spellings)
     return (
         study.words.source.filter(pl.col("token").str.contains(r"\w"))
         .join(sound.select("passage", "arm"), "passage")
@@ -149,7 +151,7 @@ def costliest_words(study: Study, most: int) -> pl.DataFrame:
             occurrences=pl.len(),
             translation=pl.col("TGroup").get(seconds.arg_max()).str.replace_all("_", " "),
         )
-        .filter(pl.col("extra") > 0)
+        .filter(pl.col("extra") > 0, ~pl.col("word").is_in(grammar), pl.col("word").str.contains(r"\p{L}"))
         .sort("extra", "arm", "word", descending=[True, False, False])
         .head(most)
     )
@@ -159,6 +161,6 @@ def slowest_passages(study: Study, most: int) -> list[dict[str, object]]:
     """By seconds a word. Every segment takes a moment to open, so very short ones are taken to have five words."""
     lengths = study.visits.group_by("passage").agg(pl.col("length").sum())
     passages = study.passages.filter(_LOGGED, pl.col("words") > 0).join(lengths, "passage", maintain_order="left")
-    rows = passages.sort(pl.col("length") / pl.col("words").clip(5), descending=True, maintain_order=True).head(most)
-    rows = rows.with_columns(seconds=pl.col("length") / 1000 / pl.col("words"))
+    rows = passages.with_columns(seconds=pl.col("length") / 1000 / pl.col("words").clip(5))
+    rows = rows.sort("seconds", descending=True, maintain_order=True).head(most)
     return [row | {"source": study.logs[row["passage"]].source} for row in rows.to_dicts()]

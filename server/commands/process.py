@@ -35,8 +35,8 @@ def command(
 ) -> None:
     """Show where the time goes in keystroke and gaze logs.
 
-    A LOG is from Translog-II, PET or Qualitivity, or a TPR-DB .kd table, gzipped or not. Word alignments of the same
-    name are found beside it, or in the study's alignment folder. Without --table, this prints a summary.
+    A LOG is from Translog-II, CASMACAT, PET or Qualitivity, or a TPR-DB .kd table, gzipped or not. Word alignments of
+    the same name are found beside it, or in the study's alignment folder. Without --table, this prints a summary.
     """
     if name and (models or output_format == "html"):
         raise click.UsageError("--models and --format html are for the summary. Leave out --table.")
@@ -52,6 +52,7 @@ def command(
         session.target_lang = session.target_lang or (language_tag(target_lang) if target_lang else "")
     if name:
         studies = [Study(sessions, others if name in tables.WITH_ENTROPIES else ())]
+        studies[0].refuse_unplayable()
         made = tables.table(studies[0], name)
         click.echo(made.write_json() + "\n" if output_format == "json" else tables.tsv_bytes(made), nl=False)
     else:
@@ -59,6 +60,8 @@ def command(
 
         pairs = export.pairs_of(sessions, others, models=models)
         studies = [pair.study for pair in pairs]
+        for study in studies:
+            study.refuse_unplayable()
         if output_format == "json":
             print_json(export.as_json(pairs))
         else:

@@ -10,7 +10,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.formats.xml import root_name
 from reports.process.logs import Session
-from reports.process.readers import key_tables, pet, qualitivity, tprdb, translog
+from reports.process.readers import casmacat, key_tables, pet, qualitivity, tprdb, translog
 from reports.process.readers.rows import header_of
 
 _PRODUCT_SUFFIXES = (".atag", ".src", ".tgt", ".st", ".tt")
@@ -88,13 +88,15 @@ def _read(path: Path, study: _Folders) -> list[Session]:
     if b"<" not in file.data[:1000].lstrip()[:8]:
         return [key_tables.read(file, study.aligned(name))]
     match root_name(file):
+        case "LogFile" if casmacat.is_segmented(file):
+            return [casmacat.read(file)]
         case "LogFile":
             return [_with_alignment(translog.read(file), study.aligned(name), file)]
         case "job":
             return [pet.read(file)]
         case "QualitivityProfessional":
             return qualitivity.read(file)
-    raise file.error("this is no log of Translog-II, PET or Qualitivity, and no .kd table.")
+    raise file.error("this is no log of Translog-II, CASMACAT, PET or Qualitivity, and no .kd table.")
 
 
 def _with_alignment(session: Session, aligned: Session | None, file: UserFile) -> Session:

@@ -17,6 +17,8 @@ from reports.process.readers.rows import read_rows
 SESSION_NAME = re.compile(r"(?P<translator>[^_]+)_(?P<task>[A-Za-z]+)(?P<text>\d+)")
 _SCRATCH_TASKS = ("T", "C")
 _NUMBERS = re.compile(r"(?<![-\d])[1-9]\d{0,8}")
+_LINK_END = re.compile(r"\S+?(?=(?<=\d)[ab]\d|\s|$)")
+"""Older files write several with no space between them: b17b18b19."""
 _SAME_TEXT = 0.7
 DESCRIPTION = ("study", "sl", "tl")
 
@@ -38,7 +40,7 @@ def read_atag(links: UserFile, source: UserFile, target: UserFile) -> Session:
     places = {side: {name: place for place, name in enumerate(tokens)} for side, tokens in sides.items()}
     pairs = set[tuple[int, int]]()
     for link in root.iter("align"):
-        ends = f"{link.get('in', '')} {link.get('out', '')}".split()
+        ends = _LINK_END.findall(f"{link.get('in', '')} {link.get('out', '')}")
         if missing := [end for end in ends if end[1:] not in places.get(end[0], ())]:
             raise links.error(f"it links {missing[0]}, which its .src and .tgt lack. Use the files of one session.")
         own, other = ([places[side][end[1:]] for end in ends if end[0] == side] for side in sides)

@@ -39,14 +39,14 @@ def read(file: UserFile) -> Session:
     moves: list[Move] = []
     fixations: dict[int, Fixation] = {}
     texts: dict[str, str] = {}
-    settings: dict[str, str] = {}
+    pair, system = ("", ""), ""
     end_ms = 0
     names = (*_EVENTS, "Languages", *_ROLES)
     for element in parse_xml(file).iter(*names) if len(file.data) < _STREAMED_BYTES else stream_xml(file, *names):
         tag = element.tag
         try:
             if tag == "Key":
-                if isinstance(key := _key(element), Change):
+                if isinstance(key := key_of(element), Change):
                     changes.append(key)
                 else:
                     moves.append(key)
@@ -59,7 +59,7 @@ def read(file: UserFile) -> Session:
             elif tag == "System":
                 end_ms = max(end_ms, whole_number(element.get("Time")))
             elif tag == "Languages":
-                settings = {str(name): str(value) for name, value in element.items()}
+                pair, system = languages(element), element.get("system", "")
             elif tag != "Eye" and not texts.get(_ROLES[tag]):
                 spelt = "".join(cast(list[str], element.xpath("CharPos/@Value", smart_strings=False)))
                 texts[_ROLES[tag]] = spelt if len(element) else element.text or ""
@@ -70,15 +70,19 @@ def read(file: UserFile) -> Session:
         raise file.error("the log has no final text. Use a log of Translog-II that was stopped and saved.")
     source, proposal, final = texts.get("source", ""), texts.get("proposal", ""), texts["final"]
     visit = Visit(end_ms, proposal, final, changes, moves, sorted(fixations.values(), key=attrgetter("ms")))
-    engine = (settings.get("system") or "MT") if proposal.strip() else None
+    engine = (system or "MT") if proposal.strip() else None
     passage = Passage(source=source, final=final, visits=[visit], engine=engine, whole_text=True)
     session = named_session(file.name, passage, texts.get("translator", ""))
-    session.source_lang = stated_language(settings.get("source")) or ""
-    session.target_lang = stated_language(settings.get("target")) or ""
+    session.source_lang, session.target_lang = pair
     return session
 
 
-def _key(element: Element) -> Change | Move:
+def languages(element: Element | None) -> tuple[str, str]:
+    stated = {} if element is None else {str(name).lower(): str(value) for name, value in element.items()}
+    return stated_language(stated.get("source")) or "", stated_language(stated.get("target")) or ""
+
+
+def key_of(element: Element) -> Change | Move:
     get = element.get
     kind, ms = get("Type"), whole_number(get("Time"))
     if kind == "insert":

@@ -124,3 +124,20 @@ def test_only_the_models_need_the_extra(tmp_path):
     ]
     assert "Seconds a source word" in subprocess.run(start, capture_output=True, text=True).stdout
     assert "pip install '.[process]'" in subprocess.run([*start, "--models"], capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--table", "sg")])
+def test_a_log_that_cannot_be_replayed_gives_no_figures(run, options):
+    result = run("lost.xml", translog("one two three", "eins zwei drei", typed("ei")), *options)
+    assert (result.exit_code, result.stdout) == (1, "") and "nowhere near its final text" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "source, language", [("the pump of 7", "en"), ("die Pumpe von 7", "de"), ("die Pumpe von 7", "")]
+)
+def test_no_function_word_or_number_is_offered_for_the_glossary(run, source, language):
+    final = "la bomba de 7 y ya y ya"
+    log = translog(f"{source} x y z w", final, typed(final[:13], step_ms=9000) + typed(final[13:], 120_000, 13, 1))
+    options = ("--from", language) if language else ()
+    [pair] = json.loads(run("a.xml", log, "--format", "json", *options).stdout)["pairs"]
+    assert {row["word"] for row in pair["words"]} & set(source.lower().split()) == {source.split()[1].lower()}

@@ -10,6 +10,7 @@ from reports.process.aligning import automatic_alignments
 from reports.process.literality import cross
 from reports.process.logs import SOURCE, TARGET, Change, Detail, Fixation, Hand, Move, Passage, Session, Visit
 from reports.process.study import Study
+from reports.process.summaries import slowest_passages
 from reports.process.tables import TABLES, table
 from reports.process.units import attention_units, phase_times, transitions
 from tests.reports.process.logs import passage, study, typed
@@ -177,3 +178,9 @@ def test_a_few_wild_times_give_no_impossible_or_empty_bounds():
         found += [row[part] for part in summaries.COMPARED]
     assert None in found and any(found)
     assert all(gap.low > (-0.9 if gap.open_ended else -0.995) for gap in found if gap)
+
+
+def test_the_slowest_segments_are_in_the_order_of_their_figure():
+    long = " ".join("abcdefghij")
+    work = study(passage("a", "x", typed("x"), length_ms=9000), passage(long, long, typed(long), length_ms=30_000))
+    assert [row["seconds"] for row in slowest_passages(work, 2)] == [3, 1.8]

@@ -128,3 +128,25 @@ def test_alignments_can_be_named_with_their_log_or_without_one(tryandsee, shared
     firsts = [(row["Session"], row["TrtS"]) for row in rows(result.stdout) if row["Id"] == "1"]
     assert firsts == [("P01_P3", "1232"), ("P01_P4", "")]
     assert "automatically" not in result.stderr
+
+
+def test_a_casmacat_log_is_read_segment_by_segment(tryandsee, shared):
+    logs = sorted((shared / "data/tprdb2013/CFT12/logs").iterdir())
+    segments = rows(tryandsee("process", *logs, "--table", "sg").stdout)
+    assert {(row["Session"], row["Task"], row["SL"], row["TL"]) for row in segments} == {
+        ("P02_P01", "P", "en", "es"),
+        ("P02_P14", "P", "en", "es"),
+        ("P02_T15", "T", "en", "es"),
+    }
+    assert (len(segments), [row["Rebuilt"] for row in segments].count("true")) == (64, 39)
+    # The first log's two sittings say that they took 1,992 and 379 s.
+    assert sum(int(row["Dur"]) for row in segments if row["Session"] == "P02_P01") == 2_371_000
+
+
+def test_links_that_are_written_without_spaces_are_read_one_by_one(tryandsee, shared):
+    result = tryandsee("process", shared / "data/tprdb2013/ACS08/logs/P01_T4.xml.gz", "--table", "st")
+    assert [(row["SToken"], row["TTid"]) for row in rows(result.stdout)[:3]] == [
+        ("The", "1"),
+        ("Bank", "2+3"),
+        ("of", "2+3"),
+    ]
