@@ -169,3 +169,8 @@ _SETS = {
     "punctuation_shares": FeatureSet("miscellaneous", _punctuation_shares),
 }
 FEATURE_SETS = dict(sorted(_SETS.items(), key=lambda item: _HYPOTHESES.index(item[1].hypothesis)))
+WITH_TOPIC = {
+    *("token_unigrams", "token_bigrams", "prefixes_and_suffixes", "positional_token_frequency"),
+    *(f"character_{name}" for name in _LENGTHS),
+}
+"""These see content words, so they can tell two subjects apart as well as two styles."""

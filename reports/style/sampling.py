@@ -47,6 +47,11 @@ class Sample(NamedTuple):
     def has_enough(self) -> bool:
         return all(len(set(self.groups[self.sides == side])) >= MIN_GROUPS for side in (0, 1))
 
+    def effective_groups(self) -> float:
+        """How many groups of equal size would tell as much, for the label that has fewer (Kish 1965)."""
+        sizes = (np.bincount(self.groups[self.sides == side]) for side in (0, 1))
+        return min(float(size.sum() ** 2 / (size**2).sum()) for size in sizes)
+
 
 class _Chunk(NamedTuple):
     sentences: Ints

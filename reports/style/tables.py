@@ -36,13 +36,28 @@ def evaluation_tables(found: "Evaluation") -> list[Table]:
     for it in found.cross_domain:
         routes[it.train or "all others", it.test, it.training_chunks, it.test_chunks][it.feature] = it.accuracy
     names = list(dict.fromkeys(transfer.feature for transfer in found.cross_domain))
-    method = f"Chance is 50%. p is corrected for the number of feature sets, at a risk of {percent(found.risk)}."
+    method = (
+        f"From {sizes} chunks of {counted(found.chunk_tokens, 'token')}. Chance is 50%. "
+        f"p is corrected for the number of feature sets, at a risk of {percent(found.risk)}."
+    )
     return [
         Table(
-            f"{language_name(found.lang)}: {sizes} chunks of {counted(found.chunk_tokens, 'token')}",
-            [Column("Category"), Column("Feature set"), Column("Accuracy", share), P_VALUE, Column("Result")],
-            [Row([it.category, it.name, it.accuracy, it.p_value, it.verdict]) for it in found.features]
-            + [Row([None, it["name"], None, None, "skipped"]) for it in found.skipped],
+            f"{language_name(found.lang)}: {found.headline}",
+            [
+                Column("Category"),
+                Column("Feature set"),
+                Column("Accuracy", share),
+                P_VALUE,
+                Column("Result"),
+                Column("Topic"),
+            ],
+            [
+                Row(
+                    [it.category, it.name, it.accuracy, it.p_value, it.verdict, "may count" if it.carries_topic else ""]
+                )
+                for it in found.features
+            ]
+            + [Row([None, it["name"], None, None, "skipped", ""]) for it in found.skipped],
             " ".join([method, *found.notes, skipped_note(found.skipped)]),
         ),
         Table(

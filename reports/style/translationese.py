@@ -9,12 +9,14 @@ import numpy as np
 from reports.stats.permutation import corrected_p_values
 from reports.style import DISTINGUISHABLE, NOT_DISTINGUISHABLE, RISK, TOO_LITTLE_TEXT, svm
 from reports.style.chunks import Counts
-from reports.style.features import FEATURE_SETS, extract
-from reports.style.sampling import CHUNK_TOKENS, Sample, Text, balanced_sample, too_little
+from reports.style.features import FEATURE_SETS, WITH_TOPIC, extract
+from reports.style.sampling import CHUNK_TOKENS, MIN_GROUPS, Sample, Text, balanced_sample, too_little
 
 ACROSS_DOMAINS = ("function_words", "character_trigrams", "pos_trigrams", "contextual_function_words")
 _MOST_DOMAINS = 8
 _MIN_TRAINING_CHUNKS = 4
+_SUGGESTIVE = 0.75
+"""An accuracy that only a lack of text can leave in doubt."""
 
 
 @dataclass
@@ -22,6 +24,7 @@ class Feature:
     name: str
     lang: str
     category: str
+    carries_topic: bool
     accuracy: float | None = None
     p_value: float | None = None
     """Corrected for the number of feature sets."""
@@ -45,6 +48,8 @@ class Evaluation:
     lang: str
     chunk_tokens: int
     features: list[Feature]
+    """Those that carry no topic come first."""
+    headline: str = "There is too little text to tell."
     chunks: dict[str, int] = field(default_factory=dict)
     """By label."""
     risk: float = RISK
@@ -59,7 +64,10 @@ def evaluate(
     """With no names, every feature set."""
     rng, wanted = np.random.default_rng(seed), list(names or FEATURE_SETS)
     sample = balanced_sample(texts, language, tokens, rng)
-    result = Evaluation(language, tokens, [Feature(name, language, FEATURE_SETS[name].hypothesis) for name in wanted])
+    wanted.sort(key=lambda name: (name in WITH_TOPIC, name != "function_words"))
+    result = Evaluation(
+        language, tokens, [Feature(n, language, FEATURE_SETS[n].hypothesis, n in WITH_TOPIC) for n in wanted]
+    )
     if sample:
         result.chunks, result.notes = dict(Counter(sample.labels[side] for side in sample.sides)), sample.notes
     if not sample or not sample.has_enough():
@@ -70,15 +78,36 @@ def evaluate(
     result.skipped = [{"name": name, "reason": reason} for name, reason in skipped.items()]
     if not features:
         return result
-    labels = svm.relabellings(sample, rng)
+    labels, too_few = svm.relabellings(sample, rng), sample.effective_groups() < MIN_GROUPS
     by_chance = [svm.relabelled_accuracies({name: counts}, sample.groups, labels) for name, counts in features.items()]
     for feature, p_value in zip(result.features, corrected_p_values(np.column_stack(by_chance)), strict=True):
         feature.accuracy = float(svm.held_out_right({feature.name: features[feature.name]}, sample).mean())
         feature.p_value = float(p_value)
         feature.distinguishable = feature.p_value <= RISK and feature.accuracy > 0.5
-        feature.verdict = DISTINGUISHABLE if feature.distinguishable else NOT_DISTINGUISHABLE
+        in_doubt = too_few or feature.accuracy >= _SUGGESTIVE
+        feature.verdict = (
+            DISTINGUISHABLE if feature.distinguishable else TOO_LITTLE_TEXT if in_doubt else NOT_DISTINGUISHABLE
+        )
+    if any(feature.verdict == TOO_LITTLE_TEXT for feature in result.features):
+        result.notes.append(
+            f"Chunks of one document count as one, so a label has the weight of only {sample.effective_groups():.0f} "
+            "documents, and a high accuracy can be chance. Add text from more documents."
+        )
+    result.headline = _headline(result.features)
     result.cross_domain = list(_transfers({n: features[n] for n in names or ACROSS_DOMAINS if n in features}, sample))
     return result
+
+
+def _headline(features: Sequence[Feature]) -> str:
+    shown = [feature for feature in features if feature.distinguishable]
+    if of_style := [feature for feature in shown if not feature.carries_topic]:
+        first = of_style[0]
+        return f"The labels differ in style: {first.name}, which carries no topic, is {first.accuracy:.1%} accurate."
+    if any(feature.verdict == TOO_LITTLE_TEXT for feature in features):
+        return "There is too little text to tell whether the labels differ in style."
+    if shown:
+        return "Only features that carry topic tell the labels apart, so the difference may be one of subject."
+    return "No feature set tells the labels apart."
 
 
 def _transfers(features: Mapping[str, Counts], sample: Sample) -> Iterator[Transfer]:

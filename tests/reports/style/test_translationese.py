@@ -186,3 +186,20 @@ def test_only_a_model_is_read_as_one(tryandsee, labelled):
 def test_a_missing_extra_is_explained(tryandsee, labelled, monkeypatch, command):
     monkeypatch.setattr("reports.style.find_spec", lambda name: None)
     assert "pip install '.[style]'" in tryandsee(*command, labelled).output
+
+
+def test_a_few_documents_that_fill_most_chunks_are_too_little_text(run, write, prose):
+    rows = [[prose(18), label, "en", f"{label}{number}", ""] for label in HABITS for number in range(12)]
+    rows += [[prose(13 * 17, habit), label, "en", name, ""] for name in "AB" for label, habit in HABITS.items()]
+    found = run(
+        "evaluate", write("texts.csv", COLUMNS, rows), "--tokens", 220, "--features", "function_words,token_unigrams"
+    )
+    assert [feature["verdict"] for feature in found["features"]] == ["too little text"] * 2
+    [language] = found["languages"]
+    assert "too little text" in language["headline"] and "more documents" in " ".join(language["notes"])
+
+
+def test_the_result_leads_with_features_that_carry_no_topic(tryandsee, labelled):
+    names = "token_unigrams,character_trigrams,function_words"
+    lines = tryandsee("translationese", "evaluate", labelled, "--tokens", 400, "--features", names).stdout.splitlines()
+    assert lines[0].startswith("English: The labels differ in style: function_words") and "function_words" in lines[2]
