@@ -9,7 +9,7 @@ from sqlmodel import Session, col, or_, select
 
 from server.engines.outputs import Answers, engines_of, withheld_from
 from server.engines.tables import Engine
-from server.race.state import race_of
+from server.race.state import standing_of
 from server.store.columns import now_ms
 from server.store.tables import Project, Trial
 
@@ -37,7 +37,8 @@ def troubles_of(db: Session, trial_ids: Iterable[int]) -> defaultdict[int, list[
 
 
 def _troubles(db: Session, trial: Trial) -> Iterator[Trouble]:
-    engines, racing = engines_of(db, trial), [] if trial.ended else race_of(db, trial).drawable
+    engines, arms = engines_of(db, trial), [] if trial.ended else standing_of(db, trial).arms
+    racing = [arm.engine for arm in arms if arm.watched or not arm.pruned]
     asked = {*racing, *db.exec(select(Project.final_engine).where(Project.trial_id == trial.id))}
     for engine in (engine for engine in engines if engine.name in asked):
         if engine.failing_since:

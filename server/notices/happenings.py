@@ -13,6 +13,7 @@ from sqlmodel import Session, col, select
 
 from postedit.languages import language_name
 from server.core.failures import failed_tasks, in_words
+from server.engines.health import troubles_of
 from server.notices.topics import Topic
 from server.race.tables import RaceState
 from server.store.tables import Person, Project, Segment, Share, Trial
@@ -44,7 +45,7 @@ class _Verdict(msgspec.Struct):
 
 
 def happenings(db: Session, now_ms: int) -> list[Happening]:
-    return [*_verdicts(db), *_finished_files(db), *_conflicts(db), *_failed_tasks(db)]
+    return [*_verdicts(db), *_engines(db, now_ms), *_finished_files(db), *_conflicts(db), *_failed_tasks(db)]
 
 
 def heading(project: Project, trial: Trial | None) -> str:
@@ -65,6 +66,22 @@ def _verdicts(db: Session) -> Iterator[Happening]:
                 yield Happening("verdict", key, title, found.sentence, trial_id, page="/race")
             elif found.change:
                 yield Happening("alarm", str(trial_id), "A verdict is withdrawn", found.change, trial_id, page="/race")
+
+
+def _engines(db: Session, now_ms: int) -> Iterator[Happening]:
+    running = db.exec(select(Trial.id).where(~col(Trial.ended))).all()
+    caps = dict(db.exec(select(Trial.id, Trial.spending_cap).where(col(Trial.spending_cap).is_not(None))).all())
+    for trial_id, troubles in troubles_of(db, running).items():
+        for trouble in troubles:
+            if trouble.kind == "cap":
+                key, title = f"{trial_id} {caps.get(trial_id)}", "The spending cap is reached"
+                yield Happening("cap", key, title, trouble.sentence, trial_id, page="/engines")
+            elif now_ms - trouble.since >= ENGINE_GRACE_MS:
+                key, title = (
+                    f"{trial_id} {trouble.kind} {trouble.engine}",
+                    f"An engine is {trouble.kind.replace('slow', 'too slow')}",
+                )
+                yield Happening("engine", key, title, trouble.sentence, trial_id, page="/engines")
 
 
 def _finished_files(db: Session) -> Iterator[Happening]:

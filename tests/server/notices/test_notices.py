@@ -10,8 +10,10 @@ from server.core import failures
 from server.notices.outbox import send_due
 from server.notices.tasks import look_for_news
 from server.race.tables import RaceState
+from tests.broker.engines.stand_ins import KEY, Canned
 from tests.harness import Translator, Visitor, sentences
 from tests.reports.tms.stand_ins import StandIn, serving
+from tests.server.engines.test_engines import drawn, ids_of
 from tests.server.notices.conftest import PASSWORD
 from tests.server.race.test_race import work
 
@@ -73,6 +75,29 @@ def test_a_conflict_is_told_without_its_text(server, post):
     laptop.send(laptop.visit(segment, "Im Zug."))
     [(_, subject, text)] = post()
     assert subject.startswith("A conflict") and "/delivery" in text and "Tisch" not in text and "Zug" not in text
+
+
+def test_a_key_that_keeps_failing_is_told_without_the_services_words(server, post, stand_in):
+    project, service = server.project(no_mt_share=0), stand_in("deepl")
+    service.before = lambda texts: Canned(403, {"message": f"{KEY} may not translate {texts}"})
+    server.do("add-engine", project, spec=service.spec(name="cloud"))
+    translator = server.translator(project)
+    drawn(translator, ids_of(translator)[:2])
+    assert post() == []
+    [(_, subject, text)] = post(minutes=2)
+    assert subject.startswith("An engine is failing") and "cloud" in text and "key" in text
+    assert KEY not in text and "Sentence" not in text and post(minutes=30) == []
+
+
+def test_each_cap_that_is_reached_is_told(server, post, stand_in):
+    project = server.project(no_mt_share=0)
+    server.do("add-engine", project, spec=stand_in().spec(",price=10000"))
+    translator = server.translator(project)
+    for cap, ids in ("1", ids_of(translator)[:5]), ("2", ids_of(translator)[5:10]):
+        server.do("configure", project, spending_cap=cap)
+        drawn(translator, ids)
+        [(_, subject, text)] = post()
+        assert subject.startswith("The spending cap") and f"cap of {cap}" in text
 
 
 def test_a_task_that_fails_on_and_off_is_one_piece_of_news(server, post):
