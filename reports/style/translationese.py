@@ -83,7 +83,7 @@ def evaluate(
     for feature, p_value in zip(result.features, corrected_p_values(np.column_stack(by_chance)), strict=True):
         feature.accuracy = float(svm.held_out_right({feature.name: features[feature.name]}, sample).mean())
         feature.p_value = float(p_value)
-        feature.distinguishable = feature.p_value <= RISK and feature.accuracy > 0.5
+        feature.distinguishable = feature.p_value <= RISK and feature.accuracy > 0.5 and not too_few
         in_doubt = too_few or feature.accuracy >= _SUGGESTIVE
         feature.verdict = (
             DISTINGUISHABLE if feature.distinguishable else TOO_LITTLE_TEXT if in_doubt else NOT_DISTINGUISHABLE
