@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from postedit.languages import language_name
 from postedit.observations import Observation
 
 
@@ -17,7 +18,8 @@ class LanguagePair(NamedTuple):
         return cls(work.source_lang, work.target_lang, work.effort)
 
     def __str__(self) -> str:
-        return f"{self.source_lang}>{self.target_lang}" + ("" if self.effort == "full" else f" {self.effort}")
+        languages = " to ".join(map(language_name, self[:2]))
+        return languages if self.effort == "full" else f"{languages}, {self.effort} post-editing"
 
 
 def by_pair(observations: Iterable[Observation]) -> dict[LanguagePair, list[Observation]]:

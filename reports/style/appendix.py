@@ -77,13 +77,16 @@ def _tables(found: "Comparison") -> Iterator[Table]:
         return
     variety, *measures = found.features
     largest = sorted(measures, key=lambda it: (it.p_value, -abs(it.effect_size.estimate) if it.effect_size else 0))
+    skipped = [{**feature, "name": _words(feature["name"])} for feature in found.skipped]
     points = [
-        Point(it.name, size.estimate, size.low, size.high) for it in largest[:_STRONGEST] if (size := it.effect_size)
+        Point(_words(it.name), size.estimate, size.low, size.high)
+        for it in largest[:_STRONGEST]
+        if (size := it.effect_size)
     ]
     yield _effects(f"Lexical variety and the clearest differences, {name}", [variety, *largest[:_STRONGEST]])._replace(
         chart=interval_chart(points, "Post-edited minus from scratch, in standard deviations"),
         note=f"The {percent(1 - found.risk)} intervals and p are corrected for all {len(found.features)} features. "
-        f"lexical_variety is the type-token ratio of a whole side. {skipped_note(found.skipped)}",
+        f"Lexical variety is the type-token ratio of a whole side. {skipped_note(skipped)}",
     )
     yield Table(
         f"Features by what they tell of the side, {name}",
@@ -94,7 +97,7 @@ def _tables(found: "Comparison") -> Iterator[Table]:
             Column("Chi-squared", "{:.1f}".format),
         ],
         [
-            Row([it.name, it.information_gain, it.gain_ratio, it.chi_squared])
+            Row([_words(it.name), it.information_gain, it.gain_ratio, it.chi_squared])
             for it in sorted(measures, key=lambda it: -(it.information_gain or 0))[:_STRONGEST]
         ],
         "A ranking always has a top, even by chance. It is no test, and the classifier does not use it.",
@@ -131,13 +134,17 @@ def _effects(title: str, effects: "Sequence[Effect]") -> Table:
         ],
         [
             Row(
-                [it.name, it.from_scratch, it.post_edited, it.difference, it.effect_size, it.p_value],
+                [_words(it.name), it.from_scratch, it.post_edited, it.difference, it.effect_size, it.p_value],
                 None,
                 it.distinguishable,
             )
             for it in effects
         ],
     )
+
+
+def _words(name: str) -> str:
+    return name.replace("type_token", "type-token").replace("_", " ")
 
 
 def _number(value: float) -> str:

@@ -10,6 +10,7 @@ from postedit.intervals import gain_range, signed_percent
 from server.core import web
 from server.core.steering import count_projects, managed_by, may_steer
 from server.core.trial_web import trial_page
+from server.engines.health import troubles_of
 from server.race.state import standing_of
 from server.store.tables import Project, Trial
 from server.trials import listing, project_search
@@ -42,6 +43,14 @@ def trial_reach() -> Reach:
             g.reach = Reach(others, strangers, may_steer(db, g.account, trial), bool(others or trial.name))
     reach: Reach = g.reach
     return reach
+
+
+@blueprint.app_template_global()
+def failing_engines(trial_id: int) -> dict[str, str]:
+    """What is wrong, by engine. The race allots them a share that they cannot take."""
+    with web.services().store.read() as db:
+        troubles = troubles_of(db, [trial_id])[trial_id]
+    return {trouble.engine: trouble.sentence for trouble in troubles if trouble.kind == "failing"}
 
 
 @blueprint.get("/trials")
