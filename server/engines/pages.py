@@ -1,5 +1,7 @@
 """The engines' use, cost and failures, and the form that sets one up."""
 
+import re
+from collections import defaultdict
 from itertools import count
 
 from flask import Blueprint, g, redirect, render_template, request, url_for
@@ -24,11 +26,11 @@ blueprint = Blueprint("engines", __name__, template_folder="templates")
 @blueprint.app_template_global()
 def engine_kinds() -> list[tuple[str, list[tuple[Kind, bool]]]]:
     """The kinds under their headings, each with whether this manager may set it up."""
-    kinds = [(kind, form.is_open_to(kind, g.account)) for kind in sorted(catalogue(), key=lambda kind: kind.label)]
-    return [
-        ("Services", [] if g.project.stays_local else [entry for entry in kinds if entry[0].hosted]),
-        ("Language models, and engines of your own or a vendor's", [entry for entry in kinds if not entry[0].hosted]),
-    ]
+    offered = defaultdict[bool, list[tuple[Kind, bool]]](list)
+    for kind in sorted(catalogue(), key=lambda kind: re.sub("^An? ", "", kind.label).casefold()):
+        if not (kind.hosted and g.project.stays_local):
+            offered[form.is_service(kind)].append((kind, form.is_open_to(kind, g.account)))
+    return [("Services", offered[True]), ("Engines of your own, or a vendor's", offered[False])]
 
 
 @web.project_page(blueprint, "/engines")
@@ -63,6 +65,8 @@ def setup(db: Session, project: Project) -> ResponseReturnValue:
         "engine_setup.html",
         engine=engine,
         kind=kind,
+        is_service=form.is_service(kind),
+        prefix=form.PREFIX,
         fields=form.fields_for(kind, g.account),
         given=dict(spec.given) if spec else {},
         free_name=next(name for name in names if not find_engine(db, project.trial, name)),
@@ -73,6 +77,8 @@ def setup(db: Session, project: Project) -> ResponseReturnValue:
 
 @web.project_page(blueprint, "/engines/setup", method="POST")
 def save(db: Session, project: Project) -> ResponseReturnValue:
+    """Try, add or change an engine, by the actions that a command would use."""
+
     def run(action: str, **fields: object) -> Done:
         done: Done = forms.perform(all_actions()[action], project.id, fields)
         return done
@@ -81,21 +87,16 @@ def save(db: Session, project: Project) -> ResponseReturnValue:
     known = EngineSpec.parse(engine_named(db, project.trial, sent["known"]).spec) if "known" in sent else None
     db.close()  # or the view would last as long as the engine takes
     kind = form.kind_named(known.kind if known else sent.get("kind", ""))
-    values = {field.name: sent.get(field.name, "") for field in form.fields_for(kind, g.account)}
-    spec = (
-        form.spec_text(known.name, kind, dict(known.given) | values)
-        if known
-        else form.spec_text(sent.get("name", ""), kind, values)
-    )
+    values = {field.name: sent.get(form.PREFIX + field.name, "") for field in form.fields_for(kind, g.account)}
+    name = known.name if known else sent.get("name", "")
+    whole_spec = form.spec_text(name, kind, (dict(known.given) if known else {}) | values)
     if "try" in sent:
-        tried = run("check-engine", spec=spec, text=sent.get("text"))
+        tried = run("check-engine", spec=whole_spec, text=sent.get("text"))
         return forms.form_again(tried.message, category="success", status=200) or web.back()
-    if known:
-        forms.tell(
-            run("change-engine", engine=known.name, settings=form.settings_text(form.changes(known, values)) or ",")
-        )
+    if known and (changed := form.changes(known, values)):
+        forms.tell(run("change-engine", engine=name, settings=form.settings_text(changed)))
     if not known or "outputs" in sent:
-        options = {name: sent.get(name) for name in ("outputs", "all_languages", "after_end")}
-        forms.tell(run("add-engine", spec=form.spec_text(known.name, kind, values) if known else spec, **options))
+        options = {option: sent.get(option) for option in ("outputs", "all_languages", "after_end")}
+        forms.tell(run("add-engine", spec=form.spec_text(name, kind, values), **options))
     page = "projects.languages" if sent.get("all_languages") == "true" else ".use"
     return redirect(url_for(page, project_id=project.id), 303)

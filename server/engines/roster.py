@@ -27,15 +27,15 @@ def enter_engine(db: Session, project: Project, spec: EngineSpec) -> Engine:
 
 def current_engines(db: Session, trial: Trial) -> list[Engine]:
     """Without those that were removed."""
-    return engines_of(db, trial)
+    return [engine for engine in engines_of(db, trial) if not engine.removed]
 
 
 def find_engine(db: Session, trial: Trial, name: str) -> Engine | None:
     return next((engine for engine in engines_of(db, trial) if engine.name.casefold() == name.strip().casefold()), None)
 
 
-def engine_named(db: Session, trial: Trial, name: str) -> Engine:
-    if (engine := find_engine(db, trial, name)) is None:
+def engine_named(db: Session, trial: Trial, name: str, *, even_removed: bool = False) -> Engine:
+    if (engine := find_engine(db, trial, name)) is None or (engine.removed and not even_removed):
         raise InputError(f"The trial has no engine named “{name}”.")
     return engine
 

@@ -14,6 +14,8 @@ from postedit.errors import InputError
 from postedit.languages import base_language
 from server.store.tables import Account
 
+PREFIX = "setting-"
+"""Of a setting's field. A browser lets a field named `matches`, say, hide the form's own method of that name."""
 _ENGLISH_SAMPLE = "Press the green button to start the machine."
 
 
@@ -29,9 +31,14 @@ def fields_for(kind: Kind, account: Account) -> list[Field]:
     return [field for field in fields if kind.name != "file" or field.name in ("engine", "price")]
 
 
+def is_service(kind: Kind) -> bool:
+    """Whether its text goes to a company's servers, unless it is given another address."""
+    return kind.hosted or any(field.name == "url" and field.default.startswith("https:") for field in kind.fields)
+
+
 def is_open_to(kind: Kind, account: Account) -> bool:
     needs_administrator = any(field.required and field.administrator for field in kind.fields)
-    return account.administrator or not (needs_administrator or (kind.hosted and not account.may_spend))
+    return account.administrator or not (needs_administrator or (is_service(kind) and not account.may_spend))
 
 
 def has_key(kind: Kind) -> bool:
@@ -43,7 +50,7 @@ def settings_text(values: Mapping[str, str]) -> str:
     tidy = {key: " ".join(value.split()) for key, value in values.items()}
     for key, value in tidy.items():
         if len(list(split_settings(f"{key}={value}"))) > 1:
-            raise InputError("This cannot hold an equals sign straight after a comma and a word.", field=key)
+            raise InputError("This cannot hold an equals sign straight after a comma and a word.", field=PREFIX + key)
     return ",".join(f"{key}={value}" for key, value in tidy.items())
 
 
@@ -56,7 +63,7 @@ def spec_text(name: str, kind: Kind, values: Mapping[str, str]) -> str:
         EngineSpec.parse(text)
     except InputError as error:
         if field := next((field for field in kind.fields if field.name == error.field), None):
-            raise InputError(f"Give {field.wanted}.", field=field.name) from None
+            raise InputError(f"Give {field.wanted}.", field=PREFIX + field.name) from None
         raise
     return text
 

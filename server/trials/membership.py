@@ -123,7 +123,9 @@ def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None
         spent = sum(Decimal(engine.spent) for engine in engines_of(db, trial))
         trial.spending_cap = f"{Decimal(left.spending_cap) + spent:.2f}"
     for engine in engines_of(db, left):
-        if (namesake := find_engine(db, trial, engine.name)) is None:
+        if engine.removed:
+            engine.trial_id = trial.id  # with its record of what was sent and spent
+        elif (namesake := find_engine(db, trial, engine.name)) is None:
             must_steer(db, account, trial, f"bring {engine.name} into it")
             rights.check_spending(account, spec := EngineSpec.parse(engine.spec))
             engine.trial_id = trial.id

@@ -1,5 +1,7 @@
 """Every page that the server has passes axe-core and fits a phone. The editor has tests of its own."""
 
+import re
+
 import pytest
 
 from postedit.protocol import PREFIX
@@ -17,6 +19,13 @@ NOT_OPENED = {
     "vendor.report",
 }  # fmt: skip
 """Downloads, and the page that `review.next_segment` leads to."""
+JARGON = re.compile(r"\b[a-z]{2}>[a-z]{2}\b|\b[a-z]+(?:_[a-z]+)+\b|\{'")
+"""Language pairs, names and data as a program writes them."""
+PROSE = """() => {
+  const main = document.querySelector("main, body").cloneNode(true);
+  for (const code of main.querySelectorAll("code, pre, style")) code.remove();
+  return main.textContent;
+}"""
 LONG_NAME = "Bedienungsanleitung_Hochdruckkreiselpumpe_Baureihe_4711_final_v2.csv"
 
 
@@ -39,6 +48,7 @@ def in_use(server):
         "upload-tms-sheet", project, sheet=table("jobs.csv", ["client", "job", "file"], [["Acme", "May", "job.csv"]])
     )
     server.do("add-manager", name="mia")
+    server.do("configure", project, share_text=True)
     ana = server.translator(project, "Ana")
     for number, segment in enumerate(ana.segments()[:26]):
         ana.post_edit(
@@ -83,7 +93,7 @@ def test_anyone_can_use_every_page(server, page, scene, no_tagger):
     found, statuses = {}, {}
     for endpoint, statuses[endpoint] in pages_of(server, page, scene):
         page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = true")
-        if problems := barriers(page):
+        if problems := barriers(page) + JARGON.findall(page.evaluate(PROSE)):
             found[endpoint] = problems
 
     assert found == {}
@@ -108,3 +118,9 @@ def test_anyone_can_use_a_refused_form_and_a_question(server, page):
     page.get_by_role("button", name="End the trial").click()
     page.get_by_role("link", name="Cancel").wait_for()
     assert barriers(page) == []
+
+
+def test_the_check_finds_a_field_without_a_label_and_a_page_that_is_too_wide(page):
+    page.set_content('<html lang="en"><title>Wide</title><body style="margin: 0"><input style="width: 500px">')
+
+    assert [problem.split(":")[0] for problem in barriers(page)] == ["label", "it is 508 px wide"]

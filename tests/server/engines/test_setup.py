@@ -23,6 +23,10 @@ def form_for(manager, project, query):
     return the_form(manager, f"/projects/{project}/engines/setup?{query}", "setup")
 
 
+def settings(**values):
+    return {f"setting-{name}": value for name, value in values.items()}
+
+
 def specs(server, project):
     return [use["spec"] for use in server.do("engines", project)]
 
@@ -32,15 +36,21 @@ def test_every_kind_is_listed_and_has_a_field_for_each_setting(manager, project)
 
     assert sorted(link.partition("=")[2] for link in listed) == [kind.name for kind in catalogue()]
     for kind in {kind.name for kind in catalogue()} - {"file"}:
-        assert options_of(kind).keys() <= set(form_for(manager, project, f"kind={kind}").inputs.keys())
+        assert settings(**options_of(kind)).keys() <= set(form_for(manager, project, f"kind={kind}").inputs.keys())
 
 
 @pytest.mark.parametrize(
     ("field", "value"),
-    [("name", "a,b"), ("model", ""), ("input_price", "$3"), ("instructions", "Be brief, hosted=no"), ("url", "x")],
+    [
+        ("name", "a,b"),
+        ("setting-model", ""),
+        ("setting-input_price", "$3"),
+        ("setting-instructions", "Be brief, hosted=no"),
+        ("setting-url", "x"),
+    ],
 )
 def test_a_wrong_setting_is_refused_at_its_field(server, manager, project, field, value):
-    reply = send(manager, form_for(manager, project, "kind=openai"), **{"model": "m", field: value})
+    reply = send(manager, form_for(manager, project, "kind=openai"), **{"setting-model": "m", field: value})
 
     assert html.fromstring(reply.text).xpath("//*[@aria-invalid]/@name") == [field]
     assert specs(server, project) == []
@@ -48,14 +58,14 @@ def test_a_wrong_setting_is_refused_at_its_field(server, manager, project, field
 
 def test_a_trial_translation_says_what_is_wrong_and_keeps_the_projects_rules(server, manager, project, stand_in):
     service = stand_in()
-    settings = {"url": service.url, "key_env": "STAND_IN_KEY", "text": "Hello", "try": "yes"}
+    typed = {**settings(url=service.url, key_env="STAND_IN_KEY"), "text": "Hello", "try": "yes"}
     form = form_for(manager, project, "kind=http")
 
     service.script.append(service.service.errors["key"])
-    assert "did not translate it" in send(manager, form, **settings).text
-    assert "“Hello” became “HELLO”" in send(manager, form, **settings).text
+    assert "did not translate it" in send(manager, form, **typed).text
+    assert "“Hello” became “HELLO”" in send(manager, form, **typed).text
     server.do("configure", project, local_only=True)
-    assert "local-only" in send(manager, form, **settings, hosted="yes").text
+    assert "local-only" in send(manager, form, **typed, **settings(hosted="yes")).text
     link = server.do("add-manager", name="mia")["link"]
     server.do("share-project", project, manager="mia")
     assert server.call("check-engine", project, link=link, spec=service.spec()).status_code == 403
@@ -66,7 +76,7 @@ def test_settings_are_changed_and_unset_in_the_same_form(server, manager, projec
     service = stand_in()
     server.do("add-engine", project, spec=service.spec(",deadline=3"))
 
-    send(manager, form_for(manager, project, "engine=trial"), deadline="", price="1000")
+    send(manager, form_for(manager, project, "engine=trial"), **settings(deadline="", price="1000"))
 
     assert specs(server, project) == [f"trial=http,key_env=STAND_IN_KEY,price=1000,url={service.url}"]
 
@@ -75,7 +85,10 @@ def test_a_table_is_uploaded_and_added_to(server, manager, project):
     def outputs(count):
         return {"outputs": tuple(table("mt.csv", ["source", "mt"], [[source, "x"] for source in sentences(count)]))}
 
-    assert "no output for 5" in send(manager, form_for(manager, project, "kind=file"), outputs(4), price="7").text
+    assert (
+        "no output for 5"
+        in send(manager, form_for(manager, project, "kind=file"), outputs(4), **settings(price="7")).text
+    )
     send(manager, form_for(manager, project, "engine=vendor"), outputs(9))
 
     assert [(use["spec"], use["outputs"]) for use in server.do("engines", project)] == [("vendor=file,price=7", 9)]

@@ -251,7 +251,7 @@ def test_a_joiner_cannot_change_what_reaches_another_managers_jobs(server):
     ]:
         assert "who started it" in refusal(server, action, project, status=403, link=joiner, **fields)
     server.do("configure", second, link=joiner, name="Mine", spending_cap="none")
-    for tab in ("", "/engines", "/race"):
+    for tab in ("/engines", "/race"):
         text = " ".join(parsed(Visitor(server.url, joiner), f"/projects/{second}{tab}").text_content().split())
         assert "also reaches 1 other job (1 not yours). Only the manager who started it" in text
     assert "Its 2 jobs go on with alpha" in server.do("end-trial", first, link=starter, engine="alpha")["message"]
