@@ -8,10 +8,11 @@ from email.utils import formatdate
 import pytest
 
 from broker import fanout
-from broker.breaker import FAILURES_TO_OPEN, FIRST_PAUSE_SECONDS
+from broker.breaker import FAILURES_TO_OPEN, FIRST_PAUSE_SECONDS, REJECTIONS_TO_OPEN
 from broker.faults import Fault, ServiceError, with_retries
 from broker.spec import EngineSpec
 from broker.web import Client
+from postedit.context import Passage
 from tests.broker.engines.stand_ins import KEY, Canned, anthropic_reply, openai_reply
 
 
@@ -69,6 +70,57 @@ def test_one_rejected_text_does_not_fail_its_batch(stand_in, ask):
     assert [output.text for output in outputs] == ["A", "B", None, "C", "D"]
     assert outputs[2].permanent and "Not allowed." in outputs[2].failure
     assert sum(usage.cost for usage in ask.usage) == Decimal("0.000004")
+
+
+@pytest.mark.parametrize("kind", ["deepl", "openai"])
+def test_a_run_of_rejections_pauses_the_engine_and_blames_no_text(stand_in, fan_out, ask, kind):
+    service, sources = stand_in(kind), [f"line {number}" for number in range(50)]
+    service.before, spec = lambda texts: Canned(400), service.spec(",concurrency=1")
+    assert not [output for output in ask(spec, *sources) if output.permanent or output.text]
+    assert len(service.calls) <= 1 + REJECTIONS_TO_OPEN
+    assert "rejects every text (HTTP 400)" in fan_out.trouble(EngineSpec.parse(spec), ("en", "de"))
+    assert fan_out.trouble(EngineSpec.parse(spec), ("en", "fr")) is None
+
+
+def test_bad_texts_in_a_row_do_not_pause_an_engine_that_takes_their_neighbours(stand_in, ask):
+    service, sources = stand_in("deepl"), [f"{'bad' if number < 10 else 'fine'} {number}" for number in range(50)]
+    service.before = lambda texts: Canned(400) if "bad" in str(texts) else None
+    outputs = ask(service.spec(), *sources)
+    assert {(output.source[:3], output.permanent, bool(output.text)) for output in outputs} == {
+        ("bad", True, False),
+        ("fin", False, True),
+    }
+
+
+def test_the_same_bad_texts_cannot_keep_an_engine_paused(stand_in, fan_out, ask, clock):
+    service, bad = stand_in("openai"), [f"bad {number}" for number in range(REJECTIONS_TO_OPEN)]
+    service.before, spec = lambda texts: Canned(400) if "bad" in str(texts) else None, service.spec(",concurrency=1")
+    ask(spec, *bad)
+    clock.now += 60
+    assert ask(spec, *bad, "fine")[-1].text == "FINE"
+    assert all(output.permanent for output in ask(spec, *bad))
+
+
+def test_a_backlog_leaves_in_full_calls_by_urgency_and_what_is_overdue_stays(stand_in, fan_out, clock):
+    service, called, ours, theirs = stand_in(), threading.Event(), queue.SimpleQueue(), queue.SimpleQueue()
+    service.before, spec = (
+        lambda texts: called.set() or service.hang(texts),
+        EngineSpec.parse(service.spec(",concurrency=1")),
+    )
+    fan_out.submit(spec, ["first"], "en", "de", ours.put)
+    assert called.wait(20)
+    for name in "abc":
+        fan_out.submit(spec, [f"{name}{n}" for n in range(10)], "en", "de", ours.put, due_seconds=range(10))
+    fan_out.submit(spec, ["stale"], "en", "de", ours.put, overdue_seconds=5)
+    fan_out.submit(spec, ["other"], "en", "de", theirs.put, due_seconds=[20])
+    fan_out.hurry(spec, Passage("c9"))
+    clock.now += 5
+    service.stopping.set()
+    assert theirs.get(timeout=20).outputs[0].text == "OTHER"
+    calls = [service.service.texts(call) for call in service.calls]
+    assert [len(call) for call in calls] == [1, 25, 5, 1]
+    assert (calls[1][:5], calls[2]) == (["c9", "a0", "b0", "c0", "a1"], ["a8", "b8", "c8", "a9", "b9"])
+    assert [ours.get().outputs[0].failure for _ in range(4)] == [None, fanout.BACKLOG, None, None]
 
 
 def test_a_lost_answer_counts_as_spent_and_a_failed_connection_as_not_sent(stand_in, ask):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,38 +10,8 @@ from broker.engines import adapter
 from postedit.files import UserFile
 from postedit.tables import read_table
 from tests.broker.engines.stand_ins import KEY, Canned
-from tests.harness import Visitor, sentences, table
-
-
-def until(condition):
-    for _ in range(2000):
-        if found := condition():
-            return found
-        time.sleep(0.01)
-    raise AssertionError("it did not happen")
-
-
-def ids_of(translator):
-    return [segment["id"] for segment in translator.segments()]
-
-
-def look_ahead(translator, ids):
-    return translator.json("/proposals", {"segments": ids})
-
-
-def drawn(translator, ids):
-    until(lambda: not look_ahead(translator, ids)["pending"])
-    return look_ahead(translator, ids)["proposals"]
-
-
-def use(server, project):
-    return {engine["engine"]: engine for engine in server.do("engines", project)}
-
-
-def page_of(server, project):
-    response = Visitor(server.url, server.manager_link).get(f"/projects/{project}/engines")
-    assert response.ok
-    return response.text
+from tests.harness import sentences, table
+from tests.server.engines.asking import drawn, ids_of, look_ahead, page_of, use
 
 
 @pytest.fixture

@@ -1,0 +1,153 @@
+"""A slow engine keeps its share of the draws, and holds nobody else up."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+from sqlmodel import func, select, update
+
+from broker.spec import EngineSpec
+from postedit.context import Passage
+from server.engines import tasks
+from server.engines.tables import Engine, Output
+from server.engines.waiting import Awaited
+from server.running import THREADS
+from tests.harness import sentences
+from tests.server.engines.asking import candidates, drawn, ids_of, look_ahead, page_of, troubles, until
+
+
+@pytest.fixture
+def project(server):
+    return server.project(sentences(30), engines=("quick",), no_mt_share=0)
+
+
+@pytest.fixture
+def slow(server, project, stand_in):
+    """It answers once `stopping` is set."""
+    service = stand_in()
+    service.before = service.hang
+    server.do("add-engine", project, spec=service.spec(",concurrency=1,deadline=600", "slow"))
+    return service
+
+
+def usually_takes(server, ms):
+    with server.services.store.write() as db:
+        db.exec(update(Engine).values(latency_ms=ms))
+
+
+def open_segment(translator, segment):
+    return translator.json("/proposals", {"segments": [], "now": segment})
+
+
+@pytest.mark.both_databases
+def test_the_open_segment_waits_for_an_engine_that_can_be_in_time(server, project, slow, monkeypatch):
+    monkeypatch.setattr("server.engines.waiting.SHORTEST_WAIT_MS", 0)
+    monkeypatch.setattr("server.engines.waiting.LONGEST_WAIT_MS", 400_000)
+    monkeypatch.setattr("server.editing.proposals.PATIENCE_SECONDS", 0.05)
+    usually_takes(server, 200_000)
+    translator = server.translator(project)
+    first = ids_of(translator)[0]
+
+    assert [open_segment(translator, first)["pending"] for _ in range(2)] == [[first], [first]]
+    slow.stopping.set()
+
+    assert candidates(server, until(lambda: open_segment(translator, first)["proposals"])[0]) == {"quick", "slow"}
+
+
+def test_an_engine_that_misses_the_draws_is_reported_until_it_keeps_up(server, project, slow):
+    usually_takes(server, 8000)
+    translator = server.translator(project)
+    ids = ids_of(translator)
+    for segment in ids[:8]:
+        assert candidates(server, open_segment(translator, segment)["proposals"][0]) == {"quick"}
+    assert "slow is too slow to be compared" in page_of(server, project)
+
+    slow.stopping.set()
+    drawn(translator, ids[8:])
+    assert troubles(server, project) == []
+
+
+def test_a_backlog_shares_calls_within_a_project_and_the_open_segment_leads(server, project, slow):
+    other = server.project(["Another client's text."], engines=())
+    server.do("add-engine", other, spec=slow.spec(",concurrency=1,deadline=600", "slow"))
+    ana, stranger = server.translator(project), server.translator(other)
+    ids = ids_of(ana)
+    look_ahead(ana, ids[:1])
+    until(lambda: slow.calls)
+    look_ahead(stranger, ids_of(stranger))
+    for segment in ids[1:6]:
+        look_ahead(ana, [segment])
+    open_segment(ana, ids[5])
+
+    slow.stopping.set()
+    drawn(stranger, ids_of(stranger))
+
+    first, *others, opened = sentences(6)
+    calls = [[first], [opened, *others], ["Another client's text."]]
+    assert [slow.service.texts(call) for call in slow.calls] == calls
+
+
+def test_an_editor_is_told_when_the_engine_should_be_done(server, project, slow):
+    usually_takes(server, 600_000)
+    translator = server.translator(project)
+    assert look_ahead(translator, ids_of(translator)[:3])["wait_seconds"] == 15
+
+
+@pytest.mark.parametrize(
+    ("usual_ms", "answered_at", "sent_at", "deadline", "waits_until"),
+    [
+        (None, None, None, 10_000, 50_900),  # long overdue
+        (2000, 49_000, None, 59_000, 52_000),  # it is working through its queue, and must begin within 2 s
+        (2000, 49_000, 50_000, 60_000, 54_000),
+        (100, 49_000, 49_000, 59_000, 50_900),  # usually quick, so it probably hangs
+        (8000, 49_000, 50_000, 60_000, 0),
+        (8000, 49_000, 45_000, 55_000, 54_000),
+    ],
+)
+def test_how_long_a_segment_waits_that_was_asked_for_at_0_and_opened_at_50_s(
+    usual_ms, answered_at, sent_at, deadline, waits_until
+):
+    engine = Engine(latency_ms=usual_ms, answered_at=answered_at)
+    awaited = Awaited(engine, EngineSpec.parse("apertium"), Passage("text"), 0, sent_at, 50_000)
+    assert (awaited.deadline, awaited.worth_waiting_until(50_000)) == (deadline, min(waits_until, deadline))
+
+
+def test_requests_that_wait_for_an_engine_hold_no_other_up(server, project, slow, monkeypatch):
+    monkeypatch.setattr("server.cat_tools.gateways.PATIENCE_SECONDS", 600)
+    key, elsewhere = server.translator(project).link.partition("#")[2], server.translator(server.project())
+    sources = sentences(2 * THREADS)
+
+    def through_gateway(source):
+        body = {"api_key": key, "q": source, "source": "en", "target": "de"}
+        return requests.post(f"{server.url}/gateways/libretranslate/translate", json=body).json()["translatedText"]
+
+    def asked():
+        with server.services.store.read() as db:
+            return db.exec(select(func.count()).where(Output.answered_at.is_(None))).one()
+
+    with ThreadPoolExecutor(len(sources)) as pool:
+        waiting = [pool.submit(through_gateway, source) for source in sources]
+        try:
+            until(lambda: asked() == len(sources))
+            elsewhere.post_edit(ids_of(elsewhere)[0])
+            assert not [request for request in waiting if request.done()]
+        finally:
+            slow.stopping.set()
+    assert all(request.result() for request in waiting)
+
+
+def test_a_deleted_projects_queue_is_not_sent_and_its_engine_is_let_go(server, project, slow):
+    others = set(threading.enumerate())
+    translator = server.translator(project)
+    ids = ids_of(translator)
+    look_ahead(translator, ids[:1])
+    until(lambda: slow.calls)
+    look_ahead(translator, ids[1:])
+
+    server.do("delete-project", project, name="Pumps")
+    slow.stopping.set()
+
+    until(lambda: not [thread for thread in set(threading.enumerate()) - others if thread.name == "engine"])
+    tasks.release_engines(server.services)
+    assert (slow.received, server.services.fanout.specs) == (sentences(1), [])
