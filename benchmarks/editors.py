@@ -143,7 +143,7 @@ class Editor:
                     self._waiting = None
                     self._arrived.set()
                 backed_off = min(_BACK_OFF * (time.monotonic() - hurried_at), _LONGEST_WAIT_SECONDS)
-                delay = max(_ASK_AGAIN_SECONDS, 0 if self._waiting else max(backed_off, reply.get("wait_seconds", 0)))
+                delay = max(_ASK_AGAIN_SECONDS, 0 if self._waiting else max(backed_off, reply["wait_seconds"]))
 
     async def _send(self, events: list[dict[str, Any]]) -> None:
         if events:

@@ -41,7 +41,9 @@ def history(events: Iterable[Event], late: Container[str] = ()) -> History:
     replaced = _replaced_by_each(saves)
     newest_first = sorted(saves, key=lambda id_: (saves[id_].at, saves[id_].run, saves[id_].seq), reverse=True)
     timely = _heads([id_ for id_ in newest_first if id_ not in late], replaced)
-    rivals = {*timely[1:], *(id_ for id_ in _heads(newest_first, replaced) if id_ in late)}
+    rivals = set(timely[1:])
+    if any(id_ in late for id_ in saves):
+        rivals.update(id_ for id_ in _heads(newest_first, replaced) if id_ in late)
     lineage: dict[str, Save] = {}
     step = timely[0] if timely else ""
     while step in saves and step not in lineage:

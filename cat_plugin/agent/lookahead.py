@@ -9,7 +9,6 @@ from cat_plugin.agent.upstream import Upstream
 from cat_plugin.agent.worker import Worker
 from postedit.protocol import MAX_LOOK_AHEAD, ProposalRequest, Proposals
 
-_PENDING_SECONDS = 0.25
 _WAITING_SECONDS = 0.02
 # While the translator rests, others' work may prune an engine, and an outage may end.
 _RENEW_SECONDS = 15
@@ -95,5 +94,5 @@ class LookAhead:
             if self._awaited[0] != (pending := (now, reply.pending)):
                 self._awaited = pending, time.monotonic()
             backed_off = min(_BACK_OFF * (time.monotonic() - self._awaited[1]), _LONGEST_WAIT_SECONDS)
-            return max(backed_off, _WAITING_SECONDS if now in reply.pending else _PENDING_SECONDS)
+            return max(backed_off, _WAITING_SECONDS if now in reply.pending else reply.wait_seconds)
         return 0 if changed or len(reply.proposals) == MAX_LOOK_AHEAD else _RENEW_SECONDS

@@ -1,7 +1,8 @@
 """What the aids draw on, from the store."""
 
 from dataclasses import dataclass
-from typing import cast
+from functools import lru_cache
+from typing import Any, cast
 
 import msgspec
 import sqlalchemy as sa
@@ -18,9 +19,24 @@ from server.engines.outputs import engines_for
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import pooled_pairs
+from server.store import project_with_id
 from server.store.tables import Draw, Person, Project, Segment
 
 _COMPLETIONS = 3
+
+
+@lru_cache(maxsize=256)
+def _news_query(pool: Pool, *, at_start: bool) -> sa.Select[Any]:
+    """Kept, because an editor's checks ask at every pause in typing."""
+    own, changed_at = col(Segment.project_id) == pool.project_id, col(Segment.changed_at)
+    fresh = own | (changed_at >= sa.bindparam("began")) if at_start else changed_at > sa.bindparam("cursor")
+    return (
+        sa.select(*map(col, (Segment.id, Segment.source, Segment.target, Segment.confirmed)))
+        .add_columns(changed_at, col(Draw.text), col(Draw.outputs))
+        .outerjoin(Draw, own & (col(Segment.work_draw) == Draw.id))
+        .where(pool.segments(), fresh, col(Segment.confirmed) | (col(Segment.version) != ""))
+        .order_by(changed_at.nulls_first(), col(Segment.id))
+    )
 
 
 @dataclass
@@ -35,18 +51,10 @@ class ServerResources:
     def news(self, cursor: int) -> News:
         """The job's own work, and that of its client's other jobs since it began. The cursor is a `changed_at`."""
         with self.services.store.read() as db:
-            project = db.get_one(Project, self.person.project_id)
+            project = project_with_id(db, self.person.project_id)
             teaches = any(map(uses_outputs, cast(list[Condition], project.conditions)))
-            own, changed_at = col(Segment.project_id) == project.id, col(Segment.changed_at)
-            fresh = changed_at > cursor if cursor else own | (changed_at >= project.created_at)
-            query = (
-                sa.select(*map(col, (Segment.id, Segment.source, Segment.target, Segment.confirmed)))
-                .add_columns(changed_at, col(Draw.text), col(Draw.outputs))
-                .outerjoin(Draw, own & (col(Segment.work_draw) == Draw.id))
-                .where(Pool.of(project).segments(), fresh, col(Segment.confirmed) | (col(Segment.version) != ""))
-                .order_by(changed_at.nulls_first(), col(Segment.id))
-            )
-            rows = db.execute(query).all()
+            names = {"cursor": cursor, "began": project.created_at}
+            rows = db.connection().execute(_news_query(Pool.of(project), at_start=not cursor), names).all()
         examples = [
             Example(id_, source, target, taught_by(text, outputs) if teaches and text is not None else "")
             if confirmed

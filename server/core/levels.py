@@ -2,16 +2,26 @@
 
 from typing import cast
 
-from sqlmodel import Session, select
+import sqlalchemy as sa
+from sqlmodel import Session, col
 
 from postedit.events import Level, lowest_level
 from postedit.linguists import LevelChoice
 from server.store.tables import Linguist, Person, Project
 
+_LEVELS = (
+    sa.select(col(Project.level), col(Linguist.level))
+    .select_from(Person)
+    .join(Project)
+    .outerjoin(Linguist)
+    .where(col(Person.id) == sa.bindparam("person"))
+)
+
 
 def level_of(db: Session, person: Person) -> Level:
-    levels = select(Project.level, Linguist.level).select_from(Person).join(Project).outerjoin(Linguist)
-    return lowest_level(*cast(tuple[Level, Level | None], db.exec(levels.where(Person.id == person.id)).one()))
+    db.flush()
+    levels = db.connection().execute(_LEVELS, {"person": person.id}).one()
+    return lowest_level(*cast(tuple[Level, Level | None], levels))
 
 
 def choose_level(db: Session, person: Person, choice: LevelChoice) -> Level:

@@ -22,6 +22,8 @@ from server.store.tables import Account, JobLink, Linguist, Person, Project
 DEAD_LINK = "This link does not work, or no longer does. Ask your project manager for a new one."
 
 _MADE_FOR_IT = col(JobLink.made_for) == JobLink.person_id
+_HOLDER = select(Person).join(JobLink).where(col(JobLink.token_hash) == sa.bindparam("token"))
+_IN_FIRST_JOB, _IN_NAMED_JOB = _HOLDER.where(_MADE_FOR_IT), _HOLDER.where(col(Person.key) == sa.bindparam("job"))
 
 
 class OpenJob(NamedTuple):
@@ -36,9 +38,10 @@ class OpenJob(NamedTuple):
 
 def person_for(db: Session, credential: Credential) -> Person | None:
     """The link's holder in the job that the credential names, if that job is open to it."""
-    named = _is_job(credential.job) if credential.job else _MADE_FOR_IT
-    opened = select(Person).join(JobLink).where(JobLink.token_hash == access.token_hash(credential.token))
-    return db.exec(opened.where(named)).first()
+    if credential.job and not credential.job.isalnum():  # PostgreSQL fails on a NUL
+        return None
+    names = {"token": access.token_hash(credential.token), "job": credential.job}
+    return db.exec(_IN_NAMED_JOB if credential.job else _IN_FIRST_JOB, params=names).first()
 
 
 def translator_for(db: Session, credential: Credential) -> Person:

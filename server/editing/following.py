@@ -7,7 +7,7 @@ and the moment at which it was stored. A store that still has that event has eve
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlmodel import Session, col
@@ -15,11 +15,11 @@ from sqlmodel import Session, col
 from postedit import protocol
 from postedit.inline_code import units_of
 from postedit.observations import Exclusion
-from server.editing.proposals import proposal_of
+from server.editing.proposals import PROPOSAL_COLUMNS, proposal_of
 from server.files.intake import constraints_of
 from server.segments import versioning
-from server.store import chunks
-from server.store.tables import Draw, Linguist, Person, Project, Segment, Share, StoredEvent
+from server.store import chunks, project_with_id
+from server.store.tables import Draw, Linguist, Person, Segment, Share, StoredEvent
 
 _MARK = re.compile(r"(\d{1,10}):([\w.-]{1,64}):(\d{1,10}):(\d{1,15})")
 _CURSOR = re.compile(r"(\d{1,18}) (\w+) (\w+) (.*)")
@@ -48,6 +48,7 @@ _CHANGED = sa.select(Segment).where(
 _SHARES = sa.select(col(Share.file_id), col(Share.finished)).where(col(Share.person_id) == sa.bindparam("person"))
 _LINGUIST = sa.select(Linguist).where(col(Linguist.id) == sa.bindparam("linguist"))
 _OWN = sa.select(col(Segment.id), col(Segment.ineligible)).where(_IS_OWN).order_by(col(Segment.id))
+_SHOWN = sa.select(*PROPOSAL_COLUMNS).where(col(Draw.id).in_(sa.bindparam("draws", expanding=True)))
 _ONE_OWN = sa.select(col(Segment.id)).where(_IS_OWN, col(Segment.file_id) == sa.bindparam("file")).limit(1)
 
 
@@ -68,7 +69,7 @@ class _Cursor(NamedTuple):
 def changes_for(db: Session, person: Person, since: protocol.Since) -> tuple[protocol.Changes, bool]:
     """The changes to segments, and whether the job must be described again."""
     run, old = db.connection().execute, _Cursor.parse(since.cursor)
-    project = db.get_one(Project, person.project_id)
+    project = project_with_id(db, person.project_id)
     names = {"project": project.id, "person": person.id, "linguist": person.linguist_id}
     shares = sorted(run(_SHARES, names))
     last_segment, revision = run(_LAST_CHANGED, names).first() or (0, 0)
@@ -114,11 +115,12 @@ def has_work_in(db: Session, person: Person, file_id: int) -> bool:
 
 def states_of(db: Session, person: Person, segments: Sequence[Any]) -> list[protocol.SegmentState]:
     """Segments' rows as this translator may see them: another's comes without its proposal and conflicts."""
-    own = [segment for segment in segments if segment.translator_id == person.id]
+    person_id = person.id
+    own = [segment for segment in segments if segment.translator_id == person_id]
     shown = {
         draw.segment_id: proposal_of(draw)
         for chunk in chunks(segment.shown_draw for segment in own if segment.shown_draw)
-        for draw in cast(Any, db.connection().execute(sa.select(Draw).where(col(Draw.id).in_(chunk))))
+        for draw in db.connection().execute(_SHOWN, {"draws": chunk})
     }
     logs = versioning.logs_of(db, [segment.id for segment in own if segment.conflicted])
     return [
@@ -129,7 +131,7 @@ def states_of(db: Session, person: Person, segments: Sequence[Any]) -> list[prot
             target=segment.target,
             version=segment.version,
             confirmed=segment.confirmed,
-            editable=segment.translator_id == person.id and not segment.locked,
+            editable=segment.translator_id == person_id and not segment.locked,
             in_trial=segment.ineligible is None,
             shown=shown.get(segment.id),
             conflicts=_conflicts(logs[segment.id]) if segment.id in logs else [],

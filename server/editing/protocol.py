@@ -21,10 +21,10 @@ from server.editing import following
 from server.editing.proposals import proposals_for
 from server.files.export import original_of, translation_of
 from server.pay.rates import rates_of
-from server.race.state import race_of
+from server.race.state import race_to_read
 from server.segments import asides, versioning
-from server.store import lock_project
-from server.store.tables import File, Person, Project, Segment, Share
+from server.store import lock_project, project_with_id
+from server.store.tables import File, Person, Segment, Share
 
 
 @dataclass(eq=False)
@@ -40,8 +40,8 @@ class ServerTranslatorApi:
     def job(self) -> protocol.Job:
         person = self.person
         with self.services.store.read() as db:
-            project = db.get_one(Project, person.project_id)
-            race = race_of(db, project.trial) if project.ended_at is None else None
+            project = project_with_id(db, person.project_id)
+            race = race_to_read(db, project.trial) if project.ended_at is None else None
             rates = rates_of(db, project)
             return protocol.Job(
                 id=person.key,

@@ -65,16 +65,16 @@ export class Proposals {
   }
 
   async #ask() {
-    const waiting = this.#waiting;
+    const [waiting, hurriedAt] = [this.#waiting, this.#awaitedSince];
     const wanted = this.#ahead.filter((id) => this.#held.get(id)?.epoch !== this.#epoch);
     if (this.#asking || !(waiting || wanted.length)) return;
     clearTimeout(this.#timer);
     this.#asking = true;
     const segments = waiting ? [waiting.id, ...wanted] : wanted;
-    let delay = ASK_AGAIN_MS;
+    let [delay, told] = [ASK_AGAIN_MS, 0];
     try {
-      const { epoch, proposals } = await call("/proposals", { segments, now: waiting?.id });
-      this.#epoch = epoch;
+      const { epoch, proposals, wait_seconds = 0 } = await call("/proposals", { segments, now: waiting?.id });
+      [this.#epoch, told] = [epoch, 1000 * wait_seconds];
       for (const proposal of proposals) this.#held.set(proposal.segment, { epoch, proposal });
     } catch {
       delay = AFTER_FAILURE_MS;
@@ -85,7 +85,8 @@ export class Proposals {
     if (arrived) this.#waiting.arrived(arrived);
     else if (this.#waiting === waiting && this.#cutOff()) waiting?.failed();
     const backedOff = Math.min(BACK_OFF * (performance.now() - this.#awaitedSince), LONGEST_WAIT_MS);
+    const isMore = this.#awaitedSince !== hurriedAt; // The server's word was not about what is wanted since.
     const isNew = this.#waiting && this.#waiting !== waiting;
-    this.#timer = setTimeout(() => this.#ask(), isNew ? 0 : Math.max(delay, this.#waiting ? 0 : backedOff));
+    this.#timer = setTimeout(() => this.#ask(), isNew ? 0 : Math.max(delay, this.#waiting ? 0 : Math.max(backedOff, isMore ? 0 : told)));
   }
 }
