@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 from typing import Annotated
 
 from msgspec import Meta
-from sqlmodel import col, delete, or_, select
+from sqlmodel import col, or_, select
 
 from broker.batches import Reply
 from broker.engines.file import matched, read_outputs
@@ -20,8 +20,9 @@ from postedit.files import UserFile
 from postedit.tags import coded, labelled
 from server.core.actions import Done, Scope, action
 from server.core.steering import batch_of, is_shared, must_steer
-from server.engines import rights
-from server.engines.outputs import ask, keep_uploaded, refuse_unfit, usable_spec
+from server.engines import health, rights
+from server.engines.calls import ask, forget_failures
+from server.engines.outputs import keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import current_engines, engine_named, enter_engine, find_engine, set_spec
 from server.engines.setup import sample_in
 from server.engines.tables import Output
@@ -189,7 +190,9 @@ def change_engine(
         translated = or_(col(Output.text).is_not(None), col(Output.answered_at).is_(None))
         if after.fingerprint != stored.fingerprint and db.exec(select(Output).where(own, translated)).first():
             raise InputError(f"That would change how {stored.name} translates. Add it as an engine with a new name.")
-        db.exec(delete(Output).where(own, ~translated))  # what failed may work now
+        if forget_failures(db, stored):  # what failed may work now
+            project.trial.epoch += 1
+        health.start_afresh(stored)
         set_spec(db, project.trial, stored, after)
     return Done(f"Changed {stored.name}.")
 
@@ -218,10 +221,12 @@ def try_engine(scope: Scope, *, engine: str) -> Done:
             .filter_by(project_id=project.id, ineligible=None)
             .where(IN_JOB, col(Segment.digest).not_in(done))
         )
-        segment = db.exec(waiting.order_by(col(Segment.id))).first()
+        tried = col(Segment.digest).in_(select(Output.digest).filter_by(**own))
+        segment = db.exec(waiting.order_by(tried, col(Segment.id)).limit(1)).first()
     if segment is None:
         raise InputError(f"The job has no segment that {stored.name} has not answered.")
-    ask(services, project.id, [stored.name], [segment], indexing_seconds=None)
+    services.fanout.resume(spec)
+    ask(services, project.id, [stored.name], [segment], again=True)
 
     def look() -> Output | None:
         with services.store.read() as db:
@@ -232,10 +237,24 @@ def try_engine(scope: Scope, *, engine: str) -> Done:
     if output is not None and output.text:
         return Done(f"{stored.name}: “{labelled(segment.source)}” became “{labelled(output.text)}”")
     if output is None:
-        cause = services.fanout.trouble(spec) or "The spending cap leaves no room for it."
+        cause = "The spending cap leaves no room for it."
     else:
         cause = output.failure or f"It has not answered within its deadline of {spec.deadline_seconds:g} s."
     raise InputError(f"{stored.name}: {cause}")
+
+
+@action()
+def clear_failures(scope: Scope, *, engine: str) -> Done:
+    """End an engine's pause, and ask it again for the unopened segments on which it failed."""
+    with scope.writing() as (db, project):
+        stored = engine_named(db, project.trial, engine)
+        if stored.uploaded:
+            raise InputError(f"{stored.name} is a table of outputs, so it has no failures.")
+        spec = usable_spec(project, stored)
+        if cleared := forget_failures(db, stored, Output.project_id == project.id):
+            project.epoch += 1  # segments that were drawn without it get their chance
+    scope.services.fanout.resume(spec)
+    return Done(f"Cleared the failures of {stored.name} in {cleared:,} of this job's segments.")
 
 
 @action(reads=True)

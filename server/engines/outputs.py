@@ -232,11 +232,3 @@ def keep_uploaded(
     row = {"engine_id": engine.id, "project_id": project.id, "answered_at": now_ms()}
     rows = [{**row, "digest": key, "text": text, "tags_damaged": key in damaged} for key, text in outputs.items()]
     insert_new(db, Output, rows)
-
-
-def ask(
-    services: Services, project_id: int, running: Collection[str], segments: Sequence[Segment], indexing_seconds: None
-) -> None:
-    from server.engines import calls
-
-    calls.ask(services, project_id, running, segments, again=True)
