@@ -36,13 +36,15 @@ def returns(visitor: Visitor) -> Iterator[_Request]:
         return name, partial(visitor.post, "/tools/files/return", files=[("files", file) for file in files])
 
     markup, text = uploads.GUEST_MARKUP - 100, uploads.GUEST_TEXT_BYTES - MB
+    unit = uploads.GUEST_UNIT_BYTES - 100
     one_unit = '<body><trans-unit id="1"><source>{}</source></trans-unit></body>'.format
     yield returning("twelve gzips of 500 MB", *12 * [("a.xlf.gz", 50 * gzip.compress(10 * MB * b"<"))])
     yield returning("19 million tags", ("a.xlf.gz", gzip.compress(xliff(19_000_000 * "<a/>"), 1)))
-    yield returning("the most tags, in one unit", ("a.xlf", xliff(one_unit(markup * "<x/>a"))))
+    yield returning("the most tags, in one unit", ("a.xlf", xliff(one_unit(unit // 5 * "<x/>a"))))
+    yield returning("the most tags, outside the units", ("a.xlf", xliff(markup * "<x/>a" + one_unit("a"))))
     yield returning("the most units", ("a.xlf", units(markup // 5)))
     yield returning("the most text, with emoji", ("a.xlf", units(text // 10_100, "🙂" + 2000 * "word ")))
-    yield returning("the most text, in one unit", ("a.xlf", xliff(one_unit("🙂" + text // 5 * "word "))))
+    yield returning("the most text, in one unit", ("a.xlf", xliff(one_unit("🙂" + unit // 5 * "word "))))
     entries = (f'msgid "a{n}"\nmsgstr "b"\n' for n in range(uploads.GUEST_LINES // 2))
     yield returning("the longest PO file", ("a.po", "".join(entries).encode()))
     embedded = f"<header><internal-file>{(uploads.GUEST_BYTES - 2 * MB) * 'Q'}</internal-file></header>"

@@ -9,7 +9,6 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from postedit.cell_limit import MOST_CELLS
-from postedit.errors import InputError
 from postedit.files import GZIP_SIGNATURE, UserFile
 from postedit.formats import is_bilingual
 from postedit.formats.archives.archive import is_archive
@@ -26,11 +25,15 @@ MAX_FORM_PARTS = MAX_MEMBERS + 100
 GUEST_BYTES = 100 * 2**20
 GUEST_TEXT_BYTES = 40 * 2**20
 """What is read: not a package's reference material, nor the document that Trados embeds in an SDLXLIFF."""
+GUEST_UNIT_BYTES = 2 * 2**20
 GUEST_MARKUP = 1_500_000
 GUEST_LINES = 400_000
 GUEST_CELLS = 2_000_000
 
 _EMBEDDED = re.compile(rb"<internal-file\b[^<]*")
+_UNIT = re.compile(rb"<(?:trans-)?unit\b.*?(?:</(?:trans-)?unit|\Z)", re.DOTALL)
+_LINE = re.compile(rb"[^\r\n]+")
+_JSON = re.compile(rb"\s*[\[{]")
 _XML = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 
 
@@ -81,25 +84,27 @@ def _admit(files: Sequence[UserFile], allowance: Allowance) -> None:
     """Refuse files that hold too much between them. Nothing is parsed for this."""
     text_bytes = markup = lines = 0
     for file in _parts_to_read(files, allowance):
-        data = file.data
-        text_bytes += len(data)
-        if _XML.match(data):
-            markup += markup_in(data)
-            if markup <= GUEST_MARKUP:
-                text_bytes -= sum(found.end() - found.start() for found in _EMBEDDED.finditer(data))
-        else:
-            markup += data.count(b",")
-            lines += max(data.count(b"\n"), data.count(b"\r"))
-        for count, most, what in (
-            (markup, GUEST_MARKUP, f"{GUEST_MARKUP:,} tags, attributes or values"),
-            (text_bytes, GUEST_TEXT_BYTES, f"{GUEST_TEXT_BYTES >> 20} MB of text"),
-            (lines, GUEST_LINES, f"{GUEST_LINES:,} lines"),
-        ):
-            if count > most:
-                raise InputError(
-                    f"{file.name}: with this, the upload holds more than {what}. "
-                    "Send less at a time, or give it to your project manager."
-                )
+        data, is_xml = file.data, _XML.match(file.data) is not None
+        markup += markup_in(data) if is_xml else data.count(b",")
+        _check(file, markup, GUEST_MARKUP, f"{GUEST_MARKUP:,} tags, attributes or values")
+        lines += 0 if is_xml else max(data.count(b"\n"), data.count(b"\r"))
+        _check(file, lines, GUEST_LINES, f"{GUEST_LINES:,} lines")
+        text_bytes += len(data) - sum(_lengths(_EMBEDDED, data))
+        _check(file, text_bytes, GUEST_TEXT_BYTES, f"{GUEST_TEXT_BYTES >> 20} MB of text")
+        if len(data) > GUEST_UNIT_BYTES and not _JSON.match(data):
+            longest = max(_lengths(_UNIT if is_xml else _LINE, data), default=0)
+            _check(file, longest, GUEST_UNIT_BYTES, f"{GUEST_UNIT_BYTES >> 20} MB in one unit or line")
+
+
+def _lengths(pattern: re.Pattern[bytes], data: bytes) -> Iterator[int]:
+    return (found.end() - found.start() for found in pattern.finditer(data))
+
+
+def _check(file: UserFile, count: int, most: int, limit: str) -> None:
+    if count > most:
+        raise file.error(
+            f"with this, the upload holds more than {limit}. Send less at a time, or give it to your project manager."
+        )
 
 
 def _parts_to_read(files: Sequence[UserFile], allowance: Allowance) -> Iterator[UserFile]:

@@ -60,6 +60,7 @@ def test_a_translators_limits_cover_all_of_the_upload_unpacked(server):
         (six, "5.xlf: with this, the files unpack to more than 100 MB"),
         (six[:3], "2.xlf: with this, the upload holds more than 40 MB of text"),
         ([nested], "all.zip: with this, the upload holds more than 1,500,000 tags"),
+        ([("a.xlf", xliff(f"<trans-unit>{MB * 'so '}</trans-unit>"))], "more than 2 MB in one unit"),
         ([("a.po", 400_001 * b"#\n")], "more than 400,000 lines"),
     ):
         assert limit in told(ana, "/tools/files/return", "files", *files)
