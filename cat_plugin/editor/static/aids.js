@@ -6,10 +6,14 @@ import { Sidebar } from "./sidebar.js";
 
 const COMPLETION_PAUSE_MS = 600;
 const AFTER_FAILURE_MS = 5000;
+const MAX_SUGGESTED_TERMS = 1000; // as in assist/messages.py
 
 const quietly = (path, body) => call(`/assist/${path}`, body).catch(() => null);
 
 export class Aids {
+  /** Called with the memory's matches for the open segment. */
+  onmatches = () => {};
+
   #desk;
   #outbox;
   #sidebar;
@@ -17,8 +21,10 @@ export class Aids {
   /** What is known about the open segment. An answer for an earlier one is dropped. */
   #open = null;
   #timer;
+  /** The terms that translators have added, and the manager has yet to decide on. */
+  #suggested = [];
 
-  constructor(job, desk, outbox, sides) {
+  constructor(job, desk, outbox, asides, sides) {
     this.#desk = desk;
     this.#outbox = outbox;
     this.#sidebar = new Sidebar(desk, sides);
@@ -26,6 +32,12 @@ export class Aids {
     desk.addEventListener("open", () => this.#load());
     desk.addEventListener("leave", () => this.#clear());
     desk.addEventListener("edit", () => this.#hint());
+    asides.addEventListener("change", () => {
+      const open = asides.terms.filter(({ state }) => state === "open").slice(-MAX_SUGGESTED_TERMS);
+      const [before, terms] = [this.#suggested, open.map(({ source, target, note }) => ({ source, target, note }))];
+      this.#suggested = terms;
+      if (desk.segment && JSON.stringify(before) !== JSON.stringify(terms)) this.#load();
+    });
     desk.field.onmove = () => this.#hint();
     quietly("help", { source: "" }); // The memory is indexed while the first screen is read.
   }
@@ -48,7 +60,7 @@ export class Aids {
   #clear() {
     this.#open = null;
     clearTimeout(this.#timer);
-    this.#sidebar.show({ matches: [], terms: [] });
+    this.#sidebar.show({ matches: [], terms: [], suggested: [] });
     this.#options.show([]);
   }
 
@@ -62,13 +74,14 @@ export class Aids {
     await this.#outbox.flush(); // What was just confirmed should already help.
     if (open !== this.#open) return;
     const text = field.text;
-    const help = await quietly("help", { ...question, text });
+    const help = await quietly("help", { ...question, text, suggested: this.#suggested });
     if (open !== this.#open) return;
     if (!help) {
       this.#timer = setTimeout(() => this.#load(), AFTER_FAILURE_MS);
       return;
     }
     open.help = help;
+    this.onmatches(help.matches);
     this.#sidebar.show(help);
     this.#options.show(help.columns);
     if (field.text === text) field.mark(help.doubts.map(([start, end]) => ({ start, end, name: "doubt" })));
@@ -112,10 +125,10 @@ export class Aids {
   }
 
   #markSource(column) {
-    const { terms, columns } = this.#open.help;
-    const marks = terms.map((term) => ({ ...term, name: "term" }));
+    const { terms, suggested, columns } = this.#open.help;
+    const marks = [...terms, ...suggested].map((term) => ({ ...term, name: "term" }));
     if (columns[column]) marks.push({ ...columns[column], name: "here" });
-    if (column !== this.#open.column) this.#desk.rows.markSource(this.#desk.segment, marks);
+    if (column !== this.#open.column) this.#desk.rows.markSource(marks);
     this.#open.column = column;
     this.#options.highlight(column);
   }

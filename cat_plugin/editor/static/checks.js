@@ -20,7 +20,7 @@ export class Checks {
   constructor(job, desk) {
     this.#job = job;
     this.#desk = desk;
-    desk.addEventListener("open", () => this.#checkFieldIn(0));
+    for (const name of ["open", "fill"]) desk.addEventListener(name, () => this.#checkFieldIn(0));
     desk.addEventListener("edit", () => this.#checkFieldIn(TYPING_PAUSE_MS));
     desk.addEventListener("save", () => this.#refresh());
   }

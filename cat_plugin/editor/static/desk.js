@@ -1,10 +1,10 @@
 // Opening, editing and leaving segments.
 
 import { Field } from "./field.js";
-import { repetitionKey } from "./findings.js";
+import { repetitionsIn } from "./findings.js";
 import { now } from "./recorder.js";
 import { Rows } from "./rows.js";
-import { nextToPlace } from "./tags.js";
+import { nextToPlace, withoutTags } from "./tags.js";
 
 // Someone who has read the source for this long has begun without MT, and a proposal would spoil their time.
 const PATIENCE_MS = 5000;
@@ -17,17 +17,20 @@ const wantsProposal = (segment) => segment.editable && segment.in_trial && !segm
 const versionsOf = ({ version, rivals }) => [version, ...rivals.map(({ id }) => id)];
 const appearance = (segment) => String([segment.editable, segment.confirmed, segment.target, versionsOf(segment)]);
 
-/** Sends "open", "edit", "leave" and "save" events to the parts of the page that draw. */
+/** Sends "file", "open", "fill", "edit", "confirm", "leave", "save" and "highlight" events to the parts of the page that draw. */
 export class Desk extends EventTarget {
   field = new Field();
   file = null;
   segment = null;
   /** The segment's proposal; null while it is awaited. */
   proposal = null;
+  /** What a match or repetition was filled with, as {text, percent} or {text, repeats}. */
+  match = null;
 
   #job;
   #proposals;
   #start = "";
+  /** When the visit began, or will have begun. Null while its clock is stopped. */
   #since = null;
   #visiting = false;
   #patience;
@@ -35,6 +38,7 @@ export class Desk extends EventTarget {
   #last = null;
   /** Ids of the versions that the translator has had before them. Confirming settles no others. */
   #seen = [];
+  #highlighters = new Map();
 
   constructor(job, recorder, proposals) {
     super();
@@ -42,6 +46,9 @@ export class Desk extends EventTarget {
     this.#proposals = proposals;
     this.recorder = recorder;
     this.rows = new Rows(job, (segment) => this.open(segment));
+    this.rows.highlights = (...cell) => [...this.#highlighters.values()].flatMap((marks) => marks(...cell));
+    this.field.highlights = (text) => (this.segment ? this.rows.highlights(this.segment, "target", text) : []);
+    this.field.area.addEventListener("focus", () => this.#wake());
     this.field.onedit = (change) => {
       this.#begin();
       this.#edited = true;
@@ -50,10 +57,8 @@ export class Desk extends EventTarget {
     };
     // Timed and untimed work are visits of their own, so that each counts as what it was.
     recorder.onswitch = () => {
-      const text = this.#unsaved();
-      this.#close(this.segment, text, false);
-      this.#start = text ?? this.#start;
-      recorder.open(this.segment, this.proposal.draw ?? null);
+      this.rest();
+      this.#wake();
     };
   }
 
@@ -61,10 +66,38 @@ export class Desk extends EventTarget {
     return this.#job.finished || this.file.finished;
   }
 
+  /** The segments that the filter leaves. */
+  get shown() {
+    return this.rows.narrowed ? this.file.segments.filter((segment) => this.rows.shows(segment)) : this.file.segments;
+  }
+
+  /** The text that is selected, in the field or anywhere else on the page. */
+  get selected() {
+    const { field } = this;
+    const inField = document.activeElement === field.area;
+    const inBox = document.activeElement.matches("input");
+    return inBox ? "" : withoutTags(inField ? field.slice(...field.selection) : getSelection().toString()).trim();
+  }
+
+  /** What the translator sees of one side of a segment. That is no proposal, unless the segment is open. */
+  textOf(segment, side) {
+    return side === "target" && segment === this.segment ? this.field.text : segment[side];
+  }
+
+  /** Mark text in the rows and the field by a function of segment, side and text, or with null no longer. */
+  highlight(name, marks) {
+    if (marks) this.#highlighters.set(name, marks);
+    else this.#highlighters.delete(name);
+    this.rows.redraw();
+    this.field.redraw();
+    this.#tell("highlight", name);
+  }
+
   show(file) {
     this.leave();
     [this.file, this.#last] = [file, null];
     this.rows.show(file.segments);
+    this.#tell("file");
     this.#tell("save");
   }
 
@@ -82,6 +115,60 @@ export class Desk extends EventTarget {
     this.#lookAhead();
   }
 
+  /** Open a segment or, if it cannot be edited, bring it into sight. */
+  goTo(segment) {
+    if (!segment) return;
+    if (segment === this.segment) this.focus();
+    else if (segment.editable && !this.readOnly) this.open(segment);
+    else this.rows.scrollTo(segment);
+  }
+
+  /** Back to the translation or, when no segment is open, to where the translator was. */
+  focus() {
+    if (!this.segment) return this.#reopen();
+    this.rows.scrollTo(this.segment);
+    this.field.area.focus({ preventScroll: true });
+  }
+
+  /** End the visit, but leave the segment on show. The next begins when the field has the focus again. */
+  rest() {
+    if (!this.#visiting) return;
+    const text = this.#unsaved();
+    this.#close(this.segment, text, false);
+    [this.#start, this.#visiting, this.#since] = [text ?? this.#start, false, null];
+    if (text !== null) this.#tell("save");
+  }
+
+  /** Give segments new texts, each {segment, text, dismissed}, without visiting them. They stay confirmed if they were. */
+  rewrite(changes) {
+    const { segment: open, field } = this;
+    const own = changes.find(({ segment }) => segment === open);
+    if (own) this.rest();
+    // A proposal or match is no version yet. It becomes one only in a visit, which says what it began from.
+    const unsaved = own && field.text !== open.target;
+    if (unsaved) {
+      field.change(own.text, "paste", [0, field.length]);
+      this.rest();
+    }
+    const saves = unsaved ? changes.filter((change) => change !== own) : changes;
+    this.recorder.bulk(saves).forEach((version, place) => {
+      const { segment, text: target, dismissed = [] } = saves[place];
+      Object.assign(segment, { target, version, dismissed });
+    });
+    if (own && !unsaved) this.#present(this.proposal);
+    if (document.activeElement === field.area) this.#wake();
+    this.rows.redraw();
+    this.#tell("save");
+  }
+
+  /** Put a match in the field, unless work has begun there. Like a proposal, it is saved once edited or confirmed. */
+  fill(match) {
+    if (this.#edited || this.field.composing || match.text === this.match?.text) return;
+    [this.match, this.#start] = [match, match.text];
+    this.field.load(match.text, this.segment, this.segment.code);
+    this.#tell("fill");
+  }
+
   /** Without `confirm`, an untouched segment saves nothing: passing through does not accept a proposal. */
   leave(confirm = false) {
     const { segment } = this;
@@ -92,7 +179,10 @@ export class Desk extends EventTarget {
       const confirms = confirm && (!segment.confirmed || segment.rivals.length || this.#start !== segment.target);
       const [text, earlier] = [confirms ? this.field.text : this.#unsaved(), segment.target];
       this.#close(segment, text, confirm);
-      if (confirm && text !== null) this.#propagate(segment, earlier);
+      if (confirm && text !== null) {
+        this.#propagate(segment, earlier);
+        this.#tell("confirm", { segment, earlier });
+      }
     }
     [this.segment, this.proposal, this.#visiting] = [null, null, false];
     this.rows.activate(null);
@@ -129,30 +219,31 @@ export class Desk extends EventTarget {
     return true;
   }
 
-  /** Confirm, and go on to the next segment that needs work. Gives false if there is none. */
+  /** Confirm, and go on to the next segment that needs work or, under a filter, that is shown. Gives false if there is none. */
   confirm() {
     const { segment } = this;
     if (!this.field.text.trim() && segment.source.trim()) return true;
     this.leave(true);
-    const next = this.nextUnconfirmed(segment);
+    const following = this.rows.narrowed && this.shown.find((s) => s.editable && s.position > segment.position);
+    const next = following ?? this.nextUnconfirmed(segment);
     this.open(next);
     return Boolean(next);
   }
 
   nextUnconfirmed(after) {
-    const open = this.file.segments.filter((s) => s.editable && (!s.confirmed || s.rivals.length));
+    const open = this.shown.filter((s) => s.editable && (!s.confirmed || s.rivals.length));
     return open.find((segment) => segment.position > (after?.position ?? -1)) ?? open[0];
   }
 
   step(by) {
-    const editable = this.file.segments.filter((segment) => segment.editable);
+    const editable = this.shown.filter((segment) => segment.editable);
     if (this.segment) this.open(editable[editable.indexOf(this.segment) + by]);
-    else this.reopen();
+    else this.#reopen();
   }
 
-  /** Go back to where the translator was, when no segment is open. */
-  reopen() {
-    if (this.file) this.open(this.#last?.editable ? this.#last : this.nextUnconfirmed(this.#last));
+  /** The proposal or match that the segment opened with, if it has one. */
+  get offered() {
+    return this.proposal?.text || this.match?.text || "";
   }
 
   /** Put one of the conflicting versions in the field. */
@@ -162,12 +253,13 @@ export class Desk extends EventTarget {
   }
 
   restoreProposal() {
-    if (this.proposal?.text) this.replaceAll(this.proposal.text);
+    if (this.offered) this.replaceAll(this.offered);
   }
 
   discard() {
-    if (!this.proposal?.text || !this.field.length) return;
-    this.recorder.discard();
+    if (!this.offered || !this.field.length) return;
+    this.#begin();
+    if (this.proposal.text) this.recorder.discard();
     this.field.replace("", "key", [0, this.field.length]);
   }
 
@@ -204,9 +296,18 @@ export class Desk extends EventTarget {
     this.recorder.aid(aid, query);
   }
 
+  #reopen() {
+    const last = this.#last;
+    if (this.file) this.open(last?.editable && this.rows.shows(last) ? last : this.nextUnconfirmed(last));
+  }
+
+  #wake() {
+    if (this.segment && !this.#since) this.#begin();
+  }
+
   #present(proposal) {
     const { segment } = this;
-    this.proposal = proposal;
+    [this.proposal, this.match] = [proposal, null];
     this.#start = segment.version || !proposal || proposal.kind === "none" ? segment.target : (proposal.text ?? "");
     this.#seen = versionsOf(segment);
     this.field.load(this.#start, segment, segment.code);
@@ -246,6 +347,7 @@ export class Desk extends EventTarget {
       this.#tell("open");
     }
     this.segment.shown = this.proposal;
+    this.#since ??= now();
     this.recorder.open(this.segment, this.proposal.draw ?? null, { since: this.#since });
   }
 
@@ -264,17 +366,14 @@ export class Desk extends EventTarget {
     segment.dismissed = dismissed ?? (text === segment.target ? segment.dismissed : []);
     Object.assign(segment, { target: text, version, confirmed, rivals });
     this.rows.update(segment);
-    this.dispatchEvent(new CustomEvent("version", { detail: segment }));
   }
 
   /** Repetitions are outside the trial. They take the translation unconfirmed, to be read in their own context. */
   #propagate(confirmed, earlier) {
-    const key = repetitionKey(this.file, confirmed);
-    for (const segment of this.file.segments) {
+    for (const segment of repetitionsIn(this.file, this.file, confirmed)) {
       const open = segment.editable && !segment.in_trial && !segment.confirmed;
       const untouched = !segment.target || (segment.version && segment.target === earlier);
-      const same = segment.source === confirmed.source && repetitionKey(this.file, segment) === key;
-      if (open && untouched && same && segment.target !== confirmed.target) {
+      if (open && untouched && segment.target !== confirmed.target) {
         this.recorder.open(segment, null, { instant: true });
         this.recorder.aid("propagation");
         this.#close(segment, confirmed.target, false);
@@ -283,11 +382,11 @@ export class Desk extends EventTarget {
   }
 
   #lookAhead() {
-    const ahead = this.file.segments.filter((s) => s.position > this.segment.position && wantsProposal(s));
+    const ahead = this.shown.filter((s) => s.position > this.segment.position && wantsProposal(s));
     this.#proposals.follow(ahead.slice(0, this.#job.look_ahead).map((segment) => segment.id));
   }
 
-  #tell(name) {
-    this.dispatchEvent(new Event(name));
+  #tell(name, detail) {
+    this.dispatchEvent(new CustomEvent(name, { detail }));
   }
 }

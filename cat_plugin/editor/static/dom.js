@@ -15,6 +15,11 @@ export const language = (job, side) => ({ lang: job[`${side}_lang`], dir: job[`$
 
 export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
+export function focusAndSelect(box) {
+  box.focus();
+  box.select();
+}
+
 export function download(name, blob) {
   const link = element("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
@@ -33,7 +38,7 @@ export function ask(title, body, answers) {
   byId("question-title").textContent = title;
   byId("question-body").replaceChildren(...body);
   const buttons = Object.entries(answers).map(([value, label], place) =>
-    element("button", { value, autofocus: !place, className: place ? "" : "primary" }, label),
+    element("button", { value, autofocus: !place, formNoValidate: !value, className: place ? "" : "primary" }, label),
   );
   byId("question-answers").replaceChildren(...buttons);
   return show(byId("question"));

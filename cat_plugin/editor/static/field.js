@@ -14,6 +14,8 @@ export class Field {
   /** Called with {length, position, deleted, inserted, origin}. */
   onedit = () => {};
   onmove = () => {};
+  /** Gives the marks of searches in a text. */
+  highlights = () => [];
 
   #chars = [];
   #marks = [];
@@ -84,11 +86,20 @@ export class Field {
     this.#draw(0);
   }
 
-  replace(inserted, origin, [start, end] = this.selection) {
+  replace(inserted, origin, range) {
+    this.change(inserted, origin, range);
+    this.area.focus();
+  }
+
+  /** As `replace`, but the focus stays where it is. */
+  change(inserted, origin, [start, end] = this.selection) {
     this.#typingAt = null;
     this.#remember();
     this.#apply(start, end, inserted, origin);
-    this.area.focus();
+  }
+
+  redraw() {
+    this.#draw();
   }
 
   /** Marks {start, end, name} follow the text, and go when their words are edited. */
@@ -170,7 +181,7 @@ export class Field {
     const ghost = element("span", { id: "ghost" }, labelled(this.#ghost));
     // The break keeps the ghost from pulling a typed word to the next line; the last character gives an empty last
     // line its height.
-    const marks = [...this.#marks, ...codeMarks(text, this.#code)];
+    const marks = [...this.#marks, ...this.highlights(text), ...codeMarks(text, this.#code)];
     byId("backdrop").replaceChildren(...drawn(text, marks), element("wbr"), ghost, "\u200b");
   }
 

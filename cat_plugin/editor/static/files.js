@@ -9,6 +9,8 @@ const DEFAULTS = {
   editable: true,
   in_trial: true,
   note: "",
+  left_out: "",
+  match: null,
   tags: {},
   code: [],
   dismissed: [],
@@ -76,9 +78,14 @@ export class Files {
     return this.#loaded.get(id);
   }
 
+  /** The files that this tab has read. */
+  get loaded() {
+    return [...this.#loaded.values()];
+  }
+
   /** The version of each segment, in one file or in all that this tab has opened. */
   versions(file) {
-    const segments = (file ? [file] : [...this.#loaded.values()]).flatMap(({ segments }) => segments);
+    const segments = (file ? [file] : this.loaded).flatMap(({ segments }) => segments);
     return Object.fromEntries(segments.filter((s) => s.editable && s.version).map((s) => [s.id, s.version]));
   }
 

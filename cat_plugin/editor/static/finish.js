@@ -2,9 +2,7 @@
 
 import { call } from "./api.js";
 import { ask, counted, element } from "./dom.js";
-import { capitalised, openFindings } from "./findings.js";
-
-const LISTED = 12;
+import { capitalised, LISTED, openFindings } from "./findings.js";
 
 const paragraph = (text) => element("p", {}, text);
 

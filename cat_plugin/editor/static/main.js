@@ -2,19 +2,28 @@
 
 import { Aids } from "./aids.js";
 import { call, fetchFile } from "./api.js";
+import { Asides } from "./asides.js";
+import { Bulk } from "./bulk.js";
 import { Checks } from "./checks.js";
 import { Desk } from "./desk.js";
 import { ask, button, byId, download, element, language, notice, show } from "./dom.js";
 import { Files } from "./files.js";
+import { Filter } from "./filter.js";
+import { Finder } from "./finder.js";
 import { finish } from "./finish.js";
 import { bindKeys } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { drawPane } from "./pane.js";
+import { keepPlace } from "./place.js";
+import { Prefill } from "./prefill.js";
 import { Proposals } from "./proposals.js";
+import { setUpQueries } from "./queries.js";
 import { questionnaire } from "./questionnaire.js";
 import { Recorder } from "./recorder.js";
+import { Repetitions } from "./repetitions.js";
 import { remember, setting } from "./settings.js";
 import { drawStatus } from "./status.js";
+import { setUpTerms } from "./terms.js";
 import { setUpLogging, welcome } from "./welcome.js";
 
 const FONT_PX = { least: 12, usual: 16, most: 32 };
@@ -46,9 +55,15 @@ async function start() {
   const desk = new Desk(job, recorder, proposals);
   const { field } = desk;
   const side = (name) => (...nodes) => element("div", { className: "text", ...language(job, name) }, ...nodes);
-  const aids = new Aids(job, desk, outbox, { source: side("source"), target: side("target") });
+  const [asides, bulk] = [new Asides(job, recorder, outbox.storage), new Bulk(job, desk, files, outbox.storage)];
+  await bulk.open();
+  const aids = new Aids(job, desk, outbox, asides, { source: side("source"), target: side("target") });
   const checks = new Checks(job, desk);
-  const backToField = () => (desk.segment ? field.area.focus() : desk.reopen());
+  const filter = new Filter(desk);
+  const finder = new Finder(job, desk, bulk);
+  const repetitions = new Repetitions(job, desk, files, bulk);
+  const lastPlace = keepPlace(job, desk);
+  const backToField = () => desk.focus();
   const explained = (action) => () =>
     action().catch((failure) => ask("That did not work", [failure.message], { "": "Close" }));
 
@@ -69,7 +84,7 @@ async function start() {
 
   function resume(ids = []) {
     const wanted = desk.file.segments.find(({ id }) => ids.includes(id));
-    desk.open(wanted ?? desk.nextUnconfirmed());
+    desk.open(wanted ?? lastPlace());
   }
 
   async function openFile(id) {
@@ -80,6 +95,11 @@ async function start() {
     } finally {
       drawFiles();
     }
+  }
+
+  async function goTo(fileId, segmentId) {
+    if (fileId !== desk.file?.id) await openFile(fileId);
+    desk.goTo(desk.file.segments.find(({ id }) => id === segmentId));
   }
 
   const shares = () => String(job.files.map(({ id, segments, words }) => [id, segments, words]));
@@ -99,6 +119,7 @@ async function start() {
   async function followJob() {
     drawFiles();
     followLogging();
+    asides.follow();
     const kept = "What you wrote in segments that are no longer yours is kept.";
     if (knownShares !== shares()) announce("assignment", `Your manager has changed your work. ${kept} `);
     if (knownRate !== job.rate) announce("rate", `Your rate is now: ${job.rate || "not set"} `);
@@ -157,10 +178,14 @@ async function start() {
   desk.addEventListener("leave", () => files.offerNews());
   desk.addEventListener("save", drawProgress);
   drawPane(desk, outbox, side("target"));
+  const prefill = new Prefill(job, desk, files);
+  aids.onmatches = (matches) => prefill.offer(matches);
+  const queryKeys = setUpQueries(job, desk, asides, side("source"), (...ids) => explained(() => goTo(...ids))());
+  const termKeys = setUpTerms(job, desk, asides);
   const followLogging = setUpLogging(job, recorder, backToField);
   status();
 
-  const confirm = () => void (desk.confirm() || byId("finish-file").focus());
+  const confirm = () => void (desk.confirm() || byId(desk.rows.narrowed ? "filter-clear" : "finish-file").focus());
   const help = () => show(byId("keys"));
   const clicks = {
     confirm,
@@ -199,7 +224,12 @@ async function start() {
       "Alt+ArrowUp": () => desk.step(-1),
       F1: help,
       F3: () => aids.search(),
-      Escape: backToField,
+      Escape: () => (byId("finder").contains(document.activeElement) ? finder.close() : desk.focus()),
+      ...filter.keys,
+      ...finder.keys,
+      ...repetitions.keys,
+      ...queryKeys,
+      ...termKeys,
     },
   );
 
@@ -208,7 +238,7 @@ async function start() {
   const unfinished = job.files.filter((file) => !file.finished);
   const first = unfinished.find(({ id }) => id === setting(`${job.id}.file`)) ?? unfinished[0] ?? job.files[0];
   document.body.className = "";
-  await Promise.all([welcome(job), openFile(first.id)]);
+  await Promise.all([welcome(job), asides.open(), openFile(first.id)]);
   if (document.body.className) return;
   resume();
   if (job.finished) await questionnaire(job);

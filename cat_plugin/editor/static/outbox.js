@@ -7,12 +7,15 @@ import { call } from "./api.js";
 import { Storage } from "./storage.js";
 
 const BATCH_EVENTS = 1000;
-const KEEP_SENT_MS = 30 * 86_400_000; // KEEP_SENT_DAYS in postedit/protocol.py
+export const KEEP_SENT_MS = 30 * 86_400_000; // KEEP_SENT_DAYS in postedit/protocol.py
 const [BAD_REQUEST, TOO_LARGE] = [400, 413];
 
 const key = (event) => [event.run, event.seq];
 const id = (event) => key(event).join(":");
 const isSave = (event) => typeof event?.text === "string";
+const isAside = ({ kind }) => ["query", "suggest", "withdraw"].includes(kind);
+/** One record for many is far quicker to store. Under the key of the last, it goes when all have been sent. */
+const record = (events) => (events.length > 1 ? events : events[0]);
 
 /** What was typed expires on the server, and a copy here would outlive that. As `at_level` in postedit/events.py. */
 function withoutKeystrokes({ position, deleted, inserted, origin, query, ...event }) {
@@ -35,8 +38,8 @@ export class Outbox {
   /** Called when another tab takes the job over. */
   onsuperseded = () => {};
   stopped = false;
+  storage = new Storage();
 
-  #storage = new Storage();
   #draft = null;
   #sending = null;
   #refused = new Map();
@@ -55,21 +58,21 @@ export class Outbox {
       this.durable = false;
       this.onchange();
     };
-    await this.#storage.open(name, { onblocked, onfailure });
+    await this.storage.open(name, { onblocked, onfailure });
     const expired = IDBKeyRange.upperBound([Date.now() - KEEP_SENT_MS]);
-    this.#storage.write(({ sent, texts }) => [sent, texts].forEach((store) => store.delete(expired)));
-    const stored = await this.#storage.read("events", "draft", "refused", "texts", "mark");
+    this.storage.write(({ sent, texts }) => [sent, texts].forEach((store) => store.delete(expired)));
+    const stored = await this.storage.read("events", "draft", "refused", "texts", "mark");
     const [events, drafts, refused, texts, [mark = ""]] = stored;
-    Object.assign(this, { queue: events, mark });
+    Object.assign(this, { queue: events.flat(), mark });
     for (const entry of refused) this.#refused.set(id(entry.event), entry);
-    for (const save of [...texts, ...events.filter(isSave)]) this.#texts.set(id(save), save);
+    for (const save of [...texts.flat(), ...this.queue.filter(isSave)]) this.#texts.set(id(save), save);
     this.add(drafts, null);
     addEventListener("pagehide", () => this.#sendLastWords());
   }
 
-  /** The saves that are waiting to be sent. */
+  /** The saves, queries and terms that are waiting to be sent. */
   get unsent() {
-    return this.queue.filter(isSave);
+    return this.queue.filter((event) => isSave(event) || isAside(event));
   }
 
   /** Whether the open segment holds a text that only this browser has. */
@@ -89,19 +92,19 @@ export class Outbox {
 
   /** Gives a test of whether an answer, asked for at some `tick`, may lack a segment's text from here. */
   aheadOfServer() {
-    const unsent = new Set(this.unsent.map(({ segment }) => segment));
+    const unsent = new Set(this.queue.filter(isSave).map(({ segment }) => segment));
     return (segment, tick) => unsent.has(segment) || this.#ticks.get(segment) > tick;
   }
 
   add(events, draft) {
     if (this.stopped) return;
     const saves = events.filter(isSave);
-    this.queue.push(...events);
+    for (const event of events) this.queue.push(event);
     this.#draft = draft;
     for (const save of saves) this.#texts.set(id(save), save);
-    this.#storage.write((stores) => {
-      for (const event of events) stores.events.put(event, key(event));
-      for (const save of saves) stores.texts.put(save, [Date.now(), ...key(save)]);
+    this.storage.write((stores) => {
+      if (events.length) stores.events.put(record(events), key(events.at(-1)));
+      if (saves.length) stores.texts.put(record(saves), [Date.now(), ...key(saves.at(-1))]);
       if (draft) stores.draft.put(draft, 0);
       else stores.draft.clear();
     });
@@ -127,7 +130,7 @@ export class Outbox {
 
   forgetRefused() {
     this.#refused.clear();
-    this.#storage.write((stores) => stores.refused.clear());
+    this.storage.write((stores) => stores.refused.clear());
     this.onchange();
   }
 
@@ -156,9 +159,9 @@ export class Outbox {
 
   /** The server has been restored from a backup. */
   async #queueSentAgain() {
-    const events = (await this.#storage.read("sent")).flat(2);
+    const events = (await this.storage.read("sent")).flat(2);
     this.queue = this.queue.concat(events);
-    this.#storage.write((stores) => {
+    this.storage.write((stores) => {
       for (const event of events) stores.events.put(event, key(event));
       stores.sent.clear();
     });
@@ -173,7 +176,7 @@ export class Outbox {
     for (const { segment } of batch.filter(isSave)) this.#ticks.set(segment, ++this.tick);
     Object.assign(this, { failure: null, mark: receipt.mark });
     this.queue.splice(0, batch.length);
-    this.#storage.write((stores) => {
+    this.storage.write((stores) => {
       for (const entry of refused) stores.refused.put(entry, key(entry.event));
       for (const event of forgiven) stores.refused.delete(key(event));
       for (const event of batch) stores.events.delete(key(event));

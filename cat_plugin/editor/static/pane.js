@@ -12,7 +12,22 @@ const ASSISTED = {
   both: "Prediction (Tab) and options (Ctrl + number)",
 };
 
-function origin({ proposal, segment }) {
+/** Why a segment gets no MT, and what it has in its place. */
+function leftOut({ left_out, match: percent, target, version }, match) {
+  if (match?.repeats) return `Repetition of segment ${match.repeats}. Check it here, and confirm.`;
+  if (match) {
+    const advice = match.percent < 100 ? "Its source differs: see the memory." : "Check it here, and confirm.";
+    return `${left_out === "repetition" ? "Repetition" : `${match.percent}% match`}, from the translation memory. ${advice}`;
+  }
+  const lacking = target ? "" : ", so no MT. No translation of it is at hand.";
+  if (left_out === "repetition") return `Repetition${lacking}`;
+  if (left_out === "tm_match") return `${percent}% match${lacking}`;
+  if (version) return "";
+  return left_out === "tag_only" && !target ? "No words, so no MT. Shift+F8 copies the source." : "Came with the file";
+}
+
+function origin({ proposal, segment, match }) {
+  if (segment.left_out) return ["match", leftOut(segment, match)];
   if (!proposal) return ["waiting", "Fetching the proposal. You can start without it."];
   if (proposal.kind === "mt") return ["mt", "Machine translation"];
   if (proposal.kind === "no_mt") return ["no_mt", "No MT here, on purpose: this segment is for comparison."];
@@ -24,7 +39,7 @@ function origin({ proposal, segment }) {
 /** Keep the pane in step with the desk. `inTarget` gives nodes the target's language and direction. */
 export function drawPane(desk, outbox, inTarget) {
   function drawChecks() {
-    const { segment, proposal, field } = desk;
+    const { segment, offered, field } = desk;
     const { missing, extra, reversed, crossed } = tagFaults(segment.source, field.text);
     const insert = (tag) => button(drawn(tag)[1], () => desk.insert(tag, "tag", "key"), "plain");
     const line = (label, nodes) => (nodes.length ? [element("span", {}, label, ...nodes)] : []);
@@ -34,10 +49,10 @@ export function drawPane(desk, outbox, inTarget) {
       ...line("Closed before it opens: ", reversed.flatMap((tag) => drawn(tag))),
       ...line("Closed inside another pair: ", crossed.flatMap((tag) => drawn(tag))),
     );
-    const edited = proposal?.text && field.length && proposal.text !== field.text;
-    byId("difference").replaceChildren(edited ? inTarget(...difference(proposal.text, field.text)) : "");
-    byId("discard").hidden = !proposal?.text || !field.length;
-    byId("restore").hidden = !proposal?.text || Boolean(field.length);
+    const edited = offered && field.length && offered !== field.text;
+    byId("difference").replaceChildren(edited ? inTarget(...difference(offered, field.text)) : "");
+    byId("discard").hidden = !offered || !field.length;
+    byId("restore").hidden = !offered || Boolean(field.length);
     byId("confirm").disabled = !field.text.trim() && Boolean(segment.source.trim());
   }
 
@@ -62,13 +77,15 @@ export function drawPane(desk, outbox, inTarget) {
     byId("earlier-texts").replaceChildren(...texts.map((text) => choice(text, () => desk.replaceAll(text))));
   }
 
-  desk.addEventListener("open", () => {
+  function drawAll() {
     [byId("origin").dataset.kind, byId("origin").textContent] = origin(desk);
     byId("note").textContent = desk.segment.note;
     drawChecks();
     drawRivals();
     drawEarlier();
-  });
+  }
+
+  for (const name of ["open", "fill"]) desk.addEventListener(name, drawAll);
   desk.addEventListener("edit", drawChecks);
   desk.addEventListener("save", drawRivals);
   byId("discard").onclick = () => desk.discard();

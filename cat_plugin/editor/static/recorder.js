@@ -78,9 +78,35 @@ export class Recorder {
     const event = { ...this.#closing(), ...save };
     this.#seq++;
     this.#visit = null;
-    this.#outbox.add([event], null);
-    this.#outbox.flush();
+    this.#send([event]);
     return `${event.run}:${event.seq}`;
+  }
+
+  /** Save the changes {segment, text, dismissed} without visiting their segments. Gives the versions' ids. */
+  bulk(changes) {
+    const events = changes.map(({ segment, text, dismissed }) => {
+      const save = { bulk: true, text, confirmed: segment.confirmed, base: segment.version };
+      return this.#apart("close", segment, dismissed?.length ? { ...save, dismissed } : save);
+    });
+    this.#send(events);
+    return events.map(({ run, seq }) => `${run}:${seq}`);
+  }
+
+  /** A query or term, or its withdrawal. Gives the event. */
+  aside(kind, segment, fields) {
+    const event = this.#apart(kind, segment, fields);
+    this.#send([event]);
+    return event;
+  }
+
+  /** An event that is no part of a visit, and so has no time. */
+  #apart(kind, { id: segment, check }, fields) {
+    return { kind, device: this.#device, run: this.#run, seq: this.#seq++, segment, check, at: Date.now(), ...fields };
+  }
+
+  #send(events) {
+    this.#outbox.add(events, this.#visit && this.#closing());
+    this.#outbox.flush();
   }
 
   #levelNow() {

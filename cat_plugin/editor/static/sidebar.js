@@ -2,10 +2,10 @@
 
 import { call } from "./api.js";
 import { difference } from "./difference.js";
-import { button, byId, element } from "./dom.js";
+import { button, byId, element, focusAndSelect } from "./dom.js";
 import { composes } from "./keys.js";
 import { spaced } from "./options.js";
-import { drawn } from "./tags.js";
+import { drawn, fitted, withoutTags } from "./tags.js";
 
 const found = (spans) => spans.map(([start, end]) => ({ start, end, name: "found" }));
 
@@ -20,11 +20,11 @@ export class Sidebar {
     byId("query").onkeydown = (event) => void (event.key === "Enter" && !composes(event) && this.#lookUp());
   }
 
-  show({ matches, terms }) {
+  show({ matches, terms, suggested }) {
     const { source, target } = this.#sides;
     const text = this.#desk.segment?.source ?? "";
     const match = (entry) => {
-      const node = button("", () => this.#desk.replaceAll(entry.target, "memory"), "choice");
+      const node = button("", () => this.#desk.replaceAll(fitted(entry.target, text), "memory"), "choice");
       const percent = element("span", { className: "percent" }, `${entry.percent}%`);
       node.append(percent, source(...difference(entry.source, text)), target(...drawn(entry.target)));
       node.children[1].classList.add("quiet");
@@ -35,7 +35,8 @@ export class Sidebar {
       const remark = element("div", { className: "quiet", dir: "auto" }, note);
       return element("div", { className: "hit" }, words, ...targets.map((one) => this.#termButton(one)), remark);
     };
-    const distinct = new Map(terms.map((entry) => [entry.targets.join(), entry]));
+    const labelled = suggested.map((entry) => ({ ...entry, note: `Suggested, not yet accepted. ${entry.note}` }));
+    const distinct = new Map([...labelled, ...terms].map((entry) => [entry.targets.join(), entry]));
     byId("matches").replaceChildren(...matches.map(match));
     byId("terms").replaceChildren(...[...distinct.values()].map(term));
     this.check([]);
@@ -56,13 +57,9 @@ export class Sidebar {
 
   /** Search for the selection, if there is one. */
   search() {
-    const { field } = this.#desk;
-    const inField = document.activeElement === field.area;
-    const selected = (inField ? field.slice(...field.selection) : getSelection().toString()).trim();
-    const query = byId("query");
+    const [{ selected }, query] = [this.#desk, byId("query")];
     if (selected) query.value = [...selected].slice(0, query.maxLength).join("");
-    query.focus();
-    query.select();
+    focusAndSelect(query);
     if (selected) this.#lookUp();
   }
 
@@ -72,7 +69,7 @@ export class Sidebar {
   }
 
   async #lookUp() {
-    const [query, number] = [byId("query").value.trim(), ++this.#searches];
+    const [query, number] = [withoutTags(byId("query").value).trim(), ++this.#searches];
     if (!query) return byId("hits").replaceChildren();
     this.#desk.note("concordance", query);
     const { source, target } = this.#sides;

@@ -1,8 +1,8 @@
 // One job's IndexedDB database.
 
-const FORMAT = 2;
+const FORMAT = 3;
 // Format 1 had the first three. Keys are given with each write.
-const STORES = ["events", "draft", "refused", "sent", "texts", "mark"];
+const STORES = ["events", "draft", "refused", "sent", "texts", "mark", "undo", "asides"];
 
 const result = (request) =>
   new Promise((resolve, reject) => {

@@ -5,7 +5,8 @@ import { element } from "./dom.js";
 const FIRST = 0x10d000;
 const MAX_TAGS = 4000;
 const [OPEN, CLOSE, ALONE] = [0, 1, 2];
-const TAG = /[\u{10d000}-\u{10fedf}]/gu;
+export const TAG = /[\u{10d000}-\u{10fedf}]/gu;
+const SPACED_TAG = new RegExp(`( ?)(${TAG.source})( ?)`, "gu");
 // A text area would turn a carriage return into a line feed, so it gets a label too.
 const LABELLED = /([\r\u{10d000}-\u{10fedf}])/u;
 // Invisible bidirectional isolates keep a label whole in right-to-left text, and tell it from text that looks alike.
@@ -28,6 +29,11 @@ export const coded = (text) =>
     const kind = closes ? CLOSE : alone ? ALONE : OPEN;
     return number > MAX_TAGS ? label : String.fromCodePoint(FIRST + 3 * (number - 1) + kind);
   });
+
+/** Without tags, whether they are characters or labels. */
+export const withoutTags = (text) => coded(text).replace(TAG, "");
+
+export const escaped = (text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** Nodes for the text, with the marks {start, end, name} as classes. `meanings` says what each tag stands for. */
 export function drawn(text, marks = [], meanings = {}) {
@@ -75,16 +81,32 @@ export function tagFaults(source, target) {
   return { ...faults, any: Object.values(faults).some((tags) => tags.length) };
 }
 
+/** A translation of another source, without the tags that this one lacks. */
+export function fitted(target, source) {
+  const available = source.match(TAG) ?? [];
+  return target.replace(SPACED_TAG, (whole, before, tag, after, offset) => {
+    if (available.includes(tag) && available.splice(available.indexOf(tag), 1)) return whole;
+    if (!offset || offset + whole.length === target.length) return "";
+    const joins = kindOf(tag) === ALONE && /\p{LC}\S\p{LC}/u.test(target.slice(offset - 1, offset + whole.length + 1));
+    return before || after || (joins ? " " : "");
+  });
+}
+
+/** Where a pattern matches, as marks of this name. */
+export function marksOf(text, pattern, name) {
+  let [offset, end] = [0, 0];
+  return [...text.matchAll(pattern)].map(({ 0: piece, index }) => {
+    const start = end + [...text.slice(offset, index)].length;
+    [offset, end] = [index + piece.length, start + [...piece].length];
+    return { start, end, name, piece };
+  });
+}
+
 /** Where the text holds any of these pieces of code, as marks. Of two that start alike, the longer counts. */
 export function codeMarks(text, code) {
   if (!code.length) return [];
-  const patterns = code.toSorted((a, b) => b.length - a.length).map((piece) => piece.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-  let [offset, end] = [0, 0];
-  return [...text.matchAll(new RegExp(patterns.join("|"), "g"))].map(({ 0: piece, index }) => {
-    const start = end + [...text.slice(offset, index)].length;
-    [offset, end] = [index + piece.length, start + [...piece].length];
-    return { start, end, name: "code", piece };
-  });
+  const patterns = code.toSorted((a, b) => b.length - a.length).map(escaped);
+  return marksOf(text, new RegExp(patterns.join("|"), "g"), "code");
 }
 
 /** The first tag of the source that the target lacks or, if it has them all, the first such piece of code. */
