@@ -11,7 +11,7 @@ from server.files.assets import Pool
 from server.files.export import delivered
 from server.files.glossary import glossary_of, single_terms
 from server.segments.tables import StoredQuery, SuggestedTerm
-from server.store.tables import File, Person, Project, Segment
+from server.store.tables import IN_JOB, File, Person, Project, Segment
 
 
 class ListedQuery(Struct):
@@ -41,6 +41,7 @@ class ListedTerm(Struct):
 def waiting(db: Session, project: Project) -> tuple[int, int]:
     """How many queries have no answer, and how many terms no decision."""
     queries = select(func.count()).select_from(StoredQuery).filter_by(project_id=project.id, settled=False, answer="")
+    queries = queries.join(Segment).where(IN_JOB)
     terms = select(func.count()).select_from(SuggestedTerm).filter_by(project_id=project.id, state="open")
     return db.exec(queries).one(), db.exec(terms).one()
 
@@ -67,6 +68,7 @@ def queries_of(db: Session, project: Project) -> list[ListedQuery]:
     """The unanswered first and the settled last, and otherwise oldest first."""
     found = select(StoredQuery, Segment, File.name, Person.name).select_from(StoredQuery).join(Segment).join(File)
     found = found.join(Person, col(Person.id) == StoredQuery.person_id).where(StoredQuery.project_id == project.id)
+    found = found.where(~col(File.removed))
     order = col(StoredQuery.settled), col(StoredQuery.answer) != "", col(StoredQuery.id)
     return [
         ListedQuery(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlmodel import Session, col, func, select
 
-from postedit.events import Save
+from postedit.events import Save, is_bulk
 from postedit.observations import Exclusion
 from reports.quality.reviews import Error, Review
 from server.observations import observations_of
@@ -79,7 +79,9 @@ def task_of(db: Session, reviewer: Person, segment_id: int, version: str = "") -
     log = versioning.logs_of(db, [segment_id])[segment_id]
     for save in [log.events.get(version)] if version else log.history().lineage:
         if isinstance(save, Save) and save.text is not None and log.authors[save.id] == found[0].worker_id:
-            return Task(*found, save.id, save.text)
+            # A bulk edit on top of a colleague's correction is not the translator's text.
+            if version or not is_bulk(save) or save.text == found[0].post_edit:
+                return Task(*found, save.id, save.text)
     return None
 
 

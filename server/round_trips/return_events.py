@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from postedit.events import Close, Return, Revise, Save, is_contested
+from postedit.events import Close, Return, Revise, Save, is_bulk, is_contested
 from postedit.formats.matching import Link
 from postedit.formats.records import OUR_SYSTEM, Origin
 from postedit.words import ignoring_spaces_and_tags
@@ -142,6 +142,7 @@ class Plan:
             isinstance(event, Save) and event.confirmed and (isinstance(event, Close) or id_ in repeated)
             for id_, event in log.events.items()
             if log.authors[id_] == self._sender.id and (id_ not in log.late or is_contested(event))
+            if not is_bulk(event)
         )
         if arrival.returned.confirmed and arrival.is_senders_work and not confirmed:
             self._add(entry, confirmed=True, base=held.id if held else "")

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select, update
 from postedit.events import Aside, Event, Query, Suggest, Withdraw
 from postedit.protocol import QueryState, TermDecision, TermState
 from server.segments.tables import StoredQuery, SuggestedTerm
-from server.store.tables import Person, Project, Segment
+from server.store.tables import IN_JOB, Person, Project, Segment
 
 
 def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own: Iterable[Event]) -> None:
@@ -32,7 +32,7 @@ def queries_for(db: Session, person: Person) -> list[QueryState]:
     """Their own, and those about segments that have been handed over to them."""
     theirs = (col(StoredQuery.person_id) == person.id) | (col(Segment.translator_id) == person.id)
     found = select(StoredQuery, Segment.file_id, Segment.position).join(Segment)
-    found = found.where(StoredQuery.project_id == person.project_id, theirs).order_by(col(StoredQuery.id))
+    found = found.where(StoredQuery.project_id == person.project_id, theirs, IN_JOB).order_by(col(StoredQuery.id))
     return [
         QueryState(
             id=query.event,

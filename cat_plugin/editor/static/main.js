@@ -87,6 +87,9 @@ async function start() {
     desk.open(wanted ?? lastPlace());
   }
 
+  /** What was written while the file was locked is in conflict, and comes first. */
+  const resumeUnlocked = () => resume(desk.file.segments.filter((s) => s.editable && s.rivals.length).map(({ id }) => id));
+
   async function openFile(id) {
     desk.leave();
     try {
@@ -130,7 +133,7 @@ async function start() {
     const unlocked = wasReadOnly && !desk.readOnly;
     if (desk.readOnly) desk.leave();
     drawProgress();
-    if (unlocked && !document.querySelector("dialog[open]")) resume();
+    if (unlocked && !document.querySelector("dialog[open]")) resumeUnlocked();
   }
 
   async function finishWork(wholeProject, askFirst = false) {
@@ -148,7 +151,7 @@ async function start() {
     const { file } = desk;
     file.finished = (await call(`/files/${file.id}/unlock`, {})).finished;
     drawProgress();
-    resume();
+    resumeUnlocked();
   }
 
   async function downloadFile() {
