@@ -78,10 +78,11 @@ def task_of(db: Session, reviewer: Person, segment_id: int, version: str = "") -
         return None
     log = versioning.logs_of(db, [segment_id])[segment_id]
     for save in [log.events.get(version)] if version else log.history().lineage:
-        if isinstance(save, Save) and save.text is not None and log.authors[save.id] == found[0].worker_id:
-            # A bulk edit on top of a colleague's correction is not the translator's text.
-            if version or not is_bulk(save) or save.text == found[0].post_edit:
-                return Task(*found, save.id, save.text)
+        if not isinstance(save, Save) or save.text is None or log.authors[save.id] != found[0].worker_id:
+            continue
+        # A bulk edit on top of a colleague's correction is not the translator's text.
+        if version or not is_bulk(save) or save.text == found[0].post_edit:
+            return Task(*found, save.id, save.text)
     return None
 
 

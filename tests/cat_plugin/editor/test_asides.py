@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from postedit.visits import visits
 from tests.cat_plugin.agent.desk import Desk
-from tests.cat_plugin.editor.driver import events
+from tests.cat_plugin.editor.driver import Editor, events
 from tests.harness import sentences
 from tests.pages import barriers
 
@@ -92,7 +92,7 @@ def test_the_editor_and_the_own_page_have_totals_and_no_barriers(server, editor)
 
     with editor.page.context.expect_page() as opened:
         editor.page.get_by_role("link", name="Your figures").click()
-    expect(opened.value.locator(".lead")).to_contain_text("2 segments with 14 words. Your recorded active time is 3 min")
+    Editor(opened.value).shows(".lead", "2 segments with 14 words. Your recorded active time is 3 min")
     assert barriers(opened.value) == []
     opened.value.get_by_role("link", name="Back to the editor").click()
     expect(opened.value.get_by_role("button", name="Start")).to_be_visible()
