@@ -34,7 +34,7 @@ def barriers(page, width=PHONE):
     page.set_viewport_size({"width": width, "height": 800})
     found = [
         f"{violation['id']}: {violation['help']}: {node['html'][:160]}"
-        for violation in _axe().run(page).response["violations"]
+        for violation in _axe().run(page, options={"reporter": "no-passes"}).response["violations"]
         if violation["impact"] in ("serious", "critical")
         for node in violation["nodes"][:3]
     ]

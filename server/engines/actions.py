@@ -18,9 +18,9 @@ from postedit.context import Ingredients
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tags import coded, labelled
-from server.core.actions import Done, Scope, action
-from server.core.steering import batch_of, is_shared, must_steer
-from server.engines import health, rights
+from server.core.actions import Done, Question, Scope, action
+from server.core.steering import batch_of, count_projects, is_shared, must_steer
+from server.engines import health, removal, rights
 from server.engines.calls import ask, forget_failures
 from server.engines.outputs import keep_uploaded, refuse_unfit, usable_spec
 from server.engines.roster import current_engines, engine_named, enter_engine, find_engine, set_spec
@@ -70,7 +70,7 @@ def add_engine(
     damaged = {digest(source) for source, text in (texts | found).items() if is_damaged(source, text)}
     with scope.writing() as (db, project):
         engine = find_engine(db, project.trial, parsed.name)
-        if engine and engine.uploaded:
+        if engine and engine.uploaded and not engine.removed:
             project.epoch += 1  # segments that were drawn without it get their chance
         else:
             must_steer(db, scope.account, project.trial)
@@ -167,6 +167,28 @@ def check_engine(
     where = f"{parsed.destination}, {'outside' if parsed.hosted else 'inside'} your network"
     message = f"“{labelled(source)}” became “{labelled(output.text)}”\nText goes to {where}."
     return Done(message, warning=parsed.language_warning(project.target_lang))
+
+
+def _removing(scope: Scope, *, engine: str) -> Question:
+    with scope.reading() as (db, project):
+        must_steer(db, scope.account, project.trial)
+        removal.refuse_needed(db, project.trial, stored := engine_named(db, project.trial, engine))
+        jobs = count_projects(db, project.trial)
+        if removal.is_untouched(db, project.trial):
+            consequence = "Its settings and outputs go, and its vendor's link stops working."
+        else:
+            consequence = "It gets no more text. Work done with it is paid as before, and stays in the report."
+    return Question(f"Remove {stored.name}{f' from all {jobs:,} jobs' if jobs > 1 else ''}?", consequence, "Remove")
+
+
+@action(asks=_removing)
+def remove_engine(scope: Scope, *, engine: str) -> Done:
+    """Take an engine out of the trial. Once work has begun it stays in the report, and restore-engine undoes this."""
+    with scope.writing() as (db, project):
+        must_steer(db, scope.account, project.trial)
+        name = (stored := engine_named(db, project.trial, engine)).name
+        forgotten = removal.remove(db, project.trial, stored)
+    return Done(f"Removed {name}." + ("" if forgotten else " Its figures stay, and the Race tab can put it back."))
 
 
 @action()
@@ -282,6 +304,7 @@ def restore_engine(scope: Scope, *, engine: str) -> Done:
 def _overrule(scope: Scope, name: str, pruned: bool) -> Done:
     with scope.writing() as (db, project), changing_race(db, project.trial) as race:
         must_steer(db, scope.account, project.trial)
-        engine = engine_named(db, project.trial, name)
+        engine = engine_named(db, project.trial, name, even_removed=not pruned)
         decision = race.overrule(engine.name, pruned)
+        engine.removed = False
         return Done(decision.sentence)

@@ -6,7 +6,7 @@ import pytest
 
 from postedit.protocol import PREFIX
 from tests.harness import sentences, table
-from tests.pages import barriers
+from tests.pages import PHONE, barriers
 
 QUERIES = {
     "engines.setup": "?kind=openai",
@@ -91,6 +91,7 @@ def enter(page, link):
 @pytest.mark.parametrize("scene", [empty, in_use])
 def test_anyone_can_use_every_page(server, page, scene, no_tagger):
     found, statuses = {}, {}
+    page.set_viewport_size({"width": PHONE, "height": 800})
     for endpoint, statuses[endpoint] in pages_of(server, page, scene):
         page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = true")
         if problems := barriers(page) + JARGON.findall(page.evaluate(PROSE)):
@@ -123,4 +124,4 @@ def test_anyone_can_use_a_refused_form_and_a_question(server, page):
 def test_the_check_finds_a_field_without_a_label_and_a_page_that_is_too_wide(page):
     page.set_content('<html lang="en"><title>Wide</title><body style="margin: 0"><input style="width: 500px">')
 
-    assert [problem.split(":")[0] for problem in barriers(page)] == ["label", "it is 508 px wide"]
+    assert [problem.split(":")[0] for problem in barriers(page)] == ["label", "it is 500 px wide"]

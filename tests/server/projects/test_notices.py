@@ -1,19 +1,10 @@
 """A failing engine and a spending cap, as the project's pages tell of them."""
 
-import time
-
 import pytest
 
 from tests.broker.engines.stand_ins import Canned
 from tests.harness import Visitor, parsed, sentences
-
-
-def eventually(condition):
-    for _ in range(1000):
-        if condition():
-            return
-        time.sleep(0.02)
-    raise AssertionError("it did not happen")
+from tests.server.engines.asking import until
 
 
 @pytest.mark.parametrize(
@@ -32,7 +23,7 @@ def test_the_pages_say_that_an_engine_fails_until_it_answers_again(server, stand
         return "trial is failing" in tab(name).text_content()
 
     translator.json("/proposals", {"segments": [segment["id"] for segment in translator.segments()]})
-    eventually(lambda: is_told(""))
+    until(lambda: is_told(""))
     server.stop()
     server.start()
 
