@@ -92,7 +92,8 @@ def save(db: Session, project: Project) -> ResponseReturnValue:
     whole_spec = form.spec_text(name, kind, (dict(known.given) if known else {}) | values)
     if "try" in sent:
         tried = run("check-engine", spec=whole_spec, text=sent.get("text"))
-        return forms.form_again(tried.message, category="success", status=200) or web.back()
+        told = f"{tried.message}\n{tried.warning}".strip()
+        return forms.form_again(told, category="success", status=200) or web.back()
     if known and (changed := form.changes(known, values)):
         forms.tell(run("change-engine", engine=name, settings=form.settings_text(changed)))
     if not known or "outputs" in sent:

@@ -16,10 +16,10 @@ _MILLION_CHARACTERS = 1_000_000, 250_000, 250_000
 def enter_engine(db: Session, project: Project, spec: EngineSpec) -> Engine:
     """Add an engine to the project's trial."""
     refuse_unfit(project, spec)
-    if find_engine(db, project.trial, spec.name):
-        raise InputError(
-            f"The trial has an engine named {spec.name}. A new version needs a name of its own.", field="name"
-        )
+    if known := find_engine(db, project.trial, spec.name):
+        removed = " It was removed, and the Race tab can put it back." if known.removed else ""
+        cause = f"The trial has an engine named {spec.name}.{removed}"
+        raise InputError(f"{cause} A new version needs a name of its own.", field="name")
     engine = Engine(trial_id=project.trial_id, name=spec.name, spec="", fingerprint="", uploaded=spec.kind == "file")
     set_spec(db, project.trial, engine, spec)
     return engine
