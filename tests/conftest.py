@@ -60,17 +60,24 @@ def tryandsee():
 
 
 @pytest.fixture(scope="session")
-def browser(request, program):
+def downloads(tmp_path_factory):
+    """The browser's folder for them. Playwright does not always hear of a download from Firefox."""
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="session")
+def browser(request, program, downloads):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         if not request.config.getoption("firefox"):
             flags = ["--disable-gpu", "--disable-quic"]
-            yield playwright.chromium.launch(executable_path=program("chromium"), args=flags)
+            yield playwright.chromium.launch(executable_path=program("chromium"), args=flags, downloads_path=downloads)
         elif Version(version("playwright")) >= Version("1.65"):
             pytest.skip("needs playwright<1.65: later ones send a command that Firefox 157 does not know")
         else:
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program("firefox"))
+            path = program("firefox")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
 
 
 @pytest.fixture

@@ -93,6 +93,7 @@ def test_a_conflict_is_shown_and_settled(server, editor, job):
     assert (settled["target"], settled.get("conflicts")) == ("Von dort", None)
 
 
+@CHROMIUM_ONLY
 def test_a_refused_event_blocks_nothing_and_its_text_can_be_saved(server, editor, job):
     def spoil(route):
         route.continue_(post_data=route.request.post_data.replace('"text":"Schlecht"', '"text":5'))

@@ -20,7 +20,7 @@ MANUAL = [
 ]
 
 
-def test_a_tagged_file_is_post_edited_against_apertium_through_an_outage(server, editor, program):
+def test_a_tagged_file_is_post_edited_against_apertium_through_an_outage(server, editor, program, downloads):
     program("apertium")
     project = server.do("create-project", name="Manual", files=[xliff(MANUAL)], no_mt_share=0)["project"]
     server.do("add-engine", project, spec="rules=apertium")
@@ -55,10 +55,10 @@ def test_a_tagged_file_is_post_edited_against_apertium_through_an_outage(server,
     editor.page.get_by_role("button", name="Finish", exact=True).click()
     editor.shows("#notices", "You have finished this file.")
 
-    with editor.page.expect_download() as download:
-        editor.page.click("#download")
+    editor.page.click("#download")
     delivered = server.do("download", project, file="manual.xlf")
-    assert download.value.path().read_bytes() == delivered
+    partial = ".part", ".crdownload"
+    editor.until(lambda: delivered in (path.read_bytes() for path in downloads.iterdir() if path.suffix not in partial))
     targets = re.findall("<target[^>]*>(.*?)</target>", delivered.decode())
     assert targets[3] == 'Cierre la puerta <g id="3">roja</g> &lt;4&gt; &amp; más'
     assert '<x id="2"/>' in targets[1]
