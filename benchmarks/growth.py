@@ -14,7 +14,7 @@ from sqlmodel import select
 
 from benchmarks.figures import SHARED, Figures
 from benchmarks.load import served
-from server.reporting.tables import BuiltReport
+from server.core.tables import PrebuiltValue
 from tests.cat_plugin.agent.desk import until
 from tests.harness import Server, Visitor, bearer, sentences, table
 
@@ -64,9 +64,9 @@ def table_commands(size: int, folder: Path) -> Iterator[tuple[str, float]]:
 
 
 def is_building(server: Server) -> bool:
-    """A large project's report is built in the background, and then kept."""
+    """A large project's figures are built in the background, and then kept."""
     with server.services.store.read() as db:
-        return any(db.exec(select(BuiltReport.claimed_at)))
+        return any(db.exec(select(PrebuiltValue.claimed_at)))
 
 
 def project_work(size: int, folder: Path) -> Iterator[tuple[str, float]]:

@@ -1,6 +1,6 @@
-"""Scheduled tasks that are failing."""
+"""Scheduled tasks that are failing, and figures that are kept."""
 
-from sqlmodel import SQLModel
+from sqlmodel import Field, SQLModel
 
 from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
 
@@ -18,3 +18,21 @@ class TaskFailure(SQLModel, table=True):
     error: str
     """The exception's class. Its message can quote a segment."""
     since: int = moment()
+
+
+class PrebuiltValue(SQLModel, table=True):
+    """What a page shows of a large project. It follows from the rest of the store, so it can be deleted at any time."""
+
+    project_id: int = owner("project", primary_key=True)
+    key: str = Field(primary_key=True)
+    """A digest of what it is, and for whom."""
+    wide: bool = False
+    """It draws on other projects too."""
+    claimed_at: int | None = moment(default=None)
+    """When a server began to build a newer one."""
+    built_at: int = moment(default=0)
+    took_ms: int = 0
+    stamp: str = ""
+    """A digest of the state that it was built from, if that is known."""
+    body: bytes | None = None
+    """MessagePack."""

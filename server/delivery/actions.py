@@ -3,7 +3,7 @@
 from postedit.files import UserFile
 from server.core.actions import Scope, action
 from server.core.names import file_named
-from server.delivery.checks import Concern, concerns_of
+from server.delivery.concern import Concern
 from server.files.archives import delivered_archive
 from server.files.export import translation_of
 from server.files.memory import confirmed_pairs, memory_file
@@ -21,8 +21,11 @@ def download(scope: Scope, *, file: str) -> UserFile:
 @action(reads=True)
 def check_delivery(scope: Scope) -> list[Concern]:
     """List what to look at before delivery: conflicts, unfinished and unfit segments, failed checks and comments."""
+    from server.delivery.checked import checked_now
+    from server.delivery.checks import checklist, concerns_in
+
     with scope.reading() as (db, project):
-        return concerns_of(db, project)
+        return concerns_in(db, checklist(db, project, checked_now(db, project)))
 
 
 @action(reads=True)

@@ -1,11 +1,12 @@
 """How many words a project's files hold, and which of them are in the trial."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
-from server.store.tables import File, Project, Segment
+from server.files.tallies import tallies_of
+from server.store.tables import File, Project
 
 
 @dataclass
@@ -20,9 +21,10 @@ def counts_of(db: Session, project: Project) -> list[FileCount]:
     """Oldest first, and with the files that were removed."""
     files = db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id)))
     counts = {file.id: FileCount(file) for file in files}
-    query = select(Segment.file_id, Segment.ineligible, func.count(), func.sum(Segment.words))
-    query = query.where(Segment.project_id == project.id).group_by(col(Segment.file_id), col(Segment.ineligible))
-    for file_id, reason, segments, words in db.exec(query):
-        counts[file_id].segments += segments
-        counts[file_id].words[reason] = round(words)
+    words = defaultdict[tuple[int, str | None], float](float)
+    for tally in tallies_of(db, project):
+        counts[tally.file_id].segments += tally.segments
+        words[tally.file_id, tally.ineligible] += tally.words
+    for (file_id, reason), total in words.items():
+        counts[file_id].words[reason] = round(total)
     return list(counts.values())

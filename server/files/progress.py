@@ -1,12 +1,17 @@
 """Who has which part of each file, and how far they are."""
 
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 from msgspec import Struct
 from sqlmodel import Session, col, select
 
-from server.store.tables import IN_JOB, File, Person, Project, Segment, Share
+from server.files.tallies import ALIKE, Tally, tallied, tallies_of
+from server.store.tables import File, Person, Project, Segment, Share
+
+_Share = tuple[int, int | None]
+"""A file and a translator."""
 
 
 class FileProgress(Struct):
@@ -25,31 +30,50 @@ class FileProgress(Struct):
 
 
 def progress_of(db: Session, project: Project) -> list[FileProgress]:
-    share = col(Segment.file_id), col(Segment.translator_id)
-    # Along an unbroken range, a segment's place in the file and its place in the share rise together.
-    offset = Segment.position - sa.func.row_number().over(partition_by=share, order_by=col(Segment.position))
-    counted = Segment.position, Segment.locked, Segment.words, Segment.ineligible, Segment.confirmed, Segment.conflicted
-    ranged = sa.select(*share, *map(col, counted), offset.label("offset")).where(col(Segment.project_id) == project.id)
-    segment = ranged.where(IN_JOB).subquery().c
-    count, unlocked = sa.func.count, ~segment.locked
-    query = sa.select(
-        segment.file_id,
-        segment.translator_id,
-        sa.func.min(segment.position) + 1,
-        sa.func.max(segment.position) + 1,
-        count().filter(unlocked),
-        sa.cast(sa.func.coalesce(sa.func.sum(segment.words).filter(unlocked), 0), sa.Integer),
-        count().filter(segment.ineligible.is_(None)),
-        count().filter(unlocked, segment.confirmed),
-        count().filter(segment.conflicted),
-    )
-    query = query.group_by(segment.file_id, segment.translator_id, segment.offset)
-    files = {file.id: file.name for file in db.exec(select(File).where(File.project_id == project.id))}
-    shares = db.exec(select(Share, Person).join(Person).where(Person.project_id == project.id))
-    people = {(s.file_id, person.id): (person.name, s.finished or person.finished) for s, person in shares}
+    files = dict(db.exec(select(File.id, File.name).filter_by(project_id=project.id, removed=False)).all())
+    finished = col(Share.finished) | col(Person.finished)
+    shares = select(Share.file_id, Person.id, Person.name, finished).join(Person).where(Person.project_id == project.id)
+    people = {(file_id, person_id): (name, done) for file_id, person_id, name, done in db.exec(shares)}
+    by_share = defaultdict[_Share, list[Tally]](list)
+    for tally in tallies_of(db, project):
+        if tally.file_id in files:
+            by_share[tally.file_id, tally.translator_id].append(tally)
     found = []
-    rows: Any = db.connection().execute(query.order_by(segment.file_id, sa.func.min(segment.position)))
-    for file_id, person_id, *counts in rows:
-        name, finished = people.get((file_id, person_id), (None, False))
-        found.append(FileProgress(files[file_id], name, *counts, finished=finished))  # type: ignore[misc]
-    return found
+    for share, tallies in by_share.items():
+        name, done = people.get(share, (None, False))
+        for part in [tallies] if _is_unbroken(tallies) else _ranges(db, share):
+            found.append((share[0], _progress(files[share[0]], name, part, finished=done)))
+    return [progress for _, progress in sorted(found, key=lambda entry: (entry[0], entry[1].first))]
+
+
+def _is_unbroken(tallies: Sequence[Tally]) -> bool:
+    first, last = min(tally.first for tally in tallies), max(tally.last for tally in tallies)
+    return last - first + 1 == sum(tally.segments for tally in tallies)
+
+
+def _ranges(db: Session, share: _Share) -> Iterable[list[Tally]]:
+    """The tallies of each unbroken range of a share."""
+    # Along one, a segment's place in the file and its place in the share rise together.
+    offset = Segment.position - sa.func.row_number().over(order_by=col(Segment.position))
+    columns = (getattr(Segment, name) for name in (*ALIKE, "words", "position"))
+    own = sa.select(*columns, offset.label("offset")).filter_by(file_id=share[0], translator_id=share[1]).subquery().c
+    ranges = defaultdict[int, list[Tally]](list)
+    for *tally, number in db.connection().execute(tallied(own).add_columns(own.offset).group_by(own.offset)):
+        ranges[number].append(Tally(*tally))
+    return ranges.values()
+
+
+def _progress(file: str, translator: str | None, tallies: Sequence[Tally], *, finished: bool) -> FileProgress:
+    unlocked = [tally for tally in tallies if not tally.locked]
+    return FileProgress(
+        file,
+        translator,
+        first=min(tally.first for tally in tallies) + 1,
+        last=max(tally.last for tally in tallies) + 1,
+        segments=sum(tally.segments for tally in unlocked),
+        words=round(sum(tally.words for tally in unlocked)),
+        in_trial=sum(tally.segments for tally in tallies if tally.ineligible is None),
+        confirmed=sum(tally.segments for tally in unlocked if tally.confirmed),
+        conflicts=sum(tally.segments for tally in tallies if tally.conflicted),
+        finished=finished,
+    )

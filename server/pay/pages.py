@@ -12,8 +12,9 @@ from reports.pay.history import BandChange, RateChange, RateHistory
 from reports.pay.rates import DEFAULT_GRID, band_name
 from reports.pay.statements import statement_table
 from server.core import web
+from server.core.prebuilt import Prebuilt, is_large
 from server.pay.rates import history_of, terms_of, translators_of
-from server.pay.statements import lines_of
+from server.pay.statements import lines_of, pay_state
 from server.store.tables import Project
 
 blueprint = Blueprint("pay", __name__, template_folder="templates")
@@ -22,7 +23,8 @@ _BAND_FIELDS = ("mt", "match_75", "match_85", "match_95", "match_100", "repetiti
 
 @web.project_page(blueprint, "/pay")
 def rates(db: Session, project: Project) -> ResponseReturnValue:
-    history, lines = history_of(db, project), lines_of(db, project)
+    history, large = history_of(db, project), is_large(db, project, sums_only=True)
+    shown = Prebuilt(project.id, lines_of).shown(web.services().store, db, large=large, state=pay_state(db, project))
     rates = history.present
     own = {c.translator: c.rate for c in history.changes if isinstance(c, RateChange) and not c.from_tms}
     in_force = [rate for rate in (rates.default, *rates.translators.values()) if rate]
@@ -39,7 +41,8 @@ def rates(db: Session, project: Project) -> ResponseReturnValue:
         ],
         changes=(table := _changes_table(history)).rows and table_html(table),
         engine_currency=terms_of(db, project).engine_currency,
-        statement=lines and table_html(statement_table(lines, "Payable so far")),
+        shown=shown,
+        statement=shown.value and table_html(statement_table(shown.value, "Payable so far")),
     )
 
 

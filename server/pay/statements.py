@@ -8,10 +8,9 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from postedit.earnings import Stretch
-from reports.output.tables import Table
 from reports.pay.history import RateHistory
 from reports.pay.rates import NO_MT_BAND, REPETITION_BAND, Money
-from reports.pay.statements import PayLine, Tally, hourly_earnings, payable, priced, statement_table
+from reports.pay.statements import PayLine, Tally, hourly_earnings, payable, priced
 from server.pay.rates import history_of, translators_of
 from server.pay.repetitions import unaided_repetitions
 from server.pay.tables import ClosedStatement
@@ -25,7 +24,8 @@ _read_lines = msgspec.json.Decoder(list[PayLine]).decode
 class OwnPay(NamedTuple):
     rate: str
     """In words. Empty if they have none."""
-    table: Table | None
+    lines: list[PayLine]
+    """Empty if nothing is, or will be, paid."""
     an_hour: Money | None
     """What their confirmed and timed segments came to in an hour of active time."""
     confirmed: int
@@ -45,6 +45,12 @@ def lines_of(db: Session, project: Project, person: Person | None = None) -> lis
     return sorted(lines, key=lambda line: line.translator)
 
 
+def pay_state(db: Session, project: Project) -> object:
+    """Changes whenever a statement would. A TMS's rates and people's names can do so without a new revision."""
+    names = [person.name for person in translators_of(db, project)]
+    return project.trial.revision, repr(history_of(db, project).changes), names
+
+
 def own_pay(db: Session, project: Project, person: Person) -> OwnPay:
     history = history_of(db, project)
     tallies = list(_tallies(db, project, [person], history))
@@ -52,7 +58,7 @@ def own_pay(db: Session, project: Project, person: Person) -> OwnPay:
     confirmed = [tally for tally in tallies if tally.state == "confirmed"]
     return OwnPay(
         rate,
-        statement_table(lines, "Your pay so far") if lines and (rate or payable(lines)) else None,
+        lines if rate or payable(lines) else [],
         hourly_earnings([tally for tally in confirmed if not tally.untimed and tally.active_ms], history),
         sum(tally.segments for tally in confirmed),
         sum(tally.words for tally in confirmed),
@@ -73,9 +79,10 @@ def _tallies(db: Session, project: Project, people: Sequence[Person], history: R
         confirmed_at = date if state == "confirmed" else None
         yield Tally(names[person_id], band, state, untimed, segments, words, confirmed_at, [(date, int(ms))])
 
-    unaided = unaided_repetitions(db, project)
     rest = sa.select(*kind, earning.segment_id, earning.words, earning.confirmed_at, earning.stretches)
-    for person_id, band, state, untimed, segment_id, words, confirmed_at, stretches in run(rest.where(theirs, ~plain)):
+    rows = run(rest.where(theirs, ~plain)).all()
+    unaided = unaided_repetitions(db, project) if any(row.band == REPETITION_BAND for row in rows) else set()
+    for person_id, band, state, untimed, segment_id, words, confirmed_at, stretches in rows:
         band = NO_MT_BAND if (segment_id, person_id) in unaided else band
         yield Tally(names[person_id], band, state, untimed, 1, words, confirmed_at, _read_stretches(stretches))
 

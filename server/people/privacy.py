@@ -11,8 +11,9 @@ from sqlmodel import Session, SQLModel, col, select
 
 from postedit.earnings import DAY_MS
 from postedit.events import Aid, AnyEvent, Event, Offer, Open, Save, Undo, at_level
+from server.core.prebuilt import forget_prebuilt
 from server.race import ledger
-from server.reporting.tables import BuiltReport, SavedReport, forget_kept_reports
+from server.reporting.tables import SavedReport
 from server.round_trips.tables import Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
 from server.store import chunks
@@ -73,9 +74,8 @@ def erase(db: Session, project: Project, person: Person) -> int:
     for other, column in _references_to_people():
         if other.name not in _KEPT:
             db.connection().execute(sa.delete(other).where(column == person.id))
-    for kept_report in (BuiltReport, SavedReport):  # they name the person
-        db.exec(sa.delete(kept_report).where(col(kept_report.project_id) == project.id))
-    forget_kept_reports(db, project.trial)
+    db.exec(sa.delete(SavedReport).where(col(SavedReport.project_id) == project.id))  # they name the person
+    forget_prebuilt(db, project)
     name = person.name
     # With a new key, no editor's store can send the erased events again.
     person.name, person.erased, person.key = f"Erased {person.role} {person.id}", True, secrets.token_hex(16)

@@ -1,5 +1,6 @@
 """A linguist's jobs, their own figures, and all that is stored about them. Engines are named only after the trial."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,21 +13,21 @@ from postedit.errors import InputError
 from postedit.events import LEVELS
 from postedit.files import UserFile
 from postedit.linguists import Credential, LevelChoice
-from postedit.observations import Observation
-from reports.inputs import frame as frames
 from reports.inputs.frame import Selection
 from reports.output.html import table_html
+from reports.pay.statements import statement_table
 from reports.productivity.html import describe, figures_html, segments_html
 from reports.productivity.personal import own_figures, own_tables
-from reports.productivity.sections import Figure
 from server.core import levels, links, web
-from server.core.pooling import kind_of, spelt_as
+from server.core.pooling import kind_of
+from server.core.prebuilt import Prebuilt, is_large
 from server.core.web import asked_for, page_number
-from server.observations import observations_of
-from server.pay.statements import own_pay
+from server.observations import observations_of, observed
+from server.pay.statements import pay_state
 from server.people import privacy
-from server.reporting.builds import PAGE_SEGMENTS, page_of
-from server.store.tables import Person, Project, Segment, StoredEvent
+from server.people.own_work import OwnWork, own_facets, own_work
+from server.reporting.facets import page_of
+from server.store.tables import Person, Project, Segment, Trial
 
 blueprint = Blueprint("own", __name__, template_folder="templates")
 _POOLED_JOBS = 20
@@ -49,56 +50,48 @@ def jobs(person: Person, project: Project) -> ResponseReturnValue:
 @web.person_page(blueprint, "/me/", "translator")
 def figures(person: Person, project: Project) -> ResponseReturnValue:
     with web.services().store.read() as db:
-        work = frames.frame_of(_confirmed_work(db, person, project))
-        like_jobs, overall = _overall_figures(db, project)
-        pay = own_pay(db, project, person)
-        events = db.exec(select(func.count()).where(StoredEvent.person_id == person.id)).one()
+        like = _like_jobs(db, project)
+        projects = {job.project.id: job.project for job in like} | {project.id: project}
+        shown = Prebuilt(project.id, own_work, (person.id, [job.person.id for job in like]), wide=len(like) > 1).shown(
+            web.services().store,
+            db,
+            large=is_large(db, *projects.values(), sums_only=True),
+            state=[pay_state(db, db.get_one(Project, project.id)), [job.project.trial.revision for job in like]],
+        )
         level = levels.level_of(db, person)
-
-    def link(selection: Selection) -> str:
-        return url_for(".segments", **selection)  # type: ignore[arg-type]
-
-    tables = [pay.table, *own_tables(work)] if pay.table else own_tables(work)
     return render_template(
         "own.html",
-        rate=pay.rate,
-        confirmed=pay.confirmed,
-        words=pay.words,
-        active_minutes=round(pay.active_ms / 60_000),
+        shown=shown,
+        **(_as_html(shown.value) if shown.value else {}),
         editor=f"/editor/#{Credential(g.token, person.key)}",
-        measured=len(work),
-        figures=figures_html(own_figures(work, pay.an_hour), link),
-        like_jobs=like_jobs,
-        overall=figures_html(overall, link) if overall else "",
-        tables=[table_html(table, link) for table in tables],
-        events=events,
+        like_jobs=len(like),
         level=level,
         ended=project.trial.ended,
         levels=LEVELS[: LEVELS.index(project.level) + 1],
     )
 
 
-def _confirmed_work(db: Session, person: Person, project: Project) -> list[Observation]:
-    return observations_of(db, project, col(Segment.confirmed), Segment.worker_id == person.id)
-
-
-def _overall_figures(db: Session, project: Project) -> tuple[int, list[Figure]]:
-    """How many of the link's latest jobs are of this project's kind, and the figures over them if they are several."""
+def _like_jobs(db: Session, project: Project) -> list[links.OpenJob]:
+    """The link's latest jobs of this project's kind."""
 
     def kind(project: Project) -> object:
         return kind_of(project), project.trial.simulated
 
     translating = (job for job in links.jobs_of(db, g.token) if job.person.role == "translator")
-    like = [job for job in translating if kind(job.project) == kind(project)][:_POOLED_JOBS]
-    if len(like) < 2:
-        return len(like), []
-    # Jobs may share their own and their files' names, and a person or a language may go by another name in each.
-    work = [
-        spelt_as(project, seen)._replace(document=f"{job.project.id}/{seen.document}", translator="")
-        for job in like
-        for seen in _confirmed_work(db, job.person, job.project)
-    ]
-    return len(like), [figure._replace(selection={}) for figure in own_figures(frames.frame_of(work), None)]
+    return [job for job in translating if kind(job.project) == kind(project)][:_POOLED_JOBS]
+
+
+def _as_html(work: OwnWork) -> dict[str, object]:
+    def link(selection: Selection) -> str:
+        return url_for(".segments", **selection)  # type: ignore[arg-type]
+
+    tables = [statement_table(work.pay.lines, "Your pay so far")] if work.pay.lines else []
+    overall = [figure._replace(selection={}) for figure in own_figures(work.overall, None)]
+    return {
+        "figures": figures_html(own_figures(work.groups["pair"], work.pay.an_hour), link),
+        "overall": figures_html(overall, link) if overall else "",
+        "tables": [table_html(table, link) for table in tables + own_tables(work.groups)],
+    }
 
 
 @web.person_page(blueprint, "/me/level", "translator", method="POST")
@@ -118,13 +111,18 @@ def segments(person: Person, project: Project) -> ResponseReturnValue:
     if selection.get("arm"):
         selection["arm"] = "*"  # or a guessed name would pick out its engine's segments
     with web.services().store.read() as db:
-        work = frames.frame_of(observations_of(db, project, Segment.worker_id == person.id))
-    rows, total = page_of(frames.select(work, selection), page)
+        large, revision = is_large(db, project, sums_only=True), db.get_one(Trial, project.trial_id).revision
+        shown = Prebuilt(project.id, own_facets, (person.id,)).shown(
+            web.services().store, db, large=large, state=revision
+        )
+        own = Segment.worker_id == person.id
+        found = page_of(shown.value, selection, page, partial(observed, db, project, own)) if shown.value else None
     return render_template(
         "own_segments.html",
+        shown=shown,
         which=describe(selection),
-        body=segments_html(rows, name_engines=project.trial.ended),
-        paging={"page": page, "size": PAGE_SEGMENTS, "total": total, "selection": selection},
+        body=found and segments_html(found.segments, name_engines=project.trial.ended),
+        paging=found and found.paging,
     )
 
 

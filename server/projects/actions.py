@@ -19,6 +19,7 @@ from server.clients import linking
 from server.core import access
 from server.core.actions import Done, Name, NameOrNothing, Question, Scope, action
 from server.core.names import file_named, same_name
+from server.core.prebuilt import forget_prebuilt
 from server.core.steering import is_shared, must_steer
 from server.engines import rights
 from server.engines.outputs import refuse_unfit, refuse_unpriced
@@ -30,7 +31,6 @@ from server.projects.creation import Order, create_projects, domain_spelt
 from server.projects.languages import sorted_upload
 from server.race import ledger
 from server.race.state import race_of
-from server.reporting.tables import forget_kept_reports
 from server.segments import versioning
 from server.store.columns import now_ms
 from server.store.tables import Linguist, Person, Segment
@@ -184,7 +184,7 @@ def remove_file(scope: Scope, *, file: str) -> Done:
     """Take a file out of the job, which frees its name. Work done in it is still paid, and counts in the trial."""
     with scope.writing() as (db, project):
         removal.remove(db, project, stored := file_named(db, project, file))
-        forget_kept_reports(db, project.trial)
+        forget_prebuilt(db, project)
     if stored.removed:
         return Done(f"Removed {file}. Any work in it is kept, as “{stored.name}”.")
     scope.services.store.scrub()
@@ -205,7 +205,7 @@ def delete_project(
         linking.leave_to_client(db, project, keep_memory)
         ledger.detach_project(db, project)
         db.exec(delete(Segment).where(col(Segment.project_id) == project.id))
-        forget_kept_reports(db, project.trial)
+        forget_prebuilt(db, project)
         db.delete(project)
         db.flush()
         db.exec(delete(Linguist).where(~exists().where(col(Person.linguist_id) == Linguist.id)))

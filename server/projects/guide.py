@@ -37,7 +37,7 @@ def guide_for(db: Session, project: Project, endpoint: str) -> Guide:
     """As seen from the page at this endpoint."""
     has_files, staffed = _has(db, project), _has(db, project, col(Segment.translator_id).is_not(None))
     has_engines = bool(project.ended_at or current_engines(db, project.trial))
-    if staffed or _has(db, project, col(Segment.version) != ""):
+    if staffed or _has(db, project, col(Segment.revision) > 0, col(Segment.version) != ""):
         return Guide([], _during_the_job(db, project, has_engines))
     at_people = has_files and has_engines and endpoint == _JOB
     stages = [

@@ -10,6 +10,7 @@ from postedit.languages import language_name
 from reports.productivity.sections import REASONS
 from server.cat_tools.unmatched import managers_notices
 from server.core import access, failures, web
+from server.core.prebuilt import Prebuilt, Shown, is_large
 from server.core.steering import batch_of
 from server.engines.forecast import forecasts
 from server.engines.roster import current_engines
@@ -21,7 +22,7 @@ from server.people.roster import known_linguists
 from server.people.team import team_of
 from server.projects.guide import Guide, guide_for
 from server.race.continuation import has_begun
-from server.race.state import race_of, words_left
+from server.race.state import race_of, standing_of, words_left
 from server.store.tables import Project, Trial
 from server.tms.tables import TmsConnection
 from server.trials import project_search
@@ -102,9 +103,12 @@ def files(db: Session, project: Project) -> ResponseReturnValue:
 def outlook(db: Session, project: Project) -> ResponseReturnValue:
     race = race_of(db, project.trial)
     own_words = sum(count.words[None] for count in counts_of(db, project) if not count.file.removed)
+    large = is_large(db, project, sums_only=True)
+    shown = Prebuilt(project.id, forecasts).shown(web.services().store, db, large=large) if own_words else Shown([])
     return render_template(
         "outlook.html",
-        forecasts=forecasts(db, project) if own_words else [],
+        shown=shown,
+        forecasts=shown.value,
         words_without_mt=0 if project.ended_at else race.no_mt_share * own_words,
         plan=race.plan(words_left(db, project.trial)) if race.engines and own_words else None,
     )
@@ -121,14 +125,14 @@ def overview(db: Session, project: Project) -> ResponseReturnValue:
         engine_notices=[*notices(web.services(), db, project), *obstacles(db, project)],
         unmatched=managers_notices(db, project),
         tms=db.get(TmsConnection, project.id),
-        standing=race_of(db, project.trial).standing(),
+        standing=standing_of(db, project.trial),
     )
 
 
 @web.project_page(blueprint, "/settings")
 def settings(db: Session, project: Project) -> ResponseReturnValue:
     race = race_of(db, project.trial)
-    standing = race.standing()
+    standing = standing_of(db, project.trial)
     suggested = "" if standing.verdict == "mt_does_not_pay" else standing.recommended
     return render_template(
         "settings.html",

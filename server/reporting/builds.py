@@ -1,15 +1,11 @@
 """A project's or trial's report: built on request while it is small, and kept and refreshed once it is large."""
 
-import hashlib
-import io
-import threading
 from collections.abc import Mapping
-from typing import NamedTuple
+from functools import partial
 
 import msgspec
 import polars as pl
-import sqlalchemy as sa
-from sqlmodel import Session, col, delete, func, select, update
+from sqlmodel import Session, col, func, select
 
 from postedit.errors import InputError
 from postedit.files import UserFile
@@ -19,29 +15,22 @@ from reports.pay.rates import Rates
 from reports.productivity.findings import Pair
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import Report, build_report
+from server.core.prebuilt import Prebuilt, Shown
 from server.core.steering import count_projects
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
-from server.reporting.background import LONGEST_MS, in_child_process
+from server.reporting.facets import Page, facets_of, page_of
 from server.reporting.setups import glossaries_of, setups_of
 from server.reporting.subjects import Subject
-from server.reporting.tables import BuiltReport
 from server.review.failures import failed_review_of
-from server.store import Store, insert_new
-from server.store.columns import now_ms
+from server.store import Store
 from server.store.tables import Project, Segment
 
-PAGE_SEGMENTS = 100
 
-_REST_MS = 30_000
-"""A busy project is not rebuilt without a break."""
-
-
-class Shown(NamedTuple):
-    pairs: list[Pair] | None
-    """None while the first one is being built."""
-    built_at: int | None = None
-    """None if no work has come in since."""
+class _Built(msgspec.Struct):
+    pairs: list[Pair]
+    facets: bytes
+    """Empty under any filter."""
 
 
 def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) -> Report:
@@ -105,79 +94,29 @@ def report_file(
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
 
 
-def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown:
-    """Never waits for a large build: it starts one if need be, and gives what there is."""
+def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[list[Pair]]:
     if not subject.is_large(db):
         return Shown(report_of(db, subject, filters).pairs)
-    query = sa.select(col(BuiltReport.revision), col(BuiltReport.built_at), col(BuiltReport.pairs))
-    revision, built_at, body = db.connection().execute(query.where(*_row(subject, filters))).first() or (-1, 0, None)
-    try:
-        pairs = msgspec.json.decode(body, type=list[Pair]) if body else None
-    except msgspec.ValidationError:
-        pairs = None  # another version of tryandsee built it
-    stale = revision != subject.project(db).trial.revision
-    if pairs is None or (stale and now_ms() - built_at > _REST_MS):
-        _start_build(store, subject, dict(filters))
-    return Shown(pairs, built_at if stale else None)
+    built, as_of = _kept(store, db, subject, filters)
+    return Shown(built.pairs if built else None, as_of)
 
 
-def segments_behind(
-    store: Store, db: Session, subject: Subject, selection: frames.Selection, page: int
-) -> tuple[pl.DataFrame, int] | None:
-    """One page of them, and how many there are. None while a large subject's first report is being built."""
-    if not subject.is_large(db):
-        return page_of(frames.select(frames.frame_of(subject.columns(db)), selection), page)
-    facets = db.exec(select(BuiltReport.facets).where(*_row(subject, {}))).first()
-    if not facets:
-        _start_build(store, subject, {})
-        return None
-    ids, total = page_of(
-        frames.select(pl.scan_parquet(io.BytesIO(facets)), selection).select("segment_id").collect(), page
-    )
-    return frames.frame_of(subject.columns(db, col(Segment.id).in_(ids["segment_id"].to_list()))), total
+def segments_behind(store: Store, db: Session, subject: Subject, selection: frames.Selection, page: int) -> Shown[Page]:
+    facets: bytes | None
+    if subject.is_large(db):
+        built, as_of = _kept(store, db, subject, {})
+        facets = built.facets if built else None
+    else:
+        facets, as_of = facets_of(frames.frame_of(subject.columns(db))), None
+    return Shown(page_of(facets, selection, page, partial(subject.columns, db)) if facets else None, as_of)
 
 
-def page_of(rows: pl.DataFrame, page: int) -> tuple[pl.DataFrame, int]:
-    return rows.slice(min((page - 1) * PAGE_SEGMENTS, len(rows)), PAGE_SEGMENTS), len(rows)
-
-
-def _start_build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
-    """Unless this server or another is already at it."""
-    with store.write() as db:
-        insert_new(db, BuiltReport, [{"project_id": subject.project_id, "filters": _digest(subject, filters)}])
-        free = sa.func.coalesce(BuiltReport.claimed_at, 0) < now_ms() - LONGEST_MS  # or its server has stopped
-        claimed = db.exec(update(BuiltReport).where(*_row(subject, filters), free).values(claimed_at=now_ms())).rowcount
-    if claimed:
-        threading.Thread(target=_build, args=(store, subject, filters), name="report", daemon=True).start()
-
-
-def _build(store: Store, subject: Subject, filters: dict[str, str]) -> None:
-    built: dict[str, object] = {}
-    try:
-        built = in_child_process(store, _built_row, subject, filters)
-    finally:
-        with store.write() as db:
-            db.exec(update(BuiltReport).where(*_row(subject, filters)).values(claimed_at=None, **built))
-            unused = col(BuiltReport.claimed_at).is_(None), col(BuiltReport.built_at) < now_ms() - 86_400_000
-            db.exec(delete(BuiltReport).where(col(BuiltReport.filters) != "", *unused))
-
-
-def _built_row(db: Session, subject: Subject, filters: dict[str, str]) -> dict[str, object]:
-    if not (project := db.get(Project, subject.project_id)):
-        return {}
-    began_at, report, facets = now_ms(), report_of(db, subject, filters), io.BytesIO()
-    if not filters:
-        report.segments.select(*frames.FACETS, "segment_id", "date").write_parquet(facets)
-    pairs = msgspec.json.encode(report.pairs)
-    return {"revision": project.trial.revision, "built_at": began_at, "pairs": pairs, "facets": facets.getvalue()}
-
-
-def _row(subject: Subject, filters: Mapping[str, str]) -> tuple[sa.ColumnElement[bool], ...]:
-    return col(BuiltReport.project_id) == subject.project_id, col(BuiltReport.filters) == _digest(subject, filters)
-
-
-def _digest(subject: Subject, filters: Mapping[str, str]) -> str:
+def _kept(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[_Built]:
     """A trial's report is kept apart for each set of readable projects, so no manager is served another's."""
-    if not (filters or subject.readable):
-        return ""
-    return hashlib.sha256(msgspec.json.encode([subject.readable, filters], order="sorted")).hexdigest()
+    kept = Prebuilt(subject.project_id, _built, (subject, dict(filters)), wide=bool(subject.readable))
+    return kept.shown(store, db, large=True, state=subject.project(db).trial.revision)
+
+
+def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> _Built:
+    report = report_of(db, subject, filters)
+    return _Built(report.pairs, b"" if filters else facets_of(report.segments))

@@ -1,7 +1,6 @@
 """The manager's report on a project or a trial, and the segments behind its figures."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -17,7 +16,7 @@ from reports.productivity.sections import FACET_NAMES
 from server.core import web
 from server.core.trial_web import trial_page
 from server.core.web import asked_for, page_number
-from server.reporting.builds import PAGE_SEGMENTS, segments_behind, shown_report
+from server.reporting.builds import segments_behind, shown_report
 from server.reporting.subjects import Subject
 from server.reporting.tables import ReportSchedule, SavedReport
 from server.store.tables import Project, Trial
@@ -65,7 +64,8 @@ def _whole(db: Session, trial: Trial) -> Subject:
 def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[str, Any]:
     """What findings.html shows. `link` gives the address of the segments that its arguments select."""
     filters = {facet: name for facet, name in asked_for(FILTERS).items() if name} | _dates()
-    pairs, built_at = shown_report(web.services().store, db, subject, filters)
+    shown = shown_report(web.services().store, db, subject, filters)
+    pairs = shown.value
     choices = {facet: {name} for facet, name in filters.items()}
     for pair in pairs or []:
         choices |= {
@@ -82,21 +82,18 @@ def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[s
     body = pairs is not None and report_html(
         pairs, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
     )
-    return {
-        "body": body,
-        "only": describe(filters),
-        "built_at": built_at and datetime.fromtimestamp(built_at / 1000, UTC),
-    }
+    return {"body": body, "only": describe(filters), "shown": shown}
 
 
 def _segments(db: Session, subject: Subject, layout: str, report_url: str) -> ResponseReturnValue:
     selection, page = asked_for(FACETS) | _dates(), page_number()
-    found = segments_behind(web.services().store, db, subject, selection, page)
+    shown = segments_behind(web.services().store, db, subject, selection, page)
     return render_template(
         "report_segments.html",
         layout=layout,
         report_url=report_url,
         which=describe(selection),
-        body=found and segments_html(found[0]),
-        paging=found and {"page": page, "size": PAGE_SEGMENTS, "total": found[1], "selection": selection},
+        shown=shown,
+        body=shown.value and segments_html(shown.value.segments),
+        paging=shown.value and shown.value.paging,
     )

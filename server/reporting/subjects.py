@@ -10,14 +10,11 @@ from sqlmodel import Session, col, func, select
 
 from reports.inputs.columns import chance_names, completed, joined
 from reports.quality.reviews import review_columns
+from server.core.prebuilt import is_large
 from server.core.steering import managed_by
 from server.observations import observed
 from server.review.sample import reviews_of
-from server.store.reading import has_more_segments
 from server.store.tables import Account, File, Person, Project, Segment
-
-LARGE_SEGMENTS = 3000
-"""Up to here, a report takes less time to build than a page may take to open."""
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -45,9 +42,8 @@ class Subject:
         return _project_names(db.exec(select(Project).where(col(Project.id).in_(ids))))
 
     def is_large(self, db: Session) -> bool:
-        in_trial = select(Project.id).where(Project.trial_id == self.project(db).trial_id)
-        projects = col(Segment.project_id).in_(in_trial if self.readable else [self.project_id])
-        return has_more_segments(db, LARGE_SEGMENTS, projects)
+        project = self.project(db)
+        return is_large(db, project.trial if self.readable else project)
 
     def columns(self, db: Session, *conditions: Any) -> pl.DataFrame:
         """Conditions narrow the `Segment`s. Other managers' work comes with no text, and with numbers for names."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from msgspec import Struct
@@ -63,6 +63,12 @@ class Outstanding(Struct):
     """No engine has answered for these. The next download has them, once one has."""
 
 
+class Counts(NamedTuple):
+    arms: list[ArmOrigins]
+    translators: list[Coverage]
+    packages: list[Outstanding]
+
+
 class Returns(Struct):
     files: list[Returned]
     arms: list[ArmOrigins]
@@ -98,6 +104,10 @@ def returned_files(db: Session, *conditions: Any) -> list[Returned]:
 
 
 def returns_of(db: Session, project: Project) -> Returns:
+    return Returns(returned_files(db, Person.project_id == project.id), *counts_of_returns(db, project))
+
+
+def counts_of_returns(db: Session, project: Project) -> Counts:
     """Arms and times cover the trial's segments of those who have returned a translation."""
     standing = col(ReturnedFile.undone_at).is_(None)
     senders = select(ReturnedFile.person_id).where(ReturnedFile.step == "translation", standing)
@@ -114,8 +124,7 @@ def returns_of(db: Session, project: Project) -> Returns:
     )
     counted = Counter(segment.name for segment in segments if not segment.excluded)
     timed = Counter(segment.name for segment in segments if not segment.excluded and segment.raw_ms is not None)
-    return Returns(
-        returned_files(db, Person.project_id == project.id),
+    return Counts(
         [ArmOrigins(arm, drawn[arm], tm[arm], other_mt[arm]) for arm in sorted(drawn, key=lambda arm: (not arm, arm))],
         [Coverage(name, count, timed[name]) for name, count in sorted(counted.items())],
         _outstanding(db, project),

@@ -12,13 +12,14 @@ from server.core import web
 from server.core.actions import Done
 from server.core.forms import tell
 from server.core.levels import level_of
+from server.core.prebuilt import Prebuilt, is_large
 from server.core.uploads import guests_files
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import confirmed_pairs, memory_file, memory_pairs
 from server.round_trips import packages, questions, undoing
 from server.round_trips.cases import REASONS
-from server.round_trips.listing import returned_files, returns_of
+from server.round_trips.listing import counts_of_returns, returned_files
 from server.round_trips.recognition import read_batch
 from server.round_trips.replies import segments
 from server.round_trips.returns import Importer, returned_file, update_race
@@ -117,9 +118,11 @@ def glossary(person: Person, project: Project) -> ResponseReturnValue:
 @web.project_page(blueprint, "/returns")
 def returns(db: Session, project: Project) -> ResponseReturnValue:
     translators = select(Person.name).where(Person.project_id == project.id, Person.role == "translator")
+    large = is_large(db, project, sums_only=True)
     return render_template(
         "returns.html",
-        returns=returns_of(db, project),
+        returned=returned_files(db, Person.project_id == project.id),
+        shown=Prebuilt(project.id, counts_of_returns).shown(web.services().store, db, large=large),
         translators=db.exec(translators.order_by(Person.name)).all(),
         files=db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all(),
     )

@@ -249,7 +249,13 @@ class Segment(SQLModel, table=True):
         Index(None, "project_id", "race_order"),
         Index(None, "project_id", "revision"),
         Index(None, "project_id", "changed_at"),
-        Index(None, "project_id", "excluded", "words"),
+        Index("ix_segment_work_left", "project_id", "excluded", "file_id", "words"),
+        Index("ix_segment_copies", "project_id", "digest"),
+        Index(
+            "ix_segment_progress",
+            *("project_id", "confirmed", "locked", "translator_id", "file_id", "conflicted", "ineligible"),
+            *("position", "words"),
+        ),
         Index(
             "ix_segment_conflicted",
             "project_id",

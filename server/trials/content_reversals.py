@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlmodel import Session, col, func, or_, select
 
+from server.core.background import in_child_process
 from server.core.failures import for_each
 from server.core.steering import count_projects
-from server.reporting.background import in_child_process
 from server.reporting.builds import report_of
 from server.reporting.subjects import Subject
 from server.store import Store, lock_trial

@@ -1,5 +1,7 @@
 """The manager's pages on where the time goes."""
 
+from typing import Any
+
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select
@@ -12,6 +14,7 @@ from reports.process.notices import notices
 from reports.process.replay import frames
 from reports.process.study import Study
 from server.core import web
+from server.core.prebuilt import Prebuilt, is_large
 from server.research.process.sessions import TIMED, TIMED_IN_ARM, sessions_of
 from server.store.tables import Draw, File, Project, Segment
 
@@ -19,7 +22,7 @@ blueprint = Blueprint(
     "process", __name__, template_folder="templates", static_folder="static", static_url_path="/static/process"
 )
 MOST_SEGMENTS = 2000
-"""The page is built on request, so it takes only the latest. The tables take all."""
+"""The page takes only the latest. The tables take all."""
 _SLOWEST = 10
 _NEIGHBOURS = 1000
 _OPEN_SECTIONS = ("activities", "against_no_mt", "words")
@@ -27,32 +30,37 @@ _OPEN_SECTIONS = ("activities", "against_no_mt", "words")
 
 @web.project_page(blueprint, "/process")
 def overview(db: Session, project: Project) -> ResponseReturnValue:
+    kept = Prebuilt(project.id, _overview, (extra.installed(), "effects" in request.args))
+    shown = kept.shown(web.services().store, db, large=is_large(db, project), state=project.trial.revision)
+    files = db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all()
+    return render_template("process.html", shown=shown, files=files, **(shown.value or {}))
+
+
+def _overview(db: Session, project: Project, installed: bool, with_effects: bool) -> dict[str, Any]:
+    """What process.html shows, in plain values."""
     latest = select(Segment.id).where(Segment.project_id == project.id, TIMED_IN_ARM)
     latest = latest.order_by(col(Segment.began_at).desc(), col(Segment.id)).limit(MOST_SEGMENTS)
     ids = db.exec(latest).all()
     study = Study(sessions_of(db, project, col(Segment.id).in_(ids)))
     details = [passage.detail for passage in study.logs if passage.detail > Detail.NONE]
     if not details:
-        return render_template("process.html", segments=0)
-    keyed, installed = Detail.KEYSTROKES in details, extra.installed()
-    fitted = installed and "effects" in request.args
+        return {"segments": 0}
+    keyed, fitted = Detail.KEYSTROKES in details, installed and with_effects
     sections = findings.sections(study) + (findings.state_sections(study) if installed else [])
     effects = findings.effect_sections(study) if fitted else []
     tables = [section.table._replace(folded=section.name not in _OPEN_SECTIONS) for section in sections]
     tables = sorted(tables, key=lambda table: table.folded) + [section.table for section in effects]
-    return render_template(
-        "process.html",
-        segments=len(details),
-        sampled=len(ids) == MOST_SEGMENTS,
-        keyed=keyed,
-        notices=notices(study) if keyed else [],
-        tables=map(table_html, tables),
-        missing="" if installed else extra.MISSING,
-        fitted=fitted,
-        effects=effects,
-        slowest=summaries.slowest_passages(study, _SLOWEST),
-        files=db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all(),
-    )
+    return {
+        "segments": len(details),
+        "sampled": len(ids) == MOST_SEGMENTS,
+        "keyed": keyed,
+        "notices": notices(study) if keyed else [],
+        "tables": [str(table_html(table)) for table in tables],
+        "missing": "" if installed else extra.MISSING,
+        "fitted": fitted,
+        "effects": bool(effects),
+        "slowest": summaries.slowest_passages(study, _SLOWEST),
+    }
 
 
 @web.project_page(blueprint, "/process/segment")

@@ -5,7 +5,6 @@ import io
 import json
 import time
 
-from server.reporting import builds
 from server.reporting import tasks as schedule
 from tests.harness import Visitor, download, parsed, sentences, table
 
@@ -39,7 +38,7 @@ def test_the_report_accounts_for_every_segment_and_opens_them(server, trial):
 
 def test_a_large_projects_report_is_kept_and_says_when_it_is_behind(server, trial, monkeypatch):
     project, ana, _ = trial
-    monkeypatch.setattr("server.reporting.subjects.LARGE_SEGMENTS", 10)
+    monkeypatch.setattr("server.core.prebuilt.MANY_TEXTS", 10)
     manager, path = Visitor(server.url, server.manager_link), f"/projects/{project}/report"
     assert "being built" in manager.get(path).text
     assert_counts_open_their_segments(manager, eventually(manager, path, "being built"))
@@ -48,7 +47,7 @@ def test_a_large_projects_report_is_kept_and_says_when_it_is_behind(server, tria
     behind = parsed(manager, path).text_content()
     assert "As of" in behind
     assert "From 20 segments" in behind
-    monkeypatch.setattr(builds, "_REST_MS", 0)
+    monkeypatch.setattr("server.core.prebuilt._REST_MS", -(10**6))
     assert "From 21 segments" in eventually(manager, path, "As of").text_content()
     assert "whole trial" in eventually(manager, f"{path}?translator=Ana", "being built").text_content()
 

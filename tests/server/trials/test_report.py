@@ -47,7 +47,7 @@ def test_every_format_has_all_figures_and_only_the_managers_own_text(server, man
 
 @pytest.mark.parametrize("large", [False, True])
 def test_the_page_and_its_links_keep_each_managers_view_apart(server, managers, monkeypatch, large):
-    monkeypatch.setattr("server.reporting.subjects.LARGE_SEGMENTS", 20 if large else 1000)
+    monkeypatch.setattr("server.core.prebuilt.MANY_TEXTS", 20 if large else 1000)
     for mark, other in (("theirs", "ours"), ("ours", "theirs")):
         manager = Visitor(server.url, managers[mark])
         assert ("being built" in manager.get("/trials/1/report").text) == large

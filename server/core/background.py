@@ -1,6 +1,7 @@
 """Long builds run in another process. In this one they would compete with translators' requests for the interpreter,
 and keep their memory."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -26,6 +27,7 @@ def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any
 
 def _run(database_url: str, build: Callable[..., _Built], arguments: tuple[Any, ...]) -> _Built:
     store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
+    gc.disable()  # millions of rows hold no cycles, and this process ends with its one build
     if hasattr(os, "nice"):
         os.nice(10)
     with store.read() as db:
