@@ -24,7 +24,7 @@ def _replacing_access(scope: Scope, *, name: str, **_: Any) -> Question | None:
     with scope.view() as db:
         account = find_account(db, name)
     consequence = "Their link and password stop working, and they are signed out. You must send them the new link."
-    return account and Question(f"Replace the link of {account.name}?", consequence, "Replace link")
+    return Question(f"Replace the link of {account.name}?", consequence, "Replace link") if account else None
 
 
 @action(on_project=False, administrator=True, asks=_replacing_access)
