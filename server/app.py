@@ -29,6 +29,7 @@ from server.delivery import pages as delivery_pages
 from server.editing.protocol import ServerTranslatorApi
 from server.engines import pages as engines_pages
 from server.engines.sent import pages as sent_pages
+from server.engines.shortlist import pages as shortlist_pages
 from server.notices import pages as notices_pages
 from server.pay import pages as pay_pages
 from server.people import entry_pages, translator_pages
@@ -108,6 +109,7 @@ _WITH_COOKIES = [
     reviewer_pages.blueprint,
     round_trips_pages.blueprint,
     segments_pages.blueprint,
+    shortlist_pages.blueprint,
     style_pages.blueprint,
     tms_pages.blueprint,
     translator_pages.blueprint,

@@ -12,6 +12,8 @@ import server.core.tasks
 import server.delivery.actions
 import server.engines.actions
 import server.engines.sent.actions
+import server.engines.shortlist.actions
+import server.engines.shortlist.tables
 import server.engines.tables
 import server.engines.tasks
 import server.files.actions

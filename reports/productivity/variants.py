@@ -83,7 +83,7 @@ def variants_table(pair: Pair, confidence: str) -> Table:
             [
                 variant.engine, variant.given or "nothing", "" if variant.against == arm.engine else variant.against,
                 arm.segments, variant.edits_saved, variant.minutes_saved, variant.extra_cost, arm.untouched,
-                arm.term_hits and arm.term_hits.rate,
+                arm.term_hits.rate if arm.term_hits else None,
             ],
             {"pair": pair.key, "arm": variant.engine},
         )

@@ -62,7 +62,7 @@ def ranking_table(shortlist: Shortlist) -> Table:
                 "yes" if row.keep else "no",
                 row.chrf,
                 None if row.engine == shortlist.yardstick else row.behind,
-                row.term_hits and row.term_hits.rate,
+                row.term_hits.rate if row.term_hits else None,
                 row.tag_damage,
                 row.latency_ms,
                 row.cost_per_1000_words,
@@ -72,4 +72,4 @@ def ranking_table(shortlist: Shortlist) -> Table:
         for row in shortlist.engines
     ]
     note = f"Intervals are 95%. Engines are measured against {shortlist.yardstick} on the same sentences."
-    return Table("Shortlist", _COLUMNS, rows, note if shortlist.yardstick else "")
+    return Table("Ranking", _COLUMNS, rows, note if shortlist.yardstick else "")

@@ -50,7 +50,7 @@ def read_references(file: UserFile, source_lang: str, target_lang: str) -> list[
     if file.suffix in (".tmx", ".xml"):
         return read_tmx(file, source_lang, target_lang)
     tables = read_tables(file, ["source", "reference|target"], partial(language_columns, source_lang, target_lang))
-    pairs = []
+    pairs = list[Pair]()
     for table in in_languages(tables.found, source_lang, target_lang):
         column = "reference" if any(map(str.strip, table.texts("reference"))) else "target"
         pairs += zip(table.texts("source"), table.texts(column), strict=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlmodel import Session, col, select
 
 from broker.spec import EngineSpec
+from server.engines.shortlist.tables import ShortlistAnswer
 from server.engines.tables import Call, Engine, Output, SentContext
 from server.store.tables import File, Project, Segment
 
@@ -32,9 +33,15 @@ def sendings(db: Session, project: Project) -> Iterator[Sending]:
     engines = select(Engine).where(called | (Engine.trial_id == project.trial_id)).order_by(col(Engine.id))
     for engine in db.exec(engines).all():
         for at, destination, digest, context in _sent_to(db, engine, project):
-            time = datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")
             place = places.get(digest, ("", 0, "(removed from the project)"))
-            yield Sending(time, engine.name, destination, *place, contexts.get(context, b"").decode())
+            yield Sending(_time(at), engine.name, destination, *place, contexts.get(context, b"").decode())
+    for row in db.exec(select(ShortlistAnswer).filter_by(project_id=project.id).order_by(col(ShortlistAnswer.id))):
+        place = "(a shortlist's sample)", 0, row.source
+        yield Sending(_time(row.at), row.engine, row.destination, *place, contexts.get(row.context, b"").decode())
+
+
+def _time(at: int) -> str:
+    return datetime.fromtimestamp(at / 1000, UTC).isoformat(timespec="seconds")
 
 
 def _sent_to(db: Session, engine: Engine, project: Project) -> Iterator[tuple[int, str, str, str]]:

@@ -1,0 +1,1 @@
+"""A project's shortlist: its trial's engines ranked against a memory, in the background."""

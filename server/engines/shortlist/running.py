@@ -1,0 +1,155 @@
+"""Samples a memory and has the engines translate it, on threads of their own and in short transactions."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+from sqlmodel import Session
+from werkzeug.exceptions import NotFound
+
+from postedit.context import Ingredients
+from postedit.errors import InputError
+from postedit.files import UserFile
+from reports.shortlist.asking import Asking, size_of
+from reports.shortlist.ranking import shortlist_of
+from reports.shortlist.sampling import Sample, read_references, sample_of
+from server.core.services import Services
+from server.engines.references import Holdings
+from server.engines.shortlist import answers
+from server.engines.shortlist.status import planned_specs
+from server.engines.shortlist.tables import ShortlistRun
+from server.files.glossary import glossary_of
+from server.files.memory import loaded_pairs
+from server.store import lock_project
+from server.store.columns import now_ms
+from server.store.tables import Project
+
+_REPORTING_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+class _ReplacedError(Exception):
+    """The run has a later turn, or its project is gone."""
+
+
+class Turn:
+    """One thread's work on a project's shortlist. Start it once the transaction that made it has ended."""
+
+    def __init__(self, services: Services, run: ShortlistRun, state: str) -> None:
+        run.turn += 1
+        run.state, run.alive_at, run.trouble, run.asked, run.answered = state, now_ms(), None, 0, 0
+        self._services, self._project_id, self._number = services, run.project_id, run.turn
+
+    def start_sampling(self, memory: UserFile | None, size: int) -> None:
+        self._start(partial(self._sample, memory, size))
+
+    def start_translating(self) -> None:
+        self._start(self._translate)
+
+    def _start(self, work: Callable[[], None]) -> None:
+        threading.Thread(target=self._guarded, args=[work], name="shortlist", daemon=True).start()
+
+    def _guarded(self, work: Callable[[], None]) -> None:
+        try:
+            try:
+                work()
+            except InputError as error:
+                self._fail(str(error))
+            except _ReplacedError:
+                raise
+            except Exception:
+                log.exception("The shortlist of project %s failed.", self._project_id)
+                self._fail("It failed on the server, whose log says why.")
+        except _ReplacedError:
+            pass
+
+    def _fail(self, trouble: str) -> None:
+        with self._writing() as (_, _, run):
+            run.state, run.trouble = "interrupted" if run.sample else "failed", trouble
+
+    def _sample(self, memory: UserFile | None, size: int) -> None:
+        with self._reading() as (db, project, run):
+            specs, holdings = planned_specs(db, project, run), Holdings.of(db, project)
+            terms, pairs = glossary_of(db, holdings.pool), [] if memory else loaded_pairs(db, holdings.pool)
+        if not (memory or pairs):
+            raise InputError("This job has no memory. Choose a TMX or a table.")
+        languages = project.source_lang, project.target_lang
+        pairs = read_references(memory, *languages) if memory else pairs
+        wanted = Ingredients.for_all(spec.ingredients for spec in specs)
+        sample = sample_of(
+            pairs, *languages, size, wanted, terms, instructions=holdings.instructions, owner=repr(holdings.pool)
+        )
+        asking = Asking(sample, specs)
+        with self._reading() as (db, project, _):
+            asking.answers = answers.stored_answers(db, project, asking)
+        packed = msgspec.json.encode(sample), msgspec.json.encode(asking.costs())
+        with self._writing() as (_, _, run):
+            run.state, (run.sample, run.costs) = "ready", packed
+
+    def _translate(self) -> None:
+        with self._reading() as (db, project, run):
+            asking = Asking(msgspec.json.decode(run.sample or b"", type=Sample), planned_specs(db, project, run))
+            asking.answers = answers.stored_answers(db, project, asking)
+        trouble = None
+        try:
+            self._ask(asking)
+        except InputError as error:  # what has been paid for is still ranked
+            trouble = str(error)
+        shortlist = shortlist_of(asking)
+        packed = msgspec.json.encode(shortlist), msgspec.json.encode(asking.costs())
+        with self._writing() as (_, _, run):
+            run.state, run.trouble, (run.result, run.costs) = "done", trouble, packed
+
+    def _ask(self, asking: Asking) -> None:
+        """The cap, "local only" and the engines' settings are checked again before each round."""
+        asked, answered, reported_at = size_of(asking.owed()), 0, time.monotonic()
+        for owed in asking.rounds():
+            with self._writing() as (db, project, run):
+                run.asked, run.answered = asked, answered
+                if run.state == "stopping":
+                    return
+                refuse_ended(project)
+                planned_specs(db, project, run)
+                ids = answers.book(db, project, asking, owed)
+            keep = partial(answers.keep, self._services.store, project, ids)
+            for count in asking.ask(self._services.fanout, owed, keep):
+                answered += count
+                if time.monotonic() - reported_at > _REPORTING_SECONDS:
+                    reported_at = time.monotonic()
+                    with self._writing() as (_, _, run):
+                        run.answered = answered
+        with self._writing() as (_, _, run):
+            run.asked, run.answered = asked, answered
+
+    @contextmanager
+    def _reading(self) -> Iterator[tuple[Session, Project, ShortlistRun]]:
+        with self._services.store.read() as db:
+            run = self._own(db)
+            yield db, db.get_one(Project, self._project_id), run
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Session, Project, ShortlistRun]]:
+        with self._services.store.write() as db:
+            try:
+                project = lock_project(db, self._project_id)
+            except NotFound:
+                raise _ReplacedError from None
+            run = self._own(db)
+            run.alive_at = now_ms()
+            yield db, project, run
+
+    def _own(self, db: Session) -> ShortlistRun:
+        run = db.get(ShortlistRun, self._project_id)
+        if run is None or run.turn != self._number:
+            raise _ReplacedError
+        return run
+
+
+def refuse_ended(project: Project) -> None:
+    if project.ended_at:
+        raise InputError("This job's trial has ended, so its engines are sent nothing more.")
