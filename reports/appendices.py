@@ -3,8 +3,9 @@
 import polars as pl
 
 from reports.inputs.columns import observations_in
+from reports.inputs.pairs import LanguagePair
 from reports.productivity.report import Report
-from reports.quality.appendix import failed_review, quality_appendix
+from reports.quality.appendix import failed_review, quality_appendix, review_in_words
 from reports.quality.findings import qualities_of
 
 _PLACE = "project", "document", "segment", "translator", "target_lang", "client", "job"
@@ -17,11 +18,12 @@ def add_appendices(report: Report, columns: pl.DataFrame, reviews: pl.DataFrame,
         passing = reviews.join(shown, _PLACE, "semi", maintain_order="left") if report.filters else reviews
         qualities = qualities_of(passing)
         found["quality"] = quality_appendix(qualities)
-        by_key = {str(pair): quality for pair, quality in qualities.items()}
         for pair in report.pairs:
             # A race's verdict is the whole trial's, so whoever supplied it has weighed all of that trial's reviews.
-            if pair.recommended and pair.rules != "race" and pair.key in by_key:
-                pair.open_with_review(failed_review(by_key[pair.key], pair.recommended))
+            quality = qualities.get(LanguagePair(pair.source_lang, pair.target_lang, pair.effort))
+            if quality and pair.rules != "race":
+                failure = failed_review(quality, pair.recommended) if pair.recommended else None
+                pair.open_with_review(review_in_words(quality), failure)
     if research:
         from reports.research.appendix import research_appendix
         from reports.style.appendix import posteditese_appendix

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-_WIDTH, _ROW, _LABEL_CHARS = 700, 24, 24
+_WIDTH, _PANEL_WIDTH, _ROW, _LABEL_CHARS = 700, 260, 24, 24
 # Okabe and Ito's palette, which colour-blind readers can tell apart, without its yellow.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("none", "8 3", "2 3", "10 3 2 3", "4 4", "14 5")
+"""For print in grey. One fewer than the colours, so that a pair of both is slow to repeat."""
 
 Format = Callable[[float], str]
 
@@ -47,40 +49,80 @@ def line_chart(
     description: str,
     x_label: str = "",
     tick: Format = "{:g}".format,
-    level: tuple[str, float] | None = None,
     x_names: Sequence[str] = (),
 ) -> Markup:
-    """A line for each series, in a band where its points have intervals. `level` is a named line to compare with.
-
-    With `x_names`, a point's place is an index into them.
-    """
+    """A line for each series. With `x_names`, a point's place is an index into them."""
     series = {name: points for name, points in series.items() if points}
     if not series:
         return Markup()
-    every = [point for points in series.values() for point in points]
-    x = Axis([float(point.at) for point in every], 55, _WIDTH - 185)
-    y = Axis([0, level[1] if level else 0, *_extent(every)], 210, 10)
-    names = {value: f"{value:,g}" for value in x.ticks}
-    if x_names:
-        names = {index: name for index, name in enumerate(x_names) if index in names}
-    parts = [label((x.start + x.end) / 2, 244, x_label), *(label(x(value), 227, name) for value, name in names.items())]
-    for value in y.ticks:
-        parts += [rule(x.start, y(value), x.end, y(value), _rule(value)), label(47, y(value) + 4, tick(value), "end")]
-    if level:
-        name, height = level[0], y(level[1])
-        parts += [rule(x.start, height, x.end, height, "level"), label(x.end + 4, height + 4, name, "start")]
+    plot = _Plot(series, (55, _WIDTH - 195), (210, 10))
+    names = {index: name for index, name in enumerate(x_names) if index in plot.x.ticks}
+    parts = plot.axes(x_label, tick, names or {value: f"{value:,g}" for value in plot.x.ticks})
     for index, (name, points) in enumerate(series.items()):
-        path = [(x(float(point.at)), point) for point in points]
-        band = [f"{at},{y(point.low)}" for at, point in path if point.low is not None]
-        band += [f"{at},{y(point.high)}" for at, point in reversed(path) if point.high is not None]
-        line, legend_y = " ".join(f"{at},{y(point.estimate)}" for at, point in path), 14 + 16 * index
+        legend_y = 14 + 16 * index
         parts += [
-            element("polygon", points=" ".join(band), fill=_stroke(index)["stroke"], opacity=0.08),
-            element("polyline", points=line, fill="none", **_stroke(index)),
-            element("path", d=f"M{x.end + 14} {legend_y}h16", **_stroke(index)),
-            label(x.end + 35, legend_y + 4, name, "start"),
+            plot.line(points, **_stroke(index)),
+            element("path", d=f"M{plot.x.end + 14} {legend_y}h28", **_stroke(index)),
+            label(plot.x.end + 47, legend_y + 4, name, "start"),
         ]
     return svg(max(250, 14 + 16 * len(series)), description, parts)
+
+
+def band_charts(
+    series: Mapping[str, Sequence[Point]],
+    description: str,
+    x_label: str,
+    tick: Format,
+    level: tuple[str, float] | None = None,
+) -> Markup:
+    """A panel for each series, on one scale, since bands that overlap cannot be told apart.
+
+    The other series are thin lines in it. `level` is a named line to compare with.
+    """
+    plot, panels = _Plot(series, (44, _PANEL_WIDTH - 16), (125, 24), level[1] if level else 0), []
+    names = {value: f"{value:,g}" for value in plot.x.ticks[:: -(-len(plot.x.ticks) // 4)]}
+    for name, points in series.items():
+        parts = [label(plot.x.start, 13, name, "start", "name"), plot.band(points), *plot.axes(x_label, tick, names)]
+        parts += [plot.line(other, **{"class": "other"}) for other in series.values() if other is not points]
+        if level:
+            height = plot.y(level[1])
+            parts += [
+                rule(plot.x.start, height, plot.x.end, height, "level"),
+                label(plot.x.end, height - 4, level[0], "end"),
+            ]
+        parts.append(plot.line(points, **_stroke(0)))
+        panels.append(_picture(_PANEL_WIDTH, 165, name, parts))
+    figure = Markup('<figure><div class="panels">{}</div><figcaption>{}</figcaption></figure>')
+    return figure.format(Markup().join(panels), description)
+
+
+class _Plot:
+    """Two axes that hold all the series, between these pixels."""
+
+    def __init__(
+        self, series: Mapping[str, Sequence[Point]], across: tuple[int, int], up: tuple[int, int], level: float = 0
+    ) -> None:
+        every = [point for points in series.values() for point in points]
+        self.x, self.y = Axis([float(point.at) for point in every], *across), Axis([0, level, *_extent(every)], *up)
+
+    def axes(self, x_label: str, tick: Format, x_names: Mapping[float, str] | Mapping[int, str]) -> list[Markup]:
+        x, y = self.x, self.y
+        parts = [label((x.start + x.end) / 2, y.start + 34, x_label)]
+        parts += [label(x(value), y.start + 17, name) for value, name in x_names.items()]
+        for value in y.ticks:
+            parts.append(rule(x.start, y(value), x.end, y(value), _rule(value)))
+            parts.append(label(x.start - 8, y(value) + 4, tick(value), "end"))
+        return parts
+
+    def line(self, points: Sequence[Point], **style: object) -> Markup:
+        return element("polyline", points=self._path((p.at, p.estimate) for p in points), fill="none", **style)
+
+    def band(self, points: Sequence[Point]) -> Markup:
+        edge = [*((point.at, point.low) for point in points), *((point.at, point.high) for point in reversed(points))]
+        return element("polygon", points=self._path(edge), fill=_COLOURS[0], opacity=0.2)
+
+    def _path(self, places: Iterable[tuple[str | float, float | None]]) -> str:
+        return " ".join(f"{self.x(float(at))},{self.y(value)}" for at, value in places if value is not None)
 
 
 class Axis:
@@ -109,8 +151,8 @@ def _extent(points: Sequence[Point]) -> list[float]:
 
 
 def _stroke(index: int) -> dict[str, object]:
-    lap, colour = divmod(index, len(_COLOURS))
-    return {"stroke": _COLOURS[colour], "stroke-width": 2, "stroke-dasharray": ("none", "6 3", "2 2")[lap % 3]}
+    colour, dashes = _COLOURS[index % len(_COLOURS)], _DASHES[index % len(_DASHES)]
+    return {"stroke": colour, "stroke-width": 2, "stroke-dasharray": dashes}
 
 
 def _rule(value: float) -> str:
@@ -121,10 +163,10 @@ def rule(x1: float, y1: float, x2: float, y2: float, kind: str) -> Markup:
     return element("line", x1=x1, y1=y1, x2=x2, y2=y2, **{"class": kind})
 
 
-def label(x: float, y: float, text: str, anchor: str = "middle") -> Markup:
+def label(x: float, y: float, text: str, anchor: str = "middle", kind: str = "") -> Markup:
     if anchor != "middle" and len(text) > _LABEL_CHARS:
         text = f"{text[: _LABEL_CHARS - 8]}…{text[-7:]}"
-    return Markup('<text x="{}" y="{}" text-anchor="{}">{}</text>').format(x, y, anchor, text)
+    return Markup('<text x="{}" y="{}" text-anchor="{}" class="{}">{}</text>').format(x, y, anchor, kind, text)
 
 
 def element(name: str, **attributes: object) -> Markup:
@@ -134,7 +176,11 @@ def element(name: str, **attributes: object) -> Markup:
 
 
 def svg(height: int, description: str, parts: Iterable[Markup]) -> Markup:
-    return Markup(
-        '<figure><svg class="chart" viewBox="0 0 {0} {1}" role="img" aria-label="{2}">{3}</svg>'
-        "<figcaption>{2}</figcaption></figure>"
-    ).format(_WIDTH, height, description, Markup().join(parts))
+    """On a narrow screen it scrolls, as it would be illegible if it shrank."""
+    figure = Markup('<figure><div class="scroll" tabindex="0">{}</div><figcaption>{}</figcaption></figure>')
+    return figure.format(_picture(_WIDTH, height, description, parts), description)
+
+
+def _picture(width: int, height: int, description: str, parts: Iterable[Markup]) -> Markup:
+    picture = Markup('<svg class="chart" viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg>')
+    return picture.format(width, height, description, Markup().join(parts))

@@ -123,6 +123,8 @@ class MoneySaved(Struct):
     """False if that cost is unknown or in another currency."""
     word_rate: bool
     """Whether anyone is paid by the word, and so keeps the time that MT saves."""
+    at_safe_discount: Decimal
+    """The estimate if word rates were cut by the safe discount, in whole per cent."""
 
 
 class Saving(Struct):
@@ -184,6 +186,8 @@ class Pair(Conclusion, kw_only=True):
     reversals: list[Reversal]
     failed_review: str | None = None
     """What reviewers found against the recommended engine. The sentence then opens with it."""
+    review: str | None = None
+    """What reviewers found, if there are reviews."""
     notes: list[str]
     breakdowns: dict[str, list[Group]]
     timeline: list[Stretch]
@@ -195,7 +199,8 @@ class Pair(Conclusion, kw_only=True):
     signature: str | None
     """The settings of HTER, chrF and BLEU."""
 
-    def open_with_review(self, failure: str | None) -> None:
+    def open_with_review(self, review: str | None, failure: str | None) -> None:
         """Puts what reviewers found against the recommended engine, if anything, before the verdict."""
+        self.review = review
         if failure:
             self.failed_review, self.sentence = failure, f"{failure} {self.sentence}"

@@ -15,17 +15,24 @@ from reports.output.tables import Appendix, counted
 from reports.productivity import sections
 from reports.productivity.findings import Pair
 from reports.productivity.report import Report
+from reports.productivity.summary import dateline, summarise, yearly_figures
 
 MOST_EMBEDDED = 3000
 """Segments in the one file. More would make it slow to open."""
 templates.globals.update(sections=sections, labelled=labelled, marked_differences=marked_differences, counted=counted)
+templates.globals.update(summarise=summarise, yearly_figures=yearly_figures, dateline=dateline)
+_UNNAMED = {"translator": "one translator’s work", "reviewer": "one reviewer’s work", "document": "one file"}
 
 
 def report_html(
-    pairs: Sequence[Pair], link: Link, appendices: Sequence[Appendix] = (), toolbar: Markup | None = None
+    pairs: Sequence[Pair],
+    yearly_words: int,
+    link: Link,
+    appendices: Sequence[Appendix] = (),
+    toolbar: Markup | None = None,
 ) -> Markup:
-    """The toolbar stands between the verdicts and the tables."""
-    return macro_html("parts.html", "report", pairs, appendices, link, toolbar or "")
+    """The toolbar stands between the summaries and the detail."""
+    return macro_html("parts.html", "report", pairs, yearly_words, appendices, link, toolbar or "")
 
 
 def figures_html(figures: Sequence[sections.Figure], link: Link) -> Markup:
@@ -60,7 +67,7 @@ def standalone_html(report: Report) -> str:
     def link(selection: Selection) -> str:
         return f"#s{numbers.setdefault(tuple(selection.items()), len(numbers))}"
 
-    body = report_html(report.pairs, link, list(report.appendices.values()))
+    body = report_html(report.pairs, report.yearly_words, link, list(report.appendices.values()))
     shown = report.segments.gather_every(max(1, -(-len(report.segments) // MOST_EMBEDDED)))
     segments = {segment["row"]: segment | {"classes": ""} for segment in shown.to_dicts()}
     for selection, number in numbers.items():
@@ -69,8 +76,18 @@ def standalone_html(report: Report) -> str:
     return templates.get_template("standalone.html").render(
         report=report,
         body=body,
-        describe=describe,
-        style=Markup((files("reports") / "static/style.css").read_text("utf-8")),
+        only=describe(report.filters),
+        style=_style(),
         headings=[describe(dict(selection)) for selection in numbers],
         segments=list(segments.values()),
     )
+
+
+def summary_html(report: Report) -> str:
+    """The summaries alone, in a file that can be sent on."""
+    only = ", ".join(_UNNAMED.get(facet) or describe({facet: name}) for facet, name in report.filters.items())
+    return templates.get_template("summary.html").render(report=report, only=only, style=_style())
+
+
+def _style() -> Markup:
+    return Markup((files("reports") / "static/style.css").read_text("utf-8"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from broker.race import Moment, Period, RaceSettings
-from reports.output.charts import Point, line_chart
+from reports.output.charts import Point, band_charts
 
 _AXIS_TOPS = (0.05, 0.1, 0.2, 0.3, 0.5, 1, 5)
 
@@ -30,7 +30,7 @@ def race_chart(history: Sequence[Moment], settings: RaceSettings) -> Markup:
         "A line ends where its engine went out. The race stops when one engine's whole range is below the margin."
     )
     tick = ("{:.0%}" if on_time else "{:g}").format
-    return line_chart(
+    return band_charts(
         dict(sorted(series.items())), description, "confirmed segments", tick, level=("margin", settings.engine_margin)
     )
 
@@ -48,6 +48,6 @@ def periods_chart(periods: Sequence[Period], settings: RaceSettings) -> Markup:
         f"Each engine's mean {'time, beside that of all engines,' if on_time else 'edit distance'} in each period. "
         "Lines that move together follow the text. One that rises alone is an engine getting worse."
     )
-    return line_chart(
+    return band_charts(
         dict(sorted(series.items())), description, "opened segments", ("{:.0%}" if on_time else "{:g}").format
     )

@@ -12,6 +12,7 @@ from reports.output.sheets import Sheet, csv_bytes, xlsx_bytes
 from reports.output.tables import Table, printable, table_sheet, table_text, wrapped
 from reports.productivity import sections
 from reports.productivity.report import Report
+from reports.productivity.summary import dateline, summarise, yearly_figures
 
 FORMATS = {".txt": "text", ".json": "json", ".html": "html", ".xlsx": "xlsx", ".csv": "csv", ".jsonl": "jsonl"}
 """By extension. `csv` and `jsonl` hold the segments that the figures add up from."""
@@ -43,13 +44,14 @@ def render(report: Report, format: str) -> bytes:
         case "text":
             return ("\n\n".join(_paragraphs(report)) + "\n").encode()
         case "json":
-            findings = {"title": report.title, "simulated": report.simulated, "filters": report.filters}
+            findings = {name: getattr(report, name) for name in ("title", "date", "simulated", "filters")}
+            findings["summaries"] = [summarise(pair, report.yearly_words) for pair in report.pairs]
             appendices = {key: appendix.data for key, appendix in report.appendices.items()}
             return msgspec.json.format(msgspec.json.encode(findings | {"pairs": report.pairs} | appendices)) + b"\n"
-        case "html":
-            from reports.productivity.html import standalone_html
+        case "html" | "summary":
+            from reports.productivity.html import standalone_html, summary_html
 
-            return standalone_html(report).encode()
+            return (summary_html if format == "summary" else standalone_html)(report).encode()
         case "xlsx":
             return xlsx_bytes(_sheets(report))
         case "csv":
@@ -83,17 +85,18 @@ def _export(segments: pl.DataFrame) -> pl.DataFrame:
 
 
 def _paragraphs(report: Report) -> Iterator[str]:
-    if report.title:
-        yield printable(report.title)
+    yield f"{printable(report.title)}\n{dateline(report.date)}".strip()
     if report.simulated:
         yield "This report holds simulated work."
     if report.filters:
         yield printable("Only " + ", ".join(f"{facet} {value}" for facet, value in report.filters.items()))
     for pair in report.pairs:
+        summary = summarise(pair, report.yearly_words)
         yield "\n".join(
-            [f"{sections.pair_title(pair)}: {sections.verdict_name(pair).upper()}", *wrapped(pair.sentence)]
+            [f"{sections.pair_title(pair)}: {sections.verdict_name(pair).upper()}", *wrapped(summary.advice)]
         )
-        if figures := sections.headline(pair):
+        yield "\n".join(wrapped(pair.sentence))
+        if figures := [*sections.headline(pair), *yearly_figures(summary)]:
             yield "\n".join(
                 printable(f"  {figure.value:>12}  {figure.label} {figure.interval and f'({figure.interval})'}".rstrip())
                 for figure in figures
@@ -108,15 +111,18 @@ def _paragraphs(report: Report) -> Iterator[str]:
 
 
 def _sheets(report: Report) -> Iterator[Sheet]:
-    summary = [["", "Report", report.title]]
+    summary = [["", "Report", report.title], ["", "Date", report.date.isoformat()]]
     if report.simulated:
         summary.append(["", "Note", "This report holds simulated work."])
     summary += [["", f"Only {facet}", value] for facet, value in report.filters.items()]
     by_sheet: dict[str, dict[str, Table]] = {}
     for pair in report.pairs:
         title = sections.pair_title(pair)
+        plain = summarise(pair, report.yearly_words)
         summary.append([title, sections.verdict_name(pair), pair.sentence])
-        summary += [[title, figure.label, figure.value, figure.interval] for figure in sections.headline(pair)]
+        summary.append([title, "What to do now", f"{plain.advice} {plain.reason}"])
+        figures = [*sections.headline(pair), *yearly_figures(plain)]
+        summary += [[title, figure.label, figure.value, figure.interval] for figure in figures]
         summary += [[title, "Note", note] for note in (sections.basis_in_words(pair), *pair.notes) if note]
         for name, table in sections.tables(pair).items():
             by_sheet.setdefault(name, {})[title] = table

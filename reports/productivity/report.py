@@ -1,5 +1,6 @@
 """Builds the report that a live trial, a replay and an imported log all end in."""
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from reports.dangers import dangers_in
 from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, select
 from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
+from reports.productivity import YEARLY_WORDS
 from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
 from reports.productivity.coverage import coverage
 from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Reversal, Saving, Totals
@@ -41,6 +43,8 @@ class Report:
     """Those that the figures come from, as `reports.inputs.frame` lays them out."""
     appendices: dict[str, Appendix] = field(default_factory=dict)
     """By JSON key."""
+    yearly_words: int = YEARLY_WORDS
+    date: dt.date = field(default_factory=lambda: dt.datetime.now(dt.UTC).date())
 
 
 def build_report(

@@ -1,5 +1,6 @@
 """The time and money that a speed gain saves, and what a discount for it does to translators."""
 
+import math
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
@@ -13,6 +14,11 @@ from reports.productivity.findings import Discount, MoneySaved, Saving, Totals
 def break_even(gain: float) -> float:
     """The cut in a word rate that leaves hourly earnings as they are: also the share of the time that is saved."""
     return 1 - 1 / max(1 + gain, 0.01)
+
+
+def whole_percent(discount: float) -> int:
+    """Rounded down, so that a safe discount stays safe."""
+    return math.floor(round(100 * discount, 6))
 
 
 def hours_without(gain: Interval, faster: Totals, other: Totals) -> float | None:
@@ -33,9 +39,12 @@ def saving(
         if own_words and (rate := rates.of(translator)):
             paid.setdefault(rate.currency, []).append((rate, Decimal(own_words)))
 
-    def labour(rate: Rate, hours: float) -> Decimal:
+    def labour(rate: Rate, hours: float, cut: Decimal) -> Decimal:
         # At a word rate the time saved is the translator's, and the buyer saves only the discount.
-        return rate.amount * (Decimal(hours) if rate.unit == "hour" else 10 * (100 - rates.percent(MT_BAND)))
+        return rate.amount * (Decimal(hours) if rate.unit == "hour" else 10 * cut)
+
+    safe = max(shares[1], 0)
+    cases = [*((bound, 100 - rates.percent(MT_BAND)) for bound in hours), (hours[0], Decimal(whole_percent(safe)))]
 
     money = []
     for currency, team in sorted(paid.items()):
@@ -43,11 +52,11 @@ def saving(
             engine_cost.amount if engine_cost and (engine_cost.currency == currency or not engine_cost.amount) else None
         )
         team_words = sum(weight for _, weight in team)
-        means = (sum(labour(rate, bound) * weight for rate, weight in team) / Decimal(team_words) for bound in hours)
-        estimate, low, high = (rounded(mean - (cost or 0), currency) for mean in means)
+        means = (sum(labour(rate, *case) * weight for rate, weight in team) / Decimal(team_words) for case in cases)
+        estimate, low, high, if_safe = (rounded(mean - (cost or 0), currency) for mean in means)
         word_rate = any(rate.unit == "word" for rate, _ in team)
-        money.append(MoneySaved(currency, estimate, low, high, cost is not None, word_rate))
-    return Saving(Interval(*(60 * bound for bound in hours)), Interval(*shares), max(shares[1], 0), engine_cost, money)
+        money.append(MoneySaved(currency, estimate, low, high, cost is not None, word_rate, if_safe))
+    return Saving(Interval(*(60 * bound for bound in hours)), Interval(*shares), safe, engine_cost, money)
 
 
 def saving_in_words(engine: str, saved: Saving) -> str:

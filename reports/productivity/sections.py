@@ -1,6 +1,5 @@
 """A language pair's findings as people read them: a few headline figures, then tables."""
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -28,6 +27,7 @@ from reports.productivity.breakdowns import DISCARD_RUN
 from reports.productivity.findings import Arm, Group, Pair, Saving, Totals
 from reports.productivity.proposals import proposals_table
 from reports.productivity.race_chart import periods_chart, race_chart
+from reports.productivity.savings import whole_percent
 from reports.productivity.variants import variants_table
 
 VERDICTS = {
@@ -136,7 +136,7 @@ def headline(pair: Pair) -> list[Figure]:
         ),
         *(Figure(*money, behind) for money in _money(pair.saving)),
         Figure(
-            f"{math.floor(round(100 * pair.saving.safe_discount, 6))}%",
+            f"{whole_percent(pair.saving.safe_discount)}%",
             "MT discount that is safe for translators",
             f"they break even at about {break_even}" + (f", {bounds}" if pair.saving.safe_discount else ""),
             behind,

@@ -10,6 +10,7 @@ from reports.output.tables import (
     Row,
     Table,
     count,
+    counted,
     decimal,
     distance,
     percent,
@@ -29,6 +30,10 @@ def quality_appendix(qualities: Mapping[LanguagePair, Quality]) -> Appendix | No
         data.append({**pair._asdict(), "sentence": _sentence(quality), **asdict(quality)})
         tables += [table for table in _tables(quality, pair) if table.rows]
     return Appendix(data, tables) if data else None
+
+
+def review_in_words(quality: Quality) -> str:
+    return f"Reviewers judged {counted(sum(arm.segments for arm in quality.arms), 'translation')}. {_sentence(quality)}"
 
 
 def failed_review(quality: Quality, engine: str) -> str | None:
@@ -78,7 +83,7 @@ def _sentence(quality: Quality) -> str:
     sentences = [
         f"Reviewers found more to fix with {worse} than with {baseline}."
         if worse
-        else f"No arm is shown to be worse than {baseline}; the upper bounds say how much worse each could still be.",
+        else f"Nothing is shown to be worse than {baseline}, which does not prove that it is as good.",
         better and f"There was less to fix with {better}.",
         unknown and f"Not yet comparable: {unknown}.",
     ]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from postedit.errors import InputError
+from reports.productivity import MAX_YEARLY_WORDS, YEARLY_WORDS
 from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
 
 if TYPE_CHECKING:
@@ -27,6 +28,17 @@ def _filter_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("files", nargs=-1, required=True, type=INPUT_FILE)
 @format_option("text", "json", "html", "csv", "jsonl", "xlsx")
 @click.option("--report", "report_paths", type=OUTPUT_FILE, multiple=True, help="Also write the report, by extension.")
+@click.option(
+    "--summary", type=OUTPUT_FILE, help="Also write the one-page summary, as .html. It holds no text or names."
+)
+@click.option("--title", default="Machine translation report", show_default=True, help="Of the report.")
+@click.option(
+    "--yearly-words",
+    type=click.IntRange(1, MAX_YEARLY_WORDS),
+    default=YEARLY_WORDS,
+    show_default=True,
+    help="The volume that the summary states money for.",
+)
 @click.option("--from", "source_lang", metavar="LANG", help="The source language, where a file names none.")
 @click.option("--to", "target_lang", metavar="LANG", help="The target language, where a file names none.")
 @click.option("--engines", type=INPUT_FILE, help="A table that says which engine each CAT-tool file or segment had.")
@@ -49,6 +61,9 @@ def command(
     files: tuple[Path, ...],
     output_format: str,
     report_paths: tuple[Path, ...],
+    summary: Path | None,
+    title: str,
+    yearly_words: int,
     source_lang: str | None,
     target_lang: str | None,
     engines: Path | None,
@@ -88,6 +103,8 @@ def command(
 
     for path in (*report_paths, statement) if statement else report_paths:
         report_format(path)
+    if summary and report_format(summary) != "html":
+        raise click.UsageError("--summary needs a name that ends in .html.")
     if word_rate and hourly_rate:
         raise click.UsageError("Give --word-rate or --hourly-rate, not both.")
     if statement and not ((word_rate or hourly_rate) and statement.suffix.lower() in (".csv", ".xlsx")):
@@ -109,7 +126,6 @@ def command(
     filters = {facet: spelt(frame, facet, name) for facet, name in wanted.items() if name is not None} | dates
     if dates and frame["date"].is_null().all():
         raise InputError("--since and --until need a table with a date column, and these files have no dates.")
-    title = ", ".join(file.name for file in files[:3]) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
     glossaries = _glossaries(glossary, frame) if glossary else {}
     report = build_report(
         frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs, glossaries=glossaries
@@ -117,7 +133,10 @@ def command(
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
     add_appendices(report, columns, reviews, research)
+    report.yearly_words = yearly_words
 
+    if summary:
+        write_whole(summary, render(report, "summary"))
     for path in report_paths:
         write_report(report, path)
     if statement:

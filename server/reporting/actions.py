@@ -9,11 +9,13 @@ from sqlmodel import col, delete, select
 from broker.race import Standing
 from postedit.errors import InputError
 from postedit.files import UserFile
+from reports.productivity import MAX_YEARLY_WORDS, YEARLY_WORDS
 from server.core.actions import Done, Number, Scope, action
 from server.race.state import standing_of
 from server.reporting.tables import ReportSchedule, SavedReport
 
 Extension = Literal["html", "xlsx", "json", "txt", "csv", "jsonl"]
+YearlyWords = Annotated[int, Meta(ge=1, le=MAX_YEARLY_WORDS, description="The volume that money is stated for.")]
 
 
 @action(reads=True)
@@ -43,6 +45,8 @@ def report(
     since: Annotated[str, Meta(description="The first day or month of the work, as 2026-03-31 or 2026-03.")] = "",
     until: Annotated[str, Meta(description="The last day or month.")] = "",
     research: Annotated[bool, Meta(description="Add the research questions and post-editese. Slower.")] = False,
+    summary: Annotated[bool, Meta(description="Only the first page, as HTML. It holds no text or names.")] = False,
+    yearly_words: YearlyWords = YEARLY_WORDS,
 ) -> UserFile:
     """Download the report, or only its part on some work. csv and jsonl hold the segments that it adds up from."""
     from reports.inputs.dates import date_range
@@ -54,7 +58,7 @@ def report(
     filters = {facet: name for facet, name in wanted.items() if name} | date_range(since, until)
     with scope.reading() as (db, project):
         subject = Subject.whole_trial(db, scope.account, project.trial_id) if whole_trial else Subject(project.id)
-        return report_file(db, subject, extension, filters, research)
+        return report_file(db, subject, "summary" if summary else extension, filters, research, yearly_words)
 
 
 @action()

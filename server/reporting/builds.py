@@ -12,6 +12,7 @@ from postedit.files import UserFile
 from reports.appendices import add_appendices
 from reports.inputs import frame as frames
 from reports.pay.rates import Rates
+from reports.productivity import YEARLY_WORDS
 from reports.productivity.findings import Pair
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import Report, build_report
@@ -22,7 +23,7 @@ from server.race.state import race_of
 from server.reporting.facets import Page, facets_of, page_of
 from server.reporting.setups import glossaries_of, setups_of
 from server.reporting.subjects import Subject
-from server.review.failures import failed_review_of
+from server.review.failures import review_of
 from server.store import Store
 from server.store.tables import Project, Segment
 
@@ -55,7 +56,7 @@ def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mappi
         glossaries=glossaries_of(db, subject),
     )
     for pair in report.pairs:
-        pair.open_with_review(failed_review_of(db, trial.id, pair.recommended))
+        pair.open_with_review(*review_of(db, trial.id, pair.recommended))
     for pair in report.pairs if 0 < len(subject.readable) < projects else ():
         pair.notes.append(
             "Other managers' jobs count in the figures, without their text or names. "
@@ -80,9 +81,14 @@ def _has_outlived_work(db: Session, project: Project) -> bool:
 
 
 def report_file(
-    db: Session, subject: Subject, extension: str, filters: Mapping[str, str] = {}, research: bool = False
+    db: Session,
+    subject: Subject,
+    extension: str,
+    filters: Mapping[str, str] = {},
+    research: bool = False,
+    yearly_words: int = YEARLY_WORDS,
 ) -> UserFile:
-    """With the reviews, and never from a kept report."""
+    """With the reviews, and never from a kept report. The extension may also be `summary`."""
     columns = subject.columns(db)
     if extension in ("csv", "jsonl"):  # these hold the segments and no findings
         report = Report("", False, dict(filters), [], frames.select(frames.frame_of(columns), filters))
@@ -91,6 +97,9 @@ def report_file(
         add_appendices(report, columns, subject.reviews(db), research)
     if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
+    report.yearly_words = yearly_words
+    if extension == "summary":
+        return UserFile("summary.html", render(report, "summary"))
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
 
 

@@ -1,18 +1,21 @@
 """The manager's report on a project or a trial, and the segments behind its figures."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, abort, g, render_template, url_for
+from flask import Blueprint, abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlmodel import Session, col, select
 
 from reports.inputs.dates import date_range
 from reports.inputs.frame import FACETS, FILTERS
+from reports.productivity import MAX_YEARLY_WORDS, YEARLY_WORDS
 from reports.productivity.html import describe, report_html, segments_html
 from reports.productivity.sections import FACET_NAMES
+from reports.productivity.summary import dateline
 from server.core import web
 from server.core.trial_web import trial_page
 from server.core.web import asked_for, page_number
@@ -72,17 +75,20 @@ def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[s
             facet: {group.name for group in pair.breakdowns[facet]} for facet in FILTERS & pair.breakdowns.keys()
         }
     download = {"project_name" if facet == "project" else facet: name for facet, name in filters.items()}
+    yearly_words = min(max(1, request.args.get("yearly_words", YEARLY_WORDS, type=int)), MAX_YEARLY_WORDS)
+    download["yearly_words"] = str(yearly_words)
     toolbar = render_template(
         "report_toolbar.html",
         filters=filters,
+        yearly_words=yearly_words,
         download=download | ({"whole_trial": "true"} if subject.readable else {}),
         choices={facet: sorted(filter(None, choices[facet])) for facet in FILTERS if facet in choices},
         names=FACET_NAMES,
     )
     body = pairs is not None and report_html(
-        pairs, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
+        pairs, yearly_words, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
     )
-    return {"body": body, "only": describe(filters), "shown": shown}
+    return {"body": body, "only": describe(filters), "shown": shown, "dateline": dateline(datetime.now(UTC).date())}
 
 
 def _segments(db: Session, subject: Subject, layout: str, report_url: str) -> ResponseReturnValue:

@@ -1,6 +1,7 @@
 """Whether the engine that a trial recommends has failed its review, which must stand beside every verdict."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from sqlmodel import Session, col, func, select
 
@@ -8,35 +9,50 @@ from server.core.pooling import spelt_as
 from server.review.tables import StoredReview
 from server.store.tables import Person, Project
 
-_latest: dict[int, tuple[object, str | None]] = {}
+
+class Reviewed(NamedTuple):
+    """Sentences on all of a trial's jobs. They hold no text."""
+
+    found: str | None = None
+    failure: str | None = None
+    """What speaks against the recommended engine."""
+
+
+_latest: dict[int, tuple[object, Reviewed]] = {}
 """By trial: what the last answer was worked out from, and that answer. A list of trials would be slow without."""
 
 
 def failed_reviews(db: Session, recommended: Mapping[int, str | None]) -> dict[int, str]:
-    """By trial id, a sentence for those whose engine failed. It draws on all of a trial's jobs, and holds no text."""
-    reviewed = select(Project.trial_id, func.count(), func.sum(StoredReview.at)).select_from(StoredReview)
-    reviewed = reviewed.join(Person).join(Project).where(col(Project.trial_id).in_(list(recommended)))
-    reviewed = reviewed.group_by(col(Project.trial_id))
-    failures = {}
-    for trial_id, *state in db.exec(reviewed).all():
-        if not (engine := recommended.get(trial_id)):
-            continue
-        inputs, failure = _latest.get(trial_id, (None, None))
-        if inputs != (engine, state):
-            failure = _failure(db, trial_id, engine)
-            _latest[trial_id] = (engine, state), failure
-        if failure:
-            failures[trial_id] = failure
-    return failures
+    """By trial id, a sentence for those whose engine failed."""
+    engines = {trial_id: engine for trial_id, engine in recommended.items() if engine}
+    return {trial_id: found.failure for trial_id, found in _reviewed(db, engines).items() if found.failure}
 
 
 def failed_review_of(db: Session, trial_id: int, engine: str | None) -> str | None:
     return failed_reviews(db, {trial_id: engine}).get(trial_id)
 
 
-def _failure(db: Session, trial_id: int, engine: str) -> str | None:
+def review_of(db: Session, trial_id: int, engine: str | None) -> Reviewed:
+    return _reviewed(db, {trial_id: engine}).get(trial_id, Reviewed())
+
+
+def _reviewed(db: Session, recommended: Mapping[int, str | None]) -> dict[int, Reviewed]:
+    reviewed = select(Project.trial_id, func.count(), func.sum(StoredReview.at)).select_from(StoredReview)
+    reviewed = reviewed.join(Person).join(Project).where(col(Project.trial_id).in_(list(recommended)))
+    found = {}
+    for trial_id, *state in db.exec(reviewed.group_by(col(Project.trial_id))).all():
+        engine = recommended[trial_id]
+        inputs, answer = _latest.get(trial_id, (None, Reviewed()))
+        if inputs != (engine, state):
+            answer = _weighed(db, trial_id, engine)
+            _latest[trial_id] = (engine, state), answer
+        found[trial_id] = answer
+    return found
+
+
+def _weighed(db: Session, trial_id: int, engine: str | None) -> Reviewed:
     # Slow to import, and most trials have no reviews.
-    from reports.quality.appendix import failed_review
+    from reports.quality.appendix import failed_review, review_in_words
     from reports.quality.findings import qualities_of
     from server.review.sample import reviews_of
 
@@ -46,4 +62,5 @@ def _failure(db: Session, trial_id: int, engine: str) -> str | None:
         for project in db.exec(select(Project).where(Project.trial_id == trial_id)).all()
         for review in reviews_of(db, project)
     ]
-    return next((failed_review(quality, engine) for quality in qualities_of(reviews).values()), None)
+    quality = next(iter(qualities_of(reviews).values()), None)
+    return Reviewed(review_in_words(quality), engine and failed_review(quality, engine)) if quality else Reviewed()

@@ -29,7 +29,7 @@ def test_the_page_draws_the_race_and_the_manager_overrules_a_pruning(server, won
     page.get_by_role("link", name="Pumps").click()
     page.get_by_role("link", name="Race").click()
     assert page.inner_text("tr.chosen").startswith("alpha")
-    assert "omega" in page.text_content("svg.chart")
+    assert "omega" in page.text_content(".panels")
     page.get_by_role("row").filter(has_text="omega was").get_by_role("button", name="Put back").click()
     assert "The manager put omega back" in page.inner_text("main")
     assert [arm["pruned"] for arm in server.do("standing", won)["arms"]] == [False, False]

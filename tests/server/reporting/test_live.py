@@ -7,6 +7,7 @@ import time
 
 from server.reporting import tasks as schedule
 from tests.harness import Visitor, download, parsed, sentences, table
+from tests.server.round_trips.test_pages import enter, press
 
 
 def eventually(visitor, path, unwanted):
@@ -105,3 +106,22 @@ def test_reports_are_written_on_schedule_and_old_ones_go(server, monkeypatch):
         kept.append(manager.get(f"/projects/{project}/report").text.count("saved-report"))
     assert kept == [1, 1, 2, 2]
     assert json.loads(download(server, "saved-report", project))["pairs"][0]["excluded"] == {"not_started": 20}
+
+
+def test_the_summary_downloads_for_the_stated_volume_with_no_text_or_name(server, page):
+    project = server.project(sentences(120), engines=["alpha"], no_mt_share=0.5, client="Initech")
+    server.do("set-rate", project, amount="36", unit="hour", currency="EUR")
+    translator = server.translator(project, name="Tamara")
+    for segment in translator.segments():
+        mt = translator.proposal(segment["id"])["text"]
+        translator.post_edit(segment["id"], seconds=7 if mt else 28)
+    server.advance(project)
+    enter(page, server.manager_link, f"/projects/{project}/report")
+    page.get_by_label("Words a year").fill("500000")
+    press(page, "Filter")
+    assert page.inner_text(".advice") == "Use alpha." and "500,000 words a year" in page.inner_text(".summary")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download this summary").click()
+    summary = download.value.path().read_text()
+    assert page.inner_text(".summary .figures b") in summary and "<h1>Pumps</h1>" in summary
+    assert not re.search("Tamara|Sentence|Von Hand|job.csv", summary)
