@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import time
 
 from server.reporting import tasks as schedule
