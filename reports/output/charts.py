@@ -62,6 +62,7 @@ def line_chart(
         legend_y = 14 + 16 * index
         parts += [
             plot.line(points, **_stroke(index)),
+            plot.dot(points[-1], _stroke(index)["stroke"]),
             element("path", d=f"M{plot.x.end + 14} {legend_y}h28", **_stroke(index)),
             label(plot.x.end + 47, legend_y + 4, name, "start"),
         ]
@@ -90,7 +91,7 @@ def band_charts(
                 rule(plot.x.start, height, plot.x.end, height, "level"),
                 label(plot.x.end, height - 4, level[0], "end"),
             ]
-        parts.append(plot.line(points, **_stroke(0)))
+        parts += [plot.line(points, **_stroke(0)), plot.dot(points[-1], _COLOURS[0])]
         panels.append(_picture(_PANEL_WIDTH, 165, name, parts))
     figure = Markup('<figure><div class="panels">{}</div><figcaption>{}</figcaption></figure>')
     return figure.format(Markup().join(panels), description)
@@ -117,9 +118,13 @@ class _Plot:
     def line(self, points: Sequence[Point], **style: object) -> Markup:
         return element("polyline", points=self._path((p.at, p.estimate) for p in points), fill="none", **style)
 
+    def dot(self, point: Point, colour: object) -> Markup:
+        """Without it, a line of one point would not show."""
+        return element("circle", cx=self.x(float(point.at)), cy=self.y(point.estimate), r=3, fill=colour)
+
     def band(self, points: Sequence[Point]) -> Markup:
         edge = [*((point.at, point.low) for point in points), *((point.at, point.high) for point in reversed(points))]
-        return element("polygon", points=self._path(edge), fill=_COLOURS[0], opacity=0.2)
+        return element("polygon", points=self._path(edge), fill=_COLOURS[0], stroke=_COLOURS[0], opacity=0.2)
 
     def _path(self, places: Iterable[tuple[str | float, float | None]]) -> str:
         return " ".join(f"{self.x(float(at))},{self.y(value)}" for at, value in places if value is not None)
