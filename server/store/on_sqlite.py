@@ -33,6 +33,9 @@ class Sqlite(Database):
         self._path = Path(url.database or "").resolve()
         self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path.touch(mode=0o600)
+        self._turn_path = Path(f"{self._path}-turn")
+        if not self._turn_path.exists():  # it is only ever read, so it does not matter which user has made it
+            self._turn_path.touch()
         self._lock, self._long_turn_among_threads = WriteLock(), threading.Lock()
         self.engine = sa.create_engine(url, connect_args=_DRIVER, max_overflow=-1, **ENGINE_OPTIONS)
         sa.event.listen(self.engine, "connect", lambda connection, _: _set_pragmas(connection))
@@ -121,7 +124,7 @@ class Sqlite(Database):
                 return False
             attempt.callback(self._long_turn_among_threads.release)
             try:
-                attempt.enter_context(portalocker.Lock(f"{self._path}-turn", timeout=0, fail_when_locked=True))
+                attempt.enter_context(portalocker.Lock(self._turn_path, "r", timeout=0, fail_when_locked=True))
             except portalocker.LockException:
                 return False
             turn.push(attempt.pop_all())

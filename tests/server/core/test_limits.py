@@ -7,7 +7,9 @@ import random
 import zipfile
 
 import pytest
+import sqlalchemy as sa
 import xlsxwriter
+from flask import has_request_context
 
 from cat_plugin.editor import assistance
 from postedit.files import UserFile
@@ -115,6 +117,22 @@ def test_a_manager_can_send_thousands_of_small_files(server):
     assert "10,000 files at most" in server.call("upload", project, files=files).text
     server.do("upload", project, files=files[:1100])
     assert len(server.do("progress", project)) == 1101
+
+
+def test_omegats_package_takes_no_more_queries_for_more_files(server):
+    def queries(count):
+        files = [UserFile(f"{number}.txt", b"Text %d." % number) for number in range(count)]
+        project = server.project(engines=(), files=files)
+        ana, asked = Visitor(server.url, server.do("staff", project, name="Ana")["link"]), []
+
+        def note(*_):
+            asked.append(has_request_context())
+
+        sa.event.listen(server.services.store.engine, "before_cursor_execute", note)
+        assert zipfile.is_zipfile(io.BytesIO(ana.get("/tools/omegat.zip").content))
+        return asked.count(True)
+
+    assert 0 < queries(2) == queries(40)
 
 
 def test_a_segment_with_very_many_events_keeps_its_text_and_holds_up_no_other_project(server, monkeypatch):
