@@ -5,6 +5,7 @@ import { byId, element } from "./dom.js";
 import { coded, codeMarks, drawn, labelled, shown } from "./tags.js";
 
 const KEPT_STEPS = 50;
+const LETTERS = new Intl.Segmenter();
 
 const isHighSurrogate = (text, at) => (text.charCodeAt(at) & 0xfc00) === 0xd800;
 
@@ -38,6 +39,7 @@ export class Field {
       event.preventDefault();
       this.travel(event.inputType === "historyUndo");
     });
+    on("keydown", (event) => this.#step(event));
     on("input", (event) => this.#typed(event));
     on("compositionstart", () => {
       this.composing = true;
@@ -183,6 +185,22 @@ export class Field {
     // line its height.
     const marks = [...this.#marks, ...this.highlights(text), ...codeMarks(text, this.#code)];
     byId("backdrop").replaceChildren(...drawn(text, marks), element("wbr"), ghost, "\u200b");
+  }
+
+  /** Among labels, an arrow moves by one letter or label in reading order. Firefox would skip a place beside each. */
+  #step(event) {
+    const { key, shiftKey, ctrlKey, altKey, metaKey } = event;
+    if (!/^Arrow(Left|Right)$/.test(key) || ctrlKey || altKey || metaKey || this.composing) return;
+    if (this.area.value === this.text) return;
+    event.preventDefault();
+    const forward = (key === "ArrowRight") !== this.area.matches(":dir(rtl)");
+    const [start, end] = this.selection;
+    const [anchor, caret] = this.area.selectionDirection === "backward" ? [end, start] : [start, end];
+    const letter = LETTERS.segment(this.text).containing(this.slice(0, caret).length - (forward ? 0 : 1));
+    let place = caret + (forward ? 1 : -1) * [...(letter?.segment ?? "")].length;
+    if (start < end && !shiftKey) place = forward ? end : start;
+    const [from, to] = [shiftKey ? anchor : place, place].map((one) => this.#offset(Math.max(0, one)));
+    this.area.setSelectionRange(Math.min(from, to), Math.max(from, to), to < from ? "backward" : "forward");
   }
 
   #keepOutOfLabels() {

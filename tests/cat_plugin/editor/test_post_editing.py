@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from postedit.events import Close, Discard, Edit, Open, Pause
@@ -184,6 +185,23 @@ def test_tags_are_whole_checked_and_apart_from_text_that_looks_like_them(server,
     editor.saved()
     assert observations(server, project)[0].target == "A b\U0010d001\r c\U0010d000⟦1⟧😀\ufffd"
     expect(editor.page.locator(".row")).to_have_attribute("data-state", "fault")
+
+
+@pytest.mark.parametrize(
+    "language, letters, on, back", [("es", "ae\u0301i", "Right", "Left"), ("he", "אבּג", "Left", "Right")]
+)
+def test_arrows_stop_on_both_sides_of_every_tag(server, editor, language, letters, on, back):
+    first, marked, last = letters[0], letters[1:3], letters[3]
+    job = xliff([f'{first}<g id="1">{marked}</g>{last}'], language)
+    project = server.do("create-project", name="Tags", files=[job])["project"]
+    server.do("end-trial", project)
+    editor.start(server.translator(project, file="manual.xlf").link).press("Shift+F8", "Control+Home")
+    for _ in range(5):
+        editor.press(f"Arrow{on}")
+        editor.type("_")
+    assert editor.text == f"{first}_⟦1⟧_{marked}_⟦/1⟧_{last}_"
+    editor.press(*[f"Arrow{back}"] * 3, *[f"Shift+Arrow{back}"] * 3, f"Shift+Arrow{on}", "Delete")
+    assert editor.text == f"{first}_⟦1⟧_{marked}_{last}_"
 
 
 def test_everyday_aids_work_by_keyboard_and_are_logged(server, editor):
