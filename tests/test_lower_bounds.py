@@ -37,6 +37,7 @@ TESTS = [
     "tests/server/commands/test_commands.py::test_the_demo_plays_to_a_report_marked_simulated",
     "tests/server/core/test_forms.py",
     "tests/server/notices/test_notices.py",
+    "tests/server/queries/test_terms.py",
     "tests/server/test_operations.py",
     "tests/server/upgrade/test_upgrade.py::test_deliveries_evidence_and_statements_are_the_same",
 ]
@@ -60,5 +61,5 @@ def test_the_product_works_on_exactly_its_lower_bounds(tmp_path):
     uv, python = [find_uv_bin(), "--quiet", "--system-certs"], tmp_path / "venv/bin/python"
     subprocess.run([*uv, "venv", "--python", sys.executable, tmp_path / "venv"], check=True)
     subprocess.run([*uv, "pip", "install", "--python", python, "--editable", f"{ROOT}[test]", *pins], check=True)
-    run = python, "-m", "pytest", "-q", "--tb=short", f"--basetemp={tmp_path / 'tests'}"
+    run = python, "-m", "pytest", "-q", "--tb=short", "--disable-warnings", f"--basetemp={tmp_path / 'tests'}"
     assert [subprocess.run([*run, *tests], cwd=ROOT).returncode for tests in (TESTS, LOCAL_MODEL)] == [0, 0]

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 from sqlmodel import select
 
@@ -12,6 +13,7 @@ from server.store.tables import Project, Segment
 from tests.cat_plugin.agent.desk import until
 
 expect.set_options(timeout=30_000)
+CHROMIUM_ONLY = pytest.mark.skipif("config.option.firefox", reason="Playwright cannot make Firefox do this")
 
 
 class Editor:

@@ -5,7 +5,7 @@ from cat_plugin.agent import running_agent
 from postedit.events import Edit
 from postedit.visits import visits
 from reports.assistance.origins import character_origins
-from tests.cat_plugin.editor.driver import events, observations
+from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, events, observations
 from tests.harness import table
 
 SOURCES = ["Open valve 7 slowly.", "Close valve 8 quickly.", "Check tank 9 daily."]
@@ -112,7 +112,7 @@ def test_right_to_left_text_is_predicted_and_post_edited(server, editor):
     assert second.target == "أغلق"
 
 
-@pytest.mark.skipif("config.option.firefox", reason="only Chromium lets a test compose")
+@CHROMIUM_ONLY
 @pytest.mark.parametrize("condition", ["postedit", "both"])
 def test_no_shortcut_or_prediction_fires_while_an_input_method_composes(server, editor, condition):
     project, link = study(server, [condition], JAPANESE, "ja")

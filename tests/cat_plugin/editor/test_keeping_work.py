@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from postedit.events import Close
-from tests.cat_plugin.editor.driver import Editor, events, observations
+from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, Editor, events, observations
 
 
 @pytest.fixture
@@ -20,9 +20,6 @@ def stored_draft(editor, text):
         return (await done((await done(indexedDB.open(name))).transaction("draft").objectStore("draft").get(0))).text;
     }"""
     assert editor.page.evaluate(read) == text
-
-
-CHROMIUM_ONLY = pytest.mark.skipif("config.option.firefox", reason="Playwright cannot make Firefox do this")
 
 
 @pytest.mark.parametrize("end", ["close", pytest.param("crash", marks=CHROMIUM_ONLY)])

@@ -6,7 +6,7 @@ from postedit.files import UserFile
 from postedit.formats.tmx import write_tmx
 from postedit.tags import coded
 from tests.cat_plugin.agent.desk import stored_segments
-from tests.cat_plugin.editor.driver import observations, xliff
+from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, observations, xliff
 from tests.harness import download, table
 
 
@@ -14,6 +14,7 @@ def memory(*pairs, target_lang="de"):
     return UserFile("m.tmx", write_tmx([tuple(map(coded, pair)) for pair in pairs], "en", target_lang))
 
 
+@CHROMIUM_ONLY
 def test_a_match_opens_filled_and_labelled_also_offline_and_is_no_work_until_confirmed(server, editor):
     sources = ["Open the red valve now.", "Close the green door very slowly.", "Something quite new."]
     pairs = (sources[0], "Rotes Ventil öffnen."), ("Close the blue door very slowly.", "Blaue Tür schließen.")
