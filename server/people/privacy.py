@@ -81,6 +81,7 @@ def erase(db: Session, project: Project, person: Person) -> int:
     person.name, person.erased, person.key = f"Erased {person.role} {person.id}", True, secrets.token_hex(16)
     snapshots.forget(db, project, person, name)
     versioning.rebuild(db, project)
+    project.reloads += 1  # colleagues' editors hold their queries and terms
     to_do = col(Segment.translator_id) == person.id, ~col(Segment.confirmed), ~col(Segment.locked)
     return db.connection().execute(sa.update(Segment).where(*to_do).values(translator_id=None)).rowcount
 

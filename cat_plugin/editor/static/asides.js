@@ -1,6 +1,6 @@
 // Queries and terms as the job lists them, with those on top that were made here and that it does not list yet.
 
-const idOf = ({ run, seq }) => `${run}:${seq}`;
+import { idOf } from "./outbox.js";
 
 /** Sends a "change" event. */
 export class Asides extends EventTarget {

@@ -26,7 +26,8 @@ export class Bulk {
 
   async open() {
     this.#storage.write(({ undo }) => undo.delete(IDBKeyRange.upperBound(Date.now() - KEEP_SENT_MS)));
-    [this.#steps] = await this.#storage.read("undo");
+    const [stored] = await this.#storage.read("undo");
+    this.#steps = stored.map((step) => JSON.parse(step));
   }
 
   /** What `undo` would take back, in words. */
@@ -44,7 +45,7 @@ export class Bulk {
       this.#steps.push(step);
       const oldest = this.#steps.length > KEPT_STEPS && this.#steps.shift();
       this.#storage.write(({ undo }) => {
-        undo.put(step, at);
+        undo.put(JSON.stringify(step), at); // far quicker to store than the object
         if (oldest) undo.delete(oldest.at);
       });
       desk.rewrite(changes);

@@ -11,11 +11,12 @@ export const KEEP_SENT_MS = 30 * 86_400_000; // KEEP_SENT_DAYS in postedit/proto
 const [BAD_REQUEST, TOO_LARGE] = [400, 413];
 
 const key = (event) => [event.run, event.seq];
-const id = (event) => key(event).join(":");
+export const idOf = ({ run, seq }) => `${run}:${seq}`;
 const isSave = (event) => typeof event?.text === "string";
 const isAside = ({ kind }) => ["query", "suggest", "withdraw"].includes(kind);
-/** One record for many is far quicker to store. Under the key of the last, it goes when all have been sent. */
-const record = (events) => (events.length > 1 ? events : events[0]);
+/** Many events are far quicker to store as one text. Under the key of the last, it goes when all have been sent. */
+const packed = (events) => (events.length > 1 ? JSON.stringify(events) : events[0]);
+const unpacked = (records) => records.flatMap((record) => (typeof record === "string" ? JSON.parse(record) : record));
 
 /** What was typed expires on the server, and a copy here would outlive that. As `at_level` in postedit/events.py. */
 function withoutKeystrokes({ position, deleted, inserted, origin, query, ...event }) {
@@ -63,9 +64,9 @@ export class Outbox {
     this.storage.write(({ sent, texts }) => [sent, texts].forEach((store) => store.delete(expired)));
     const stored = await this.storage.read("events", "draft", "refused", "texts", "mark");
     const [events, drafts, refused, texts, [mark = ""]] = stored;
-    Object.assign(this, { queue: events.flat(), mark });
-    for (const entry of refused) this.#refused.set(id(entry.event), entry);
-    for (const save of [...texts.flat(), ...this.queue.filter(isSave)]) this.#texts.set(id(save), save);
+    Object.assign(this, { queue: unpacked(events), mark });
+    for (const entry of refused) this.#refused.set(idOf(entry.event), entry);
+    for (const save of [...unpacked(texts), ...this.queue.filter(isSave)]) this.#texts.set(idOf(save), save);
     this.add(drafts, null);
     addEventListener("pagehide", () => this.#sendLastWords());
   }
@@ -101,10 +102,12 @@ export class Outbox {
     const saves = events.filter(isSave);
     for (const event of events) this.queue.push(event);
     this.#draft = draft;
-    for (const save of saves) this.#texts.set(id(save), save);
+    for (const save of saves) this.#texts.set(idOf(save), save);
     this.storage.write((stores) => {
-      if (events.length) stores.events.put(record(events), key(events.at(-1)));
-      if (saves.length) stores.texts.put(record(saves), [Date.now(), ...key(saves.at(-1))]);
+      const record = packed(events);
+      if (record) stores.events.put(record, key(events.at(-1)));
+      const texts = saves.length === events.length ? record : packed(saves);
+      if (texts) stores.texts.put(texts, [Date.now(), ...key(saves.at(-1))]);
       if (draft) stores.draft.put(draft, 0);
       else stores.draft.clear();
     });
@@ -123,7 +126,7 @@ export class Outbox {
 
   /** What was refused may be taken once the job has changed. It stays listed until it is. */
   retryRefused() {
-    const queued = new Set(this.queue.map(id));
+    const queued = new Set(this.queue.map(idOf));
     for (const [name, { event }] of this.#refused) if (!queued.has(name)) this.queue.push(event);
     this.flush();
   }
@@ -171,8 +174,8 @@ export class Outbox {
     const refused = receipt.rejected.map(({ index, reason }) => ({ event: batch[index], reason }));
     const places = new Set(receipt.rejected.map(({ index }) => index));
     const taken = batch.filter((_, place) => !places.has(place));
-    const forgiven = taken.filter((event) => this.#refused.delete(id(event)));
-    for (const entry of refused) this.#refused.set(id(entry.event), entry);
+    const forgiven = taken.filter((event) => this.#refused.delete(idOf(event)));
+    for (const entry of refused) this.#refused.set(idOf(entry.event), entry);
     for (const { segment } of batch.filter(isSave)) this.#ticks.set(segment, ++this.tick);
     Object.assign(this, { failure: null, mark: receipt.mark });
     this.queue.splice(0, batch.length);

@@ -1,6 +1,7 @@
 // Turns what the translator does into the events of postedit/events.py, and no more than their level allows.
 
 import { Level, lower } from "./level.js";
+import { idOf } from "./outbox.js";
 import { remember, setting } from "./settings.js";
 
 const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
@@ -79,7 +80,7 @@ export class Recorder {
     this.#seq++;
     this.#visit = null;
     this.#send([event]);
-    return `${event.run}:${event.seq}`;
+    return idOf(event);
   }
 
   /** Save the changes {segment, text, dismissed} without visiting their segments. Gives the versions' ids. */
@@ -89,7 +90,7 @@ export class Recorder {
       return this.#apart("close", segment, dismissed?.length ? { ...save, dismissed } : save);
     });
     this.#send(events);
-    return events.map(({ run, seq }) => `${run}:${seq}`);
+    return events.map(idOf);
   }
 
   /** A query or term, or its withdrawal. Gives the event. */

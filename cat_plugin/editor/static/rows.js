@@ -95,7 +95,7 @@ export class Rows {
   /** Update every row: those in sight now, and the rest a few at a time, so that typing need not wait. */
   redraw() {
     this.#staleBlocks = new Set([...byId("rows").children].filter(({ hidden }) => !hidden));
-    this.#catchUp(0);
+    queueMicrotask(() => this.#catchUp(0)); // so that the page is laid out once for all that one action changes
   }
 
   update(segment) {

@@ -1,9 +1,11 @@
 """Finding, replacing, filtering and going to a segment."""
 
+from random import Random
+
 import pytest
 from playwright.sync_api import expect
 
-from postedit.tags import coded, labelled
+from postedit.tags import TAG, coded, labelled
 from tests.cat_plugin.agent.desk import Desk, stored_segments
 from tests.cat_plugin.editor.driver import events, observations, xliff
 from tests.harness import Translator, download, sentences
@@ -118,6 +120,24 @@ def test_a_replacement_spares_tags_code_conflicts_and_a_colleagues_segments(serv
     editor.shows("#notices", "segments 4, 5: locked, finished or in conflict. Left as it was in segments 2, 3: a tag")
     editor.until_saved()
     assert targets(server) == ["⟦1⟧$&⟦/1⟧ $1", texts[1], "$& {name}", texts[3], texts[4], "z $&", texts[6]]
+
+
+def test_no_replacement_changes_the_tags_or_code_of_any_text(server, page):
+    random, pieces = Random(0), ["a", "A", "e\u0301", "é", " ", "😀", ".", "$&", "{a}", *coded("⟦1⟧⟦/1⟧⟦2/⟧")]
+    cases = [["".join(random.choices(pieces, k=random.randint(1, most))) for most in (12, 2)] for _ in range(2000)]
+    replace_all = """async (cases) => {
+        const { patternFor, replaced } = await import("./search.js");
+        return cases.map(([text, typed]) => {
+            const pattern = patternFor(typed);
+            return pattern ? replaced(text, ["{a}"], { pattern, typed, replacement: "x", locale: "de" }).text : text;
+        });
+    }"""
+    page.goto(f"{server.url}/editor/")
+    pairs = list(zip((text for text, *_ in cases), page.evaluate(replace_all, cases), strict=True))
+    assert sum(before != after for before, after in pairs) > 200
+    for before, after in pairs:
+        assert (TAG.findall(after), after.count("{a}")) == (TAG.findall(before), before.count("{a}"))
+        assert "x\u0301" not in after.lower()
 
 
 @pytest.mark.parametrize("route", ["server", "agent"])

@@ -63,3 +63,12 @@ def test_a_blank_term_is_refused(jobs):
     _, author, _ = jobs
     blank = author.event("suggest", author.segments()[0]["id"], source=" ", target="x")
     assert len(author.send([blank])["rejected"]) == 1
+
+
+def test_erasure_takes_a_suggestion_out_of_a_colleagues_editor(server, jobs):
+    project, _, _ = jobs
+    colleague = server.translator(project, "T3")
+    before = colleague.json("/changes", {})
+    server.do("erase-person", project, name="T1")
+    after = colleague.json("/changes", {"cursor": before["cursor"]})
+    assert (len(before["job"]["terms"]), after["job"]["terms"]) == (1, [])
