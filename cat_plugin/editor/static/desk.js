@@ -17,7 +17,7 @@ const wantsProposal = (segment) => segment.editable && segment.in_trial && !segm
 const versionsOf = ({ version, rivals }) => [version, ...rivals.map(({ id }) => id)];
 const appearance = (segment) => String([segment.editable, segment.confirmed, segment.target, versionsOf(segment)]);
 
-/** Sends "file", "open", "fill", "edit", "confirm", "leave", "save" and "highlight" events to the parts of the page that draw. */
+/** Sends "file", "open", "fill", "edit", "confirm", "leave", "save" and "narrow" events to the parts of the page that draw. */
 export class Desk extends EventTarget {
   field = new Field();
   file = null;
@@ -84,13 +84,18 @@ export class Desk extends EventTarget {
     return side === "target" && segment === this.segment ? this.field.text : segment[side];
   }
 
+  /** Show only this set of segments and the open one, or with null all. */
+  narrow(segments) {
+    this.rows.narrow(segments);
+    this.#tell("narrow");
+  }
+
   /** Mark text in the rows and the field by a function of segment, side and text, or with null no longer. */
   highlight(name, marks) {
     if (marks) this.#highlighters.set(name, marks);
-    else this.#highlighters.delete(name);
+    else if (!this.#highlighters.delete(name)) return;
     this.rows.redraw();
     this.field.redraw();
-    this.#tell("highlight", name);
   }
 
   show(file) {

@@ -76,7 +76,7 @@ export class Filter {
     byId("filter-count").textContent = narrows ? `${counts[0]} of ${counts[1]}` : "";
     byId("filter-clear").hidden = !narrows;
     const marks = (_, side, text) => (sides.includes(side) ? marksOf(text, pattern, "found") : []);
-    desk.rows.narrow(narrows ? fitting : null);
+    desk.narrow(narrows ? fitting : null);
     desk.highlight("filter", pattern && marks);
   }
 }

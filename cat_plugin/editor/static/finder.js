@@ -44,8 +44,7 @@ export class Finder {
     byId("replace-text").onkeydown = onEnter(({ ctrl }) => (ctrl ? this.#replaceAll() : this.#replaceOne()));
     // Replacing is work on other segments, so it is none of the open one's time.
     byId("finder").addEventListener("focusin", () => this.#replacing && desk.rest());
-    desk.addEventListener("file", () => this.#point(null));
-    desk.addEventListener("highlight", ({ detail: name }) => name === "filter" && this.#pattern && this.#point(null));
+    desk.addEventListener("narrow", () => this.#point(null));
     bulk.onchange = () => {
       Object.assign(byId("replace-undo"), { disabled: !bulk.last, title: bulk.last ?? "" });
       if (this.#pattern) this.#point(this.#current);

@@ -18,7 +18,7 @@ function stateOf(segment) {
 
 function label(node, name, text) {
   if (text) node.dataset[name] = text;
-  else delete node.dataset[name];
+  else node.removeAttribute(`data-${name}`);
 }
 
 function inSight(block) {
@@ -74,7 +74,7 @@ export class Rows {
     return this.narrowed?.has(segment) ?? true;
   }
 
-  /** Show only this set of segments and the open one, or with null all. Then call `redraw`. */
+  /** Show only this set of segments and the open one, or with null all. */
   narrow(segments) {
     if (!segments && !this.narrowed) return;
     this.narrowed = segments && new Set(this.#active ? [...segments, this.#active] : segments);
@@ -90,6 +90,7 @@ export class Rows {
     }
     if (segments) byId("rows").scrollTop = 0;
     else if (this.#active) this.scrollTo(this.#active);
+    this.redraw();
   }
 
   /** Update every row: those in sight now, and the rest a few at a time, so that typing need not wait. */

@@ -183,3 +183,16 @@ def test_a_failed_review_stands_beside_the_verdict_everywhere(server):
     [pair] = json.loads(download(server, "report", project))["pairs"]
     assert pair["sentence"].count(failure) == 1
     assert "100% of segments wrong, against 0%" in pair["failed_review"]
+
+
+def test_a_replacement_in_a_corrected_text_does_not_make_the_correction_the_translators(server):
+    project = server.project(["The pump works."], no_mt_share=0)
+    translator = server.translator(project)
+    [segment] = translator.segments()
+    translator.post_edit(segment["id"], lambda _: "Die Pumpe geht.")
+    server.do("sample-for-review", project, twice_percent=100)
+    review(invited(server, project, "Rita", "reviewer"), lambda _: "Die Pumpe läuft.")
+    save = {"text": "Die Anlage läuft.", "confirmed": True, "base": translator.segments()[0]["version"], "bulk": True}
+    translator.send([translator.event("close", segment["id"], **save)])
+    assert translator.segments()[0]["target"] == "Die Anlage läuft."
+    assert "Die Pumpe geht." in invited(server, project, "Rob", "reviewer").get("/review/").text
