@@ -36,10 +36,12 @@ class Memory:
     but only an identical source reaches 100. Of equally good matches, the later pair comes first.
     """
 
-    def __init__(self, pairs: Iterable[Pair] = (), path: Path | str = IN_RAM) -> None:
+    def __init__(self, pairs: Iterable[Pair] = (), path: Path | str = IN_RAM, *, kept_words: int = 0) -> None:
+        """Each kept word makes matching quicker, for a bit of RAM a pair. No other may then `replace` in its file."""
         self._db = sqlite3.connect(path, check_same_thread=False)
         self.close = weakref.finalize(self, self._db.close)
         self._db.executescript(_TABLES)
+        self._index = word_index.Reader(self._db, kept_words)
         self.add(pairs)
 
     def add(self, pairs: Iterable[Pair]) -> range:
@@ -54,6 +56,7 @@ class Memory:
 
     def replace(self, pairs: Iterable[Pair]) -> None:
         """All or nothing. Others who read the same file see the old pairs until it is done."""
+        self._index.forget()
         with self._db:
             for (table,) in self._db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
                 self._db.execute(f"DELETE FROM {table}")
@@ -79,7 +82,7 @@ class Memory:
         # A pair must beat this per cent and place.
         bar = max(1, at_least), 0
         with self._snapshot():
-            for reach, candidates in word_index.candidates(self._db, query, bar[0]):
+            for reach, candidates in word_index.candidates(self._index, query, bar[0]):
                 places = bit_sets.highest_first(candidates)
                 while (some := list(islice(places, _AT_ONCE))) and (reach, some[0]) > bar:
                     for hope, place in self._likely(query, some, bar[0]):

@@ -64,10 +64,34 @@ class Writer:
         self._holders.clear()
 
 
-def candidates(db: sqlite3.Connection, query: str, at_least: int) -> Iterator[tuple[int, int]]:
+class Reader:
+    """Reads which places hold a feature. Of the features last used, it keeps the blocks that can change no more."""
+
+    def __init__(self, db: sqlite3.Connection, most_kept: int) -> None:
+        self._db, self._most_kept = db, most_kept
+        self._kept: dict[int, tuple[int, int]] = {}
+        """The first block that may still grow, and the bits as they were last read."""
+
+    def holders(self, feature: int) -> int:
+        first, known = self._kept.pop(feature, (0, 0))
+        data, last = bytearray(), first
+        query = "SELECT block, bits FROM holders WHERE feature = ? AND block >= ? ORDER BY block"
+        for last, bits in self._db.execute(query, (feature, first)):
+            data += bytes((last - first) * _BLOCK // 8 - len(data)) + bits
+        places = known | int.from_bytes(data, "little") << first * _BLOCK
+        self._kept[feature] = last, places
+        if len(self._kept) > self._most_kept:
+            del self._kept[next(iter(self._kept))]
+        return places
+
+    def forget(self) -> None:
+        self._kept.clear()
+
+
+def candidates(index: Reader, query: str, at_least: int) -> Iterator[tuple[int, int]]:
     """Sets of the places that could match a coded source, each after the most that they can reach, the best first."""
-    lengths = [_holders(db, feature) for feature in _LENGTH_FEATURES]
-    sets = (repeat(_holders(db, ord(code)), times) for code, times in Counter(query).items())
+    lengths = [index.holders(feature) for feature in _LENGTH_FEATURES]
+    sets = (repeat(index.holders(ord(code)), times) for code, times in Counter(query).items())
     shared = bit_sets.tally(chain.from_iterable(sets))
     shortest = min((at_least * len(query) + 99) // 100, 2**_LENGTH_DIGITS - 1)
     left = bit_sets.above(lengths, shortest - 1)
@@ -87,10 +111,3 @@ def coded_at(db: sqlite3.Connection, places: Sequence[int]) -> dict[int, str]:
 @cache
 def _length_features(length: int) -> list[int]:
     return [feature for power, feature in enumerate(_LENGTH_FEATURES) if length >> power & 1]
-
-
-def _holders(db: sqlite3.Connection, feature: int) -> int:
-    data = bytearray()
-    for block, bits in db.execute("SELECT block, bits FROM holders WHERE feature = ? ORDER BY block", (feature,)):
-        data += bytes(block * _BLOCK // 8 - len(data)) + bits
-    return int.from_bytes(data, "little")

@@ -31,7 +31,7 @@ _REFERENCE = (
     "and keep within any limit. "
 )
 _STYLE_GUIDE = "The client's style guide: {}\n"
-_NOTED = "Noted. I will translate your next message into "
+_PROMISE = "I will translate your next message into "
 _PROMPT_TOKENS = 200
 # Reasoning is billed as output, and counts against the same limit.
 _SPARE_TOKENS, _SPARE_TOKENS_FOR_EFFORT = 2048, 16_384
@@ -103,7 +103,7 @@ def turns(text: str, target: str, context: SegmentContext) -> list[dict[str, str
     )
     briefing = [
         {"role": "user", "content": _as_data(reference)},
-        {"role": "assistant", "content": f"{_NOTED}{target}."},
+        {"role": "assistant", "content": f"{_PROMISE}{target}."},
     ]
     return [*(briefing if reference else ()), {"role": "user", "content": text}]
 
@@ -148,7 +148,7 @@ def translation_in(answer: str, request: Request) -> str | Unusable:
         return inside if closed else Unusable("The answer was cut off.")
     if "English" not in request.target and _REFUSAL.match(answer) and not _REFUSAL.match(source):
         return Unusable("The model declined to translate the segment.")
-    if answer.startswith(_NOTED) or (answer.startswith('{"') and not source.startswith("{")):
+    if _PROMISE in answer or (answer.startswith('{"') and not source.startswith("{")):
         return Unusable("The model repeated its instructions.")
     if answer.count(":") > source.count(":") + source.count("："):
         answer = _PREAMBLE.sub("", answer)

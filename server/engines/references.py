@@ -20,6 +20,8 @@ from server.store import chunks
 from server.store.columns import now_ms
 from server.store.tables import Draw, Project, Segment
 
+_KEPT_WORDS = 1024
+"""Up to 40 MB for 300,000 units."""
 _LATEST_COMMIT_MS = 10_000
 """A segment is stamped before its transaction ends, so a change can show later than one that followed it."""
 
@@ -60,7 +62,7 @@ class References:
         if with_memory:
             machine = _MachineTranslations(db, self._pool.segments())
             loaded = loaded_pairs(db, self._pool, col(MemoryEntry.unedited).is_not(True))
-            memory = Memory((pair for pair in loaded if pair not in machine), TEMPORARY_FILE)
+            memory = Memory((pair for pair in loaded if pair not in machine), TEMPORARY_FILE, kept_words=_KEPT_WORDS)
         self.builder = ContextBuilder(
             glossary_of(db, self._pool),
             memory,

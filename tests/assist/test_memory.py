@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,3 +84,17 @@ def test_a_replacement_that_is_cut_short_leaves_the_old_memory(tmp_path):
     assert (reader.pairs(), reader.best_match("Open the blue valve.")) == (PAIRS, 75)
     writer.replace([("Close the door.", "Neu")])
     assert (reader.search("valve", most=30), reader.best_match("Close the door.")) == ([], 100)
+
+
+def test_kept_words_change_no_match_as_the_memory_grows_and_is_replaced(monkeypatch):
+    monkeypatch.setattr("assist.word_index._BLOCK", 16)
+    rng, plain, keeping = Random(0), Memory(), Memory(kept_words=12)
+
+    def sentence():
+        return " ".join(rng.choices("abcdefghijkl", k=rng.randint(2, 6)))
+
+    for step in range(60):
+        pairs, source = [(sentence(), str(rng.random())) for _ in range(rng.randint(0, 20))], sentence()
+        for memory in (plain, keeping):
+            (memory.replace if step == 40 else memory.add)(pairs)
+        assert keeping.matches(source) == plain.matches(source)
