@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
+import sqlalchemy as sa
 from sqlmodel import Session, col, delete, or_, select
 
 from broker.spec import EngineSpec
@@ -16,6 +17,10 @@ from server.store import insert_new
 from server.store.tables import Project, Segment
 
 _decoded = msgspec.json.Decoder(SegmentContext).decode
+_FIXED = sa.select(col(FixedContext.segment_id), col(FixedContext.body)).where(
+    col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True)),
+    col(FixedContext.stamp) == sa.bindparam("stamp"),
+)
 
 
 class Contexts:
@@ -32,8 +37,7 @@ class Contexts:
         ids = [segment.id for segment in segments]
         if self._holdings is None:
             return dict.fromkeys(ids, NO_CONTEXT)
-        current = col(FixedContext.segment_id).in_(ids), FixedContext.stamp == self._stamp
-        rows = db.exec(select(FixedContext.segment_id, FixedContext.body).where(*current))
+        rows = db.connection().execute(_FIXED, {"segments": ids, "stamp": self._stamp})
         return {id_: _decoded(body) for id_, body in rows}
 
     def gathered(

@@ -20,6 +20,7 @@ from server.store import chunks
 from server.store.columns import now_ms
 from server.store.tables import Draw, Project, Segment
 
+_LOCAL_ONLY = sa.select(col(Project.id)).filter_by(assets_id=sa.bindparam("assets"), local_only=True)
 _KEPT_WORDS = 1024
 """Up to 40 MB for 300,000 units."""
 _LATEST_COMMIT_MS = 10_000
@@ -44,8 +45,7 @@ class Holdings:
             return cls(Pool(None, project.id), (), "", (project.source_lang, project.target_lang))
         pool = Pool(assets.id, may_leave=project.shares_assets and not project.stays_local)
         if pool.may_leave:
-            local = select(Project.id).where(Project.assets_id == assets.id, col(Project.local_only))
-            withheld += db.exec(local.order_by(col(Project.id)))
+            withheld += sorted(db.connection().execute(_LOCAL_ONLY, {"assets": assets.id}).scalars())
         instructions = assets.earlier_instructions if assets.instructed_by in withheld else assets.instructions
         return cls(pool, (assets.revision, *withheld), instructions, (assets.source_lang, assets.target_lang))
 

@@ -39,6 +39,7 @@ _PARENTS = {
     "reports.segments": "reports.report",
     "round_trips.returns": "delivery.check",
     "segments.history": "delivery.check",
+    "sent.engine_request": "engines.use",
     "shortlist.progress": "engines.use",
 }
 

@@ -17,7 +17,7 @@ blueprint = Blueprint("sent", __name__, template_folder="templates")
 
 @web.project_page(blueprint, "/engines/request")
 def engine_request(db: Session, project: Project) -> ResponseReturnValue:
-    engines = [engine.name for engine in engines_for(db, project) if not engine.uploaded]
+    engines = [engine.name for engine in engines_for(db, project) if not (engine.uploaded or engine.removed)]
     names = select(File.name).where(File.project_id == project.id, ~col(File.removed))
     files = db.exec(names.order_by(col(File.id))).all()
     chosen, found, trouble = {}, None, "The project has no file, or no engine that is sent text."
