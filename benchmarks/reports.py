@@ -1,122 +1,159 @@
-"""How quick are reports on a million segments?"""
+"""Reports and pages at a million segments: `python -m benchmarks.reports [PART...] [--database URL]`.
 
+The parts are study, analyse, sqlite and postgresql. A database that is named is the only part, and keeps its job for
+the next run. `--only PATTERN` narrows the pages.
+"""
+
+import argparse
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 
-import msgspec
-import numpy as np
 import polars as pl
-import sqlalchemy as sa
+from sqlmodel import delete, select
 
 from benchmarks.figures import SHARED, Figures
-from server.store import chunks
-from server.store.tables import Draw, File, Person, Segment
+from benchmarks.large_job import large_job, simulated_table
+from postedit.protocol import PREFIX
+from server.core.tables import PrebuiltValue
+from server.store.tables import Project
 from tests.harness import Server, Visitor
+from tests.postgres import cluster
 
-ARMS = ("", "alpha", "omega")
-
-
-def simulated_table(rows: int) -> pl.DataFrame:
-    """Real sentences, made distinct, with simulated translators and times."""
-    rng = np.random.default_rng(0)
-    real = pl.read_csv(SHARED / "data/iwslt_en_de/segments.csv.gz", columns=["source", "mt", "target"])
-    row, arm = pl.int_range(pl.len()), pl.Series(rng.integers(0, len(ARMS), rows))
-    words = pl.col("source").str.count_matches(" ") + 1
-    return real[rng.integers(0, len(real), rows)].with_columns(
-        source=pl.format("{} {}", "source", row),
-        mt=pl.when(arm > 0).then("mt"),
-        document=pl.format("file{}.xlf", row // 1000),
-        segment=row % 1000 + 1,
-        translator=pl.format("T{}", row // 1000 % 40),
-        source_lang=pl.lit("en"),
-        target_lang=pl.lit("de"),
-        engine=pl.Series(ARMS).gather(arm),
-        seconds=(words * pl.Series(rng.lognormal(1.2, 0.6, rows)) / (1 + 0.15 * arm)).round(3),
-    )
+SEGMENTS = 1_000_000
+WAITING = "There is much work to go through"
+_QUERIES = {
+    "engines.setup": "?kind=openai",
+    "process.segment": "?file=file7.csv&segment=1",
+    "segments.history": "?file=file7.csv&segment=1",
+}
+_DOWNLOAD = re.compile(r"\.\w+$")
 
 
-def analyse_seconds(path: Path) -> float:
-    began = time.perf_counter()
-    subprocess.run([Path(sys.executable).with_name("tryandsee"), "analyse", path], check=True, capture_output=True)
-    return time.perf_counter() - began
+def analysed(path: Path) -> tuple[float, float]:
+    """Seconds, and megabytes at the peak."""
+    began, command = time.perf_counter(), [Path(sys.executable).with_name("tryandsee"), "analyse", path]
+    # The peak of a process that is forked straight from this one would be at least this one's.
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    kilobytes = subprocess.run([sys.executable, "-S", "-c", measure, *command], check=True, capture_output=True).stdout
+    return time.perf_counter() - began, int(kilobytes) / 1024
 
 
-def analysing(figures: Figures, folder: Path, table: pl.DataFrame) -> None:
-    figures.show(
-        "analyse, 1,980 rows", analyse_seconds(SHARED / "data/toral2018_novel/segments.csv.gz"), "s", at_most=1.5
-    )
+def repeated_study(figures: Figures, folder: Path) -> None:
+    """Equal texts are held and compared once, so it is also run with the texts of each copy made different."""
+    real = pl.read_csv(SHARED / "data/zouhar2021/segments.csv.gz", infer_schema=False)
+    for name, marked in (("documents", []), ("documents and texts", ["source", "mt", "target", "reviewed"])):
+        copies = (real.with_columns(pl.col("document", *marked) + f" {copy}") for copy in range(100))
+        pl.concat(copies).write_csv(folder / "study.csv")
+        seconds, megabytes = analysed(folder / "study.csv")
+        figures.show(f"analyse, zouhar2021 100 times as different {name}", seconds, "s", at_most=None if marked else 4)
+        figures.show("  memory", megabytes, "MB", at_most=None if marked else 600)
+
+
+def analysing(figures: Figures, folder: Path) -> None:
+    novel = SHARED / "data/toral2018_novel/segments.csv.gz"
+    figures.show("analyse, 1,980 rows", analysed(novel)[0], "s", at_most=1.5)
     seconds = []
-    for rows in (len(table) // 10, len(table)):
-        table.head(rows).write_csv(folder / "table.csv")
-        seconds.append(analyse_seconds(folder / "table.csv"))
+    for rows in (SEGMENTS // 10, SEGMENTS):
+        simulated_table(rows).write_csv(folder / "table.csv")
+        seconds.append(analysed(folder / "table.csv")[0])
         figures.show(f"analyse, {rows:,} rows with text", seconds[-1], "s")
     figures.show("  growth for ten times the rows", seconds[1] / seconds[0], "times", at_most=12)
 
 
-def store_rows(server: Server, project: int, table: pl.DataFrame) -> None:
-    """Straight into the tables, as the events of a million segments would take long to send."""
-    record = msgspec.json.encode({"probabilities": dict.fromkeys(ARMS, 1 / len(ARMS))})
-    with server.services.store.write() as db:
-        people = {
-            name: Person(project_id=project, name=name, role="translator") for name in table["translator"].unique()
-        }
-        files = {name: File(project_id=project, name=name, format="XLIFF") for name in table["document"].unique()}
-        db.add_all([*people.values(), *files.values()])
-        db.flush()
-        for chunk in chunks(enumerate(table.iter_rows(named=True), 1000)):
-            segments, draws = [], []
-            for number, row in chunk:
-                person, ms, draw = people[row["translator"]].id, round(1000 * row["seconds"]), f"{number:024}"
-                segments.append({
-                    "id": number, "project_id": project, "file_id": files[row["document"]].id, "key": draw,
-                    "position": row["segment"] - 1, "source": row["source"], "digest": draw, "confirmed": True,
-                    "words": row["source"].count(" ") + 1, "post_edit": row["target"], "worker_id": person,
-                    "translator_id": person, "work_draw": draw, "raw_ms": ms, "active_ms": ms,
-                    "edit_distance": number % 10 / 20 if row["engine"] else None,
-                })  # fmt: skip
-                draws.append({
-                    "id": draw, "segment_id": number, "person_id": person, "epoch": 0, "record": record,
-                    "engine": row["engine"] or None, "text": row["mt"] or "",
-                })  # fmt: skip
-            db.connection().execute(sa.insert(Segment), segments)
-            db.connection().execute(sa.insert(Draw), draws)
+def serving(figures: Figures, folder: Path, database: str | None, only: str) -> None:
+    """Opens every page as one who holds every link, and goes on opening it until its figures are there."""
+    server = Server(folder / "data", database)
+    try:
+        with server.services.store.write() as db:
+            project = db.exec(select(Project.id)).first()
+            db.exec(delete(PrebuiltValue))
+        project = project or _new_job(server)
+        visitor = Visitor(server.url, server.manager_link)
+        for name, role in (("T1", "translator"), ("R", "reviewer"), ("V", "vendor")):
+            link = server.do("invite", project, name=name, role=role, engine="alpha")["link"]
+            visitor.post("/enter", {"token": link})
+        server.advance(project)
+        report = f"/projects/{project}/report"
+        for path in dict.fromkeys([report, *filter(re.compile(only).search, _pages(server, project))]):
+            slowest, waited = _opened(visitor, path)
+            figures.show(path, slowest, "s", at_most=1)
+            if waited:
+                figures.show("  built in the background", waited, "s", at_most=8 if path == report else None)
+        behind = re.findall(r'href="([^"]+/segments\?[^"]+)"', visitor.get(report).text)
+        paths = (link.replace("&amp;", "&") + "&page=3" for link in behind[:: len(behind) // 8])
+        slowest = max(_opened(visitor, path)[0] for path in paths)
+        figures.show("The segments behind a figure, slowest", slowest, "s", at_most=1)
+    finally:
+        server.stop()
 
 
-def serving(figures: Figures, folder: Path, table: pl.DataFrame) -> None:
-    server = Server(folder / "data")
-    project = server.project()
-    store_rows(server, project, table)
-    manager, report = Visitor(server.url, server.manager_link), f"/projects/{project}/report"
+def _new_job(server: Server) -> int:
+    project = large_job(server, SEGMENTS)
+    if server.services.store.engine.dialect.name == "postgresql":  # as autovacuum would have done long since
+        with server.services.store.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+    return project
 
-    def opened(path: str) -> tuple[str, float]:
-        began, response = time.perf_counter(), manager.get(path)
-        response.raise_for_status()
-        return response.text, time.perf_counter() - began
 
-    began, waits = time.perf_counter(), []
-    while "being built" in (page := opened(report))[0]:
-        waits.append(page[1])
-        time.sleep(1)
-    figures.show(f"Building the first report on {len(table):,} stored segments", time.perf_counter() - began, "s")
-    figures.show("  slowest answer of its page meanwhile", max(waits), "s", at_most=2)
-    server.stop()
-    server.start()
-    text, seconds = opened(report)
-    figures.show("The report page, after a restart", seconds, "s", at_most=2)
-    behind = re.findall(r'href="([^"]+/segments\?[^"]+)"', text)
-    slowest = max(opened(link.replace("&amp;", "&") + "&page=3")[1] for link in behind[:: len(behind) // 8])
-    figures.show("The segments behind a figure, slowest", slowest, "s", at_most=2)
-    server.stop()
+def _pages(server: Server, project: int) -> list[str]:
+    values = {"project_id": project, "trial_id": 1}
+    return [
+        rule.build(values, append_unknown=False)[1] + _QUERIES.get(rule.endpoint, "")
+        for rule in server.routes()
+        if "GET" in rule.methods and rule.arguments <= values.keys()
+        if not rule.rule.startswith((PREFIX, "/gateways/")) and not _DOWNLOAD.search(rule.rule)
+    ]
+
+
+def _opened(visitor: Visitor, path: str) -> tuple[float, float]:
+    """The slower of the first answer and the one with the figures, and how long it took until those were built."""
+
+    def answer() -> tuple[float, bool]:
+        start, response = time.perf_counter(), visitor.get(path)
+        if response.status_code >= 500:
+            response.raise_for_status()
+        return time.perf_counter() - start, WAITING in response.text
+
+    began, (first, waiting) = time.perf_counter(), answer()
+    while _is_building():
+        time.sleep(0.1)
+    waited, (second, still_waiting) = time.perf_counter() - began, answer()
+    if still_waiting:
+        raise RuntimeError(f"{path} was not built.")
+    return max(first, second), waited if waiting else 0
+
+
+def _is_building() -> bool:
+    return any(thread.name == "prebuilt" for thread in threading.enumerate())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=["study", "analyse", "sqlite", "postgresql"])
+    parser.add_argument("--database")
+    parser.add_argument("--only", default="")
+    asked = parser.parse_args()
+    with Figures() as figures, tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if asked.database:
+            serving(figures, folder, asked.database, asked.only)
+            return
+        if "study" in asked.parts:
+            repeated_study(figures, folder)
+        if "analyse" in asked.parts:
+            analysing(figures, folder)
+        if "sqlite" in asked.parts:
+            serving(figures, folder, None, asked.only)
+        if "postgresql" in asked.parts:
+            with cluster() as new_database:
+                serving(figures, folder, new_database(), asked.only)
 
 
 if __name__ == "__main__":
-    with Figures() as shown, tempfile.TemporaryDirectory() as scratch:
-        parts = sys.argv[1:] or ["analyse", "server"]
-        if "analyse" in parts:
-            analysing(shown, Path(scratch), simulated_table(1_000_000))
-        if "server" in parts:
-            serving(shown, Path(scratch), simulated_table(1_000_000))
+    main()

@@ -21,7 +21,7 @@ from benchmarks.figures import SHARED, Figures
 from postedit.files import UserFile
 from postedit.scores import score_pairs
 from postedit.scores.batch import ter_counts
-from postedit.scores.tokens import prepared
+from postedit.scores.tokens import Vocabulary, prepared
 from postedit.tables import read_table
 
 PAIRS = 50_000
@@ -66,7 +66,7 @@ def score_command(pairs: list[Pair], folder: Path, *options: object) -> tuple[fl
 def our_ter(pairs: list[Pair]) -> None:
     for start in range(0, len(pairs), BATCH_PAIRS):
         mts, targets = (list(map(prepared, side)) for side in zip(*pairs[start : start + BATCH_PAIRS], strict=True))
-        ter_counts(mts, targets, "")
+        ter_counts(mts, targets, "", Vocabulary())
 
 
 def their_ter(pairs: list[Pair], edits: list[int]) -> None:
@@ -80,7 +80,7 @@ def their_chrf_and_bleu(pairs: list[Pair]) -> None:
             metric.sentence_score(mt, [target])
 
 
-def compare(figures: Figures, name: str, pairs: list[Pair], folder: Path) -> float:
+def compare(figures: Figures, name: str, pairs: list[Pair], folder: Path, target: float) -> float:
     edits: list[int] = []
     ter = SAMPLE_STEP * seconds(their_ter, pairs[::SAMPLE_STEP], edits)
     theirs = ter + SAMPLE_STEP * seconds(their_chrf_and_bleu, pairs[::SAMPLE_STEP])
@@ -88,7 +88,7 @@ def compare(figures: Figures, name: str, pairs: list[Pair], folder: Path) -> flo
     rows = list(csv.DictReader(io.StringIO(output)))[::SAMPLE_STEP]
     wrong = sum(int(row["ter_edits"]) != expected for row, expected in zip(rows, edits, strict=True))
     figures.show(f"{name}: tryandsee score, one core", ours, "s")
-    figures.show(f"{name}: times as fast as sacreBLEU", theirs / ours, "x", at_least=10)
+    figures.show(f"{name}: times as fast as sacreBLEU", theirs / ours, "x", at_least=target)
     figures.show(f"{name}: TER alone, times as fast", ter / seconds(our_ter, pairs), "x", at_least=20)
     figures.show(f"{name}: sampled edit counts that differ", wrong, at_most=0)
     return ours
@@ -101,7 +101,8 @@ def small_input(figures: Figures, pairs: list[Pair], folder: Path) -> None:
     options = "-m bleu chrf ter --ter-normalized --ter-case-sensitive --ter-asian-support".split()  # noqa: SIM905
     theirs = min(run(SCRIPTS / "sacrebleu", targets, "-i", mts, *options)[0] for _ in range(3))
     ours = min(score_command(pairs, folder)[0] for _ in range(3))
-    figures.show(f"{len(pairs)} pairs, with start-up: times as fast as the sacrebleu command", theirs / ours, "x")
+    name = f"{len(pairs)} pairs, with start-up: times as fast as the sacrebleu command"
+    figures.show(name, theirs / ours, "x", at_least=2)
 
 
 def long_segments(figures: Figures, pairs: list[Pair]) -> None:
@@ -120,9 +121,9 @@ def main() -> None:
     pairs = own + random.Random(0).sample(crossed, PAIRS - len(own))
     with Figures() as figures, tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        one_core = compare(figures, f"{len(pairs):,} pairs", pairs, folder)
+        one_core = compare(figures, f"{len(pairs):,} pairs", pairs, folder, target=30)
         figures.show("All cores: times as fast as one", one_core / score_command(pairs, folder)[0], "x", at_least=1.3)
-        compare(figures, f"{len(own):,} post-edits only", own, folder)
+        compare(figures, f"{len(own):,} post-edits only", own, folder, target=10)
         small_input(figures, random.Random(0).sample(own, 200), folder)
         long_segments(figures, own)
 

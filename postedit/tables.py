@@ -291,6 +291,7 @@ def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]
     width, number, header = len(table.columns), table.header_row, list(map(column_name, headings))
     # A row with nothing under any heading is a remark beside the table, or a stray cell.
     named = [place for place, name in enumerate(header) if name]
+    longest = 2 * len(headings[named[0]]) + 10  # with stray spaces
     # Names, sources and untouched proposals come again and again. Held once each, they take a fraction of the memory.
     held = dict[str, str]().setdefault
     try:
@@ -304,7 +305,11 @@ def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]
             first = cells[named[0]]
             if not first.strip() and not any(cells[place].strip() for place in named):
                 continue
-            if column_name(first) == header[named[0]] and list(map(column_name, cells)) == header:
+            if (
+                len(first) <= longest
+                and column_name(first) == header[named[0]]
+                and list(map(column_name, cells)) == header
+            ):
                 continue  # the header again, where exports were pasted together
             table.rows.append(list(map(held, cells, cells)))
             table.row_numbers.append(number)

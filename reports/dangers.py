@@ -37,7 +37,10 @@ class Dangers(Struct):
 def dangers_in(proposals: Iterable[tuple[str, str]], source_lang: str, target_lang: str) -> Dangers | None:
     """Of pairs of source and proposal. None if there are none, as in a log without texts."""
     checker = Checker(source_lang, target_lang)
-    found = [{f.problem for f in checker.dangers(source, mt)} for source, mt in proposals if source and mt]
+    stated = [(source, mt) for source, mt in proposals if source and mt]
+    # In a study, many translators are given the same proposal.
+    problems = {pair: {finding.problem for finding in checker.dangers(*pair)} for pair in set(stated)}
+    found = [problems[pair] for pair in stated]
     if not found:
         return None
     kinds = (Problem.NUMBERS, Problem.PLACEHOLDERS, Problem.TAGS)

@@ -48,7 +48,9 @@ class JobDocument(UserFile):
 
 def document_kind(file: UserFile) -> str | None:
     """The module of `documents` that reads the file. Release 0.1 took Markdown as plain text."""
-    if isinstance(file, FirstReading) or (root := xml_root(file)) in ("xliff", "tmx"):
+    if isinstance(file, FirstReading) or not (file.suffix == ".xml" or file.suffix in _DOCUMENTS):
+        return None
+    if (root := xml_root(file)) in ("xliff", "tmx"):
         return None
     return "android" if file.suffix == ".xml" and root == "resources" else _DOCUMENTS.get(file.suffix)
 

@@ -145,13 +145,14 @@ def _score_batch(pairs: list[tuple[str, str, str]], tokenize: str) -> Scores:
     languages, mts, post_edits = zip(*pairs, strict=True)
     distances = np.fromiter(map(edit_distance, mts, post_edits), np.float64, len(pairs))
     sides = list(map(prepared, mts)), list(map(prepared, post_edits))
-    counts = ter_counts(*sides, languages[0]), _chrf_counts(*sides), _bleu_counts(*sides, languages[0], tokenize)
-    return Scores(distances, np.hstack(counts))
+    vocabulary = Vocabulary()
+    ter, bleu = ter_counts(*sides, languages[0], vocabulary), _bleu_counts(*sides, languages[0], tokenize, vocabulary)
+    return Scores(distances, np.hstack([ter, _chrf_counts(*sides), bleu]))
 
 
-def ter_counts(mts: Sequence[str], post_edits: Sequence[str], language: str) -> Counts:
+def ter_counts(mts: Sequence[str], post_edits: Sequence[str], language: str, vocabulary: Vocabulary) -> Counts:
     """Edits and reference words, for one batch of `prepared` texts."""
-    spaced, vocabulary = ter_tokeniser(language).spaced, Vocabulary()
+    spaced = ter_tokeniser(language).spaced
     hypotheses, references = (vocabulary.encode(split_further(spaced(texts))) for texts in (mts, post_edits))
     _, words, shared = ngram_counts(hypotheses, references, 1).T
     return np.column_stack([list(map(ter_edits, hypotheses, references, shared.tolist())), words])
@@ -165,6 +166,8 @@ def _chrf_counts(mts: Sequence[str], post_edits: Sequence[str]) -> Counts:
     return counts
 
 
-def _bleu_counts(mts: Sequence[str], post_edits: Sequence[str], language: str, tokenize: str) -> Counts:
-    spaced, vocabulary = bleu_tokeniser(language, tokenize).spaced, Vocabulary()
+def _bleu_counts(
+    mts: Sequence[str], post_edits: Sequence[str], language: str, tokenize: str, vocabulary: Vocabulary
+) -> Counts:
+    spaced = bleu_tokeniser(language, tokenize).spaced
     return ngram_counts(vocabulary.encode(spaced(mts)), vocabulary.encode(spaced(post_edits)), BLEU_ORDER)

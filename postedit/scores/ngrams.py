@@ -28,23 +28,28 @@ def _clipped_matches(texts: list[str], lengths: Counts, order: int) -> Counts:
     symbols = (np.cumsum(np.bincount(points) > 0) + 1)[points]
     # Each side ends its texts with a symbol of its own, so no n-gram that runs past an end can match.
     symbols[np.cumsum(lengths + 1) - 1] = np.arange(len(texts)) % 2
-    base = int(symbols.max()) + 1
+    bits = int(symbols.max()).bit_length()
     text = np.repeat(np.arange(len(texts)), lengths + 1)
-    pair, side = text >> 1, text & 1
+    side, pair_starts = text & 1, np.cumsum(lengths + 1)[::2] - lengths[::2] - 1
 
-    matches = np.empty((len(texts) // 2, order), np.int64)
-    keys, key_limit = pair, len(matches)
-    for n in range(order):
-        if key_limit * base >= 2**62:
-            keys, key_limit = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys, key_limit = keys * base + symbols[n : n + len(keys)], key_limit * base
-        # Keys rise with the pair, so sorting leaves each pair in its place, with an n-gram's two sides adjacent.
+    matches = np.empty((len(pair_starts), order), np.int64)
+    keys, done = text >> 1, 0
+    while done < order:
+        if done:
+            keys = np.unique(keys, return_inverse=True)[1]
+        # A key is the pair and then as many symbols as fit, so one sort brings equal n-grams together for all those n.
+        upto = min(order, done + (62 - int(keys.max()).bit_length()) // bits)
+        for n in range(done, upto):
+            keys = keys << bits | symbols[n : n + len(keys)]
         ordered = np.sort(keys << 1 | side)
-        change = ordered[1:] ^ ordered[:-1]
-        starts = np.flatnonzero(np.concatenate(([True], change != 0, [True])))
-        sizes = np.diff(starts)
-        shared = np.flatnonzero(change[starts[1:-1] - 1] == 1)
-        matches[:, n] = np.bincount(pair[starts[shared]], np.minimum(sizes[shared], sizes[shared + 1]), len(matches))
+        change = np.concatenate(([2**63 - 1], ordered[1:] ^ ordered[:-1], [2**63 - 1]))
+        references_before = np.concatenate(([0], np.cumsum(ordered & 1)))
+        for n in range(done, upto):
+            starts = np.flatnonzero(change >= 2 << bits * (upto - 1 - n))
+            in_reference = np.diff(references_before[starts])
+            shared = np.minimum(in_reference, np.diff(starts) - in_reference)
+            matches[:, n] = np.add.reduceat(shared, np.searchsorted(starts, pair_starts))
+        done = upto
     return matches
 
 

@@ -39,7 +39,7 @@ class Aligner:
     """Aligns reorderings of one hypothesis with the reference. Each character stands for a word."""
 
     def __init__(self, hypothesis_length: int, reference: str, *, beam: bool) -> None:
-        self._reference = reference
+        self._reference, self._beam = reference, beam
         self._places: dict[str, int] = {}
         for place, word in enumerate(reference):
             self._places[word] = self._places.get(word, 0) | 1 << place
@@ -53,7 +53,9 @@ class Aligner:
 
     def align(self, hypothesis: str) -> Alignment:
         """Of equally good steps back from the end, take the diagonal, then drop a hypothesis word, as Tercom does."""
-        rows = self._rows = [_TOP_ROW, *self._rows_from(hypothesis, 0, _TOP_ROW)]
+        rows = self._rows = (
+            [_TOP_ROW, *self._rows_from(hypothesis, 0, _TOP_ROW)] if self._beam else self._whole_rows(hypothesis)
+        )
         reference, windows = self._reference, self._windows
         row, column = len(hypothesis), len(reference)
         after = [0] * (column + 1)
@@ -81,6 +83,20 @@ class Aligner:
             if number >= end and row[1] == before[1] and row[2] == before[2]:
                 return self._distance + row[0] - before[0]  # all later rows differ by this same amount
         return _last_cost(row)
+
+    def _whole_rows(self, hypothesis: str) -> list[_Row]:
+        """`_rows_from` the top where no beam masks anything. That is most segments, and it takes half the steps."""
+        places_of, whole = self._places.get, self._windows[0].inside
+        rows, rises, falls = [_TOP_ROW], whole, 0
+        for cost, word in enumerate(hypothesis, 1):
+            matches = places_of(word, 0)
+            level = (((matches & rises) + rises) ^ rises | matches | falls) & whole
+            dearer = falls | whole ^ (level | rises)
+            carried = dearer + dearer + 1
+            rises = ((level & rises) << 1 | whole ^ (level | carried)) & whole
+            falls = level & carried
+            rows.append((cost, rises, falls, matches | whole ^ level, dearer))
+        return rows
 
     def _rows_from(self, hypothesis: str, start: int, row: _Row) -> Iterator[_Row]:
         places, windows = self._places, self._windows

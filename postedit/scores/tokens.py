@@ -45,13 +45,17 @@ class Tokeniser(NamedTuple):
 class Vocabulary(dict[str, str]):
     """Gives each distinct token one character, so that string algorithms in C can work on words."""
 
+    def __init__(self) -> None:
+        self._encoded: dict[str, str] = {}
+
     def __missing__(self, token: str) -> str:
         code = self[token] = chr(len(self))
         return code
 
     def encode(self, spaced: Iterable[str]) -> list[str]:
-        code = self.__getitem__
-        return ["".join(map(code, text.split())) for text in spaced]
+        """Each text once, as TER and BLEU cut most texts alike."""
+        code, known = self.__getitem__, self._encoded
+        return [known.get(text) or known.setdefault(text, "".join(map(code, text.split()))) for text in spaced]
 
 
 def tokenise(text: str, language: str = "") -> list[str]:

@@ -1,5 +1,7 @@
 """Sums by arm and by group, and runs of discards."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import polars as pl
 
 from postedit.eligibility import MATCH_BANDS
@@ -12,6 +14,8 @@ MOST_GAINS = 50
 """Of a breakdown's groups, the largest get an adjusted gain."""
 DISCARD_RUN = 5
 
+_THREADS = 2
+"""NumPy lets fits run side by side. Each holds several copies of the columns that it reads."""
 _SCALES = {"length": list(LENGTHS), "match_band": list(MATCH_BANDS), "stage": list(STAGES)}
 
 
@@ -20,7 +24,7 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
     timed = pl.col("active_seconds").is_not_null()
 
     def seconds(column: str) -> pl.Expr:
-        return pl.when(pl.col(column).count() > 0).then(pl.col(column).sum().round(6)).alias(column)
+        return pl.when(pl.col(f"{column}_count") > 0).then(pl.col(column).round(6)).alias(column)
 
     def per_hour(column: str) -> pl.Expr:
         return pl.when(pl.col(column) > 0).then(3600 * pl.col("timed_words") / pl.col(column))
@@ -28,19 +32,28 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
     sums = (
         frame.lazy()
         .filter(IN_ARM)
+        .with_columns(
+            timed_words=pl.col("source_words") * timed,
+            capped=pl.col("capped") == "true",
+            discard_rate=pl.when(WITH_MT).then("discarded"),
+            discard_seconds=pl.when(WITH_MT).then("discard_seconds"),
+        )
         .group_by(columns)
-        .agg(
+        .agg(  # only plain aggregates, for which polars has a fast path
+            pl.col("raw_seconds", "active_seconds", "source_words", "timed_words", "capped").sum(),
+            pl.col("raw_seconds", "active_seconds").count().name.suffix("_count"),
+            pl.col("edit_distance", "discard_rate").mean(),
+            pl.col("discard_seconds").median(),
+            segments=pl.len(),
+        )
+        .with_columns(
             seconds("raw_seconds"),
             seconds("active_seconds"),
-            segments=pl.len(),
-            source_words=pl.col("source_words").sum().round(6),
-            timed_segments=timed.sum(),
-            timed_words=(pl.col("source_words") * timed).sum().round(6),
-            capped=(pl.col("capped") == "true").sum(),
-            edit_distance=pl.col("edit_distance").mean().round(12),
-            discard_rate=pl.when(WITH_MT).then("discarded").mean(),
-            discard_seconds=pl.when(WITH_MT).then("discard_seconds").median(),
+            pl.col("source_words", "timed_words").round(6),
+            pl.col("edit_distance").round(12),
+            timed_segments="active_seconds_count",
         )
+        .drop("raw_seconds_count", "active_seconds_count")
         .with_columns(words_per_hour=per_hour("active_seconds"), raw_words_per_hour=per_hour("raw_seconds"))
         .sort(columns)
     )
@@ -50,9 +63,9 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
 def breakdowns(frame: pl.DataFrame, tail: float) -> dict[str, list[Group]]:
     """By each column that tells the segments apart. Two clients' jobs of one name are two jobs."""
     frame = frame.filter(IN_ARM).with_columns(job="clients_job")
-    return {
-        facet: groups(frame, facet, tail) for facet in (*FILTERS, "period", *_SCALES) if frame[facet].n_unique() > 1
-    }
+    facets = [facet for facet in (*FILTERS, "period", *_SCALES) if frame[facet].ne_missing(frame[facet].first()).any()]
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return dict(zip(facets, pool.map(lambda facet: groups(frame, facet, tail), facets), strict=True))
 
 
 def groups(frame: pl.DataFrame, facet: str, tail: float = TAIL) -> list[Group]:
@@ -75,6 +88,7 @@ def discard_runs(frame: pl.DataFrame) -> list[DiscardRun]:
     runs = (
         frame.lazy()
         .filter(WITH_MT, pl.col("discarded").is_not_null())
+        .filter(instant.any().over("translator"))
         .sort("translator", "order", "row")
         .with_columns(run=pl.struct("translator", instant).rle_id())
         .filter(instant)

@@ -13,7 +13,7 @@ from reports.inputs.frame import WITH_MT
 from reports.output.tables import listed
 from reports.productivity.findings import MEASURE_COLUMNS, Measure, Reversal, ReversalFacet
 from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
-from reports.stats.adjustment import TAIL, Comparison
+from reports.stats.adjustment import TAIL, Comparison, narrowed
 
 MOST_GROUPS = 24
 """Of each kind, the largest are searched."""
@@ -30,7 +30,7 @@ class _Test(NamedTuple):
 
 def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
     """The risk of any false one is split among the kinds of group, the measures, the groups and the rivals."""
-    frame = frame.filter(WITH_MT)
+    frame = _with_mt(frame)
     rivals = sorted(set(frame["arm"].unique()) - {leader})
     facets = [by for by in _FACETS if frame[by].n_unique() > 1]
     measures = [measure for measure, column in MEASURE_COLUMNS.items() if frame[column].count()]
@@ -50,19 +50,23 @@ def reversals_of_part(
     frame: pl.DataFrame, leader: str, settings: RaceSettings, filters: Mapping[str, str]
 ) -> list[Reversal]:
     """The rivals that are shown better in all of a frame, which is a part of the work that chose the leader."""
-    frame = frame.filter(WITH_MT)
+    frame = _with_mt(frame)
     rivals = sorted(set(frame["arm"].unique()) - {leader})
     if not rivals or not (name := _name_of_part(frame, filters)):
         return []
     found = {}
     margins: dict[Measure, float] = {"distance": settings.margin, "time": settings.time_margin}
+    compared = {measure: _compared(frame, measure) for measure in margins}
     for measure, margin in margins.items():
-        comparison = _compared(frame, measure)
         for rival in rivals:
-            lead = _shown_lead(comparison, leader, rival, settings.risk / 2 / len(margins) / len(rivals))
-            if lead and lead.estimate > margin and not _slower(frame, rival, leader):
+            lead = _shown_lead(compared[measure], leader, rival, settings.risk / 2 / len(margins) / len(rivals))
+            if lead and lead.estimate > margin and not _slower(compared["time"], rival, leader):
                 found[rival] = Reversal(*name, rival, measure, lead)
     return list(found.values())
+
+
+def _with_mt(frame: pl.DataFrame) -> pl.DataFrame:
+    return narrowed(frame, *_FACETS, *MEASURE_COLUMNS.values()).filter(WITH_MT).collect()
 
 
 def _name_of_part(frame: pl.DataFrame, filters: Mapping[str, str]) -> tuple[ReversalFacet, str] | None:
@@ -100,7 +104,8 @@ def _lead(frame: pl.DataFrame, inside: pl.Expr, within: Comparison, rival: str, 
     rest = _compared(frame.filter(~inside.fill_null(False)), test.measure).interval(test.leader, rival)
     if not rest or lead.estimate - rest.estimate <= math.hypot(lead.estimate - lead.low, rest.high - rest.estimate):
         return None
-    return None if test.measure == "distance" and _slower(frame.filter(inside), rival, test.leader) else lead
+    slower = test.measure == "distance" and _slower(_compared(frame.filter(inside), "time"), rival, test.leader)
+    return None if slower else lead
 
 
 def _shown_lead(comparison: Comparison, leader: str, rival: str, tail: float) -> Interval | None:
@@ -110,9 +115,9 @@ def _shown_lead(comparison: Comparison, leader: str, rival: str, tail: float) ->
     return lead if lead and lead.low > 0 else None
 
 
-def _slower(frame: pl.DataFrame, rival: str, leader: str) -> bool:
+def _slower(time: Comparison, rival: str, leader: str) -> bool:
     """Fewer edits do not make an engine better where it is shown to take longer."""
-    return _shown_lead(_compared(frame, "time"), rival, leader, TAIL) is not None
+    return _shown_lead(time, rival, leader, TAIL) is not None
 
 
 def _best_span(months: dict[str, Comparison], rival: str, leader: str) -> list[str]:

@@ -36,21 +36,23 @@ Confounder = Literal["text", "translator", "text and translator", "period"]
 
 def with_texts(frame: pl.DataFrame) -> pl.DataFrame:
     """Numbers the translators, documents and segments. Rows with one `passage_id` are translations of one text."""
-    # A source that one person met twice in one arm is boilerplate or a placeholder: only its place identifies it.
-    repeats = pl.struct("source_id", "translator_id", "arm").is_duplicated()
-    telling = (pl.col("source") != "") & ~pl.col("repeats").any().over("source_id")
-    place = _first_row("document_id", "segment", "source_id", "source_words")
-    return with_sequences(
-        frame.with_columns(
-            source_id=_first_row("source"),
-            translator_id=_first_row("translator"),
-            document_id=_first_row("project", "client", "domain", "document"),
-        )
-        .with_columns(repeats=repeats)
-        .with_columns(
-            passage_id=pl.when(telling).then("source_id").when(pl.col("segment") != "").then(place).otherwise("row")
-        )
+    frame = frame.with_columns(
+        source_id=_first_row(frame, "source"),
+        translator_id=_first_row(frame, "translator"),
+        document_id=_first_row(frame, "project", "client", "domain", "document"),
     )
+    # A source that one person met twice in one arm is boilerplate or a placeholder: only its place identifies it.
+    met_again = frame.select("source_id", "translator_id", "arm").filter(_is_shared(frame["source_id"]))
+    boilerplate = met_again["source_id"].filter(met_again.is_duplicated())
+    telling = (frame["source"] != "") & ~frame["source_id"].is_in(boilerplate.unique().to_list())
+    place = _first_row(frame, "document_id", "segment", "source_id", "source_words") if not telling.all() else None
+    passage = pl.when(telling).then("source_id").when(pl.col("segment") != "").then(place).otherwise("row")
+    return with_sequences(frame.with_columns(passage_id=passage))
+
+
+def narrowed(frame: pl.DataFrame, *columns: str) -> pl.LazyFrame:
+    """Only what a `Comparison` reads and these columns, so that picking rows moves no text."""
+    return frame.lazy().select(_DESIGN, "arm", "excluded", *columns)
 
 
 class Comparison:
@@ -151,8 +153,8 @@ class _Model:
         """`everything` also has the rows whose value is missing."""
         # A segment that was translated more than once is its own control. The others share their document's,
         # and documents of one segment are taken as one.
-        segment, document = pl.col("passage_id").cast(pl.Int64), pl.col("document_id").cast(pl.Int64)
-        text = pl.when(segment.is_duplicated()).then(segment).when(document.is_duplicated()).then(-2 - document)
+        segment, document = rows["passage_id"].cast(pl.Int64), rows["document_id"].cast(pl.Int64)
+        text = pl.when(_is_shared(segment)).then(segment).when(_is_shared(document)).then(-2 - document)
         self._rows = rows = rows.with_columns(text_id=text.otherwise(-1))
         self._arms = {arm: code for code, arm in enumerate(rows["arm"].unique().sort())}
         self._arm = rows["arm"].replace_strict(self._arms, return_dtype=pl.Int64).to_numpy()
@@ -273,7 +275,9 @@ def _difference_interval(*values: float, limit: float) -> Interval | None:
 def _measured(rows: pl.DataFrame, ratio: bool) -> pl.DataFrame:
     """The rows with a value. In a ratio, an arm with only zeros was not timed."""
     rows = rows.filter(pl.col("value").is_not_null())
-    return rows.filter(pl.col("value").sum().over("arm") > 0) if ratio else rows
+    if not ratio or (rows["value"] > 0).all():
+        return rows
+    return rows.filter(pl.col("value").sum().over("arm") > 0)
 
 
 def _overlap(rows: pl.DataFrame, first: pl.Expr, chance: pl.Series, other_chance: pl.Series) -> pl.DataFrame:
@@ -285,8 +289,16 @@ def _overlap(rows: pl.DataFrame, first: pl.Expr, chance: pl.Series, other_chance
     return rows.with_columns(weight=weight).filter((chance > 0) & (other_chance > 0))
 
 
-def _first_row(*columns: str) -> pl.Expr:
-    return pl.col("row").first().over(columns)
+def _first_row(frame: pl.DataFrame, *columns: str) -> pl.Expr:
+    """Most columns are the same throughout, and it is quicker to see that than to group by them."""
+    varying = [name for name in columns if frame[name].ne_missing(frame[name].first()).any()]
+    return pl.col("row").first().over(varying) if varying else pl.col("row").first()
+
+
+def _is_shared(ids: pl.Series) -> pl.Series:
+    """As `is_duplicated`, and several times as fast for numbers of rows."""
+    numbers = ids.cast(pl.Int64).to_numpy()
+    return pl.Series((np.bincount(numbers) > 1)[numbers])
 
 
 def _codes(ids: pl.Series) -> Codes:

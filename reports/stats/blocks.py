@@ -43,14 +43,21 @@ class Schedule:
     def __init__(self, rows: pl.DataFrame, arm: Codes, condition: Codes, translator: Codes) -> None:
         """`condition` is what the translator was given. It is the arm, unless the arms split that into groups."""
         self._arm, self._condition, self._translator = arm, condition, translator
-        self._orders = [rows[name].arg_sort().to_numpy() for name in ("by_table", "by_name")]
+        self._orders = [rows[name].arg_sort().cast(pl.Int64).to_numpy() for name in ("by_table", "by_name")]
         dates = rows["date"]
         dated = not dates.has_nulls() and dates.n_unique() > 1
         self._day: Codes | None = dates.rank("min").cast(pl.Int64).to_numpy() - 1 if dated else None
         self._spells: dict[int, Codes | None] = {}
+        self._sizes, self._progresses = np.bincount(translator), dict[int, Codes]()
+        self._designs: dict[tuple[int, int], Design] = {}
         self._sequenced = bool(rows["sequenced"].all())
 
     def design(self, one: int, other: int) -> Design:
+        if (one, other) not in self._designs:
+            self._designs[one, other] = self._design(one, other)
+        return self._designs[one, other]
+
+    def _design(self, one: int, other: int) -> Design:
         compared = (self._arm == one) | (self._arm == other)
         order = next((order for order in self._orders if self._bunched(order[compared[order]], one)), None)
         if order is None:
@@ -64,7 +71,7 @@ class Schedule:
         # A segment or two of the other arm, such as those for which MT failed, do not end a block.
         last_settled = np.maximum.accumulate(np.where(stray, 0, np.arange(len(own))))
         blocks[own] = _runs(self._translator[own], self._arm[own][last_settled])
-        conditions = np.unique(self._condition[own]).tolist()
+        conditions = np.flatnonzero(np.bincount(self._condition[own])).tolist()
         if self._condition.max() == 1:  # the spells of one are those of the other
             conditions = conditions[:1]
         spells = [np.where(compared, each, blocks) for each in map(self._spells_of, conditions) if each is not None]
@@ -114,9 +121,17 @@ class Schedule:
 
     def _progress(self, parts: int) -> Codes:
         """How far each row is into its translator's work, in so many parts."""
-        sizes, place = np.bincount(self._translator), np.argsort(self._order)
-        progress: Codes = (place - (sizes.cumsum() - sizes)[self._translator]) * parts // sizes[self._translator]
-        return progress
+        if parts not in self._progresses:
+            done = self._place - (self._sizes.cumsum() - self._sizes)[self._translator]
+            self._progresses[parts] = done * parts // self._sizes[self._translator]
+        return self._progresses[parts]
+
+    @cached_property
+    def _place(self) -> Codes:
+        """Where each row stands in `_order`."""
+        place = np.empty_like(self._order)
+        place[self._order] = np.arange(len(place))
+        return place
 
     def _turns(self, given: NDArray[np.bool_]) -> Codes | None:
         """How often each row's translator had changed to or from a condition, if nearly all changed as often.
@@ -125,10 +140,11 @@ class Schedule:
         """
         translator = self._translator[self._order]
         runs = _runs(translator, given[self._order])
-        starts, ends = (np.searchsorted(translator, translator, side) for side in ("left", "right"))
-        if np.bincount(runs[ends - 1] - runs[starts]).max() < _NEARLY_ALL * len(runs):
+        ends = self._sizes.cumsum()
+        firsts = runs[ends - self._sizes]
+        if np.bincount(runs[ends - 1] - firsts, self._sizes).max() < _NEARLY_ALL * len(runs):
             return None
-        turns: Codes = (runs - runs[starts])[np.argsort(self._order)]
+        turns: Codes = runs[self._place] - firsts[self._translator]
         return turns
 
     def _runs(self, order: Codes) -> Codes:

@@ -1,5 +1,7 @@
 """Options and output that several commands share."""
 
+import atexit
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,6 +37,13 @@ def format_option(*formats: str) -> Callable[[_Command], _Command]:
     return click.option(
         "--format", "output_format", type=choice, default=formats[0], show_default=True, help="How to print the result."
     )
+
+
+def rest_the_collector() -> None:
+    """For the rest of the command, and at exit. Rows hold no cycles, but it would walk them again and again."""
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
+    atexit.register(gc.freeze)
 
 
 def print_json(result: object) -> None:

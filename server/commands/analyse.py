@@ -1,4 +1,3 @@
-import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +7,7 @@ import click
 
 from postedit.errors import InputError
 from reports.productivity import MAX_YEARLY_WORDS, YEARLY_WORDS
-from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option
+from server.commands._options import INPUT_FILE, OUTPUT_FILE, format_option, rest_the_collector
 
 if TYPE_CHECKING:
     import polars as pl
@@ -87,9 +86,7 @@ def command(
     seconds, or mt and target, or all three. Give translator, document, segment, source_lang, target_lang, order, date,
     client and domain too if you have them.
     """
-    # Millions of rows hold no cycles, but the collector would walk them again and again.
-    gc.disable()
-    click.get_current_context().call_on_close(gc.enable)
+    rest_the_collector()
     from postedit.files import write_whole
     from reports.appendices import add_appendices
     from reports.inputs.dates import date_range

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from server.commands._options import INPUT_FILE, format_option, print_json
+from server.commands._options import INPUT_FILE, format_option, print_json, rest_the_collector
 
 if TYPE_CHECKING:
     from postedit.scores.table import ScoredTable
@@ -27,6 +27,7 @@ def command(table: Path, language: str | None, tokenize: str | None, processes: 
 
     TABLE needs the columns mt and target. Text gives the totals of each engine, csv every row, and json both.
     """
+    rest_the_collector()
     from postedit.files import UserFile
     from postedit.scores.table import score_table
 

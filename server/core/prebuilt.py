@@ -92,7 +92,7 @@ class Prebuilt(Generic[_Value]):
             self._start(store, now, stamp)
 
     def _start(self, store: Store, claimed_at: int, stamp: str) -> None:
-        threading.Thread(target=self._keep, args=(store, claimed_at, stamp), name="kept", daemon=True).start()
+        threading.Thread(target=self._keep, args=(store, claimed_at, stamp), name="prebuilt", daemon=True).start()
 
     def _keep(self, store: Store, claimed_at: int, stamp: str) -> None:
         """The stamp is from before the build, so a change in between makes the value seem older, and never newer."""

@@ -223,7 +223,7 @@ def change_engine(
 def engines(scope: Scope) -> list[EngineUse]:
     """What each engine was sent, what it cost, how quick it was and what failed."""
     with scope.reading() as (db, project):
-        return use_of_engines(scope.services, db, project)
+        return use_of_engines(db, project)
 
 
 @action()

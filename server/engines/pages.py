@@ -14,6 +14,7 @@ from postedit.errors import InputError
 from server.core import forms, web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields
+from server.core.prebuilt import Prebuilt, is_large
 from server.engines import setup as form
 from server.engines.roster import current_engines, engine_named, find_engine
 from server.engines.usage import notices, use_of_engines
@@ -35,12 +36,16 @@ def engine_kinds() -> list[tuple[str, list[tuple[Kind, bool]]]]:
 
 @web.project_page(blueprint, "/engines")
 def use(db: Session, project: Project) -> ResponseReturnValue:
+    # An engine's answers bring no new revision, so kept counts always have their date.
+    large = is_large(db, project.trial, sums_only=True)
+    shown = Prebuilt(project.id, use_of_engines).shown(web.services().store, db, large=large)
     return render_template(
         "engines.html",
         engines=[(engine, _readable(engine.spec)) for engine in current_engines(db, project.trial)],
         labels={kind.name: kind.label for kind in catalogue()},
         out=[arm.engine for arm in standing_of(db, project.trial).arms if arm.pruned],
-        uses=use_of_engines(web.services(), db, project),
+        shown=shown,
+        uses=shown.value,
         notices=notices(web.services(), db, project),
     )
 

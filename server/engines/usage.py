@@ -53,7 +53,7 @@ def trial_sources(db: Session, project: Project) -> list[str]:
     return list(dict.fromkeys(db.exec(query.order_by(col(Segment.id)))))
 
 
-def use_of_engines(services: Services, db: Session, project: Project) -> list[EngineUse]:
+def use_of_engines(db: Session, project: Project) -> list[EngineUse]:
     opened = select(Draw.engine, func.count()).join(Segment, col(Segment.shown_draw) == Draw.id)
     in_trial = col(Segment.project_id).in_(select(Project.id).where(Project.trial_id == project.trial_id))
     shown = dict(db.exec(opened.where(in_trial).group_by(col(Draw.engine))).all())

@@ -57,7 +57,7 @@ def text_of(browser, path, without_notices=False):
 
 def test_kept_pages_say_the_same_and_give_their_date_once_work_has_come_in(server, job, builds, monkeypatch):
     browser, ana = job
-    tabs = "report", "report/segments", "pay", "metrics", "process", "outlook", "returns"
+    tabs = "report", "report/segments", "pay", "metrics", "process", "outlook", "returns", "engines"
     paths = [*(f"/projects/1/{tab}" for tab in tabs), "/me/", "/me/segments", "/vendor/"]
     live = {path: text_of(browser, path) for path in paths}
     make_large(monkeypatch)
@@ -75,8 +75,11 @@ def test_kept_pages_say_the_same_and_give_their_date_once_work_has_come_in(serve
 
 
 def test_a_vendor_gets_no_kept_text_once_it_is_no_longer_shared(server, job, builds, monkeypatch):
-    browser, _ = job
+    browser, ana = job
+    for segment in ana.segments()[12:]:
+        ana.post_edit(segment["id"], lambda mt: f"{mt} Satz")
     server.do("configure", 1, share_text=True)
+    assert "Satz" in text_of(browser, "/vendor/")
     make_large(monkeypatch)
     browser.get("/vendor/")
     builds.run()
