@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,7 +21,7 @@ from reports.pay.rates import Money, Rates
 from reports.productivity import YEARLY_WORDS
 from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
 from reports.productivity.coverage import coverage
-from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Reversal, Saving, Totals
+from reports.productivity.findings import Arm, Conclusion, Discount, Group, Pair, Reversal, Saving, Totals
 from reports.productivity.proposals import term_hits_of, untouched_share
 from reports.productivity.reversals import reversals, reversals_in_words, reversals_of_part
 from reports.productivity.savings import discount, discount_in_words, discounted, hours_without, saving, saving_in_words
@@ -100,6 +101,10 @@ class _PairStudy:
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
     def pair(self, rates: Rates, setups: Sequence[Setup]) -> Pair:
+        with ThreadPoolExecutor(1) as beside:  # they take as long as all the rest, and need none of it
+            return self._pair(rates, setups, beside.submit(breakdowns, self.frame, self.tail))
+
+    def _pair(self, rates: Rates, setups: Sequence[Setup], by_facet: Future[dict[str, list[Group]]]) -> Pair:
         [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)
         if self.race and len(self.race.arms) == 1:
             mt_gain = self.race.speed_gain  # the same quantity, which must not stand in a report with two values
@@ -137,9 +142,9 @@ class _PairStudy:
             provisional=provisional,
             reversals=reversed_in,
             notes=self._notes(arms),
-            breakdowns=breakdowns(self.frame, self.tail),
             timeline=timeline(self.frame),
             discard_runs=discard_runs(self.frame),
+            breakdowns=by_facet.result(),
             settings=self.settings,
             decisions=self.standing.decisions if self.standing else [],
             history=self.standing.history if self.standing else [],
