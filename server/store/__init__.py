@@ -2,8 +2,10 @@
 
 import sqlite3
 import time
+from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -119,6 +121,17 @@ def lock_project(db: Session, project_id: int) -> Project:
         project = project_with_id(db, project_id)
         if project.trial_id == locked:  # or else it joined another trial while we waited
             return project
+
+
+def plain_rows(db: Session, query: sa.Executable, parameters: Mapping[str, Any]) -> list[Any]:
+    """As named tuples, whose fields are read five times as fast as those of SQLAlchemy's rows."""
+    result = db.connection().execute(query, parameters)
+    return list(map(_tuple_type(*result.keys())._make, result.all()))
+
+
+@cache
+def _tuple_type(*fields: str) -> Any:
+    return namedtuple("Row", fields)
 
 
 def insert_new(db: Session, table: type[SQLModel], rows: Sequence[Mapping[str, Any]]) -> None:
