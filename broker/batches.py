@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from broker.engines.base import Engine, Limits, Unusable
@@ -120,7 +121,12 @@ def checked(engine: type[Engine], sent: Outgoing, answers: Iterator[str | Unusab
 
 def estimated_cost(spec: EngineSpec, sources: Iterable[str | Passage]) -> Decimal:
     """What a spending cap should set aside: exact for prices by the character, generous for tokens."""
-    return sum((cost_of(spec, Outgoing.of(spec.adapter, spec.passage(source))) for source in sources), Decimal(0))
+    return sum((_estimate(spec, source) for source in sources), Decimal(0))
+
+
+@lru_cache(maxsize=1024)  # a server weighs each segment against its cap more than once
+def _estimate(spec: EngineSpec, source: str | Passage) -> Decimal:
+    return cost_of(spec, Outgoing.of(spec.adapter, spec.passage(source)))
 
 
 def cost_of(spec: EngineSpec, sent: Outgoing) -> Decimal:

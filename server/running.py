@@ -23,6 +23,8 @@ from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
+HEAD_START_SECONDS = 0.01
+"""Longer than nearly all of an editor's calls."""
 THREADS = 8
 """At work on requests. One that waits for an engine or for long work is not counted."""
 
@@ -42,7 +44,10 @@ def running_server(settings: Settings, log_requests: bool = False) -> Iterator[S
         scheme = urlsplit(services.settings.base_url).scheme  # behind a TLS proxy, redirects must stay on https
         limits = {"connection_limit": MAX_CONNECTIONS, "max_request_body_size": MAX_FILE_BYTES}
         app = create_app(services)  # before any thread starts: in Python 3.11, compiling routes is not thread-safe
-        with scheduled_tasks(services), listening(app, listener, threads=THREADS, url_scheme=scheme, **limits):
+        with (
+            scheduled_tasks(services),
+            listening(app, listener, HEAD_START_SECONDS, threads=THREADS, url_scheme=scheme, **limits),
+        ):
             yield services
 
 

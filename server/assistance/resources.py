@@ -19,10 +19,14 @@ from server.engines.outputs import engines_for
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import pooled_pairs
-from server.store import project_with_id
-from server.store.tables import Draw, Person, Project, Segment
+from server.store.tables import Assets, Draw, Person, Project, Segment
 
 _COMPLETIONS = 3
+_PROJECT = (
+    sa.select(*map(col, (Project.id, Project.created_at, Project.conditions, Project.assets_id, Assets.revision)))
+    .outerjoin(Assets)
+    .where(col(Project.id) == sa.bindparam("project"))
+)
 
 
 @lru_cache(maxsize=256)
@@ -51,17 +55,17 @@ class ServerResources:
     def news(self, cursor: int) -> News:
         """The job's own work, and that of its client's other jobs since it began. The cursor is a `changed_at`."""
         with self.services.store.read() as db:
-            project = project_with_id(db, self.person.project_id)
+            project = db.connection().execute(_PROJECT, {"project": self.person.project_id}).one()
             teaches = any(map(uses_outputs, cast(list[Condition], project.conditions)))
-            names = {"cursor": cursor, "began": project.created_at}
-            rows = db.connection().execute(_news_query(Pool.of(project), at_start=not cursor), names).all()
+            pool, names = Pool(project.assets_id, project.id), {"cursor": cursor, "began": project.created_at}
+            rows = db.connection().execute(_news_query(pool, at_start=not cursor), names).all()
         examples = [
             Example(id_, source, target, taught_by(text, outputs) if teaches and text is not None else "")
             if confirmed
             else Example(id_, source, "")
             for id_, source, target, confirmed, _, text, outputs in rows
         ]
-        stamp = f"{project.created_at}-{project.assets_id}-{project.assets and project.assets.revision}"
+        stamp = f"{project.created_at}-{project.assets_id}-{project.revision}"
         return News(stamp, max(cursor, project.created_at - 1, *(row.changed_at or 0 for row in rows[-1:])), examples)
 
     def reference(self) -> Reference:

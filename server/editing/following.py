@@ -18,7 +18,7 @@ from postedit.observations import Exclusion
 from server.editing.proposals import PROPOSAL_COLUMNS, proposal_of
 from server.files.intake import constraints_of
 from server.segments import versioning
-from server.store import chunks, project_with_id
+from server.store import chunks, plain_rows, project_with_id
 from server.store.tables import Draw, Linguist, Person, Segment, Share, StoredEvent
 
 _MARK = re.compile(r"(\d{1,10}):([\w.-]{1,64}):(\d{1,10}):(\d{1,15})")
@@ -40,7 +40,14 @@ _IS_OWN = col(Segment.translator_id) == sa.bindparam("person")
 _LAST_CHANGED = (
     sa.select(col(Segment.id), col(Segment.revision)).where(_IN_PROJECT).order_by(col(Segment.revision).desc()).limit(1)
 )
-_CHANGED = sa.select(Segment).where(
+_STATE = sa.select(
+    *map(col, (Segment.id, Segment.file_id, Segment.position, Segment.source, Segment.target, Segment.version)),
+    *map(col, (Segment.confirmed, Segment.translator_id, Segment.locked, Segment.ineligible, Segment.match)),
+    *map(col, (Segment.shown_draw, Segment.conflicted, Segment.note, Segment.digest)),
+    *map(col, (Segment.tags, Segment.constraints, Segment.dismissed)),
+)
+_IN_FILE = _STATE.where(col(Segment.file_id) == sa.bindparam("file")).order_by(col(Segment.position))
+_CHANGED = _STATE.where(
     _IN_PROJECT,
     col(Segment.revision) > sa.bindparam("revision"),
     (col(Segment.file_id) + 0).in_(sa.bindparam("files", expanding=True)),  # + 0: look up by revision, not by file
@@ -85,7 +92,7 @@ def changes_for(db: Session, person: Person, since: protocol.Since) -> tuple[pro
     if gone_back or revision != old.revision:
         mark = mark_of(db, [last_segment], mark)
     if not reread and revision != old.revision:
-        changed = run(_CHANGED, names | {"revision": old.revision, "files": [id_ for id_, _ in shares]}).all()
+        changed = plain_rows(db, _CHANGED, names | {"revision": old.revision, "files": [id_ for id_, _ in shares]})
         files = {id_ for id_ in {row.file_id for row in changed} if has_work_in(db, person, id_)}
         segments = states_of(db, person, [row for row in changed if row.file_id in files])
     cursor = " ".join(map(str, _Cursor(revision, settings, assignment, mark)))
@@ -111,6 +118,10 @@ def is_forgotten(db: Session, mark: str) -> bool:
 
 def has_work_in(db: Session, person: Person, file_id: int) -> bool:
     return db.connection().execute(_ONE_OWN, {"person": person.id, "file": file_id}).first() is not None
+
+
+def states_in(db: Session, person: Person, file_id: int) -> list[protocol.SegmentState]:
+    return states_of(db, person, plain_rows(db, _IN_FILE, {"file": file_id}))
 
 
 def states_of(db: Session, person: Person, segments: Sequence[Any]) -> list[protocol.SegmentState]:

@@ -20,7 +20,7 @@ from server.core.services import Services
 from server.engines import calls, health
 from server.engines.outputs import Answers, answers_to
 from server.race.state import race_to_read
-from server.store import lock_project, project_with_id
+from server.store import lock_project, plain_rows, project_with_id
 from server.store.columns import now_ms
 from server.store.tables import Draw, File, Person, Project, Segment
 
@@ -133,11 +133,12 @@ def _waited_out(services: Services, person: Person, survey: _Survey, open_segmen
     if open_segment not in survey.answers:
         return False
     name = person.project_id, survey.answers[open_segment].digest
-    with services.signals.expecting(name) as answered, standing_aside():
+    with services.signals.expecting(name) as answered:
         while seconds := _look(services, person, [open_segment]).seconds_to_wait(open_segment):
             patience = give_up_at - time.monotonic()
-            if not answered.wait(min(seconds, patience)) and seconds > patience:
-                return False
+            with standing_aside():
+                if not answered.wait(min(seconds, patience)) and seconds > patience:
+                    return False
             answered.clear()
     return True
 
@@ -155,9 +156,9 @@ def _look(services: Services, person: Person, ids: Sequence[int]) -> _Survey:
 
 
 def _survey(services: Services, db: Session, project: Project, person: Person, ids: Sequence[int]) -> _Survey:
-    survey, run, epoch, person_id = _Survey(project), db.connection().execute, project.draw_epoch, person.id
-    segments = {segment.id: cast(Segment, segment) for segment in run(_SEGMENTS, {"segments": ids}).all()}
-    draws = {draw.id: draw for draw in run(_DRAWS, {"segments": ids}).all()}
+    survey, epoch, person_id = _Survey(project), project.draw_epoch, person.id
+    segments = {segment.id: segment for segment in plain_rows(db, _SEGMENTS, {"segments": ids})}
+    draws = {draw.id: draw for draw in plain_rows(db, _DRAWS, {"segments": ids})}
     current = {draw.segment_id: draw for draw in draws.values() if (draw.epoch, draw.person_id) == (epoch, person_id)}
     for id_ in ids:
         segment = segments.get(id_)

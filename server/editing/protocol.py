@@ -26,6 +26,18 @@ from server.segments import asides, versioning
 from server.store import lock_project, project_with_id
 from server.store.tables import File, Person, Segment, Share
 
+_COUNTS = (
+    sa.select(col(Segment.file_id), sa.func.count(), sa.func.sum(Segment.words))
+    .add_columns(sa.func.count().filter(col(Segment.confirmed)))
+    .where(col(Segment.translator_id) == sa.bindparam("person"), ~col(Segment.locked))
+    .group_by(col(Segment.file_id))
+)
+_SHARED_FILES = (
+    sa.select(col(File.id), col(File.name), col(Share.finished))
+    .join(Share)
+    .where(col(Share.person_id) == sa.bindparam("person"))
+)
+
 
 @dataclass(eq=False)
 class ServerTranslatorApi:
@@ -69,10 +81,7 @@ class ServerTranslatorApi:
     def file(self, file_id: int) -> protocol.FileContent:
         with self.services.store.read() as db:
             file, share = self._share(db, file_id)
-            rows = db.connection().execute(
-                sa.select(Segment).where(col(Segment.file_id) == file_id).order_by(col(Segment.position))
-            )
-            states = following.states_of(db, self.person, rows.all())
+            states = following.states_in(db, self.person, file_id)
         return protocol.FileContent(file.id, file.name, share.finished or self.person.finished, states)
 
     def changes(self, since: protocol.Since) -> protocol.Changes:
@@ -151,12 +160,9 @@ class ServerTranslatorApi:
 
 
 def file_summaries(db: Session, person: Person) -> list[protocol.FileSummary]:
-    confirmed = sa.func.count().filter(col(Segment.confirmed))
-    own = col(Segment.translator_id) == person.id, ~col(Segment.locked)
-    counts = sa.select(col(Segment.file_id), sa.func.count(), sa.func.sum(Segment.words), confirmed).where(*own)
-    shares = select(File.id, File.name, Share.finished).join(Share).where(Share.person_id == person.id)
-    files = {file_id: (name, finished or person.finished) for file_id, name, finished in db.exec(shares)}
+    run, names = db.connection().execute, {"person": person.id}
+    files = {file_id: (name, finished or person.finished) for file_id, name, finished in run(_SHARED_FILES, names)}
     return [
         protocol.FileSummary(file_id, files[file_id][0], segments, round(words), done, files[file_id][1])
-        for file_id, segments, words, done in sorted(db.connection().execute(counts.group_by(col(Segment.file_id))))
+        for file_id, segments, words, done in sorted(run(_COUNTS, names))
     ]

@@ -19,7 +19,7 @@ from server.core.services import Services
 from server.engines.contexts import Contexts
 from server.engines.tables import Engine, Output
 from server.engines.waiting import Awaited
-from server.store import insert_new
+from server.store import insert_new, plain_rows
 from server.store.columns import now_ms
 from server.store.tables import Project, Segment, Trial
 
@@ -168,7 +168,7 @@ def answers_to(
     """
     engines = engines_of(db, project.trial)
     names = {"engines": [it.id for it in engines], "project": project.id, "digests": [it.digest for it in segments]}
-    stored = {(row.engine_id, row.digest, row.context): row for row in db.connection().execute(_OUTPUTS, names).all()}
+    stored = {(row.engine_id, row.digest, row.context): row for row in plain_rows(db, _OUTPUTS, names)}
     contexts, now = contexts_of(db, project, engines).fixed(db, segments), now_ms()
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     failures: list[tuple[Answers, Engine, Any]] = []

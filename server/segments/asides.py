@@ -3,12 +3,28 @@
 from collections.abc import Iterable
 from typing import cast
 
+from sqlalchemy import Integer, bindparam
 from sqlmodel import Session, col, select, update
 
 from postedit.events import Aside, Event, Query, Suggest, Withdraw
 from postedit.protocol import QueryState, TermDecision, TermState
 from server.segments.tables import StoredQuery, SuggestedTerm
-from server.store.tables import IN_JOB, Person, Project, Segment
+from server.store.tables import Person, Project, Segment
+
+_PROJECT, _PERSON = bindparam("project", type_=Integer), bindparam("person", type_=Integer)
+_QUERIES = (
+    select(StoredQuery, Segment.file_id, Segment.position)
+    .join(Segment)
+    .where(col(StoredQuery.project_id) == _PROJECT)
+    .where((col(StoredQuery.person_id) == _PERSON) | (col(Segment.translator_id) == _PERSON))
+    .order_by(col(StoredQuery.id))
+)
+_TERMS = (
+    select(SuggestedTerm)
+    .where(col(SuggestedTerm.project_id) == _PROJECT)
+    .where((col(SuggestedTerm.person_id) == _PERSON) | (col(SuggestedTerm.state) == "open"))
+    .order_by(col(SuggestedTerm.id))
+)
 
 
 def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own: Iterable[Event]) -> None:
@@ -30,9 +46,6 @@ def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own:
 
 def queries_for(db: Session, person: Person) -> list[QueryState]:
     """Their own, and those about segments that have been handed over to them."""
-    theirs = (col(StoredQuery.person_id) == person.id) | (col(Segment.translator_id) == person.id)
-    found = select(StoredQuery, Segment.file_id, Segment.position).join(Segment)
-    found = found.where(StoredQuery.project_id == person.project_id, theirs, IN_JOB).order_by(col(StoredQuery.id))
     return [
         QueryState(
             id=query.event,
@@ -44,14 +57,12 @@ def queries_for(db: Session, person: Person) -> list[QueryState]:
             settled=query.settled,
             own=query.person_id == person.id,
         )
-        for query, file_id, position in db.exec(found)
+        for query, file_id, position in db.exec(_QUERIES, params={"project": person.project_id, "person": person.id})
     ]
 
 
 def terms_for(db: Session, person: Person) -> list[TermState]:
     """Their own, and their colleagues' that are still open."""
-    theirs = (col(SuggestedTerm.person_id) == person.id) | (col(SuggestedTerm.state) == "open")
-    found = select(SuggestedTerm).where(SuggestedTerm.project_id == person.project_id, theirs)
     return [
         TermState(
             id=term.event,
@@ -62,5 +73,5 @@ def terms_for(db: Session, person: Person) -> list[TermState]:
             state=cast(TermDecision, term.state),
             own=term.person_id == person.id,
         )
-        for term in db.exec(found.order_by(col(SuggestedTerm.id)))
+        for term in db.exec(_TERMS, params={"project": person.project_id, "person": person.id})
     ]

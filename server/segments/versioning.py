@@ -28,7 +28,7 @@ from server.race import ledger
 from server.segments.asides import keep_aside
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
-from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project
+from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project, plain_rows
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
 
@@ -44,9 +44,31 @@ _BEYOND_A_BRIEF_LOG = (
     .offset(10_000)
     .limit(1)
 )
+_REVISING = Revise | Undo
+_CITING = Open | Offer | Return
 _DECODER = msgspec.json.Decoder(AnyEvent)
 _ENCODER = msgspec.json.Encoder()
 _Row = sa.Row[Any]
+
+_IDS = sa.bindparam("ids", expanding=True)
+_EVENTS = sa.select(
+    *map(col, (StoredEvent.segment_id, StoredEvent.person_id, StoredEvent.late, StoredEvent.body)),
+    col(StoredEvent.received_at),
+).where(col(StoredEvent.segment_id).in_(_IDS))
+_FINISHED = (
+    sa.select(col(Share.file_id), col(Share.finished) | col(Person.finished))
+    .join(Person)
+    .where(col(Person.id) == sa.bindparam("person"))
+)
+_SEGMENTS = sa.select(Segment).where(
+    col(Segment.project_id) + 0 == sa.bindparam("project"),  # + 0: look up by id, not by project
+    col(Segment.id).in_(_IDS),
+)
+_DRAWS = sa.select(
+    *map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.created_at)),
+    col(Draw.record).is_not(None).label("in_race"),
+).where(col(Draw.segment_id).in_(_IDS))
+_REWRITE = sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment"))
 
 
 @dataclass
@@ -60,6 +82,7 @@ class Log:
     arrivals: dict[str, int] = field(default_factory=dict)
     _has_undo: bool = False
     _standing: dict[str, Event] | None = None
+    _by_person: dict[int, list[Event]] | None = None
 
     @property
     def events(self) -> dict[str, Event]:
@@ -71,15 +94,16 @@ class Log:
     def add(self, event: Event, person_id: int, late: bool, received_at: int) -> None:
         event_id = event.id
         self.stored[event_id], self.authors[event_id], self.arrivals[event_id] = event, person_id, received_at
-        self._has_undo, self._standing = self._has_undo or isinstance(event, Undo), None
+        self._has_undo, self._standing, self._by_person = self._has_undo or isinstance(event, Undo), None, None
         if late:
             self.late.add(event_id)
 
-    def by_person(self) -> dict[int, list[Event]]:
-        events = defaultdict(list)
-        for event_id, event in self.events.items():
-            events[self.authors[event_id]].append(event)
-        return events
+    def by_person(self) -> Mapping[int, Sequence[Event]]:
+        if self._by_person is None:
+            self._by_person = defaultdict(list)
+            for event_id, event in self.events.items():
+                self._by_person[self.authors[event_id]].append(event)
+        return self._by_person
 
     def history(self) -> History:
         return history(self.events.values(), self.late)
@@ -87,11 +111,8 @@ class Log:
 
 def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     logs = defaultdict[int, Log](Log)
-    columns = col(StoredEvent.segment_id), col(StoredEvent.person_id), col(StoredEvent.late), col(StoredEvent.body)
     for chunk in chunks(segment_ids):
-        for segment_id, person_id, late, body, received_at in db.connection().execute(
-            sa.select(*columns, col(StoredEvent.received_at)).where(col(StoredEvent.segment_id).in_(chunk))
-        ):
+        for segment_id, person_id, late, body, received_at in db.connection().execute(_EVENTS, {"ids": chunk}):
             logs[segment_id].add(_DECODER.decode(body), person_id, late, received_at)
     return logs
 
@@ -117,12 +138,11 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     project = lock_project(db, person.project_id)
     segments = _segments(db, project, {event.segment for event in events.values()})
     logs, draws = logs_of(db, segments), _draws(db, segments)
-    shares = sa.select(col(Share.file_id), col(Share.finished) | col(Person.finished)).join(Person)
-    finished = dict(db.connection().execute(shares.where(col(Person.id) == person.id)).all())
+    finished = dict(db.connection().execute(_FINISHED, {"person": person.id}).all())
     person_id, level, received_at = person.id, level_of(db, person), now_ms()
     rows, rejected = [], []
     for index, event in events.items():
-        segment, revising = segments.get(event.segment), isinstance(event, Revise | Undo)
+        segment, revising = segments.get(event.segment), isinstance(event, _REVISING)
         if (
             segment is None
             or not (revising or segment.file_id in finished)
@@ -221,22 +241,16 @@ def _in_parts(db: Session, project: Project) -> Iterator[tuple[list[_Row], Mappi
 
 
 def _segments(db: Session, project: Project, ids: Iterable[int]) -> dict[int, _Row]:
-    query = sa.select(Segment).where(col(Segment.project_id) + 0 == project.id)  # + 0: look up by id, not by project
-    run = db.connection().execute
-    return {row.id: row for chunk in chunks(ids) for row in run(query.where(col(Segment.id).in_(chunk)))}
+    parts = (plain_rows(db, _SEGMENTS, {"project": project.id, "ids": chunk}) for chunk in chunks(ids))
+    return {row.id: row for rows in parts for row in rows}
 
 
 def _draws(db: Session, segment_ids: Iterable[int]) -> dict[str, _Row]:
-    in_race = col(Draw.record).is_not(None).label("in_race")
-    query = sa.select(
-        col(Draw.id), col(Draw.segment_id), col(Draw.engine), col(Draw.text), col(Draw.condition), in_race
-    ).add_columns(col(Draw.created_at))
-    run = db.connection().execute
-    return {row.id: row for chunk in chunks(segment_ids) for row in run(query.where(col(Draw.segment_id).in_(chunk)))}
+    return {row.id: row for chunk in chunks(segment_ids) for row in plain_rows(db, _DRAWS, {"ids": chunk})}
 
 
 def _cited_draw(event: Event) -> str | None:
-    return event.draw if isinstance(event, Open | Offer | Return) else None
+    return event.draw if isinstance(event, _CITING) else None
 
 
 def _derive(
@@ -282,7 +296,7 @@ def _derive(
         row["race_order"] = numbers[id_] = order
     project.trial.opened += len(entering)
     ledger.write(db, project.trial, outcomes, numbers)
-    db.connection().execute(sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment")), rows)
+    db.connection().execute(_REWRITE, rows)
     keep_earnings(db, earned, draws)
     return [row["segment"] for row in rows if row["conflicted"]]
 
