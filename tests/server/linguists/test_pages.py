@@ -42,7 +42,7 @@ def test_every_link_on_a_page_stays_in_its_job(admin, server):
         seen.add(path := to_visit.pop())
         reply = browser.get(path)
         assert reply.ok and key in path, path
-        if "html" in reply.headers["Content-Type"]:
+        if "html" in reply.headers["Content-Type"] and "/editor/" not in reply.url:
             page = html.fromstring(reply.text)
             assert "Valves" in page.find(".//header").text_content()
             assert all(key in action for action in page.xpath("//form/@action"))

@@ -15,8 +15,11 @@ def says(page, text):
 
 
 def press(page, button):
-    with page.expect_navigation():
-        page.get_by_role("button", name=button, exact=True).first.click()
+    """Waits for the reply. A refused upload replaces only the page's content, so that the files stay chosen."""
+    page.evaluate("document.querySelector('main').dataset.sent = ''")
+    page.get_by_role("button", name=button, exact=True).first.click()
+    page.locator("main:not([data-sent])").wait_for()
+    page.wait_for_load_state()
 
 
 def choose(page, file):
