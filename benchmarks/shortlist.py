@@ -20,7 +20,7 @@ from postedit.context import Ingredients
 from postedit.files import UserFile
 from postedit.observations import Observation
 from reports.inputs.tables import read_observations
-from reports.shortlist.asking import Answer, Asking
+from reports.shortlist.asking import Asking
 from reports.shortlist.findings import Shortlist
 from reports.shortlist.ranking import shortlist_of
 from reports.shortlist.sampling import read_references, sample_of
@@ -39,13 +39,9 @@ def study(name: str) -> tuple[Work, Mapping[str, str]]:
 def shortlisted(work: Work, references: Mapping[str, str]) -> Shortlist:
     pairs = list({row.source: references[row.source] for row in work if row.source in references}.items())
     sample = sample_of(pairs, work[0].source_lang, work[0].target_lang, 1000, Ingredients())
-    outputs = {(row.engine, row.source): row.mt for row in work}
     asking = Asking(sample, [EngineSpec.parse(f"{engine}=file") for engine in distances(work)])
-    asking.answers = {
-        asking.key(spec, sentence.passage): Answer(outputs.get((spec.name, sentence.passage.source)))
-        for spec in asking.specs
-        for sentence in sample.sentences
-    }
+    for spec in asking.specs:
+        asking.supply(spec, {row.source: row.mt for row in work if row.engine == spec.name})
     return shortlist_of(asking)
 
 

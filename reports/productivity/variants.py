@@ -92,7 +92,7 @@ def variants_table(pair: Pair, confidence: str) -> Table:
     ]  # fmt: skip
     note = (
         "Savings are adjusted for translator and text, and come from the segments on which both variants could be "
-        f"drawn. The intervals are {confidence}, however often you look: where one reaches 0, no saving is shown. "
+        f"drawn. Their intervals are {confidence}, however often you look. One that reaches 0 may be no saving. "
         "A variant that the race has pruned gets no more segments. Put it back to narrow its intervals."
     )
     return Table("What each ingredient buys", columns, rows, note)

@@ -12,6 +12,7 @@ from msgspec import Struct
 from broker.batches import estimated_cost
 from broker.fanout import FanOut, Reply
 from broker.spec import EngineSpec
+from postedit.checks.code import is_damaged
 from postedit.context import Passage
 from reports.shortlist.sampling import Sample
 
@@ -40,6 +41,9 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     @property
     def settled(self) -> bool:
         return self.text is not None or self.permanent
+
+
+_NO_ROW = Answer(failure="Its table of outputs has no row for that.", permanent=True)
 
 
 class EngineCost(Struct):
@@ -72,6 +76,12 @@ class Asking:
     def answers_of(self, spec: EngineSpec) -> list[Answer]:
         """For each sentence. One that has not been asked for is empty."""
         return [self.answers.get(key, Answer()) for key in self._keys[spec]]
+
+    def supply(self, spec: EngineSpec, outputs: Mapping[str, str]) -> None:
+        """Take an engine's answers from a table of its outputs, by source, so that it is never asked."""
+        for (source, _), key in zip(self._passages[spec], self._keys[spec], strict=True):
+            text = outputs.get(source)
+            self.answers[key] = Answer(text, tags_damaged=is_damaged(source, text)) if text else _NO_ROW
 
     def owed(self, sentences: slice = slice(None)) -> Round:
         """What is still to be asked. Of two names for one engine, only the first is."""

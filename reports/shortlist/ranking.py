@@ -75,7 +75,7 @@ def _describe(row: Ranked, spec: EngineSpec, sample: Sample, answers: Sequence[A
     row.term_hits = term_hits((glossary, sentence.terms, answer.text or "") for sentence, answer in done)
     if damaged := [answer.tags_damaged for sentence, answer in done if _has_markup(sentence.passage.source)]:
         row.tag_damage = share(np.array(damaged))
-    if spec.kind != "file" and (latencies := [answer.alone_ms for answer in answers if answer.alone_ms is not None]):
+    if latencies := [answer.alone_ms for answer in answers if answer.alone_ms is not None]:
         row.latency_ms = median_high(latencies)
     if spec.priced:
         row.cost = _cost(spec, done)

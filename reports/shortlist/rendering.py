@@ -36,12 +36,11 @@ def cost_table(costs: Sequence[EngineCost]) -> Table:
 
 
 def cost_in_words(costs: Sequence[EngineCost]) -> str:
-    if not any(cost.sentences for cost in costs):
-        return "All of it has been translated before, so it costs nothing."
-    sentence = f"This costs at most {price(sum(cost.most or 0 for cost in costs))}"
-    if unknown := [cost.engine for cost in costs if cost.sentences and cost.hosted and cost.most is None]:
-        return f"{sentence}, and more for {listed(unknown)}, for which no price is set."
-    return f"{sentence}."
+    most = sum(cost.most or 0 for cost in costs)
+    if unknown := listed([cost.engine for cost in costs if cost.sentences and cost.hosted and cost.most is None]):
+        rest = f" The rest costs at most {price(most)}." if most else ""
+        return f"No price is set for {unknown}, so that cost is unknown.{rest}"
+    return f"This costs at most {price(most)}." if most else "This costs nothing."
 
 
 def shortlist_in_words(shortlist: Shortlist) -> str:

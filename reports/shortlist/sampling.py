@@ -41,6 +41,10 @@ class Sample(Struct, frozen=True):
     sentences: list[Sentence]
 
     @property
+    def sources(self) -> list[str]:
+        return [sentence.passage.source for sentence in self.sentences]
+
+    @property
     def words(self) -> int:
         return sum(sentence.words for sentence in self.sentences)
 
@@ -106,7 +110,7 @@ def _shuffled(pairs: Sequence[Pair], translates: bool) -> Iterator[Pair]:
 def _is_usable(source: str, target: str, translates: bool) -> bool:
     return (
         max(len(source), len(target)) <= _LONGEST_CHARACTERS
-        and all(has_prose(text) and has_letters(text) for text in (source, target))
+        and all(has_prose(text) and has_letters(text) and "\0" not in text for text in (source, target))
         and not (translates and _wording(source) == _wording(target))
     )
 

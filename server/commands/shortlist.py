@@ -62,6 +62,7 @@ def command(
     from platformdirs import user_cache_path
 
     from assist.glossary_files import read_glossary
+    from broker.engines.file import matched, read_outputs
     from postedit.context import Ingredients
     from postedit.files import UserFile
     from postedit.languages import language_tag
@@ -73,6 +74,8 @@ def command(
     from reports.shortlist.sampling import read_references, sample_of
 
     specs, pair = _specs(engines, local_only, spending_cap), (language_tag(source_lang), language_tag(target_lang))
+    for spec in specs:
+        spec.refuse_pair(*pair)
     wanted = Ingredients.for_all(spec.ingredients for spec in specs)
     terms = read_glossary(UserFile.open(glossary), *pair) if glossary else []
     if wanted.terms and not terms:
@@ -80,8 +83,11 @@ def command(
     pairs = read_references(UserFile.open(memory), *pair)
     owner = f"shortlist of {memory.resolve()}"
     asking = Asking(sample_of(pairs, *pair, size, wanted, terms, instructions=instructions, owner=owner), specs)
+    for spec in (spec for spec in specs if spec.kind == "file"):
+        outputs = read_outputs(UserFile.open(spec.settings["path"]), spec.settings["engine"], *pair)
+        asking.supply(spec, matched(outputs, asking.sample.sources))
     with closing(AnswerFile(answers or user_cache_path("tryandsee") / "shortlist.sqlite")) as kept:
-        asking.answers = kept.read(asking.keys)
+        asking.answers |= kept.read(asking.keys)
         costs = asking.costs()
         if estimate and output_format == "json":
             print_json({"sampled": len(asking.sample.sentences), "words": asking.sample.words, "engines": costs})
@@ -131,8 +137,7 @@ def _translate(asking: "Asking", kept: "AnswerFile") -> Decimal:
 
     def keep(reply: Reply, answers: Mapping[str, Answer]) -> None:
         costs.append(reply.usage.cost)
-        if reply.spec.kind != "file":  # a table costs nothing to read again, and may have changed
-            kept.add(answers)
+        kept.add(answers)
 
     bar = tqdm(total=size_of(asking.owed()), desc="Translating", unit="sentence", leave=False, delay=0.5)
     with bar, closing(FanOut()) as fanout:

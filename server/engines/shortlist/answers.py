@@ -1,6 +1,6 @@
 """Stores a shortlist's answers, and counts their cost against the trial's cap."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
 import msgspec
@@ -8,8 +8,10 @@ from sqlmodel import Session, col, select
 
 from broker.batches import estimated_cost
 from broker.fanout import Reply
+from broker.spec import EngineSpec
 from postedit.errors import InputError
 from reports.shortlist.asking import Answer, Asking, Round, most_cost
+from reports.shortlist.sampling import Sample
 from server.engines.contexts import record_sent
 from server.engines.outputs import engines_of, money_left
 from server.engines.roster import engine_named
@@ -19,21 +21,18 @@ from server.files.intake import digest
 from server.store import Store, insert_new, lock_trial
 from server.store.tables import Project
 
-_NO_ROW = Answer(failure="The table of outputs has no row for this segment.", permanent=True)
 
-
-def stored_answers(db: Session, project: Project, asking: Asking) -> dict[str, Answer]:
-    """What earlier runs fetched, and what the uploaded tables of outputs hold."""
+def resumed(db: Session, project: Project, sample: Sample, specs: Sequence[EngineSpec]) -> Asking:
+    """With what earlier runs fetched, and what the uploaded tables of outputs hold."""
+    asking = Asking(sample, specs)
     fetched = select(ShortlistAnswer.key, ShortlistAnswer.answer).filter_by(project_id=project.id)
-    answers = {key: msgspec.json.decode(answer, type=Answer) for key, answer in db.exec(fetched) if answer}
-    for spec in asking.specs:
+    asking.answers = {key: msgspec.json.decode(answer, type=Answer) for key, answer in db.exec(fetched) if answer}
+    sources = {digest(source): source for source in sample.sources}
+    for spec in specs:
         if (engine := engine_named(db, project.trial, spec.name)).uploaded:
-            outputs = select(Output.digest, Output.text, Output.tags_damaged)
-            rows = db.exec(outputs.filter_by(engine_id=engine.id, project_id=project.id))
-            uploaded = {key: Answer(text, tags_damaged=damaged) for key, text, damaged in rows}
-            for passage in (spec.passage(sentence.passage) for sentence in asking.sample.sentences):
-                answers[asking.key(spec, passage)] = uploaded.get(digest(passage.source), _NO_ROW)
-    return answers
+            outputs = db.exec(select(Output.digest, Output.text).filter_by(engine_id=engine.id, project_id=project.id))
+            asking.supply(spec, {sources[key]: text for key, text in outputs if text and key in sources})
+    return asking
 
 
 def refuse_beyond_cap(db: Session, project: Project, most: Decimal) -> None:

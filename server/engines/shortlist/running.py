@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
@@ -56,20 +56,17 @@ class Turn:
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
-            try:
-                work()
-            except InputError as error:
-                self._fail(str(error))
-            except _ReplacedError:
-                raise
-            except Exception:
-                log.exception("The shortlist of project %s failed.", self._project_id)
-                self._fail("It failed on the server, whose log says why.")
+            work()
         except _ReplacedError:
-            pass
+            return
+        except InputError as error:
+            self._fail(str(error))
+        except Exception:
+            log.exception("The shortlist of project %s failed.", self._project_id)
+            self._fail("It failed on the server, whose log says why.")
 
     def _fail(self, trouble: str) -> None:
-        with self._writing() as (_, _, run):
+        with suppress(_ReplacedError), self._writing() as (_, _, run):
             run.state, run.trouble = "interrupted" if run.sample else "failed", trouble
 
     def _sample(self, memory: UserFile | None, size: int) -> None:
@@ -84,17 +81,16 @@ class Turn:
         sample = sample_of(
             pairs, *languages, size, wanted, terms, instructions=holdings.instructions, owner=repr(holdings.pool)
         )
-        asking = Asking(sample, specs)
         with self._reading() as (db, project, _):
-            asking.answers = answers.stored_answers(db, project, asking)
+            asking = answers.resumed(db, project, sample, specs)
         packed = msgspec.json.encode(sample), msgspec.json.encode(asking.costs())
         with self._writing() as (_, _, run):
             run.state, (run.sample, run.costs) = "ready", packed
 
     def _translate(self) -> None:
         with self._reading() as (db, project, run):
-            asking = Asking(msgspec.json.decode(run.sample or b"", type=Sample), planned_specs(db, project, run))
-            asking.answers = answers.stored_answers(db, project, asking)
+            sample = msgspec.json.decode(run.sample or b"", type=Sample)
+            asking = answers.resumed(db, project, sample, planned_specs(db, project, run))
         trouble = None
         try:
             self._ask(asking)

@@ -213,6 +213,12 @@ def test_term_hits_and_tag_damage(shortlist, stand_in, tmp_path):
     assert "context" not in careless.calls[0].body["segments"][0]
 
 
+def test_a_table_of_outputs_serves_although_a_spreadsheet_curled_its_quotes(shortlist, tmx, tmp_path):
+    (tmp_path / "mt.csv").write_bytes(table("", ["source", "mt"], [["It’s on.", "Sie läuft."]]).data)
+    [row] = shortlist(tmx([("It's on.", "Sie läuft.")]), f"file,path={tmp_path / 'mt.csv'}")["engines"]
+    assert row["chrf"] == {"estimate": 100, "low": 0, "high": 100}
+
+
 def test_bad_input_is_named(run, memory, tmp_path, stand_in):
     spec = stand_in().spec()
     assert "It holds de, en" in run(memory, spec, to="fr").stderr
