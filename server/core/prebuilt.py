@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,10 +12,11 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast, get_type_hints
 import msgspec
 import sqlalchemy as sa
 from sqlmodel import Session, col, delete, select, update
+from werkzeug.exceptions import NotFound
 
 from server.core.background import LONGEST_MS, in_child_process
 from server.core.tables import PrebuiltValue
-from server.store import Store, insert_new
+from server.store import Store, insert_new, lock_project
 from server.store.columns import now_ms
 from server.store.reading import has_more_segments
 from server.store.tables import Project, Segment, Trial
@@ -80,33 +82,35 @@ class Prebuilt(Generic[_Value]):
 
     def refresh(self, store: Store, db: Session, *, at_once: bool, stamp: str = "") -> None:
         """Start a build, unless this server or another is at it or, without `at_once`, has just been."""
-        now = now_ms()
-        ready = [sa.func.coalesce(PrebuiltValue.claimed_at, 0) < now - LONGEST_MS]  # or its server has stopped
-        ready += [] if at_once else [col(PrebuiltValue.built_at) + 4 * col(PrebuiltValue.took_ms) <= now - _REST_MS]
-        if db.exec(select(PrebuiltValue.key).where(*self._row, ~sa.and_(*ready))).first():
-            return
-        with store.write() as writing:
-            insert_new(writing, PrebuiltValue, [{"project_id": self.project_id, "key": self._key, "wide": self.wide}])
-            claimed = writing.exec(update(PrebuiltValue).where(*self._row, *ready).values(claimed_at=now)).rowcount
-        if claimed:
-            self._start(store, now, stamp)
+        if not db.exec(select(PrebuiltValue.key).where(*self._row, ~_is_due(at_once))).first():
+            self._start(store, at_once, stamp)
 
-    def _start(self, store: Store, claimed_at: int, stamp: str) -> None:
-        threading.Thread(target=self._keep, args=(store, claimed_at, stamp), name="prebuilt", daemon=True).start()
+    def _start(self, store: Store, at_once: bool, stamp: str) -> None:
+        threading.Thread(target=self._keep, args=(store, at_once, stamp), name="prebuilt", daemon=True).start()
 
-    def _keep(self, store: Store, claimed_at: int, stamp: str) -> None:
+    def _keep(self, store: Store, at_once: bool, stamp: str) -> None:
         """The stamp is from before the build, so a change in between makes the value seem older, and never newer."""
+        if not (claimed_at := self._claim(store, at_once)):
+            return
         outcome: dict[str, object] = {"claimed_at": now_ms() + _REST_MS - LONGEST_MS}  # a failure is not tried at once
         try:
             outcome = {**in_child_process(store, self._built), "claimed_at": None, "stamp": stamp}
         finally:
             with store.write() as db:
                 # If the claim has gone, so has something that the value may hold.
-                db.exec(
-                    update(PrebuiltValue).where(*self._row, col(PrebuiltValue.claimed_at) == claimed_at).values(outcome)
-                )
+                still_ours = col(PrebuiltValue.claimed_at) == claimed_at
+                db.exec(update(PrebuiltValue).where(*self._row, still_ours).values(outcome))
                 unused = col(PrebuiltValue.claimed_at).is_(None), col(PrebuiltValue.built_at) < now_ms() - _UNUSED_MS
                 db.exec(delete(PrebuiltValue).where(*unused))
+
+    def _claim(self, store: Store, at_once: bool) -> int | None:
+        """Under the project's lock, so that an erasure is either over before the build or takes its claim away."""
+        with suppress(NotFound), store.write() as db:
+            lock_project(db, self.project_id)
+            insert_new(db, PrebuiltValue, [{"project_id": self.project_id, "key": self._key, "wide": self.wide}])
+            claim = update(PrebuiltValue).where(*self._row, _is_due(at_once)).values(claimed_at=(now := now_ms()))
+            return now if db.exec(claim).rowcount else None
+        return None
 
     def _built(self, db: Session) -> dict[str, object]:
         began_at, project = now_ms(), db.get(Project, self.project_id)
@@ -133,6 +137,13 @@ def is_large(db: Session, *work: Project | Trial, sums_only: bool = False) -> bo
 def forget_prebuilt(db: Session, project: Project) -> None:
     """Drop all that may hold the project's text or names, as some of that is being deleted."""
     db.exec(delete(PrebuiltValue).where((col(PrebuiltValue.project_id) == project.id) | col(PrebuiltValue.wide)))
+
+
+def _is_due(at_once: bool) -> sa.ColumnElement[bool]:
+    """A claim lapses, as its server may have stopped. The rest after a build is longer, the longer it took."""
+    free = sa.func.coalesce(PrebuiltValue.claimed_at, 0) < now_ms() - LONGEST_MS
+    rested = col(PrebuiltValue.built_at) + 4 * col(PrebuiltValue.took_ms) <= now_ms() - _REST_MS
+    return free if at_once else free & rested
 
 
 def _digest(value: object) -> str:

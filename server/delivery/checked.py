@@ -57,7 +57,9 @@ def checked_quickly(store: Store, db: Session, project: Project) -> Checked | No
 
 
 def _stored(db: Session, project: Project, terms: list[Term]) -> _Stored:
-    """The terms are only part of the key: with another glossary, every segment is checked again."""
+    """The findings are kept under the terms, so with another glossary every segment is checked again."""
+    if terms != glossary_of(db, Pool.of(project)):
+        raise RuntimeError("The glossary has changed since the check was asked for.")
     checked, parquet = checked_now(db, project), io.BytesIO()
     checked.problems.write_parquet(parquet)
     revision = db.exec(select(func.max(Segment.revision)).where(Segment.project_id == project.id)).one()

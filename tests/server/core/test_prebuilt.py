@@ -91,13 +91,17 @@ def test_a_vendor_gets_no_kept_text_once_it_is_no_longer_shared(server, job, bui
 def test_a_build_from_before_an_erasure_is_not_kept(server, job, builds, monkeypatch):
     browser, _ = job
     make_large(monkeypatch)
-    browser.get("/projects/1/pay")
-    with server.services.store.read() as before:
-        before.get(prebuilt.Project, 1)
+    in_this_process = prebuilt.in_child_process
+
+    def overtaken(store, build):
+        built = in_this_process(store, build)
         server.do("erase-person", 1, name="Ana")
         browser.get("/projects/1/pay")
-        monkeypatch.setattr(prebuilt, "in_child_process", lambda _, build: build(before))
-        builds.pop(0)()
+        return built
+
+    monkeypatch.setattr(prebuilt, "in_child_process", overtaken)
+    browser.get("/projects/1/pay")
+    builds.pop()()
     assert "Ana" not in text_of(browser, "/projects/1/pay")
 
 
