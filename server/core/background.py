@@ -20,7 +20,7 @@ _building = threading.Lock()
 def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any) -> _Built:
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
     with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
-        url = store.engine.url.render_as_string(hide_password=False)
+        url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
         built: _Built = pool.apply_async(_run, (url, build, arguments)).get(LONGEST_MS / 1000)
     return built
 

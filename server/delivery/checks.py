@@ -38,7 +38,7 @@ def checklist(db: Session, project: Project, checked: Checked) -> pl.DataFrame:
     merged = pl.col("id").is_in(list(_merged_into_the_last(db, project))) & (pl.col("problem") != CONFLICT)
     problems = pl.concat([checked.problems.filter(~merged), pl.DataFrame(unfit, PROBLEM_COLUMNS, orient="row")])
     problems = problems.sort("id", maintain_order=True).with_columns(
-        file=pl.col("file_id").replace_strict(names, return_dtype=pl.String)
+        file=pl.col("file_id").replace_strict(names, default=None, return_dtype=pl.String)
     )
     left_out: _Found = [
         (None, Concern(names[file_id], None, "untranslated, and in no segment", text, ""))

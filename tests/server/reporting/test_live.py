@@ -6,6 +6,8 @@ import json
 import re
 import time
 
+import pytest
+
 from server.reporting import tasks as schedule
 from tests.harness import Visitor, download, parsed, sentences, table
 from tests.server.round_trips.test_pages import enter, press
@@ -38,6 +40,7 @@ def test_the_report_accounts_for_every_segment_and_opens_them(server, trial):
     assert_counts_open_their_segments(manager, parsed(manager, f"/projects/{project}/report"))
 
 
+@pytest.mark.both_databases
 def test_a_large_projects_report_is_kept_and_says_when_it_is_behind(server, trial, monkeypatch):
     project, ana, _ = trial
     monkeypatch.setattr("server.core.prebuilt.MANY_TEXTS", 10)
