@@ -77,7 +77,7 @@ def serving(figures: Figures, folder: Path, database: str | None, only: str) -> 
         visitor = Visitor(server.url, server.manager_link)
         for name, role in (("T1", "translator"), ("R", "reviewer"), ("V", "vendor")):
             link = server.do("invite", project, name=name, role=role, engine="alpha")["link"]
-            visitor.post("/enter", {"token": link})
+            visitor.post("/enter", {"token": link}, allow_redirects=False)  # which would start a build
         server.advance(project)
         report = f"/projects/{project}/report"
         for path in dict.fromkeys([report, *filter(re.compile(only).search, _pages(server, project))]):
