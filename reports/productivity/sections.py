@@ -6,10 +6,10 @@ from typing import NamedTuple
 from msgspec.structs import astuple
 
 from postedit.intervals import Interval
-from postedit.languages import language_name
 from postedit.observations import NO_MT, Exclusion
 from reports import dangers
 from reports.inputs.frame import INSTANT_DISCARD_SECONDS, STAGES
+from reports.inputs.pairs import LanguagePair
 from reports.inputs.tables import UNKNOWN_LANGUAGE
 from reports.output.charts import Point, interval_chart, line_chart
 from reports.output.tables import (
@@ -77,11 +77,9 @@ class Figure(NamedTuple):
 
 
 def pair_title(pair: Pair) -> str:
-    source, target = pair.source_lang, pair.target_lang
-    title = (
-        "All segments" if source == target == UNKNOWN_LANGUAGE else " to ".join(map(language_name, (source, target)))
-    )
-    return title if pair.effort == "full" else f"{title}, {pair.effort} post-editing"
+    if pair.source_lang == pair.target_lang == UNKNOWN_LANGUAGE:
+        return "All segments" if pair.effort == "full" else f"All segments, {pair.effort} post-editing"
+    return str(LanguagePair(pair.source_lang, pair.target_lang, pair.effort))
 
 
 def verdict_name(pair: Pair) -> str:
