@@ -1,7 +1,7 @@
 """Translators' queries and suggested terms. They arrive as events, and are kept in tables for the manager to act on."""
 
 from collections.abc import Iterable
-from typing import cast
+from typing import Any, cast
 
 from sqlalchemy import Integer, bindparam
 from sqlmodel import Session, col, select, update
@@ -29,12 +29,12 @@ _TERMS = (
 
 def keep_aside(db: Session, project: Project, person: Person, aside: Aside, own: Iterable[Event]) -> None:
     """Act on one that has just been stored. `own` is all that the person has done in its segment."""
-    origin = {"project_id": project.id, "segment_id": aside.segment, "person_id": person.id}
+    origin: dict[str, Any] = {"project_id": project.id, "segment_id": aside.segment, "person_id": person.id}
     withdrawn = any(isinstance(event, Withdraw) and event.withdrawn == aside.id for event in own)
     if isinstance(aside, Query):
         db.add(StoredQuery(**origin, event=aside.id, question=aside.question, settled=withdrawn))
     elif isinstance(aside, Suggest):
-        term = {"source": aside.source.strip(), "target": aside.target.strip(), "note": aside.note}
+        term: dict[str, Any] = {"source": aside.source.strip(), "target": aside.target.strip(), "note": aside.note}
         db.add(SuggestedTerm(**origin, **term, event=aside.id, state="withdrawn" if withdrawn else "open"))
     elif isinstance(aside, Withdraw):
         db.exec(update(StoredQuery).filter_by(**origin, event=aside.withdrawn).values(settled=True))

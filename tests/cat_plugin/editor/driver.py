@@ -85,7 +85,7 @@ class Editor:
             const [{ name }] = await indexedDB.databases();
             const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
             const events = (await done(indexedDB.open(name))).transaction("events").objectStore("events");
-            return (await done(events.getAll())).flat().some((event) => event.kind === "close");
+            return (await done(events.getAll())).some((one) => typeof one === "string" || one.kind === "close");
         }"""
         for _ in range(600):
             if not self.page.evaluate(stored):
