@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from postedit.visits import visits
 from tests.cat_plugin.agent.desk import Desk
-from tests.cat_plugin.editor.driver import Editor, events
+from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, Editor, events
 from tests.harness import sentences
 from tests.pages import barriers
 
@@ -52,6 +52,7 @@ def test_a_query_made_offline_reaches_the_manager_and_its_answer_comes_back(serv
     editor.until(lambda: server.do("list-queries", agent.project)[0]["settled"])
 
 
+@CHROMIUM_ONLY
 def test_a_term_is_offered_at_once_to_the_jobs_translators_and_can_be_withdrawn(server, editor):
     project = server.project(["Battery low.", "Charge the batteries.", "Other."], no_mt_share=0)
     translator, colleague = server.translator(project), server.translator(project, "T2", first=3)

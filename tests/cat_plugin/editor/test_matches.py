@@ -76,6 +76,7 @@ def test_a_repetition_in_another_file_is_filled_and_follows_a_correction_if_aske
     assert [stored_segments(server)[place].target for place in (0, 2, 3)] == ["Halt.", "Halt.", "Stopp."]
 
 
+@CHROMIUM_ONLY
 def test_the_concordance_finds_a_selection_that_holds_a_tag(server, editor):
     job = xliff(['Close the <g id="1">red</g> door'])
     pair = "Never close the red ⟦1⟧door⟦/1⟧ of an oven that is hot.", "Nunca."
