@@ -33,7 +33,7 @@ class Anthropic(Chat):
             "model": settings["model"],
             "max_tokens": cls.most_tokens(text, settings)[1],
             "system": cached if context.instructions else system,
-            "messages": turns(text, request.target, context),
+            "messages": turns(text, context),
         }
         if settings["effort"] == "none":
             body["thinking"] = {"type": "disabled"}

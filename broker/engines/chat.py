@@ -10,6 +10,7 @@ from broker.faults import Fault, ServiceError
 from broker.markup import Markup
 from postedit.context import Ingredients, SegmentContext
 from postedit.languages import language_name
+from postedit.words import count_words
 
 OPTIONS = {
     "model": Setting("The model's name, as the service spells it.", required=True),
@@ -31,7 +32,7 @@ _REFERENCE = (
     "and keep within any limit. "
 )
 _STYLE_GUIDE = "The client's style guide: {}\n"
-_PROMISE = "I will translate your next message into "
+_ACKNOWLEDGED = "OK"  # small models repeat anything longer in place of a translation
 _PROMPT_TOKENS = 200
 # Reasoning is billed as output, and counts against the same limit.
 _SPARE_TOKENS, _SPARE_TOKENS_FOR_EFFORT = 2048, 16_384
@@ -75,7 +76,7 @@ class Chat(ServiceWithContext):
 
     @classmethod
     def added_by(cls, context: SegmentContext, text: str) -> str:
-        return _REFERENCE + _style_guide(context) + "".join(turn["content"] for turn in turns("", "", context))
+        return _REFERENCE + _style_guide(context) + "".join(turn["content"] for turn in turns("", context))
 
 
 def system_prompt(request: Request, context: SegmentContext, settings: Mapping[str, str]) -> str:
@@ -87,7 +88,7 @@ def system_prompt(request: Request, context: SegmentContext, settings: Mapping[s
     return f"{task}{_ANSWER}{_REFERENCE}{more}".strip() + f"\n{_style_guide(context)}{markup}".rstrip()
 
 
-def turns(text: str, target: str, context: SegmentContext) -> list[dict[str, str]]:
+def turns(text: str, context: SegmentContext) -> list[dict[str, str]]:
     """The text has a turn to itself, so that no context is taken for part of it. Some models need alternate turns."""
     terms = [
         _filled(term=term.source, use=term.targets, never_use=term.forbidden, note=term.note) for term in context.terms
@@ -103,7 +104,7 @@ def turns(text: str, target: str, context: SegmentContext) -> list[dict[str, str
     )
     briefing = [
         {"role": "user", "content": _as_data(reference)},
-        {"role": "assistant", "content": f"{_PROMISE}{target}."},
+        {"role": "assistant", "content": _ACKNOWLEDGED},
     ]
     return [*(briefing if reference else ()), {"role": "user", "content": text}]
 
@@ -148,7 +149,7 @@ def translation_in(answer: str, request: Request) -> str | Unusable:
         return inside if closed else Unusable("The answer was cut off.")
     if "English" not in request.target and _REFUSAL.match(answer) and not _REFUSAL.match(source):
         return Unusable("The model declined to translate the segment.")
-    if _PROMISE in answer or (answer.startswith('{"') and not source.startswith("{")):
+    if (answer == _ACKNOWLEDGED and count_words(source) > 2) or (answer.startswith('{"') and "{" not in source):
         return Unusable("The model repeated its instructions.")
     if answer.count(":") > source.count(":") + source.count("："):
         answer = _PREAMBLE.sub("", answer)

@@ -37,7 +37,7 @@ class OpenAI(Chat):
             "model": settings["model"],
             "messages": [
                 {"role": "system", "content": system_prompt(request, context, settings)},
-                *turns(text, request.target, context),
+                *turns(text, context),
             ],
             _limit_field(settings["url"]): cls.most_tokens(text, settings)[1],
             **chosen(settings, reasoning_effort="effort"),

@@ -101,6 +101,16 @@ def test_thoughts_are_never_proposed(stand_in, ask, content, finish, text):
     assert ask(service.spec(), "Hello")[0].text == text
 
 
+def test_a_repeated_briefing_is_no_translation(stand_in, ask):
+    service = stand_in("openai")
+    service.script = [Canned(200, openai_reply(answer)) for answer in ("OK", '{"glossary": []}', "OK")]
+    assert [ask(service.spec(), source)[0].text for source in ("Open the tray.", "Close it.", "Okay")] == [
+        None,
+        None,
+        "OK",
+    ]
+
+
 def test_an_unknown_reason_is_named_and_not_blamed_on_the_model(stand_in, ask):
     service = stand_in("openai")
     service.script = [Canned(200, openai_reply("Hal", "aborted"))]

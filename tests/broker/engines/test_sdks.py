@@ -96,14 +96,18 @@ def test_azure(compare):
     compare("azure", ",category=legal", call, ["Ocp-Apim-Subscription-Key", "Ocp-Apim-Subscription-Region"])
 
 
-def test_amazon_down_to_the_signature(compare, monkeypatch):
+@pytest.fixture
+def amazon_client(monkeypatch):
     boto3 = pytest.importorskip("boto3")
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
     monkeypatch.setattr("botocore.auth.get_current_datetime", lambda: datetime.datetime(2027, 1, 1))
+    keys = {"aws_access_key_id": "TESTKEYID", "aws_secret_access_key": KEY}
+    return lambda service: boto3.client("translate", "eu-west-1", endpoint_url=service.url, **keys)
 
+
+def test_amazon_down_to_the_signature(compare, amazon_client):
     def call(service):
-        keys = {"aws_access_key_id": "TESTKEYID", "aws_secret_access_key": KEY}
-        client = boto3.client("translate", "eu-west-1", endpoint_url=service.url, **keys)
+        client = amazon_client(service)
         languages = {"SourceLanguageCode": "en", "TargetLanguageCode": "pt"}
         return client.translate_text(Text=HTML, **languages, TerminologyNames=["parts"])["TranslatedText"]
 
@@ -182,14 +186,9 @@ def test_azure_with_its_dynamic_dictionary(compare):
     compare("azure", ",terms=yes", call, ["Ocp-Apim-Subscription-Key"], tree="ÁRVORE")
 
 
-def test_amazon_with_a_terminology(compare, monkeypatch):
-    boto3 = pytest.importorskip("boto3")
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setattr("botocore.auth.get_current_datetime", lambda: datetime.datetime(2027, 1, 1))
-
+def test_amazon_with_a_terminology(compare, amazon_client):
     def call(service):
-        keys = {"aws_access_key_id": "TESTKEYID", "aws_secret_access_key": KEY}
-        client = boto3.client("translate", "eu-west-1", endpoint_url=service.url, **keys)
+        client = amazon_client(service)
         [name] = service.account.glossaries
         client.list_terminologies(MaxResults=500)
         data = {"File": "en,pt\ntree,árvore\n".encode(), "Format": "CSV"}
