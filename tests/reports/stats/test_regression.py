@@ -28,3 +28,23 @@ def test_estimates_and_errors_agree_with_statsmodels(ratio):
     # HC1 corrects the sandwich for the number of effects. A ratio's error also has the method's allowance.
     hc1 = theirs.bse[0] * np.sqrt(ROWS / (ROWS - design.shape[1]))
     assert ours.independent.error == pytest.approx(hc1 * (_ALLOWANCE if ratio else 1), rel=0.02)
+
+
+@pytest.mark.parametrize("ratio", [False, True], ids=["least squares", "Poisson"])
+def test_sparse_sums_give_the_same_as_whole_ones(ratio, monkeypatch):
+    rng = np.random.default_rng(1)
+    blocks, text = np.arange(ROWS) // 6, np.arange(ROWS) % 120
+    arm, translator = rng.integers(2, size=100)[blocks], np.arange(ROWS) // 120
+    words = rng.integers(3, 40, ROWS).astype(float)
+    values = words * rng.lognormal(0.2 * arm, 0.4)
+
+    def figures():
+        fit = Fit(values, arm, [translator], text, words, np.ones(ROWS), ratio=ratio)
+        found = fit.difference(1, 0, Clustering.of(text, text), [Clustering.of(translator, text)], [blocks])
+        return [found.estimate, *found.independent, *np.ravel(found.clustered)]
+
+    whole = figures()
+    monkeypatch.setattr("reports.stats.terms._MOST_EMPTY", 0)
+    monkeypatch.setattr("reports.stats.terms._SMALL_MATRIX", 0)
+    assert len(whole) == 7
+    assert figures() == pytest.approx(whole)
