@@ -21,3 +21,8 @@ def distinct(keys: Codes) -> tuple[Codes, Codes]:
         return np.unique(keys, return_inverse=True)
     present = np.bincount(keys) > 0  # several times as fast as sorting
     return np.flatnonzero(present), (present.cumsum() - 1)[keys]
+
+
+def summed(codes: Codes, values: Floats, count: int = 0) -> Floats:
+    """The sum of the values for each code, of which there are at least `count`."""
+    return np.asarray(np.bincount(codes, values, count), np.float64)

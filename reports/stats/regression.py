@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from reports.stats.arrays import Codes, Floats, distinct
+from reports.stats.arrays import Codes, Floats, distinct, summed
 from reports.stats.terms import Matrix, Terms, scaled, tabulated, whole
 
 _FEW_CLUSTERS = 60
@@ -105,7 +105,7 @@ class Fit:
         else:
             self._weights = weights
             self._weigh(terms.moments(weights))
-            within = values - (np.bincount(text, weights * values) / self._text_weights)[text]
+            within = values - (summed(text, weights * values) / self._text_weights)[text]
             self._effects = self._inverse @ terms.totals(terms.moments(weights * within))
             self._residuals = within - self._predicted(self._effects)
         self._even = self._weights.min() == self._weights.max()
@@ -173,12 +173,12 @@ class Fit:
         values = np.maximum(values / values.mean(), 1e-6)  # a text with only zeros would have no finite effect
         terms = self._terms
         observed = terms.moments(weights * values)
-        totals, wanted = np.bincount(terms.cell_text, observed[0]), terms.totals(observed)
+        totals, wanted = summed(terms.cell_text, observed[0]), terms.totals(observed)
         self._effects = np.zeros(terms.count)
         for _ in range(60):
             for_length = np.exp((1 + self._effects[-1]) * terms.length)
             moments, for_cell = terms.moments(weights * for_length), np.exp(terms.of_cells(self._effects))
-            for_cell *= (totals / np.bincount(terms.cell_text, for_cell * moments[0]))[terms.cell_text]
+            for_cell *= (totals / summed(terms.cell_text, for_cell * moments[0]))[terms.cell_text]
             moments *= for_cell
             self._weigh(moments)
             step = self._inverse @ (wanted - terms.totals(moments))
@@ -190,7 +190,7 @@ class Fit:
         self._weights, self._residuals = weights * expected, values / expected - 1
 
     def _weigh(self, moments: Floats) -> None:
-        self._text_weights = np.bincount(self._terms.cell_text, moments[0])
+        self._text_weights = summed(self._terms.cell_text, moments[0])
         by_text, gram = self._terms.by_text(moments), self._terms.products(moments)
         self._text_means = scaled(by_text, 1 / self._text_weights)
         self._scale = 1 / np.sqrt(gram.diagonal() + 1e-12)
@@ -218,9 +218,9 @@ class Fit:
         if clustering.single_rows:
             absorbed = self._shares_of_text
         else:
-            sizes, sums, information = (np.bincount(clustering.clusters, each) for each in (sizes, sums, information))
-            by_cell = np.bincount(clustering.cells, influence) ** 2 / self._text_weights[clustering.cell_texts]
-            absorbed = np.bincount(clustering.cell_clusters, by_cell) / (information + 1e-300)
+            sizes, sums, information = (summed(clustering.clusters, each) for each in (sizes, sums, information))
+            by_cell = summed(clustering.cells, influence) ** 2 / self._text_weights[clustering.cell_texts]
+            absorbed = summed(clustering.cell_clusters, by_cell) / (information + 1e-300)
         spare = len(influence) - len(self._text_weights)
         rank = len(self._effects) - self._unknowable.shape[1]
         freedom = min(max(sizes.sum() ** 2 / (sizes @ sizes) - 1, 1), spare - rank)
@@ -243,7 +243,7 @@ class Fit:
         Two blocks show why independent rows are not enough to calibrate on: their luck is the estimate itself.
         """
         blocks = distinct(blocks)[1]
-        exposure = np.abs(np.bincount(blocks, influence))
+        exposure = np.abs(summed(blocks, influence))
         # Rounded, so that blocks of equal weight keep their order, whatever the processor does with the last digit.
         ranks = np.argsort(np.argsort(-exposure.round(10), kind="stable"))
         # Blocks that are dealt into groups are as independent as before, and bound the work.
@@ -253,7 +253,7 @@ class Fit:
             return None
         count = own.by_effect.shape[1]
         luck = self._project(clusters[largest], self._weights[largest], largest, count)
-        exposure = np.bincount(clusters[largest], influence[largest], count)
+        exposure = summed(clusters[largest], influence[largest], count)
         # What one unit of luck in each block adds to each cluster's sum, once the fit has taken its part.
         left = np.diag(exposure) - own.by_effect.T @ self._inverse @ luck.by_effect
         left -= whole(scaled(luck.by_text, 1 / self._text_weights).T @ own.by_text).T
@@ -261,7 +261,7 @@ class Fit:
         freedom = min(freedom, spread.degrees_of_freedom)
         if kept < _LEAST_KEPT or freedom < _LEAST_FREEDOM:
             return None
-        sums = np.bincount(clusters, influence * self._residuals)
+        sums = summed(clusters, influence * self._residuals)
         return Spread(max(spread.error, math.sqrt(sums @ sums / kept)) * (_ALLOWANCE if self._ratio else 1), freedom)
 
     def _exact_spread(self, influence: Floats, clusters: Codes, own: _Projection) -> Spread | None:
@@ -279,11 +279,11 @@ class Fit:
             half = whole((weighted.by_text - scaled(by_text, text_text / 2)).T @ by_text)
             half += (weighted.by_effect - whole(text_effect.T @ by_text) - effect_effect @ by_effect / 2).T @ by_effect
             taken = half + half.T
-        covariance = np.diag(np.bincount(clusters, influence**2)) - taken
+        covariance = np.diag(summed(clusters, influence**2)) - taken
         kept, freedom = _satterthwaite(covariance, float(influence @ influence))
         if kept < 1e-6:
             return None  # the fit has used up every difference between these clusters
-        sums = np.bincount(clusters, influence * self._residuals)
+        sums = summed(clusters, influence * self._residuals)
         return Spread(math.sqrt(sums @ sums / kept), freedom)
 
     def _project(self, clusters: Codes, values: Floats, rows: Codes | slice = np.s_[:], count: int = 0) -> _Projection:
@@ -296,7 +296,7 @@ class Fit:
     @cached_property
     def _squared_weights(self) -> tuple[Floats, Matrix, Floats]:
         moments = self._terms.moments(self._weights**2)
-        text_text, by_text = np.bincount(self._terms.cell_text, moments[0]), self._terms.by_text(moments)
+        text_text, by_text = summed(self._terms.cell_text, moments[0]), self._terms.by_text(moments)
         text_effect = by_text - scaled(self._text_means, text_text)
         explained = whole(self._text_means.T @ by_text) + whole(text_effect.T @ self._text_means)
         return text_text, text_effect, self._terms.products(moments) - explained

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from reports.stats.arrays import Codes, Floats, distinct
+from reports.stats.arrays import Codes, Floats, distinct, summed
 
 Matrix = Any
 """An array, which is sparse if most of it would be zeros."""
@@ -43,15 +43,15 @@ class Terms:
     def moments(self, weights: Floats) -> Floats:
         """Three rows: each cell's sum of the weights, of the weights times length, and times length squared."""
         by_length = weights * self.length
-        return np.array([np.bincount(self.cell, each) for each in (weights, by_length, by_length * self.length)])
+        return np.array([summed(self.cell, each) for each in (weights, by_length, by_length * self.length)])
 
     def totals(self, moments: Floats) -> Floats:
         """The weighted sum of each term."""
-        return self._by_term(np.bincount(self._cell_pattern, moments[0]), moments[1].sum())
+        return self._by_term(summed(self._cell_pattern, moments[0]), moments[1].sum())
 
     def products(self, moments: Floats) -> Floats:
         """The weighted sum of each term times each other."""
-        sizes, lengths = (np.bincount(self._cell_pattern, each) for each in moments[:2])
+        sizes, lengths = (summed(self._cell_pattern, each) for each in moments[:2])
         products = whole(self._patterns.T @ scaled(self._patterns, sizes))
         products[-1] = products[:, -1] = self._by_term(lengths, moments[2].sum())
         return products
@@ -65,7 +65,7 @@ class Terms:
     def by_cluster(self, clusters: Codes, count: int, weights: Floats, rows: Codes | slice) -> Floats:
         """The weighted sum of each term in these rows, with a column for each of so many clusters."""
         by_pattern = tabulated(self._pattern[rows], clusters, weights, (self._patterns.shape[0], count))
-        return self._by_term(by_pattern, np.bincount(clusters, weights * self.length[rows], count))
+        return self._by_term(by_pattern, summed(clusters, weights * self.length[rows], count))
 
     def _by_term(self, by_pattern: Matrix, of_length: Floats | float) -> Floats:
         sums = whole(self._patterns.T @ by_pattern)
@@ -77,7 +77,7 @@ def tabulated(rows: Codes, columns: Codes, values: Floats, shape: tuple[int, int
     """The sum of the values at each place."""
     if (size := shape[0] * shape[1]) > _MOST_EMPTY * len(values) + _SMALL_MATRIX:
         return sparse.csr_array((values, (rows, columns)), shape)
-    return np.bincount(rows * shape[1] + columns, values, size).reshape(shape)
+    return summed(rows * shape[1] + columns, values, size).reshape(shape)
 
 
 def scaled(matrix: Matrix, factors: Floats) -> Matrix:

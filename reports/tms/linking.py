@@ -63,7 +63,10 @@ class Directory:
         import polars as pl  # slow to import, and every action loads this module
 
         files = columns.select("document", "source_lang", "target_lang").unique()
-        facts = [(*key, *self._facts(self.file(*key, chosen.get(key[0])))) for key in files.iter_rows()]
+        facts = [
+            (name, source, target, *self._facts(self.file(name, source, target, chosen.get(name))))
+            for name, source, target in files.iter_rows()
+        ]
         schema = dict.fromkeys([*files.columns, "client", "job", "translator", "reviewer"], pl.String)
         known = columns.join(pl.DataFrame(facts, schema, orient="row"), files.columns, maintain_order="left")
         return known.with_columns(

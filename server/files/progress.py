@@ -33,7 +33,9 @@ def progress_of(db: Session, project: Project) -> list[FileProgress]:
     files = dict(db.exec(select(File.id, File.name).filter_by(project_id=project.id, removed=False)).all())
     finished = col(Share.finished) | col(Person.finished)
     shares = select(Share.file_id, Person.id, Person.name, finished).join(Person).where(Person.project_id == project.id)
-    people = {(file_id, person_id): (name, done) for file_id, person_id, name, done in db.exec(shares)}
+    people: dict[_Share, tuple[str | None, bool]] = {
+        (file_id, person_id): (name, done) for file_id, person_id, name, done in db.exec(shares)
+    }
     by_share = defaultdict[_Share, list[Tally]](list)
     for tally in tallies_of(db, project):
         if tally.file_id in files:
