@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 from sqlmodel import Session, col, delete, func, select
 
 from postedit.errors import InputError
-from server.core.actions import Done, Number, Scope, action
+from server.core.actions import Done, Number, Question, Scope, action
 from server.core.names import account_named
 from server.notices import outbox, sending
 from server.notices.tables import MutedTopic, Notice, NoticeAddress
@@ -101,7 +101,11 @@ def add_notice_address(scope: Scope, *, manager: str, address: _Url) -> Done:
     return Done(f"{account.name}'s notices go to {sending.shown(address)} from now on.", warning=warning)
 
 
-@action(on_project=False, administrator=True)
+@action(
+    on_project=False,
+    administrator=True,
+    asks=Question("Remove this address?", "It gets no more notices. To add it again, you need it in full.", "Remove"),
+)
 def remove_notice_address(scope: Scope, *, address: _AddressId) -> Done:
     """Send nothing more to an address."""
     with scope.transaction() as db:
