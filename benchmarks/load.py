@@ -26,6 +26,10 @@ from tests.harness import Server, Translator, Visitor, sentences, table
 from tests.postgres import cluster
 
 ENGINE_SECONDS = {"0.1 s": 0.1, "2 s": 2.0, "8 s": 8.0}
+_SLOWEST_SETTINGS = ",concurrency=16"
+"""The default, 4 calls of 25 segments, is 12.5 segments a second at 8 s. The team does 16.7."""
+_OPENING_SECONDS = 45
+"""Editors open over the first half minute, and by now the last has its first proposal."""
 _CALLS = {
     "/events": ("sync", 50),
     "/proposals": ("proposals ahead", 50),
@@ -94,13 +98,13 @@ def events_a_second(folder: Path, database: str | None) -> float:
 
 @contextmanager
 def slow_engines(setup: Server, project: int) -> Iterator[None]:
-    """Priced services of the kind `http`, with its default limits, under a cap that they do not reach."""
+    """Priced services of the kind `http`, under a cap that they do not reach."""
     os.environ["STAND_IN_KEY"] = KEY
 
     def start(name: str, seconds: float) -> StandIn:
         engine = StandIn("http")
         engine.before, engine.translate = lambda _: time.sleep(seconds), lambda text, _: f"{name[0]} {text}"
-        setup.do("add-engine", project, spec=engine.spec(",price=20", name))
+        setup.do("add-engine", project, spec=engine.spec(f",price=20{_SLOWEST_SETTINGS if seconds > 2 else ''}", name))
         return engine
 
     setup.do("configure", project, spending_cap="1000")
@@ -111,7 +115,7 @@ def slow_engines(setup: Server, project: int) -> Iterator[None]:
 
 
 def working_day(figures: Figures, folder: Path, database: str | None, minutes: float) -> None:
-    setup, tally, memory = Server(folder, database), Tally(), []
+    setup, tally, memory, opening = Server(folder, database), Tally(), [], dict[str, int]()
     project, translators = team(setup, 500, 60)
 
     async def reload_report(server: Served) -> None:
@@ -124,8 +128,11 @@ def working_day(figures: Figures, folder: Path, database: str | None, minutes: f
             memory.append(server.process.memory_info().rss / 2**20)
             await asyncio.sleep(5)
 
+    def note_opening() -> None:
+        opening.update({name: len(seconds) for name, seconds in tally.seconds.items()})
+
     async def day(server: Served) -> None:
-        # Editors open over the first half minute.
+        asyncio.get_running_loop().call_later(_OPENING_SECONDS, note_opening)
         work = [Editor(translator, tally).work(random.uniform(0, SECONDS_A_SEGMENT)) for translator in translators]
         await asyncio.wait(map(asyncio.create_task, [*work, reload_report(server)]), timeout=60 * minutes)
 
@@ -143,6 +150,8 @@ def working_day(figures: Figures, folder: Path, database: str | None, minutes: f
         median, p99 = 1000 * np.percentile(tally.seconds[name], [50, 99])
         figures.show(f"  {label}, median of {len(tally.seconds[name]):,}", median, "ms")
         figures.show(f"  {label}, p99", p99, "ms", at_most=target)
+        if target and (later := tally.seconds[name][opening.get(name, sys.maxsize) :]):
+            figures.show(f"  {label}, p99 once all editors are open", 1000 * float(np.percentile(later, 99)), "ms")
     figures.show("  segments that got no proposal in time", tally.without_proposal)
     _show_shares(figures, setup.settings.database_url)
     figures.show("  report page, slowest", max(tally.seconds["report"]), "s")

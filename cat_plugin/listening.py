@@ -60,9 +60,14 @@ _at_work = ContextVar[tuple[_Pool, threading.Event] | None]("at_work", default=N
 
 
 def _end_turn() -> None:
+    end_head_start()
+    _at_work.set(None)
+
+
+def end_head_start() -> None:
+    """Before a request's brief wait, as for the disk: the next one need not wait for it."""
     if found := _at_work.get():
         found[1].set()
-        _at_work.set(None)
 
 
 def standing_aside() -> AbstractContextManager[None]:

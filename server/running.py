@@ -25,7 +25,7 @@ from server.store.tables import ServerValue
 MAX_CONNECTIONS = 2000
 HEAD_START_SECONDS = 0.01
 """Longer than nearly all of an editor's calls."""
-THREADS = 8
+THREADS = 16
 """At work on requests. One that waits for an engine or for long work is not counted."""
 
 

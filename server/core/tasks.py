@@ -1,4 +1,4 @@
-"""Rids the store's files of deleted text."""
+"""The upkeep of the store's files."""
 
 from server.core.scheduler import every
 from server.core.services import Services
@@ -7,3 +7,8 @@ from server.core.services import Services
 @every(60, leased=False)
 def scrub_store(services: Services) -> None:
     services.store.scrub()
+
+
+@every(1, leased=False)
+def checkpoint_store(services: Services) -> None:
+    services.store.checkpoint()

@@ -213,10 +213,8 @@ class _Keeping(_Account):
 
     def _note_health(self, db: Session, engine: Engine, reply: Reply) -> None:
         if reply.answered:
-            if since := engine.failing_since:
-                forget_failures(db, engine, ~col(Output.permanent))
-                if since < max(now_ms() - _OUTAGE_MS, self.services.started_at):
-                    db.get_one(Trial, engine.trial_id).epoch += 1
+            if engine.failing_since and engine.failing_since < max(now_ms() - _OUTAGE_MS, self.services.started_at):
+                db.get_one(Trial, engine.trial_id).epoch += 1
             health.note_answer(engine, reply.usage.latency_ms)
         elif reply.trouble:
             if engine.failure != reply.trouble:  # what it has rejected since its last answer was not the texts' fault
@@ -269,7 +267,11 @@ def settle_lost_calls(services: Services, *, alone: bool = False) -> None:
         return _UNANSWERED, unheard, col(Output.asked_at) < now_ms() - LEASE_MS
 
     with services.store.read() as db:
-        engine_ids = db.exec(select(Output.engine_id).where(*lost(db)).distinct()).all()
+        engine_ids = set(db.exec(select(Output.engine_id).where(*lost(db)).distinct()))
+        if not services.presence.living(db):  # money that was set aside for a project which has been deleted since
+            awaiting = select(Output.engine_id).where(_UNANSWERED)
+            reserving = sa.cast(Engine.reserved, sa.Float) > 0, col(Engine.id).not_in(awaiting)
+            engine_ids.update(db.exec(select(Engine.id).where(*reserving)))
     for engine_id in engine_ids:
         with services.store.write() as db:
             if engine := _locked_engine(db, engine_id):

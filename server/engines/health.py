@@ -76,7 +76,8 @@ def note_draw(answers: Answers) -> None:
 def note_answer(engine: Engine, latency_ms: int) -> None:
     usual = latency_ms if engine.latency_ms is None else engine.latency_ms
     engine.answered_at, engine.latency_ms = now_ms(), round(usual + _CALL_WEIGHT * (latency_ms - usual))
-    engine.failing_since = engine.failure = None
+    if engine.failing_since:
+        engine.failing_since, engine.failure, engine.recovered_at = None, None, engine.answered_at
 
 
 def note_failure(engine: Engine, cause: str) -> None:

@@ -164,7 +164,8 @@ def answers_to(
 ) -> dict[int, Answers]:
     """By segment: the stored outputs for its source and present context, and what the running engines still owe.
 
-    A failure is asked again after a restart, with `again`, or after a while if the segment has no other text.
+    A failure is asked again with `again`, after a restart or the engine's recovery, and after a while if the segment
+    has no other text.
     """
     engines = engines_of(db, project.trial)
     names = {"engines": [it.id for it in engines], "project": project.id, "digests": [it.digest for it in segments]}
@@ -196,7 +197,7 @@ def answers_to(
                     failures.append((answer, engine, output))
     for answer, engine, output in failures:
         is_due = not answer.has_text and now - output.answered_at >= RETRY_AFTER_MS
-        if again or is_due or output.answered_at < services.started_at:
+        if again or is_due or output.answered_at < max(services.started_at, engine.recovered_at or 0):
             answer.unasked.append(engine)
         elif output.failure == BACKLOG:
             answer.behind.append(engine)

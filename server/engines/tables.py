@@ -32,6 +32,7 @@ class Engine(SQLModel, table=True):
     """Of its recent calls."""
     failing_since: int | None = moment(default=None)
     failure: str | None = None
+    recovered_at: int | None = moment(default=None)
     missed: float = 0.0
     """The share of recent draws that could wait no longer for it."""
     slow_since: int | None = moment(default=None)

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, delete, func, select
 
 from broker.batches import estimated_cost
@@ -15,6 +16,13 @@ from server.pay.tables import RATE, PayTerms, TermChange
 from server.store.tables import Person, Project, Segment
 from server.tms.rates import tms_rate_changes
 
+_CHANGES = (
+    select(TermChange, Person.name)
+    .outerjoin(Person)
+    .where(col(TermChange.project_id) == bindparam("project"))
+    .order_by(col(TermChange.id))
+)
+
 
 def terms_of(db: Session, project: Project) -> PayTerms:
     return db.get(PayTerms, project.id) or PayTerms(project_id=project.id)
@@ -26,9 +34,8 @@ def translators_of(db: Session, project: Project) -> list[Person]:
 
 
 def history_of(db: Session, project: Project) -> RateHistory:
-    query = select(TermChange, Person.name).outerjoin(Person).where(TermChange.project_id == project.id)
     changes: list[RateChange | BandChange] = [*tms_rate_changes(db, project)]
-    for change, name in db.exec(query.order_by(col(TermChange.id))):
+    for change, name in db.exec(_CHANGES, params={"project": project.id}):
         if change.term == RATE:
             changes.append(RateChange(change.since, name or EVERYONE, Rate.from_json(change.value)))
         else:

@@ -34,7 +34,7 @@ class Postgresql(Database):
         super().__init__()
         try:
             url = url.set(drivername="postgresql+psycopg")
-            self.engine = sa.create_engine(url, pool_size=10, pool_pre_ping=True, **ENGINE_OPTIONS)
+            self.engine = sa.create_engine(url, pool_size=16, pool_use_lifo=True, pool_pre_ping=True, **ENGINE_OPTIONS)
         except ImportError:
             raise InputError(missing_extra("postgres")) from None
 

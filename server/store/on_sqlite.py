@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlmodel import Session
 from werkzeug.exceptions import ServiceUnavailable
 
-from cat_plugin.listening import standing_aside
+from cat_plugin.listening import end_head_start, standing_aside
 from server.store import undo
 from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
 from server.store.holding import Claim
@@ -22,9 +22,23 @@ from server.store.slices import PATIENCE_SECONDS, SlicedConnection, UndoableConn
 
 _Sliced = TypeVar("_Sliced", bound=SlicedConnection)
 # With isolation_level None the driver starts no transaction of its own.
-_DRIVER: dict[str, Any] = {"timeout": PATIENCE_SECONDS, "isolation_level": None, "check_same_thread": False}
+_DRIVER: dict[str, Any] = {
+    "timeout": PATIENCE_SECONDS,
+    "isolation_level": None,
+    "check_same_thread": False,
+    "cached_statements": 512,
+}
+_LOG_PAGES = 10_000
+"""The write-ahead log begins anew at about this size. If no server sees to that, a commit does at thrice as much."""
 # secure_delete overwrites deleted text.
-_PRAGMAS = "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"
+_PRAGMAS = (
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "foreign_keys=ON",
+    "secure_delete=ON",
+    f"wal_autocheckpoint={3 * _LOG_PAGES}",
+)
+_CHECKPOINT = "PRAGMA wal_checkpoint(PASSIVE)"
 
 
 class Sqlite(Database):
@@ -37,7 +51,9 @@ class Sqlite(Database):
         if not self._turn_path.exists():  # it is only ever read, so it does not matter which user has made it
             self._turn_path.touch()
         self._lock, self._long_turn_among_threads = WriteLock(), threading.Lock()
-        self.engine = sa.create_engine(url, connect_args=_DRIVER, max_overflow=-1, **ENGINE_OPTIONS)
+        self.engine = sa.create_engine(
+            url, connect_args=_DRIVER, pool_size=32, max_overflow=-1, pool_use_lifo=True, **ENGINE_OPTIONS
+        )
         sa.event.listen(self.engine, "connect", lambda connection, _: _set_pragmas(connection))
         self._long_engine = sa.create_engine(
             url, creator=partial(self._sliced, UndoableConnection), poolclass=sa.StaticPool, **ENGINE_OPTIONS
@@ -66,11 +82,20 @@ class Sqlite(Database):
         held = self._held_by_the_living()
         return {trial_id for trial_id in trial_ids if _holds(held, Claim(trial_id, None))}
 
+    def checkpoint(self) -> None:
+        """Copy the log into the file beside the writers. Only its last pages keep them out, so that it restarts."""
+        with self.engine.connect() as connection:
+            if connection.exec_driver_sql(_CHECKPOINT).one()[1] < _LOG_PAGES:
+                return
+            connection.exec_driver_sql(_CHECKPOINT).all()
+            with self._lock.among_threads:
+                connection.exec_driver_sql(_CHECKPOINT).all()
+
     def scrub(self) -> bool:
         """Cut the write-ahead log to nothing, which a reader or writer can prevent."""
         self._recover()
         with self.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").all()  # the slow part keeps no writer out
+            connection.exec_driver_sql(_CHECKPOINT).all()  # the slow part keeps no writer out
             ((busy, _, _),) = without_waiting(_driver_of(connection), "PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
 
@@ -102,6 +127,9 @@ class Sqlite(Database):
             connection, changes_before = begin()
             db.info[TAKE_TURN] = take_turn
             yield db
+            if durable:
+                db.flush()
+                end_head_start()
             db.commit()
 
     @contextmanager

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Self
 
+from cat_plugin.listening import end_head_start
 from server.store import undo
 from server.store.holding import Claim
 from server.store.steps import Statement, Stepper
@@ -24,12 +25,14 @@ class WriteLock:
     """SQLite has a waiting writer sleep ever longer. This hands over at once to a thread, and soon to a process."""
 
     def __init__(self) -> None:
-        self._among_threads = threading.Lock()
+        self.among_threads = threading.Lock()
 
     def begin(self, connection: sqlite3.Connection) -> None:
         """Take the lock and begin a transaction. Call `release` when that has ended."""
         give_up_at = time.monotonic() + PATIENCE_SECONDS
-        if not self._among_threads.acquire(timeout=PATIENCE_SECONDS):
+        if self.among_threads.locked():
+            end_head_start()
+        if not self.among_threads.acquire(timeout=PATIENCE_SECONDS):
             raise sqlite3.OperationalError("database is locked")
         try:
             while not connection.in_transaction:
@@ -43,7 +46,7 @@ class WriteLock:
             raise
 
     def release(self) -> None:
-        self._among_threads.release()
+        self.among_threads.release()
 
 
 def without_waiting(connection: sqlite3.Connection, statement: str) -> list[Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from postedit.languages import same_locale
@@ -13,6 +14,9 @@ from server.store.columns import now_ms
 from server.store.tables import Person, Project
 from server.tms import snapshots
 from server.tms.tables import TmsConnection, TmsRate
+
+_NOTED = select(TmsRate).where(col(TmsRate.project_id) == bindparam("project")).order_by(col(TmsRate.id))
+_CONNECTION = select(TmsConnection).where(col(TmsConnection.project_id) == bindparam("project"))
 
 
 def tms_rate_changes(db: Session, project: Project) -> list[RateChange]:
@@ -39,11 +43,12 @@ def noting_rates(db: Session, project: Project) -> Iterator[None]:
 
 
 def _noted(db: Session, project: Project) -> list[TmsRate]:
-    return list(db.exec(select(TmsRate).where(TmsRate.project_id == project.id).order_by(col(TmsRate.id))))
+    return list(db.exec(_NOTED, params={"project": project.id}))
 
 
 def _unnoted(db: Session, project: Project, noted: list[TmsRate], first_since: int) -> list[TmsRate]:
-    last, stored = {row.person_id: row.rate for row in noted}, db.get(TmsConnection, project.id)
+    last = {row.person_id: row.rate for row in noted}
+    stored = db.exec(_CONNECTION, params={"project": project.id}).first()
     given = _given(db, project, stored) if stored else dict.fromkeys(last)
     return [
         TmsRate(project_id=project.id, person_id=person, since=now_ms() if person in last else first_since, rate=rate)

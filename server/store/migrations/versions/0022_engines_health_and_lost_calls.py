@@ -10,7 +10,7 @@ down_revision = "0021"
 
 
 def upgrade() -> None:
-    for name in ("answered_at", "failing_since", "slow_since", "capped_since"):
+    for name in ("answered_at", "failing_since", "recovered_at", "slow_since", "capped_since"):
         op.add_column("engine", sa.Column(name, sa.BigInteger(), nullable=True))
     op.add_column("engine", sa.Column("latency_ms", sa.Integer(), nullable=True))
     op.add_column("engine", sa.Column("missed", sa.Float(), nullable=False, server_default="0"))
