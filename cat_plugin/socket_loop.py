@@ -57,7 +57,7 @@ class SocketLoop:
     def _handle(self, key: selectors.SelectorKey, events: int) -> None:
         for event, handle in _HANDLERS:
             if events & event and self._channels.get(key.fd) is key.data:
-                handle(key.data)
+                handle(self._channels[key.fd])
         self._stirred.append(key.fd)
         if key.data is self._server:
             self._stirred += list(self._channels)[-1:]  # the connection that it has just taken

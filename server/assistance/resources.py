@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 import msgspec
 import sqlalchemy as sa
@@ -30,7 +30,7 @@ _PROJECT = (
 
 
 @lru_cache(maxsize=256)
-def _news_query(pool: Pool, *, at_start: bool) -> sa.Select[Any]:
+def _news_query(pool: Pool, *, at_start: bool) -> sa.Executable:
     """Kept, because an editor's checks ask at every pause in typing."""
     own, changed_at = col(Segment.project_id) == pool.project_id, col(Segment.changed_at)
     fresh = own | (changed_at >= sa.bindparam("began")) if at_start else changed_at > sa.bindparam("cursor")

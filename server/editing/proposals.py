@@ -32,7 +32,7 @@ _LONGEST_WAIT_SECONDS = 15.0
 _HELD_UP_SECONDS = 5.0
 """When to ask again for a segment that no engine is working on, as at the spending cap."""
 
-_IDS = sa.bindparam("segments", expanding=True)
+_IDS: sa.BindParameter[Any] = sa.bindparam("segments", expanding=True)
 _SEGMENTS = sa.select(Segment).where(col(Segment.id).in_(_IDS))
 _DRAWS = sa.select(*PROPOSAL_COLUMNS, col(Draw.epoch), col(Draw.person_id)).where(col(Draw.segment_id).in_(_IDS))
 _ADD_DRAW = sa.insert(Draw)
@@ -95,15 +95,16 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     # In the order asked for, so that it tells nothing of which engine was quick.
     found = [survey.proposals[id_] for id_ in ids if id_ in survey.proposals]
     pending = [id_ for id_ in ids if id_ not in survey.proposals]
-    waits = (0 if id_ == wanted.now else _wait_seconds(survey.answers[id_], now) for id_ in pending)
-    wait_seconds = min(max(min(waits, default=0), ASK_AGAIN_SECONDS), _LONGEST_WAIT_SECONDS)
-    return Proposals(survey.project.editor_epoch, found, pending, wait_seconds)
+    unhurried = [] if wanted.now in pending else [survey.answers[id_] for id_ in pending]
+    return Proposals(survey.project.editor_epoch, found, pending, _wait_seconds(unhurried, now))
 
 
-def _wait_seconds(answers: Answers, now: int) -> float:
-    if not (answers.has_text or answers.is_coming(now)):
+def _wait_seconds(pending: Sequence[Answers], now: int) -> float:
+    """Until all are likely to be ready, so that a backlog costs few calls. One that is needed sooner is `now`."""
+    if pending and not any(answers.has_text or answers.is_coming(now) for answers in pending):
         return _HELD_UP_SECONDS
-    return round(max((each.likely_done_at(now) - now for each in answers.awaited), default=0) / 1000, 1)
+    done_at = max((each.likely_done_at(now) for answers in pending for each in answers.awaited), default=now)
+    return min(max(round((done_at - now) / 1000, 1), ASK_AGAIN_SECONDS), _LONGEST_WAIT_SECONDS)
 
 
 def _advance(

@@ -135,7 +135,8 @@ def claim(
     """
     places = defaultdict[tuple[int, EngineSpec], dict[Passage, int]](dict)
     rows, keys, now = [], [], now_ms()
-    hurried = _unhurried(answers[open_segment]) if open_segment in answers else []
+    opened = None if open_segment is None else answers.get(open_segment)
+    hurried = _unhurried(opened) if opened else []
     for place, (segment_id, answer) in enumerate(answers.items()):
         for engine in answer.withheld:
             health.note_withheld(engine, answer.withheld_cost)
@@ -157,7 +158,7 @@ def claim(
     if hurried:
         wanted = [{**_key(each.engine.id, project.id, each.passage), "wanted_at": now} for each in hurried]
         db.connection().execute(_CHANGE, wanted)
-    pressing = answers[open_segment].pressing(now) if open_segment in answers else []
+    pressing = opened.pressing(now) if opened else []
     return Claims(project, places, pressing, len(running) > 1)
 
 
@@ -275,7 +276,7 @@ def settle_lost_calls(services: Services, *, alone: bool = False) -> None:
     for engine_id in engine_ids:
         with services.store.write() as db:
             if engine := _locked_engine(db, engine_id):
-                own = Output.engine_id == engine_id, *lost(db)
+                own = col(Output.engine_id) == engine_id, *lost(db)
                 _count_as_billed(db, engine, db.exec(select(Output).where(*own, col(Output.sent_at).is_not(None))))
                 db.exec(sa.delete(Output).where(*own))
                 _count_reserved(db, engine)

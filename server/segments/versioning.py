@@ -50,8 +50,8 @@ _DECODER = msgspec.json.Decoder(AnyEvent)
 _ENCODER = msgspec.json.Encoder()
 _Row = sa.Row[Any]
 
-_IDS = sa.bindparam("ids", expanding=True)
-_EVENTS = sa.select(
+_IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
+_EVENTS: Any = sa.select(
     *map(col, (StoredEvent.segment_id, StoredEvent.person_id, StoredEvent.late, StoredEvent.body)),
     col(StoredEvent.received_at),
 ).where(col(StoredEvent.segment_id).in_(_IDS))
