@@ -21,7 +21,7 @@ from benchmarks.large_job import large_job, simulated_table
 from postedit.protocol import PREFIX
 from server.core.tables import PrebuiltValue
 from server.store.tables import Project
-from tests.harness import Server, Visitor
+from tests.harness import Server, Translator, Visitor
 from tests.postgres import cluster
 
 SEGMENTS = 1_000_000
@@ -75,7 +75,7 @@ def serving(figures: Figures, folder: Path, database: str | None, only: str) -> 
             db.exec(delete(PrebuiltValue))
         project = project or _new_job(server)
         visitor = Visitor(server.url, server.manager_link)
-        for name, role in (("T1", "translator"), ("R", "reviewer"), ("V", "vendor")):
+        for name, role in (("R", "reviewer"), ("V", "vendor"), ("T1", "translator")):
             link = server.do("invite", project, name=name, role=role, engine="alpha")["link"]
             visitor.post("/enter", {"token": link}, allow_redirects=False)  # which would start a build
         server.advance(project)
@@ -89,8 +89,17 @@ def serving(figures: Figures, folder: Path, database: str | None, only: str) -> 
         paths = (link.replace("&amp;", "&") + "&page=3" for link in behind[:: len(behind) // 8])
         slowest = max(_opened(visitor, path)[0] for path in paths)
         figures.show("The segments behind a figure, slowest", slowest, "s", at_most=1)
+        if re.search(only, delivery := f"/projects/{project}/delivery"):
+            revise_a_file(Translator(link))
+            figures.show("Delivery, after 1,000 segments have changed", _opened(visitor, delivery)[0], "s", at_most=1)
     finally:
         server.stop()
+
+
+def revise_a_file(translator: Translator) -> None:
+    segments = translator.segments()
+    translator.versions = {segment["id"]: segment["version"] for segment in segments}
+    translator.send([event for one in segments for event in translator.visit(one["id"], f"{one['target']} gut")])
 
 
 def _new_job(server: Server) -> int:
