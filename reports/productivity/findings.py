@@ -183,6 +183,10 @@ class Pair(Conclusion, kw_only=True):
     """Which gave the verdict: docs/race.md has the first, and docs/method.md the second."""
     coverage: Coverage | None
     provisional: bool
+    ended: bool = False
+    """Whether its trial has."""
+    part_of_trial: bool = False
+    """The verdict is the whole trial's, and the tables cover only some of its work."""
     reversals: list[Reversal]
     failed_review: str | None = None
     """What reviewers found against the recommended engine. The sentence then opens with it."""

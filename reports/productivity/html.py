@@ -21,7 +21,12 @@ MOST_EMBEDDED = 3000
 """Segments in the one file. More would make it slow to open."""
 templates.globals.update(sections=sections, labelled=labelled, marked_differences=marked_differences, counted=counted)
 templates.globals.update(summarise=summarise, yearly_figures=yearly_figures, dateline=dateline)
-_UNNAMED = {"translator": "one translator’s work", "reviewer": "one reviewer’s work", "document": "one file"}
+_UNNAMED = {
+    "translator": "one translator’s work",
+    "reviewer": "one reviewer’s work",
+    "document": "one file",
+    "job": "one job",  # a TMS names a job after its file
+}
 
 
 def report_html(

@@ -140,6 +140,7 @@ class _PairStudy:
             rules="race" if self.standing else "regression",
             coverage=covered,
             provisional=provisional,
+            part_of_trial=bool(self.standing and not self.race),
             reversals=reversed_in,
             notes=self._notes(arms),
             timeline=timeline(self.frame),

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from postedit.intervals import Interval
+from postedit.observations import NO_MT
 from reports.output.tables import counted, listed, percent
 from reports.productivity.findings import Arm, MoneySaved, Pair, Saving
 from reports.productivity.savings import whole_percent
@@ -62,8 +63,8 @@ def summarise(pair: Pair, yearly_words: int) -> Summary:
     minutes = saving and (saving.minutes.estimate, saving.minutes.low, saving.minutes.high)
     return Summary(
         pair.key,
-        _advice(pair),
-        " ".join(filter(None, [_found(pair), _exceptions(pair), _outlook(pair, yearly_words)])),
+        _advice(pair, saving),
+        " ".join(filter(None, [_withdrawn(pair), _found(pair), _exceptions(pair), _outlook(pair, yearly_words)])),
         _certainty(pair),
         yearly_words,
         Interval(*(bound * yearly_words / 60_000 for bound in minutes)) if minutes else None,
@@ -92,14 +93,16 @@ def dateline(day: date) -> str:
     return f"Made with tryandsee on {day.day} {day:%B %Y}"
 
 
-def _advice(pair: Pair) -> str:
+def _advice(pair: Pair, saving: Saving | None) -> str:
     engine, decided = pair.recommended, pair.verdict != "not_enough_data"
     if pair.verdict == "mt_does_not_pay":
-        return "Commit to no MT yet: so far it does not pay." if pair.provisional else "Translate this work without MT."
+        return "Do not buy MT yet: so far it does not pay." if pair.provisional else "Translate this work without MT."
     if pair.failed_review:
         return f"Do not commit to {engine} yet: it failed its review."
     if pair.reversals:
         return f"Do not settle on one engine: {engine} is not the best for all of the work."
+    if saving and saving.money and all(max(saved.estimate, saved.at_safe_discount) < 0 for saved in saving.money):
+        return f"Do not buy {engine} at this price: it costs more than it is shown to save."
     if decided and pair.mt_pays:
         return f"Use {engine} for now, but sign nothing yet." if pair.provisional else f"Use {engine}."
     if decided:
@@ -108,15 +111,27 @@ def _advice(pair: Pair) -> str:
         return f"Use MT, with {engine} for now."
     if not pair.randomised and not pair.words_needed:
         return "Decide nothing on this work. Run a trial first."
-    return "Change no contract or rate yet."
+    return f"Change no contract or rate {'on the strength of this trial' if pair.ended else 'yet'}."
+
+
+def _withdrawn(pair: Pair) -> str:
+    """For a reader who has acted on an earlier summary."""
+    arms = [decision.arm for decision in pair.decisions if decision.kind in ("alarm", "reopened")]
+    engines = [arm for arm in arms if arm != NO_MT]
+    if engines and pair.verdict == "not_enough_data":
+        return f"An earlier verdict for {engines[-1]} has been withdrawn."
+    return "An earlier verdict on whether MT pays has been withdrawn." if NO_MT in arms and pair.mt_pays is None else ""
 
 
 def _found(pair: Pair) -> str:
     engine, gain = pair.recommended, pair.speed_gain
-    rivals = [arm.engine for arm in pair.arms if arm.engine and arm.engine != engine]
-    rivals = [name for name in rivals if not pair.coverage or name in pair.coverage.engines]
+    others = [arm.engine for arm in pair.arms if arm.engine and arm.engine != engine]
+    rivals = [name for name in others if not pair.coverage or name in pair.coverage.engines]
+    left_out = [name for name in others if name not in rivals]
+    untried = f"This says nothing of {listed(left_out)}, which may be better." if left_out else ""
     if pair.verdict == "mt_does_not_pay":
-        return f"{f'Even the best engine, {engine},' if rivals else engine} saves no time worth having."
+        subject = f"Even the best engine, {engine}," if rivals else engine
+        return f"{subject} saves no time worth having. {untried}".strip()
     if pair.confounded_with:
         return f"What looks like an engine’s merit may only be {_MIXED_UP[pair.confounded_with]}."
     speed = (
@@ -133,7 +148,7 @@ def _found(pair: Pair) -> str:
         sentences.append("It is not known which engine is best.")
     if not pair.mt_pays:
         sentences.append("It is not known whether MT saves time.")
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, [*sentences, untried]))
 
 
 def _exceptions(pair: Pair) -> str:
@@ -143,6 +158,9 @@ def _exceptions(pair: Pair) -> str:
 
 def _outlook(pair: Pair, yearly_words: int) -> str:
     """What it would take to know more."""
+    if pair.ended:
+        is_open = pair.verdict == "not_enough_data" or pair.provisional or pair.mt_pays is None
+        return "The trial has ended, so waiting will not settle it." if is_open else ""
     if not pair.words_needed:
         untimed = not any(arm.timed_segments for arm in pair.arms if arm.engine is None)
         return (
@@ -163,12 +181,13 @@ def _certainty(pair: Pair) -> str:
     gain, sentences = pair.speed_gain, []
     if pair.verdict != "not_enough_data":
         sentences.append(f"Chance gives a wrong verdict in at most {100 * pair.settings.risk:g} trials of 100.")
-    if gain and pair.recommended:
+    # A range that is all gain, beside “it is not known”, rests on too few segments to be sure of.
+    if gain and pair.recommended and not (pair.mt_pays is None and gain.low > 0):
         lower, upper = _pace(gain.low), "" if gain.open_ended else _pace(gain.high)
         span = f"between {lower} and {upper}" if upper else f"{'at least' if gain.low >= 0 else 'at worst'} {lower}"
         sentences.append(f"We are {confidence(pair)} sure that work with {pair.recommended} is {span} than without MT.")
     if pair.provisional:
-        sentences.append("It is provisional: too little of the work that it speaks for has been measured.")
+        sentences.append("It is provisional: more work could still change it.")
     if not pair.randomised:
         sentences.append("The work was not drawn at random by a trial, so something other than MT may be the cause.")
     return " ".join(sentences) or "Nothing is shown yet."
@@ -184,12 +203,17 @@ def _money(pair: Pair, saving: Saving | None, yearly_words: int) -> str:
         return f"No saving can be counted on {reason}."
     thousands, cost = Decimal(yearly_words) / 1000, saving.engine_cost
     sentences = ["The yearly volume is of text like this, with no good match in the translation memory."]
+    if not pair.mt_pays:
+        sentences.insert(0, f"The figures show what would come of using {pair.recommended} all the same.")
     if not saving.money:
         sentences.append("Give the translators’ rates to see the saving in money.")
+    elif len(saving.money) > 1:
+        sentences.append("Each sum is for the whole volume, done by those paid in that currency: do not add them up.")
     if cost and cost.amount:
         bill = f"{_roughly(cost.amount * thousands):,} {cost.currency}"
-        counted_in = "is" if all(saved.after_engine_cost for saved in saving.money) and saving.money else "is not"
-        sentences.append(f"The engine costs {bill} a year, which {counted_in} counted.")
+        net = [saved.after_engine_cost for saved in saving.money]
+        how = "not counted" if not any(net) else "counted" if all(net) else f"counted only in the {cost.currency} sum"
+        sentences.append(f"The engine costs {bill} a year, which is {how}.")
     elif not cost:
         sentences.append("The engine’s cost is not known, and is not counted.")
     if pair.mt_pays:
@@ -199,7 +223,8 @@ def _money(pair: Pair, saving: Saving | None, yearly_words: int) -> str:
         sentences += [_at_word_rates(saved, thousands) for saved in saving.money if saved.word_rate]
     if cut := pair.discount:
         unfair = "" if cut.safe else ", which is not shown to be fair to translators"
-        sentences.append(f"The figure above counts your discount of {100 * cut.proposed:g}%{unfair}.")
+        counts = "The figure above counts" if saving.money else "No figure here counts"
+        sentences.append(f"{counts} your discount of {100 * cut.proposed:g}%{unfair}.")
     return " ".join(sentences)
 
 
@@ -228,12 +253,14 @@ def _proposals(arm: Arm) -> str:
 def _basis(pair: Pair) -> str:
     if not pair.coverage:
         return "No finished work has been measured yet."
-    how = (
-        "Each segment’s engine was drawn at random, and the translators did not know which it was."
-        if pair.randomised
-        else ""
-    )
-    return f"{pair.coverage.sentence.replace('edit distance', 'the amount of editing')} {how}".strip()
+    sentences = [pair.coverage.sentence.replace("edit distance", "the amount of editing")]
+    if pair.part_of_trial:
+        sentences.insert(0, "The verdict is that of the whole trial, of which this work is only a part.")
+    if pair.randomised and sum(arm.engine is not None for arm in pair.arms) > 1:
+        sentences.append("Each segment’s engine was drawn at random, and the translators did not know which it was.")
+    elif pair.randomised:
+        sentences.append("Whether a segment had MT was drawn at random.")
+    return " ".join(sentences)
 
 
 def _yearly(amounts: tuple[Decimal, ...], unit: str, by: str) -> Figure:

@@ -56,6 +56,7 @@ def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mappi
         glossaries=glossaries_of(db, subject),
     )
     for pair in report.pairs:
+        pair.ended = trial.ended
         pair.open_with_review(*review_of(db, trial.id, pair.recommended))
     for pair in report.pairs if 0 < len(subject.readable) < projects else ():
         pair.notes.append(

@@ -115,3 +115,15 @@ def test_lines_differ_in_grey_and_no_two_bands_overlap():
     history = [Moment(at, dict.fromkeys("abc", Interval(0.1, 0, 0.2))) for at in (10, 20)]
     panels = html.fromstring(race_chart(history, RaceSettings())).xpath("//svg")
     assert [(panel.get("aria-label"), len(panel.xpath("polygon"))) for panel in panels] == [(name, 1) for name in "abc"]
+
+
+def test_an_engine_that_costs_more_than_it_saves_is_not_advised(analyse):
+    summary, page = analyse(work({"": 40, "alpha": 20}), "--hourly-rate", 36, "--cost", "alpha=30")
+    assert summary["advice"].startswith("Do not buy alpha at this price") and "lost by the buyer" in page
+
+
+def test_no_sentence_speaks_of_money_that_is_not_there_or_not_advised(analyse):
+    summary, _ = analyse(work({"": 40, "alpha": 20}), "--mt-discount", 20)
+    assert not summary["yearly_money"] and "No figure here counts your discount" in summary["money"]
+    summary, _ = analyse(work({"": 40, "alpha": 50}), "--word-rate", "0.1", "--mt-discount", 20)
+    assert summary["advice"] == "Translate this work without MT." and "using alpha all the same" in summary["money"]
