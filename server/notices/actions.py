@@ -49,7 +49,7 @@ def notices(scope: Scope) -> Notices:
             if account.administrator or row.account_id == account.id
         ]
     topics = [topic for topic in LABELS if topic not in muted]
-    return Notices(topics, addresses, sending.shown(mail_server) if mail_server else None)
+    return Notices(topics, addresses, sending.shown_mail_server(mail_server) if mail_server else None)
 
 
 @action(on_project=False)

@@ -16,6 +16,7 @@ from server.core.failures import failed_tasks, in_words
 from server.engines.health import troubles_of
 from server.notices.topics import Topic
 from server.race.tables import RaceState
+from server.review.failures import failed_review_of
 from server.store.tables import Person, Project, Segment, Share, Trial
 
 ENGINE_GRACE_MS = 2 * 60_000
@@ -34,12 +35,18 @@ class Happening(NamedTuple):
     """Under the project's address."""
 
 
+class _Decision(msgspec.Struct):
+    kind: str
+
+
 class _Verdict(msgspec.Struct):
     """The part of a race's `Standing` that is news."""
 
     verdict: str
     sentence: str
     recommended: str | None
+    mt_pays: bool | None
+    decisions: list[_Decision]
     provisional: bool = False
     change: str | None = None
 
@@ -60,12 +67,19 @@ def _verdicts(db: Session) -> Iterator[Happening]:
     for trial_id, stored in db.exec(select(RaceState.trial_id, RaceState.standing)):
         with suppress(msgspec.DecodeError):  # a race that cannot be read is reported as a failed task
             found = decode(stored or b"")
+            if found.change:  # also beside a verdict: that on the engines can outlast that on whether MT pays
+                key = f"{trial_id} {sum(decision.kind in ('alarm', 'reopened') for decision in found.decisions)}"
+                yield Happening("alarm", key, "A verdict is withdrawn", found.change, trial_id, page="/race")
             if found.verdict != "not_enough_data":
-                key = f"{trial_id} {found.verdict} {found.recommended} {found.provisional}"
-                title = "A provisional verdict" if found.provisional else "A verdict"
-                yield Happening("verdict", key, title, found.sentence, trial_id, page="/race")
-            elif found.change:
-                yield Happening("alarm", str(trial_id), "A verdict is withdrawn", found.change, trial_id, page="/race")
+                yield _verdict(db, trial_id, found)
+
+
+def _verdict(db: Session, trial_id: int, found: _Verdict) -> Happening:
+    engine = None if found.mt_pays is False else found.recommended  # useless engines take turns to lead
+    failure = failed_review_of(db, trial_id, engine)
+    key = f"{trial_id} {found.verdict} {engine} {found.mt_pays} {found.provisional} {bool(failure)}"
+    title = f"A {'provisional ' if found.provisional else ''}verdict{', but a failed review' if failure else ''}"
+    return Happening("verdict", key, title, f"{failure or ''} {found.sentence}".strip(), trial_id, page="/race")
 
 
 def _engines(db: Session, now_ms: int) -> Iterator[Happening]:

@@ -18,6 +18,8 @@ MAIL_SERVER = "mail_server"
 TIMEOUT_SECONDS = 30
 _EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+", re.ASCII)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_LOGIN = re.compile(r"(?P<scheme>mailtos?://)(?P<login>((?!\?\w+=).)*)@")
+"""Up to the last @ before the options."""
 _RECIPIENTS = "to=", "cc=", "bcc="
 _NO_MAIL_SERVER = "No mail server is set. An administrator can set one on the Notices page."
 logging.getLogger("apprise").propagate = False  # its warnings can quote an address with its password
@@ -41,6 +43,10 @@ def check_mail_server(url: str) -> None:
     if not url.startswith(("mailto://", "mailtos://")):
         raise InputError("Write the mail server as mailtos://USER:PASSWORD@HOST:PORT?from=ADDRESS.", field="url")
     check("someone@example.com", url)
+
+
+def shown_mail_server(url: str) -> str:
+    return shown(_escaped(url))
 
 
 def shown(address: str) -> str:
@@ -79,9 +85,19 @@ def _mail_url(email: str, mail_server: str) -> str:
     """To this recipient alone, since an invitation holds a token."""
     if not mail_server:
         raise InputError(_NO_MAIL_SERVER)
-    parts = urlsplit(_filled_in(mail_server))
+    parts = urlsplit(_escaped(_filled_in(mail_server)))
     options = [option for option in parts.query.split("&") if option and not option.lower().startswith(_RECIPIENTS)]
     return f"{parts.scheme}://{parts.netloc}?{'&'.join([*options, 'format=text', f'to={quote(email)}'])}"
+
+
+def _escaped(url: str) -> str:
+    """With a mail server's user and password as people type them. Unescaped, a part would pass for the host."""
+    if not (found := _LOGIN.match(url)):
+        return url
+    if re.search("@[^@:]*(:[0-9]+)?/", found["login"]):
+        raise InputError("Name no recipient in the mail server, and write an @ in its password as %40.", field="url")
+    login = ":".join(quote(part, safe="%") for part in found["login"].split(":", 1))
+    return f"{found['scheme']}{login}@{url[found.end() :]}"
 
 
 def _filled_in(url: str) -> str:

@@ -1,5 +1,6 @@
 """Notices and invitations, through a real SMTP server."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -241,3 +242,35 @@ def test_an_invitation_that_cannot_be_mailed_loses_no_link(server, inbox):
     inbox.refusing = True
     reply = server.do("invite", project, name="T1", email="a@example.com")
     assert "was not sent" in reply["warning"] and Translator(reply["link"]).call("/job").ok
+
+
+def test_a_mail_servers_login_is_taken_as_it_is_typed(server, inbox, post):
+    typed = inbox.url.replace("mt:${SMTP_PASSWORD}", f"mt@example.com:{PASSWORD}")
+    server.do("set-mail-server", url=typed)
+    server.do("try-notice-address", address=1)
+    assert len(inbox.take()) == 1 and server.do("notices")["mail_server"] == "mailto://127.0.0.1…"
+    server.do("set-mail-server", url=typed.replace(PASSWORD, "a[b#c"))
+    assert server.call("set-mail-server", url="mailto://mt:pw@127.0.0.1:1/to@localhost").status_code == 400
+
+
+def test_each_turn_of_a_verdict_is_told_and_no_mere_change_of_leader(server, post):
+    server.project()
+
+    def told(verdict, engine, mt_pays, withdrawals=0):
+        standing = {"verdict": verdict, "sentence": "", "recommended": engine, "mt_pays": mt_pays}
+        standing |= {"decisions": [{"kind": "reopened"}] * withdrawals, "change": "Withdrawn." if withdrawals else None}
+        with server.services.store.write() as db:
+            db.exec(update(RaceState).values(standing=json.dumps(standing).encode()))
+        return "".join(subject + text for _, subject, text in post())
+
+    assert told("mt_does_not_pay", "alpha", False) and not told("mt_does_not_pay", "omega", False)
+    assert told("winner", "alpha", None) and told("winner", "alpha", True)
+    assert "Withdrawn." in told("winner", "alpha", None, 1) and not told("winner", "alpha", None, 1)
+
+
+def test_a_failed_review_is_told_with_the_verdict(server, post, monkeypatch):
+    work(server, server.project(sentences(60), no_mt_share=0), 50, rewritten="MT1")
+    assert len(post()) == 1
+    monkeypatch.setattr("server.notices.happenings.failed_review_of", lambda *_: "alpha failed its review.")
+    [(_, subject, text)] = post()
+    assert "failed review" in subject and text.startswith("alpha failed its review.")
