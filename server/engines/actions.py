@@ -305,6 +305,8 @@ def _overrule(scope: Scope, name: str, pruned: bool) -> Done:
     with scope.writing() as (db, project), changing_race(db, project.trial) as race:
         must_steer(db, scope.account, project.trial)
         engine = engine_named(db, project.trial, name, even_removed=not pruned)
+        if engine.removed:
+            rights.check_spending(scope.account, EngineSpec.parse(engine.spec))
         decision = race.overrule(engine.name, pruned)
         engine.removed = False
         return Done(decision.sentence)

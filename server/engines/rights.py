@@ -19,14 +19,19 @@ def check_settings(account: Account, spec: EngineSpec) -> None:
 
 def check_spending(account: Account, spec: EngineSpec) -> None:
     """Whoever sets up a hosted engine also states its price, so no cap could hold them."""
-    if spec.hosted and not account.may_spend:
+    if _is_billed(spec) and not account.may_spend:
         raise Forbidden(f"{spec.name} is billed to this server's account, so you cannot set it up. {_ASK}")
 
 
 def check_cap(db: Session, account: Account, trial: Trial, cap: str | None) -> None:
     """Anyone who steers a trial may tighten its cap."""
     looser = trial.spending_cap is not None and (cap is None or Decimal(cap) > Decimal(trial.spending_cap))
-    if looser and not account.may_spend and any(EngineSpec.parse(one.spec).hosted for one in engines_of(db, trial)):
+    if looser and not account.may_spend and any(_is_billed(EngineSpec.parse(e.spec)) for e in engines_of(db, trial)):
         raise Forbidden(
             f"This trial's engines are billed to this server's account, so you cannot raise its cap. {_ASK}"
         )
+
+
+def _is_billed(spec: EngineSpec) -> bool:
+    """A gateway or a private endpoint is inside the network, and still runs on the operator's key."""
+    return spec.hosted or spec.adapter.hosted or bool(spec.settings.get("key_env"))

@@ -44,3 +44,24 @@ def test_nor_can_they_get_round_the_cap_on_an_administrators_engine(server, pat,
     ]
     assert [(reply.status_code, "billed" in reply.text) for reply in refused] == [(403, True)] * 4
     server.do("configure", project, link=pat, spending_cap="2")
+
+
+def test_a_gateway_inside_the_network_can_be_on_the_operators_key_too(server, pat, project, stand_in):
+    server.do("configure", project, spending_cap="5")
+    server.do("add-engine", project, spec=stand_in("openai").spec(",input_price=2,output_price=8", name="gateway"))
+    refused = [
+        server.call("change-engine", project, link=pat, engine="gateway", settings="input_price=0"),
+        server.call("configure", project, link=pat, spending_cap="none"),
+        server.call("add-variants", project, link=pat, engine="gateway"),
+    ]
+    assert [reply.status_code for reply in refused] == [403] * 3
+
+
+def test_nor_can_they_put_back_an_engine_that_was_removed(server, pat, stand_in):
+    project = server.project(link=pat)
+    translator = server.translator(project)
+    translator.post_edit(translator.segments()[0]["id"])
+    server.do("add-engine", project, spec=stand_in("deepl").spec(name="cloud"))
+    server.do("remove-engine", project, engine="cloud")
+    assert server.call("restore-engine", project, link=pat, engine="cloud").status_code == 403
+    server.do("restore-engine", project, engine="cloud")
