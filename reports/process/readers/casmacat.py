@@ -4,14 +4,16 @@ import html
 from pathlib import Path
 
 from postedit.files import UserFile
-from postedit.formats.xml import Element, parse_xml
+from postedit.formats.xml import Element, local_name, parse_xml, stream_xml
 from reports.process.logs import Change, Hand, Move, Passage, Session, Visit, whole_number
 from reports.process.readers import translog
 from reports.process.readers.tprdb import SESSION_NAME
 
 
 def is_segmented(file: UserFile) -> bool:
-    return b"<Seg " in file.data
+    """Only the start is parsed: a segment ends before the source text that holds it."""
+    first = next(stream_xml(file, "Seg", "SourceText", "SourceTextUTF8", "CharPos", "Key"), None)
+    return first is not None and local_name(first) == "Seg"
 
 
 def read(file: UserFile) -> Session:

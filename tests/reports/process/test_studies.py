@@ -143,6 +143,14 @@ def test_a_casmacat_log_is_read_segment_by_segment(tryandsee, shared):
     assert sum(int(row["Dur"]) for row in segments if row["Session"] == "P02_P01") == 2_371_000
 
 
+def test_a_casmacat_log_is_known_in_any_encoding(tryandsee, shared, tmp_path):
+    log = shared / "data/tprdb2013/CFT12/logs/P02_P14.xml.gz"
+    text = gzip.decompress(log.read_bytes()).decode().replace('"UTF-8"', '"UTF-16"')
+    (tmp_path / "P02_P14.xml").write_bytes(text.encode("utf-16"))
+    tables = [rows(tryandsee("process", path, "--table", "sg").stdout) for path in (log, tmp_path / "P02_P14.xml")]
+    assert [row["Dur"] for row in tables[0]] == [row["Dur"] for row in tables[1]] != []
+
+
 def test_links_that_are_written_without_spaces_are_read_one_by_one(tryandsee, shared):
     result = tryandsee("process", shared / "data/tprdb2013/ACS08/logs/P01_T4.xml.gz", "--table", "st")
     assert [(row["SToken"], row["TTid"]) for row in rows(result.stdout)[:3]] == [
