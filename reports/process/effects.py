@@ -43,7 +43,7 @@ def effects(study: Study) -> pl.DataFrame:
         value = pl.col(measure) if measure == "Munit" else pl.col(measure).log()
         usual = (value - value.mean().over("Part")).abs() <= _OUTLIER_SD * value.std().over("Part")
         known = [name for name in predictors if 2 * own[name].count() > len(own)]
-        own = own.drop_nulls(known).filter(usual).with_columns(value=value)
+        own = (own.drop_nulls(known) if known else own).filter(usual).with_columns(value=value)
         if len(own) >= MIN_WORDS:
             own = own.gather_every(-(-len(own) // _MOST_WORDS))
             rows += [(measure, *effect, len(own)) for effect in _fit(own, known)]
