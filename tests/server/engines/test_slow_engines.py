@@ -116,7 +116,7 @@ def test_how_long_a_segment_waits_that_was_asked_for_at_0_and_opened_at_50_s(
 def test_requests_that_wait_for_an_engine_hold_no_other_up(server, project, slow, monkeypatch):
     monkeypatch.setattr("server.cat_tools.gateways.PATIENCE_SECONDS", 600)
     key, elsewhere = server.translator(project).link.partition("#")[2], server.translator(server.project())
-    sources = sentences(2 * THREADS)
+    sources = sentences(THREADS + 4)
 
     def through_gateway(source):
         body = {"api_key": key, "q": source, "source": "en", "target": "de"}
