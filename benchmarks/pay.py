@@ -1,4 +1,4 @@
-"""The Pay page and a statement in a large job with simulated work: `python -m benchmarks.pay [SEGMENTS]`."""
+"""Statements in a large job with simulated work: `python -m benchmarks.pay [SEGMENTS]`."""
 
 import sys
 import tempfile
@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.figures import Figures
 from benchmarks.growth import seconds_of
 from server.store import chunks
-from tests.harness import Server, Visitor, sentences
+from tests.harness import Server, sentences
 
 TRANSLATORS = 4
 
@@ -27,9 +27,8 @@ def main(size: int) -> None:
                 (segment["id"] for segment in translator.segments() if segment.get("editable", True)), 500
             ):
                 translator.send([event for id_ in ids for event in translator.visit(id_, "Gut.")])
-        manager = Visitor(server.url, server.manager_link)
         tasks = {
-            "the Pay page": lambda: manager.get(f"/projects/{project}/pay").raise_for_status(),
+            "everyone's statement": partial(server.do, "statement", project),
             "one translator's statement": partial(server.do, "statement", project, translator="T1"),
         }
         for name, task in tasks.items():
