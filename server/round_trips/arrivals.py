@@ -11,12 +11,12 @@ from postedit.events import Save
 from postedit.formats.matching import Link, targets
 from postedit.segments import Translation
 from server.round_trips.cases import Access, Arrival, Order, versions_in
-from server.round_trips.copies import Copy, copy_of
+from server.round_trips.copies import Copy, copy_of, restored_at
 from server.round_trips.recognition import Upload
 from server.round_trips.seen import Seen
 from server.round_trips.tables import ReturnedFile
 from server.segments import versioning
-from server.store.tables import Draw, Person, Project, Segment, ServerValue, Share
+from server.store.tables import Draw, Person, Segment, Share
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class Arrivals:
         self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
         if sender.role == "reviewer" and self.copy.download is None:
             open_ones = ((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
-            seen = Seen(open_ones, _restored_at(db, sender.project_id))
+            seen = Seen(open_ones, restored_at(db, sender.project_id))
             for entry in self.entries:
                 carried_on = self._start_from_a_return(entry)
                 entry.arrival.maybe_unseen = not carried_on and not seen.includes(entry.log, entry.arrival)
@@ -171,11 +171,6 @@ class Arrivals:
             elif arrival.returned.confirmed and not any(save.confirmed for save in arrival.sent):
                 trend = Order.LATER
         return trend
-
-
-def _restored_at(db: Session, project_id: int) -> int:
-    restored_at = int(noted.value) if (noted := db.get(ServerValue, "restored_at")) else 0
-    return restored_at if db.get_one(Project, project_id).created_at < restored_at else 0
 
 
 def _rows(db: Session, file_id: int) -> dict[int, Any]:

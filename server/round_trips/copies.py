@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from server.round_trips.recognition import Upload
 from server.round_trips.tables import Download, Package
-from server.store.tables import Person
+from server.store.tables import Draw, Person, Project, Segment, ServerValue
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Copy:
     download: Download | None = None
     holder_id: int | None = None
     """Whom it was issued to, if the stamp says."""
+    redrawn: set[int] = field(default_factory=set)
+    """A restore lost the draw that it went out with, and another has been made since."""
 
 
 def copy_of(db: Session, sender: Person, upload: Upload) -> Copy:
@@ -47,8 +49,16 @@ def copy_of(db: Session, sender: Person, upload: Upload) -> Copy:
         for position, version in fetched.versions.items():
             maybe_given[int(position)].add(version)
     if upload.stamped:  # it is none of those downloads, so a later one must not vouch for what it held
-        return Copy({}, unproposed=unproposed)
+        drawn = select(Segment.position).join(Draw, col(Draw.id) == Segment.shown_draw)
+        since = drawn.where(Segment.file_id == upload.file_id, Draw.created_at >= restored_at(db, sender.project_id))
+        return Copy({}, unproposed=unproposed, redrawn=set(db.exec(since)))
     return Copy(given, maybe_given, unproposed)
+
+
+def restored_at(db: Session, project_id: int) -> int:
+    """0 unless the project has come back from a backup."""
+    at = int(noted.value) if (noted := db.get(ServerValue, "restored_at")) else 0
+    return at if db.get_one(Project, project_id).created_at < at else 0
 
 
 def _given(package: Package, versions: Mapping[str, str]) -> dict[int, str]:

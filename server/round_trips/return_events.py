@@ -182,7 +182,8 @@ class Plan:
 
     def _draw(self, entry: Entry) -> str | None:
         """None if the proposal came too late for this copy."""
-        return None if entry.segment.position in self._arrivals.copy.unproposed else entry.segment.shown_draw
+        copy, position = self._arrivals.copy, entry.segment.position
+        return None if position in copy.unproposed or position in copy.redrawn else entry.segment.shown_draw
 
     def _total_ms(self, entry: Entry, own: list[Return]) -> int | None:
         """The sender's time so far. It never falls, so an older copy takes none away."""

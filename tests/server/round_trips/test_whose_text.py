@@ -86,3 +86,11 @@ def test_a_review_of_text_that_a_restore_has_lost_replaces_no_later_saving(undat
     undated.take(confirm(first, {0: "Später verbessert."}))
     assert undated.take(review, name="Rita", step="review")["question"]
     assert undated.delivered()[0] == "Später verbessert."
+
+
+def test_work_in_a_forgotten_copy_is_not_credited_to_the_engines_that_were_drawn_since(job):
+    backup = back_up(job.server)
+    forgotten = post_edited(job.start())
+    restore(job.server, backup)
+    job.start()
+    assert job.take(forgotten)["used"] and all(work.excluded for work in job.observations())
