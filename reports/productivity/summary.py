@@ -127,7 +127,8 @@ def _found(pair: Pair) -> str:
     engine, gain = pair.recommended, pair.speed_gain
     others = [arm.engine for arm in pair.arms if arm.engine and arm.engine != engine]
     rivals = [name for name in others if not pair.coverage or name in pair.coverage.engines]
-    left_out = [name for name in others if name not in rivals]
+    beaten_by = {decision.arm: decision.rival for decision in pair.decisions}
+    left_out = [name for name in others if name not in rivals and not beaten_by.get(name)]
     untried = f"This says nothing of {listed(left_out)}, which may be better." if left_out else ""
     if pair.verdict == "mt_does_not_pay":
         subject = f"Even the best engine, {engine}," if rivals else engine
@@ -242,12 +243,12 @@ def _quality(pair: Pair) -> str:
 
 
 def _proposals(arm: Arm) -> str:
-    facts = [
-        arm.untouched and f"{percent(arm.untouched.estimate)} were left untouched",
-        arm.dangerous_errors
-        and f"{percent(arm.dangerous_errors.rate.estimate)} had a wrong number, placeholder or tag",
-    ]
-    return f"Of {arm.engine}’s proposals, {' and '.join(filter(None, facts))}." if any(facts) else ""
+    facts = []
+    if arm.untouched:
+        facts.append(f"{percent(arm.untouched.estimate)} were left untouched")
+    if arm.dangerous_errors:
+        facts.append(f"{percent(arm.dangerous_errors.rate.estimate)} had a wrong number, placeholder or tag")
+    return f"Of {arm.engine}’s proposals, {' and '.join(facts)}." if facts else ""
 
 
 def _basis(pair: Pair) -> str:

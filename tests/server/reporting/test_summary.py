@@ -1,6 +1,6 @@
 """The summary of a running trial, in the states that only a trial has."""
 
-from tests.harness import Translator, download, sentences
+from tests.harness import Translator, download, sentences, table
 from tests.server.race.test_race import work
 
 
@@ -31,3 +31,11 @@ def test_it_names_an_engine_that_was_taken_out_untried(server):
     server.do("prune-engine", project, engine="third")
     work(server, project, 50, rewritten="MT1")
     assert "says nothing of third" in summary(server, project)
+
+
+def test_an_engine_that_lost_before_a_challenger_came_is_not_called_untried(server):
+    project = server.project(sentences(60), no_mt_share=0)
+    work(server, project, 50, rewritten="MT1")
+    outputs = table("mt.csv", ["source", "mt"], [[source, source] for source in sentences(60)])
+    server.do("add-engine", project, spec="third=file", outputs=outputs)
+    assert "says nothing of omega" not in summary(server, project)
