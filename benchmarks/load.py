@@ -147,7 +147,7 @@ def working_day(figures: Figures, folder: Path, database: str | None, minutes: f
         f"500 simulated translators, {minutes:g} minutes, {len(tally.seconds['/events']):,} segments, {calls:,} calls"
     )
     for name, (label, target) in _CALLS.items():
-        median, p99 = 1000 * np.percentile(tally.seconds[name], [50, 99])
+        median, p99 = 1000 * np.percentile(tally.seconds[name] or [np.nan], [50, 99])
         figures.show(f"  {label}, median of {len(tally.seconds[name]):,}", median, "ms")
         figures.show(f"  {label}, p99", p99, "ms", at_most=target)
         if target and (later := tally.seconds[name][opening.get(name, sys.maxsize) :]):
