@@ -65,7 +65,7 @@ def test_a_failed_review_stands_beside_the_verdict_in_every_format(rows, saved, 
     shown = {
         kind: tryandsee("analyse", table, "--format", kind).stdout_bytes for kind in ("text", "html", "json", "xlsx")
     }
-    summary = list(openpyxl.load_workbook(io.BytesIO(shown["xlsx"]))["Summary"].values)[2]
+    summary = list(openpyxl.load_workbook(io.BytesIO(shown["xlsx"]))["Summary"].values)[3]
     [pair] = json.loads(shown["json"])["pairs"]
     beside = [pair["sentence"], pair["failed_review"] or "", summary[2], shown["text"].decode(), shown["html"].decode()]
     assert ["nmt failed its review" in text for text in beside] == [wrong_with_mt] * 5

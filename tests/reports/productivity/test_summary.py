@@ -4,14 +4,19 @@ import json
 import random
 import re
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 from lxml import html
 
 from broker.race import Moment, RaceSettings
 from postedit.intervals import Interval
+from postedit.observations import Observation
 from reports.output.charts import Point, line_chart
+from reports.pay.rates import Money, Rate, Rates
+from reports.productivity.html import summary_html
 from reports.productivity.race_chart import race_chart
+from reports.productivity.report import build_report
 from tests.harness import table
 from tests.pages import barriers
 
@@ -127,3 +132,18 @@ def test_no_sentence_speaks_of_money_that_is_not_there_or_not_advised(analyse):
     assert not summary["yearly_money"] and "No figure here counts your discount" in summary["money"]
     summary, _ = analyse(work({"": 40, "alpha": 50}), "--word-rate", "0.1", "--mt-discount", 20)
     assert summary["advice"] == "Translate this work without MT." and "using alpha all the same" in summary["money"]
+
+
+def test_sums_in_two_currencies_are_not_to_be_added_up():
+    observations = [
+        Observation("", file, str(number), name, "en", "de", engine or None, *texts, 10, None, seconds, seconds)
+        for number, (name, file, _, engine, *texts, seconds, _) in enumerate(work({"": 40, "alpha": 20}))
+    ]
+    rates = Rates(Rate.parse("36", "EUR", "hour"), {"Tamara": Rate.parse("40", "USD", "hour")})
+    page = summary_html(build_report(observations, rates=rates, engine_costs={"alpha": Money(Decimal(1), "EUR")}))
+    assert "do not add them up" in page and "counted only in the EUR sum" in page
+
+
+def test_with_no_work_it_says_so_and_it_names_no_job():
+    page = summary_html(build_report([], filters={"job": "merger.docx"}))
+    assert "no work to report on" in page and "merger" not in page
