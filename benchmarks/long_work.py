@@ -130,6 +130,8 @@ def steps(server: Server, store: Store, size: int, folder: Path) -> Iterator[_St
     yield action("remove-file", new, file="more.xlf")
     yield action("delete-project", new, "with a glossary", name="New")
 
+    yield action("invite", WORKED, "to a finished job", name="Cem")
+    yield action("assign", WORKED, "a finished job", file="job.xlf", translator="Cem")
     yield action("review-copy", WORKED, file="job.xlf", reviewer="Rita")
     yield action("sample-for-review", WORKED)
     yield action("set-rate", WORKED, amount="0.1", currency="EUR")

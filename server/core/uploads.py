@@ -27,7 +27,7 @@ GUEST_TEXT_BYTES = 40 * 2**20
 """What is read: not a package's reference material, nor the document that Trados embeds in an SDLXLIFF."""
 GUEST_UNIT_BYTES = 2 * 2**20
 GUEST_MARKUP = 1_500_000
-GUEST_LINES = 400_000
+GUEST_LINES = 200_000
 GUEST_CELLS = 2_000_000
 
 _EMBEDDED = re.compile(rb"<internal-file\b[^<]*")

@@ -85,7 +85,7 @@ class Store:
 
 def is_long(segments: int) -> bool:
     """Whether work on so many segments needs a `long` transaction. Less should not wait for other long ones."""
-    return segments > 300
+    return segments > 1000
 
 
 def project_with_id(db: Session, project_id: int) -> Project:

@@ -112,8 +112,10 @@ class Sqlite(Database):
                 connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 self._lock.begin(connection)
                 locked.callback(self._lock.release)
-                locked.callback(lambda: db.in_transaction() and db.rollback())
+                locked.callback(lambda: db.rollback() if db.in_transaction() else None)
                 return connection, connection.total_changes
+
+            connection, changes_before = begin()
 
             def take_turn(claim: Claim) -> None:
                 nonlocal connection, changes_before
@@ -124,7 +126,6 @@ class Sqlite(Database):
                     self.queue_for(claim, lambda: _holds(self._held_by_the_living(), claim))
                     connection, changes_before = begin()
 
-            connection, changes_before = begin()
             db.info[TAKE_TURN] = take_turn
             yield db
             if durable:

@@ -191,10 +191,11 @@ class _Cursor(sqlite3.Cursor):
         if sql.startswith(("SELECT", "PRAGMA")):
             self._rows = iter(self.connection.reading(partial(self._run, sql, parameters)))
             return self
-        self.rowcount = 0
+        returned, self.rowcount = [], 0
         for step, counts in self.connection.steps(sql, parameters):
-            self._rows = iter(self.connection.writing(partial(self._run, *step)))
+            returned += self.connection.writing(partial(self._run, *step))
             self.rowcount += super().rowcount if counts else 0
+        self._rows = iter(returned)
         return self
 
     def _run(self, sql: str, parameters: Any) -> list[Any]:

@@ -22,7 +22,7 @@ Statement = tuple[str, Sequence[Any]]
 class Stepper:
     def __init__(self, connection: sqlite3.Connection, fetch: Callable[[str, Sequence[Any]], list[Any]]) -> None:
         self._fetch = fetch
-        references, referrers = connection.execute(_REFERENCES).fetchall(), defaultdict(set)
+        references, referrers = connection.execute(_REFERENCES).fetchall(), defaultdict[str, set[str]](set)
         for table, _, other, _, _ in references:
             referrers[other] |= {table} - {other}
         order = list(TopologicalSorter(referrers).static_order())
@@ -37,19 +37,23 @@ class Stepper:
 
         With each comes whether its rows are the statement's own, and not those of a cascade.
         """
-        head, condition = _split(sql, " WHERE ")
-        if not (change := _CHANGE.match(sql)) or " RETURNING " in sql or _split(head[change.end() :], " FROM ")[1]:
+        body, returning = _split(sql, " RETURNING ")
+        head, condition = _split(body, " WHERE ")
+        if not (change := _CHANGE.match(sql)) or "?" in returning or _split(head[change.end() :], " FROM ")[1]:
             yield (sql, parameters), True
             return
         table, in_head = change[2], head.count("?")
         rowids = [rowid for (rowid,) in self._fetch(f'SELECT rowid FROM "{table}"{condition}', parameters[in_head:])]
+        if returning and not rowids:  # the caller still asks for the result's columns
+            yield (f"{head} WHERE 0{returning}", parameters[:in_head]), True
         for start in range(0, len(rowids), _ROWS_A_STEP):
             chosen = f" WHERE rowid IN ({', '.join(map(str, rowids[start : start + _ROWS_A_STEP]))})"
             for other, column, key in self._owned[table] if change[1] == "DELETE FROM" else ():
                 cascade = f'DELETE FROM "{other}" WHERE "{column}" IN (SELECT "{key}" FROM "{table}"{chosen})'
                 yield from ((statement, False) for statement, _ in self.steps(cascade, ()))
             # The few rows of a small change may be anybody's, so its condition is tested again under the lock.
-            yield (sql, parameters) if len(rowids) <= _ROWS_A_STEP else (head + chosen, parameters[:in_head]), True
+            is_small = len(rowids) <= _ROWS_A_STEP
+            yield (sql, parameters) if is_small else (head + chosen + returning, parameters[:in_head]), True
 
 
 def _split(sql: str, keyword: str) -> tuple[str, str]:

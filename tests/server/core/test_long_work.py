@@ -63,6 +63,12 @@ def worked_project(server, **settings):
     return project, translator
 
 
+def everything_on_ana(server, project):
+    """Rows that are put back may come in another order."""
+    data = json.loads(server.do("export-person", project, name="Ana"))
+    return {name: sorted(map(str, value)) if isinstance(value, list) else value for name, value in data.items()}
+
+
 def journals(server):
     with closing(sqlite3.connect(server.settings.data / "tryandsee.db")) as connection:
         return connection.execute("SELECT name FROM sqlite_master WHERE name GLOB 'undo_*'").fetchall()
@@ -121,7 +127,7 @@ def test_the_trials_other_projects_work_on_too_and_the_race_counts_all(server, t
 def test_long_work_that_fails_is_taken_back_and_what_others_did_meanwhile_stays(server, thin_slices):
     (_, ben), (busy, _) = worked_project(server), worked_project(server)
     segment = ben.segments()[4]["id"]
-    before = server.do("export-person", busy, name="Ana")
+    before = everything_on_ana(server, busy)
     thin_slices()
 
     def delete_and_fail():
@@ -135,7 +141,7 @@ def test_long_work_that_fails_is_taken_back_and_what_others_did_meanwhile_stays(
     with pytest.raises(KeyError):
         delete_and_fail()
 
-    assert server.do("export-person", busy, name="Ana") == before
+    assert everything_on_ana(server, busy) == before
     assert ben.segments()[4]["target"] == "Bleibt."
     assert not journals(server)
 
@@ -227,6 +233,26 @@ def test_sliced_changes_do_what_whole_ones_do_and_can_all_be_taken_back(store, t
             try_out(long)
         assert stored(store) == before
     assert outcomes[0] == outcomes[1]
+
+
+def test_no_statement_of_an_action_changes_many_rows(server, thin_slices, monkeypatch):
+    project, counts = server.project(sentences(30)), {}
+    run = slices._Cursor._run
+
+    def counting(cursor, sql, parameters):
+        rows = run(cursor, sql, parameters)
+        counts[sql] = max(counts.get(sql, 0), sqlite3.Cursor.rowcount.__get__(cursor))
+        return rows
+
+    thin_slices()
+    monkeypatch.setattr(slices._Cursor, "_run", counting)
+
+    assert "Ana has 30 segments" in server.do("staff", project, name="Ana")["message"]
+    server.do("assign", project, file="job.csv", translator="Ana", first=2)
+    server.do("erase-person", project, name="Ana")
+    server.do("delete-project", project, name="Pumps")
+    assert [sql for sql, rows in counts.items() if rows > 3 and "undo_" not in sql] == []
+    assert 3 in counts.values()
 
 
 def test_the_lock_is_let_go_during_a_slow_query_and_while_the_worker_computes(store):
