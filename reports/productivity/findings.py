@@ -139,6 +139,11 @@ class Saving(Struct):
     money: list[MoneySaved]
     """One for each currency that translators are paid in."""
 
+    @property
+    def costs_more(self) -> bool:
+        """Whether the buyer loses money, even with the safe discount."""
+        return bool(self.money) and all(max(saved.estimate, saved.at_safe_discount) < 0 for saved in self.money)
+
 
 class Discount(Struct):
     """What a proposed cut in the word rate for MT does to translators' hourly earnings: −0.1 is 10% less."""

@@ -97,7 +97,8 @@ def verdict_tone(pair: Pair) -> str:
     """The badge's colour. It is green only where nothing speaks against acting on the verdict."""
     if pair.failed_review or pair.verdict == "mt_does_not_pay":
         return "bad"
-    return "" if pair.verdict == "not_enough_data" or pair.provisional or pair.reversals else "good"
+    doubtful = pair.provisional or pair.reversals or (pair.saving and pair.saving.costs_more)
+    return "" if pair.verdict == "not_enough_data" or doubtful else "good"
 
 
 def confidence(pair: Pair) -> str:

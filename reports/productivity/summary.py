@@ -101,7 +101,7 @@ def _advice(pair: Pair, saving: Saving | None) -> str:
         return f"Do not commit to {engine} yet: it failed its review."
     if pair.reversals:
         return f"Do not settle on one engine: {engine} is not the best for all of the work."
-    if saving and saving.money and all(max(saved.estimate, saved.at_safe_discount) < 0 for saved in saving.money):
+    if saving and saving.costs_more:
         return f"Do not buy {engine} at this price: it costs more than it is shown to save."
     if decided and pair.mt_pays:
         return f"Use {engine} for now, but sign nothing yet." if pair.provisional else f"Use {engine}."

@@ -40,6 +40,7 @@ def trial_for(db: Session, account: Account, project: Project, name: str, settin
         else:
             insert_new(db, Trial, [{"name": name, "starter_id": account.id, **kind}])
     db.flush()
+    rights.check_joining(db, account, trial)
     insert_new(db, RaceState, [{"trial_id": trial.id, "state": Race(settings).dumps()}])
     if name and trial.name is None and may_steer(db, account, trial):
         names.give_name(db, trial, name)

@@ -65,3 +65,12 @@ def test_nor_can_they_put_back_an_engine_that_was_removed(server, pat, stand_in)
     server.do("remove-engine", project, engine="cloud")
     assert server.call("restore-engine", project, link=pat, engine="cloud").status_code == 403
     server.do("restore-engine", project, engine="cloud")
+
+
+def test_nor_can_they_join_a_trial_that_bills_without_a_cap(server, pat):
+    standing = server.project(engines=(), trial="Manuals")
+    server.do("add-engine", standing, spec=HOSTED)
+    job = {"name": "Mine", "source_lang": "en", "target_lang": "de", "trial": "Manuals"}
+    assert "it has no cap" in server.call("create-project", link=pat, **job).text
+    server.do("configure", standing, spending_cap="50")
+    server.do("create-project", link=pat, **job)
