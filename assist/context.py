@@ -8,11 +8,10 @@ import msgspec
 from assist.glossary import Glossary
 from assist.memory import Memory, Pair
 from assist.messages import Term
-from assist.tokens import folded_words
 from postedit.context import Edition, Ingredients, Match, SegmentContext, TermInUse
 from postedit.segments import Constraints
 from postedit.tags import TAG, Kind, Tag
-from postedit.words import ignoring_spacing
+from postedit.words import ignoring_punctuation, ignoring_spacing
 
 MOST_CHARACTERS = 1000
 """Of a note or a neighbour, which would otherwise let one long paragraph multiply the bill of those around it."""
@@ -53,7 +52,7 @@ class ContextBuilder:
     ) -> SegmentContext:
         """What is wanted of all that is known. `before` and `after` are sources, in the order of the document.
 
-        No match has the segment's own source or its own `translation`, even in other case, punctuation or tags.
+        No match has the segment's own source or its own `translation`, whatever its case, spacing, punctuation or tags.
         Nor is any pair a match that is `withheld`.
         """
         limits, near = constraints or Constraints(), wanted.neighbours
@@ -87,14 +86,19 @@ class ContextBuilder:
     def _matches(self, source: str, most: int, translation: str, withheld: Callable[[Pair], bool]) -> tuple[Match, ...]:
         if not (most and self.memory):
             return ()
-        own_source, own_target = folded_words(source), folded_words(translation)
+        own_source, own_target = wording(source), wording(translation)
 
         def barred(pair: Pair) -> bool:
-            is_own = folded_words(pair[0]) == own_source or folded_words(pair[1]) in (own_target, [])
+            is_own = wording(pair[0]) == own_source or wording(pair[1]) in (own_target, "")
             return is_own or withheld(pair)
 
         found = self.memory.matches(source, most=most, barred=barred)
         return tuple(Match(match.percent, _plain(match.source), _plain(match.target)) for match in found)
+
+
+def wording(text: str) -> str:
+    """Equal for duplicates."""
+    return ignoring_punctuation(text).casefold()
 
 
 def _plain(text: str) -> str:

@@ -67,15 +67,18 @@ class Glossary:
         """Each place that has a term, with all its entries, forbidden ones too."""
         return list(self._sources.find(source))
 
-    def missing(self, terms: Iterable[FoundTerm], translation: str) -> list[FoundTerm]:
-        """The terms of which the translation has no target, in any inflection or compound."""
+    def missing(self, terms: Iterable[FoundTerm], translation: str, *, strict: bool = False) -> list[FoundTerm]:
+        """The terms of which the translation has no target, in any inflection or compound.
+
+        A warning to a translator gives a word the benefit of the doubt. An engine's score is `strict`.
+        """
         if not (distinct := {tuple(term.targets): term for term in terms}):
             return []
         text, forms = fold(without_tags(without_code(translation))), self._target_forms
-        words = set(tokens(text))
+        words, holds = set(tokens(text)), forms.holds if strict else forms.may_hold
 
         def has_word(wanted: str) -> bool:
-            return wanted in words or any(forms.is_form(wanted, w) or forms.may_hold(wanted, w) for w in words)
+            return wanted in words or any(forms.is_form(wanted, w) or holds(wanted, w) for w in words)
 
         def used(target: str) -> bool:
             wanted = list(filter(is_word, tokens(target)))

@@ -14,6 +14,8 @@ _MIN_STEM_CHARS = 4
 _MAX_ENDING_CHARS = 2
 _MAX_PARTICLE_CHARS = 3
 _KEPT_WORDS = 10_000
+# A shorter rest is more often an affix than a word: ein|fach, Aus|druck, mehr|fach.
+_MIN_PART_CHARS, _MIN_PART_CHARS_BESIDE_SHORT_TERM = 4, 5
 _SNOWBALL_NAMES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 _COMPOUNDING = {"", "af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv"}
 # Arabic and Hebrew write conjunctions, prepositions and the article as part of the next word.
@@ -64,6 +66,17 @@ class WordForms:
             stem = self.key(term)
             if word.endswith(term) or (len(term) > 2 and word.startswith(term)) or (len(stem) > 3 and stem in word):
                 return True
+        return self._starts_like(term, word)
+
+    def holds(self, term: str, word: str) -> bool:
+        """A stricter `may_hold`: the term takes only a short ending, and other parts have a word's length."""
+        if self._language in _COMPOUNDING and len(term) > 2 and term in word:
+            least = _MIN_PART_CHARS if len(term) > _MIN_STEM_CHARS else _MIN_PART_CHARS_BESIDE_SHORT_TERM
+            before, _, after = word.partition(term)
+            return not (0 < len(before) < least or _MAX_ENDING_CHARS < len(after) < least)
+        return self._starts_like(term, word) and len(word) <= len(term) + _MAX_ENDING_CHARS
+
+    def _starts_like(self, term: str, word: str) -> bool:
         if self._language == "en":
             return False
         kept = len(term) - (1 if self._stemmer and len(term) < 7 else _MAX_ENDING_CHARS)

@@ -27,5 +27,5 @@ def term_hits(outputs: Iterable[tuple[Glossary, Sequence[FoundTerm], str]]) -> T
     terms = missed = 0
     for glossary, found, output in outputs:
         terms += len({tuple(term.targets) for term in found})
-        missed += len(glossary.missing(found, output))
+        missed += len(glossary.missing(found, output, strict=True))
     return TermHits(terms, terms - missed, share(np.repeat([1.0, 0.0], [terms - missed, missed]))) if terms else None

@@ -141,6 +141,9 @@ def translation_in(answer: str, request: Request) -> str | Unusable:
     if _THOUGHTS_START.match(answer) and not _THOUGHTS_START.match(source):
         return Unusable("The answer was cut off.")
     answer = answer.strip()
+    if answer.count("<translation>") > source.count("<translation>") > 0:  # only the outermost pair is ours
+        inside, closed, _ = answer.partition("<translation>")[2].rpartition("</translation>")
+        return inside if closed else Unusable("The answer was cut off.")
     if "<translation>" in answer and "<translation>" not in source:
         _, opened, last = answer.replace(_WRAPPERS, "").rpartition("<translation>")
         if not opened:

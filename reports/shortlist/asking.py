@@ -114,7 +114,10 @@ class Asking:
 
         def take(reply: Reply) -> None:
             try:
-                keep(reply, answers := self._answers_in(reply))
+                answers = self._answers_in(reply)
+                # A refusal is free, and may be the key's fault, so the next run asks again.
+                unsettled = {key: msgspec.structs.replace(it, permanent=False) for key, it in answers.items()}
+                keep(reply, answers if reply.answered else unsettled)
                 arrived.put(answers)
             except Exception as error:  # to go on would be to pay for answers that cannot be kept
                 arrived.put(error)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from assist.context import ContextBuilder
+from assist.context import ContextBuilder, wording
 from assist.glossary_files import language_columns
 from assist.memory import TEMPORARY_FILE, Memory, Pair
 from assist.messages import FoundTerm, Term
@@ -19,7 +19,7 @@ from postedit.formats.tmx import read_tmx
 from postedit.languages import same_language
 from postedit.tables import in_languages, read_tables
 from postedit.tags import coded
-from postedit.words import count_words, has_letters, has_prose, ignoring_punctuation
+from postedit.words import count_words, has_letters, has_prose
 
 _LONGEST_CHARACTERS = 2000
 """A longer unit is a page, and would outweigh a hundred sentences."""
@@ -100,7 +100,7 @@ def _shuffled(pairs: Sequence[Pair], translates: bool) -> Iterator[Pair]:
     """
     by_wording = defaultdict[bytes, list[Pair]](list)
     for pair in pairs:
-        by_wording[_hash(_wording(pair[0]))].append(pair)
+        by_wording[_hash(wording(pair[0]))].append(pair)
     for _, duplicates in sorted(by_wording.items()):
         # Not the last one: where a table has a post-edit for each engine, that would always be the same engine's.
         if usable := [pair for pair in duplicates if _is_usable(*pair, translates)]:
@@ -111,12 +111,8 @@ def _is_usable(source: str, target: str, translates: bool) -> bool:
     return (
         max(len(source), len(target)) <= _LONGEST_CHARACTERS
         and all(has_prose(text) and has_letters(text) and "\0" not in text for text in (source, target))
-        and not (translates and _wording(source) == _wording(target))
+        and not (translates and wording(source) == wording(target))
     )
-
-
-def _wording(text: str) -> str:
-    return ignoring_punctuation(text).casefold()
 
 
 def _hash(text: str) -> bytes:

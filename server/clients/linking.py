@@ -66,11 +66,22 @@ def link(db: Session, project: Project, client: Client) -> None:
 
 
 def instruct(db: Session, project: Project, instructions: str) -> None:
-    assets = changing_assets(db, project)
+    """A line that another local-only project saved stays withheld, since the form starts from the present text."""
+    assets = changing_assets(db, project, keeps_memory=True)
     if assets.instructed_by != project.id:
-        assets.instructed_by, assets.earlier_instructions = project.id, assets.instructions
+        _withhold_if_local(db, assets)
+        assets.instructed_by = project.id
+        assets.earlier_instructions, assets.earlier_open_instructions = assets.instructions, assets.open_instructions
+    withheld = set(filter(None, assets.instructions.splitlines())).difference(assets.open_instructions.splitlines())
+    assets.open_instructions = "\n".join(line for line in instructions.splitlines() if line not in withheld).strip()
     assets.instructions = instructions
     project.reloads += 1
+
+
+def _withhold_if_local(db: Session, assets: Assets) -> None:
+    """Before it is forgotten where the instructions were saved."""
+    if assets.instructed_by and (author := db.get(Project, assets.instructed_by)) and author.local_only:
+        assets.open_instructions = assets.earlier_open_instructions
 
 
 def unlink(db: Session, project: Project) -> None:
@@ -78,6 +89,7 @@ def unlink(db: Session, project: Project) -> None:
         assets = changing_assets(db, project)
         if assets.instructed_by == project.id:
             assets.instructed_by, assets.instructions = None, assets.earlier_instructions
+            assets.open_instructions = assets.earlier_open_instructions
         project.assets = None
         project.reloads += 1
         db.flush()
@@ -89,6 +101,8 @@ def leave_to_client(db: Session, project: Project, keep_translations: bool) -> N
         if keep_translations:
             add_memory(db, project, confirmed_pairs(db, project))
         assets = changing_assets(db, project)
+        if assets.instructed_by == project.id:
+            _withhold_if_local(db, assets)
         mark_unedited(db, project)
         inherited = {"project_id": None, "assets_id": assets.id, "local_only": project.local_only}
         for table in (MemoryEntry, GlossaryEntry):

@@ -1,11 +1,13 @@
 """Fixes each segment's context once, before any engine that wants it is asked, so that all are told the same."""
 
 from collections.abc import Collection, Iterable, Sequence
+from typing import cast
 
 import msgspec
 import sqlalchemy as sa
 from sqlmodel import Session, col, delete, or_, select
 
+from assist.context import ContextBuilder
 from broker.spec import EngineSpec
 from postedit.context import NO_CONTEXT, Ingredients, Passage, SegmentContext
 from postedit.segments import Constraints
@@ -29,8 +31,7 @@ class Contexts:
     def __init__(self, db: Session, project: Project, specs: Iterable[EngineSpec]) -> None:
         self._wanted = Ingredients.for_all(spec.ingredients for spec in specs)
         self._holdings = Holdings.of(db, project) if any(self._wanted) else None
-        held = (self._holdings.pool, self._holdings.version) if self._holdings else ()
-        self._stamp = msgspec.json.encode([self._wanted, *held]).decode()
+        self._stamp = msgspec.json.encode([self._wanted, self._holdings and self._holdings.stamp]).decode()
 
     def fixed(self, db: Session, segments: Collection[Segment]) -> dict[int, SegmentContext]:
         """By segment, for those that have one."""
@@ -46,15 +47,9 @@ class Contexts:
         """New ones, not yet fixed. There are none if the memory takes longer than so many seconds to index."""
         if (holdings := self._holdings) is None or not segments:
             return {}
-        with_memory = self._wanted.matches > 0
-
-        def index() -> References:
-            with services.store.read() as db:
-                return References(db, holdings, with_memory=with_memory)
-
-        references = services.kept.get((holdings.pool, with_memory), holdings.version, index, seconds)
-        if references is None:
+        if (built := _built(services, holdings, self._wanted.matches > 0, seconds)) is None:
             return {}
+        references, builder = built
         with references.lock, services.store.read() as db:
             references.catch_up(db)
             sources, near = self._surroundings(db, segments), self._wanted.neighbours
@@ -63,7 +58,7 @@ class Contexts:
                 return [sources.get((segment.file_id, segment.position + offset), "") for offset in offsets]
 
             return {
-                segment.id: references.builder.context(
+                segment.id: builder.context(
                     segment.source,
                     self._wanted,
                     before=at(segment, range(-near, 0)),
@@ -98,6 +93,24 @@ class Contexts:
         around = ((col(Segment.file_id) == file) & col(Segment.position).in_(at) for file, at in places.items())
         rows = db.exec(select(Segment.file_id, Segment.position, Segment.source).where(or_(*around)))
         return {(file, position): source for file, position, source in rows}
+
+
+def _built(
+    services: Services, holdings: Holdings, with_memory: bool, seconds: float | None
+) -> tuple[References, ContextBuilder] | None:
+    """The memory is kept apart, so that a new term or instruction does not have it indexed again."""
+    name = holdings.pool, with_memory
+
+    def index() -> References:
+        with services.store.read() as db:
+            return References(db, holdings.pool, with_memory=with_memory)
+
+    def build() -> tuple[References, ContextBuilder]:
+        references = cast(References, services.kept.get((References, *name), holdings.memory_version, index, None))
+        with services.store.read() as db:
+            return references, holdings.builder(db, references.memory)
+
+    return services.kept.get(name, holdings.version, build, seconds)
 
 
 def last_fixed(db: Session, segment: Segment) -> dict[int, SegmentContext]:

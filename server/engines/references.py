@@ -14,7 +14,7 @@ from postedit.words import ignoring_typography
 from server.engines.tables import Output
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
-from server.files.memory import confirmed_pairs, loaded_pairs
+from server.files.memory import Pairs, confirmed_pairs, loaded_pairs
 from server.files.tables import MemoryEntry
 from server.store import chunks
 from server.store.columns import now_ms
@@ -33,7 +33,8 @@ class Holdings:
 
     pool: Pool
     version: tuple[int, ...]
-    """The assets' revision, and the local-only projects whose part is left out."""
+    memory_version: tuple[int, ...]
+    """The revision of the assets or of their memory, and the local-only projects whose part is left out."""
     instructions: str
     languages: tuple[str, str]
 
@@ -42,39 +43,48 @@ class Holdings:
         """What a local-only job gave its client is kept from jobs whose text may leave."""
         assets, withheld = project.assets, list[int]()
         if assets is None:
-            return cls(Pool(None, project.id), (), "", (project.source_lang, project.target_lang))
+            return cls(Pool(None, project.id), (), (), "", (project.source_lang, project.target_lang))
         pool = Pool(assets.id, may_leave=project.shares_assets and not project.stays_local)
+        instructions = assets.instructions
         if pool.may_leave:
             withheld += sorted(db.connection().execute(_LOCAL_ONLY, {"assets": assets.id}).scalars())
-        instructions = assets.earlier_instructions if assets.instructed_by in withheld else assets.instructions
-        return cls(pool, (assets.revision, *withheld), instructions, (assets.source_lang, assets.target_lang))
+            is_withheld = assets.instructed_by in withheld
+            instructions = assets.earlier_open_instructions if is_withheld else assets.open_instructions
+        versions = (assets.revision, *withheld), (assets.memory_revision, *withheld)
+        return cls(pool, *versions, instructions, (assets.source_lang, assets.target_lang))
+
+    @property
+    def stamp(self) -> str:
+        """Equal for as long as they are the same, but for what is confirmed."""
+        return repr((self.pool, self.version))
+
+    def builder(self, db: Session, memory: Memory | None) -> ContextBuilder:
+        terms = glossary_of(db, self.pool)
+        return ContextBuilder(terms, memory, *self.languages, instructions=self.instructions, owner=repr(self.pool))
+
+
+def loaded_by_people(db: Session, pool: Pool) -> Pairs:
+    """The loaded memory, without the translations that an engine made here and nobody edited."""
+    machine = _MachineTranslations(db, pool.segments())
+    return [pair for pair in loaded_pairs(db, pool, col(MemoryEntry.unedited).is_not(True)) if pair not in machine]
 
 
 class References:
-    """Hold `lock` while using `builder`. The memory has no translation that an engine made and nobody edited."""
+    """Hold `lock` while using `memory`. It has no translation that an engine made and nobody edited."""
 
-    def __init__(self, db: Session, holdings: Holdings, *, with_memory: bool) -> None:
-        self.lock, self._pool = threading.Lock(), holdings.pool
+    def __init__(self, db: Session, pool: Pool, *, with_memory: bool) -> None:
+        self.lock, self._pool = threading.Lock(), pool
         self._confirmed: dict[int, tuple[Pair, int]] = {}
         """By segment, its pair and that pair's place in the memory."""
         self._read_at: int | None = None
-        memory = None
+        self.memory = None
         if with_memory:
-            machine = _MachineTranslations(db, self._pool.segments())
-            loaded = loaded_pairs(db, self._pool, col(MemoryEntry.unedited).is_not(True))
-            memory = Memory((pair for pair in loaded if pair not in machine), TEMPORARY_FILE, kept_words=_KEPT_WORDS)
-        self.builder = ContextBuilder(
-            glossary_of(db, self._pool),
-            memory,
-            *holdings.languages,
-            instructions=holdings.instructions,
-            owner=repr(self._pool),
-        )
+            self.memory = Memory(loaded_by_people(db, pool), TEMPORARY_FILE, kept_words=_KEPT_WORDS)
         self.catch_up(db)
 
     def catch_up(self, db: Session) -> None:
         """Take in what has been confirmed, changed or taken back since the last time."""
-        if (memory := self.builder.memory) is None:
+        if (memory := self.memory) is None:
             return
         read_at, recent = now_ms(), col(Segment.confirmed) == sa.true()
         if self._read_at is not None:

@@ -39,12 +39,13 @@ class Pool:
         return col(project_id).in_(members.where(~col(Project.local_only)) if self.may_leave else members)
 
 
-def changing_assets(db: Session, project: Project) -> Assets:
-    """The project's assets, made if it has none, and marked so that the aids load them again."""
+def changing_assets(db: Session, project: Project, *, keeps_memory: bool = False) -> Assets:
+    """The project's assets, made if it has none, and marked so that the aids and the engines load them again."""
     if project.assets is None:
         project.assets = Assets(source_lang=project.source_lang, target_lang=project.target_lang)
         db.flush()
-    db.exec(update(Assets).where(col(Assets.id) == project.assets.id).values(revision=Assets.revision + 1))
+    raised = update(Assets).where(col(Assets.id) == project.assets.id).values(revision=Assets.revision + 1)
+    db.exec(raised if keeps_memory else raised.values(memory_revision=Assets.memory_revision + 1))
     redraw_if_informed(db, col(Project.assets_id) == project.assets.id)
     return project.assets
 

@@ -31,7 +31,7 @@ def single_terms(db: Session, pool: Pool) -> list[Term]:
 
 def load_glossary(db: Session, project: Project, terms: Sequence[Term]) -> None:
     """Replace what this project loaded. Other jobs' earlier glossaries stay behind it, should it leave its client."""
-    changing_assets(db, project)
+    changing_assets(db, project, keeps_memory=True)
     common = {"project_id": project.id, "added_at": max(now_ms(), _latest(db, Pool.of(project)) + 1), "single": False}
     db.exec(delete(GlossaryEntry).where(col(GlossaryEntry.project_id) == project.id, ~_SINGLE))
     insert_new(db, GlossaryEntry, [common | asdict(term) for term in terms])
@@ -42,14 +42,14 @@ def add_single_term(db: Session, project: Project, term: Term) -> None:
         raise InputError(f"The glossary forbids “{term.target}” for “{term.source}”. Load one that does not.")
     remove_single_term(db, project, term)
     db.add(GlossaryEntry(project_id=project.id, single=True, **asdict(term)))
-    changing_assets(db, project)
+    changing_assets(db, project, keeps_memory=True)
 
 
 def remove_single_term(db: Session, project: Project, term: Term) -> bool:
     """Says whether there was one with this source and target."""
     alike = delete(GlossaryEntry).filter_by(source=term.source, target=term.target)
     if removed := db.exec(alike.where(Pool.of(project).entries(GlossaryEntry), _SINGLE)).rowcount > 0:
-        changing_assets(db, project)
+        changing_assets(db, project, keeps_memory=True)
     return removed
 
 

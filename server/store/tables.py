@@ -146,8 +146,13 @@ class Assets(SQLModel, table=True):
     instructed_by: int | None = None
     """The project in which they were last saved. If it leaves, the earlier ones hold again."""
     earlier_instructions: str = ""
+    open_instructions: str = ""
+    earlier_open_instructions: str = ""
+    """Those two without what other local-only projects saved. The first may leave unless `instructed_by` is one."""
     revision: int = 0
-    """Rises whenever the memory or glossary changes other than by confirming a segment."""
+    """Rises whenever any of the three changes other than by confirming a segment."""
+    memory_revision: int = 0
+    """As `revision`, for the memory alone."""
 
 
 class Project(SQLModel, table=True):

@@ -18,12 +18,11 @@ from reports.shortlist.asking import Asking, size_of
 from reports.shortlist.ranking import shortlist_of
 from reports.shortlist.sampling import Sample, read_references, sample_of
 from server.core.services import Services
-from server.engines.references import Holdings
+from server.engines.references import Holdings, loaded_by_people
 from server.engines.shortlist import answers
 from server.engines.shortlist.status import planned_specs
 from server.engines.shortlist.tables import ShortlistRun
 from server.files.glossary import glossary_of
-from server.files.memory import loaded_pairs
 from server.store import lock_project
 from server.store.columns import now_ms
 from server.store.tables import Project
@@ -72,7 +71,7 @@ class Turn:
     def _sample(self, memory: UserFile | None, size: int) -> None:
         with self._reading() as (db, project, run):
             specs, holdings = planned_specs(db, project, run), Holdings.of(db, project)
-            terms, pairs = glossary_of(db, holdings.pool), [] if memory else loaded_pairs(db, holdings.pool)
+            terms, pairs = glossary_of(db, holdings.pool), [] if memory else loaded_by_people(db, holdings.pool)
         if not (memory or pairs):
             raise InputError("This job has no memory. Choose a TMX or a table.")
         languages = project.source_lang, project.target_lang
@@ -85,7 +84,7 @@ class Turn:
             asking = answers.resumed(db, project, sample, specs)
         packed = msgspec.json.encode(sample), msgspec.json.encode(asking.costs())
         with self._writing() as (_, _, run):
-            run.state, (run.sample, run.costs) = "ready", packed
+            run.state, run.holdings, (run.sample, run.costs) = "ready", holdings.stamp, packed
 
     def _translate(self) -> None:
         with self._reading() as (db, project, run):
@@ -102,7 +101,7 @@ class Turn:
             run.state, run.trouble, (run.result, run.costs) = "done", trouble, packed
 
     def _ask(self, asking: Asking) -> None:
-        """The cap, "local only" and the engines' settings are checked again before each round."""
+        """The cap, "local only", the engines' settings and the client's assets are checked again before each round."""
         asked, answered, reported_at = size_of(asking.owed()), 0, time.monotonic()
         for owed in asking.rounds():
             with self._writing() as (db, project, run):

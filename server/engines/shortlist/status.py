@@ -11,6 +11,7 @@ from postedit.errors import InputError
 from reports.shortlist.asking import EngineCost
 from reports.shortlist.findings import Shortlist
 from server.engines.outputs import engines_for, usable_spec
+from server.engines.references import Holdings
 from server.engines.roster import find_engine
 from server.engines.shortlist.tables import ShortlistRun
 from server.store.columns import now_ms
@@ -56,7 +57,9 @@ def candidates(db: Session, project: Project) -> list[str]:
 
 
 def planned_specs(db: Session, project: Project, run: ShortlistRun) -> list[EngineSpec]:
-    """The run's engines. Raises if one has changed since its cost was stated, or may not have the project's text."""
+    """The run's engines. Raises if they or their context changed since the cost was stated, or they may not be used."""
+    if run.sample and run.holdings != Holdings.of(db, project).stamp:
+        raise InputError("The job's client, or its memory, glossary or instructions, changed. Work out the cost again.")
     specs = list(map(EngineSpec.parse, run.specs))
     for spec in specs:
         engine = find_engine(db, project.trial, spec.name)

@@ -17,6 +17,8 @@ class ShortlistRun(SQLModel, table=True):
     memory: str
     """The name of its file, or empty for the project's own."""
     specs: list[str] = Field(sa_type=JSON)
+    holdings: str | None = None
+    """The stamp of the client's assets when the sample and its context were taken."""
     trouble: str | None = None
     asked: int = 0
     answered: int = 0

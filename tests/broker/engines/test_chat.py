@@ -164,3 +164,10 @@ def test_the_prompt_without_context_stays_that_of_stored_engines(stand_in, ask):
         "translation. Answer with the translation alone, between <translation> and </translation>. Be brief.",
         "A <x1/> pump",
     ]
+
+
+@pytest.mark.parametrize("source", ["Put <translation> first.", "End with </translation> here.", "Skip </think> now."])
+def test_a_source_that_looks_like_our_wrapper_comes_back_whole(stand_in, ask, source):
+    service = stand_in("openai")
+    service.translate = lambda text, _: text
+    assert ask(service.spec(), source)[0].text == source

@@ -194,3 +194,9 @@ def test_an_add_on_keeps_its_own_settings_of_the_same_names(ask, monkeypatch):
 
     monkeypatch.setattr("broker.spec.adapter", lambda kind: Own if kind == "own" else adapter(kind))
     assert ask("own,terms=no,target_code=7", Passage("Two pumps", WHOLE))[0].text == "de no 7"
+
+
+def test_no_call_to_azure_passes_what_its_free_tier_takes_in_a_minute(stand_in, ask):
+    service = stand_in("azure")
+    assert all(output.text for output in ask(service.spec(), *(f"{'word ' * 199}{n}" for n in range(45))))
+    assert max(sum(len(item["text"]) for item in call.body) for call in service.calls) <= 33_300

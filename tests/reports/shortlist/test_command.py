@@ -226,3 +226,30 @@ def test_bad_input_is_named(run, memory, tmp_path, stand_in):
     assert "no row has both" in run(tmp_path / "job.csv", spec).stderr
     refused = run(memory, spec, options=["--answers", tmp_path / "job.csv"])
     assert ("cannot keep the answers" in refused.stderr, (tmp_path / "job.csv").read_text()[:6]) == (True, "source")
+
+
+def test_a_duplicate_that_is_spaced_otherwise_is_no_match(shortlist, tmx, stand_in):
+    pairs = [("Send an e-mail to the help desk now.", "Mailen Sie."), ("Send an email to the help desk now", "Mailt.")]
+    service = stand_in()
+    shortlist(tmx(pairs), service.spec(",matches=5"))
+    assert [segment.get("context") for call in service.calls for segment in call.body["segments"]] == [None]
+
+
+def test_what_was_refused_once_a_key_stopped_working_is_asked_again(shortlist, memory, stand_in):
+    service = stand_in()
+    service.before = lambda texts: Canned(400) if len(service.calls) > 1 else None
+    assert shortlist(memory, service.spec())["segments"] == 1
+    service.before = lambda texts: None
+    assert shortlist(memory, service.spec())["segments"] == 60
+
+
+@pytest.mark.parametrize(
+    ("output", "hits"),
+    [("Fach", 1), ("Fächer", 1), ("Batteriefach", 1), ("Batteriefachs", 1), ("einfach", 0), ("mehrfachen", 0)],
+)
+def test_a_term_hit_is_more_than_the_terms_letters(shortlist, tmx, stand_in, tmp_path, output, hits):
+    (tmp_path / "terms.csv").write_bytes(table("", ["en", "de"], [["tray", "Fach"]]).data)
+    service = stand_in()
+    service.translate = lambda text, _: f"Öffnen Sie {output}."
+    found = shortlist(tmx([("Open the tray.", "Auf.")]), service.spec(), options=["--glossary", tmp_path / "terms.csv"])
+    assert found["engines"][0]["term_hits"]["hits"] == hits

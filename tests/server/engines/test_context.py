@@ -6,12 +6,13 @@ import json
 import threading
 
 import pytest
+from sqlmodel import select
 
 from postedit.files import UserFile
 from postedit.formats.tmx import write_tmx
 from server.engines import contexts
 from server.engines.forecast import forecasts
-from server.store.tables import Project
+from server.store.tables import Draw, Project
 from tests.harness import Visitor, download, parsed, table
 from tests.server.engines.test_engines import drawn, ids_of, look_ahead, use
 
@@ -173,6 +174,46 @@ def test_a_local_only_jobs_text_reaches_no_hosted_engine_as_context(server, stan
     assert (told(hosted), len(hosted.calls)) == ({JOB[0]: {}}, 1)
 
 
+@pytest.mark.parametrize("then", ["deleted", "saved over", "added to", "linked", "left"])
+def test_a_local_only_jobs_instructions_reach_no_hosted_engine(server, stand_in, then):
+    hosted, wanted = stand_in(), "Use Sie."
+    ours, translator, ids = job(server, hosted.spec(",notes=yes,hosted=yes"), JOB[:1], client="Acme")
+    server.do("set-instructions", ours, instructions=wanted)
+    secret = server.project(engines=(), client="Acme", local_only=True)
+    server.do("set-instructions", secret, instructions="Use Sie.\nThe merger is secret.")
+    other = server.project(
+        engines=(), local_only=then == "saved over", **{} if then == "linked" else {"client": "Acme"}
+    )
+    if then == "deleted":
+        server.do("delete-project", secret, name="Pumps")
+    elif then == "added to":
+        server.do("set-instructions", other, instructions="Use Sie.\nThe merger is secret.\nBe brief.")
+        wanted = "Use Sie.\nBe brief."
+    else:
+        server.do("set-instructions", other, instructions="Be brief.")
+    if then == "linked":
+        server.do("configure", other, client="Acme")
+        wanted = "Use Sie.\n\nBe brief."
+    elif then == "left":
+        server.do("configure", other, client="Rival")
+    drawn(translator, ids)
+    assert told(hosted) == {JOB[0]: {"instructions": wanted}}
+
+
+def test_only_a_changed_memory_is_indexed_again(server, stand_in, monkeypatch):
+    service, indexed, real = stand_in(), [], contexts.References
+    monkeypatch.setattr(contexts, "References", lambda *args, **options: indexed.append(1) or real(*args, **options))
+    project, translator, ids = job(server, service.spec(ALL), JOB[:1], client="Acme")
+    drawn(translator, ids)
+    server.do("set-glossary", project, glossary=glossary(pump="Pumpe"))
+    server.do("set-instructions", project, instructions="Use Sie.")
+    drawn(translator, ids)
+    assert (told(service)[JOB[0]].keys(), len(indexed)) == ({"terms", "instructions"}, 1)
+    server.do("add-memory", project, memory=memory(MATCH))
+    drawn(translator, ids)
+    assert (matched(service, JOB[0]), len(indexed)) == ({MATCH[1]}, 2)
+
+
 def test_the_cap_and_the_forecast_count_context(server, stand_in):
     service = stand_in()
     project, translator, ids = job(server, service.spec(",neighbours=1,price=1000000"))
@@ -195,6 +236,8 @@ def test_a_translator_is_served_by_other_engines_while_the_memory_is_indexed(ser
     try:
         assert translator.proposal(ids[1])["kind"] == "mt"
         assert look_ahead(translator, ids[:1])["pending"] == ids[:1] and not informed.calls
+        with server.services.store.read() as db:
+            assert json.loads(db.exec(select(Draw.record)).one())["probabilities"] == {"bare": 1}
     finally:
         indexed.set()
     drawn(translator, ids[:1])

@@ -209,3 +209,13 @@ def test_the_page(server, project, services, page):
     assert barriers(page) == []
     page.get_by_role("button", name="Start the trial with these").click()
     page.get_by_text("The trial starts with good and close.").wait_for()
+
+
+def test_a_sample_of_the_wrong_clients_memory_is_not_sent(server, project, services):
+    server.project(engines=(), client="Acme", memory=MEMORY)
+    server.do("configure", project, client="Acme")
+    server.do("plan-shortlist", project)
+    assert settled(server, project)["state"] == "ready"
+    server.do("configure", project, client="Rival")
+    assert "Work out the cost again" in refusal(server, "run-shortlist", project)
+    assert not any(service.received for service in services.values())
