@@ -209,7 +209,7 @@ def test_only_a_changed_memory_is_indexed_again(server, stand_in, monkeypatch):
     server.do("set-instructions", project, instructions="Use Sie.")
     drawn(translator, ids)
     assert (told(service)[JOB[0]].keys(), len(indexed)) == ({"terms", "instructions"}, 1)
-    server.do("add-memory", project, memory=memory(MATCH))
+    server.do("add-memory", project, tmx=memory(MATCH))
     drawn(translator, ids)
     assert (matched(service, JOB[0]), len(indexed)) == ({MATCH[1]}, 2)
 

@@ -60,6 +60,6 @@ def test_a_trial_with_and_without_context(server, program, tmp_path):
         outputs = db.exec(query.join(Segment, Segment.digest == Output.digest).order_by(Engine.id, Segment.id)).all()
     for name, use in uses.items():
         own = [(source, text) for engine, source, text, _ in outputs if engine == name and text]
-        hits = sum(not glossary.missing(glossary.find(source), text) for source, text in own)
+        hits = sum(not glossary.missing(glossary.find(source), text, strict=True) for source, text in own)
         print(f"{name}: {hits} of {len(JOB)} terms, {len(own)} usable answers, {use['tokens']} tokens")
     print(*outputs, sep="\n")
