@@ -84,9 +84,9 @@ export class Proposals {
     const arrived = this.held(this.#waiting?.id);
     if (arrived) this.#waiting.arrived(arrived);
     else if (this.#waiting === waiting && this.#cutOff()) waiting?.failed();
+    if (this.#waiting && this.#waiting !== waiting) return this.#ask(); // another segment was opened meanwhile
     const backedOff = Math.min(BACK_OFF * (performance.now() - this.#awaitedSince), LONGEST_WAIT_MS);
     const isMore = this.#awaitedSince !== hurriedAt; // The server's word was not about what is wanted since.
-    const isNew = this.#waiting && this.#waiting !== waiting;
-    this.#timer = setTimeout(() => this.#ask(), isNew ? 0 : Math.max(delay, this.#waiting ? 0 : Math.max(backedOff, isMore ? 0 : told)));
+    this.#timer = setTimeout(() => this.#ask(), Math.max(delay, this.#waiting ? 0 : Math.max(backedOff, isMore ? 0 : told)));
   }
 }

@@ -177,8 +177,13 @@ def test_an_agent_without_its_server_is_not_said_to_be_fetching(server, editor, 
         editor.page.clock.install()
         editor.start(agent.remote.link, agent.url).shows("#notices", "cannot be reached")
         editor.page.clock.pause_at(editor.page.evaluate("Date.now()") / 1000 + 5)  # so that no wait can run out
+        under_way = []
+        editor.page.route("**/proposals", lambda route: under_way.append(route), times=1)
+        editor.row(50).dispatch_event("click")
+        editor.until(lambda: under_way)
         editor.row(60).dispatch_event("click")
         editor.shows(".active .number", "60")
+        under_way[0].continue_()
         editor.shows(".active #origin", "MT could not be fetched")
 
 
