@@ -79,7 +79,10 @@ export class Bulk {
     this.#steps.pop();
     this.#storage.write(({ undo }) => undo.delete(step.at));
     desk.rewrite(changes);
-    this.#report(`Undone in ${counted(changes.length, "segment")}.`, { "changed or locked since": left });
+    // The change may be weeks old, and in files that are not on show.
+    const where = files.some(({ id }) => id !== desk.file.id) ? ` of ${files.map(({ name }) => name).join(" and ")}` : "";
+    const summary = `Undone in ${counted(changes.length, "segment")}${where}: ${step.summary}`;
+    this.#report(summary, { "changed or locked since": left });
   }
 
   #report(summary, left = {}, actions = []) {

@@ -79,9 +79,9 @@ export class Desk extends EventTarget {
     return inBox ? "" : withoutTags(inField ? field.slice(...field.selection) : getSelection().toString()).trim();
   }
 
-  /** What the translator sees of one side of a segment. That is no proposal, unless the segment is open. */
+  /** One side of a segment as it stands. That is no proposal, unless the segment is open. */
   textOf(segment, side) {
-    return side === "target" && segment === this.segment ? this.field.text : segment[side];
+    return side === "target" && segment === this.segment && !this.#emptied ? this.field.text : segment[side];
   }
 
   /** Show only this set of segments and the open one, or with null all. */
@@ -150,7 +150,7 @@ export class Desk extends EventTarget {
     const own = changes.find(({ segment }) => segment === open);
     if (own) this.rest();
     // A proposal or match is no version yet. It becomes one only in a visit, which says what it began from.
-    const unsaved = own && field.text !== open.target;
+    const unsaved = own && this.textOf(open, "target") !== open.target;
     if (unsaved) {
       field.change(own.text, "paste", [0, field.length]);
       this.rest();
@@ -168,7 +168,8 @@ export class Desk extends EventTarget {
 
   /** Put a match in the field, unless work has begun there. Like a proposal, it is saved once edited or confirmed. */
   fill(match) {
-    if (this.#edited || this.field.composing || match.text === this.match?.text) return;
+    // One that is there may have been read, so Enter would confirm its successor unseen.
+    if (this.#edited || this.field.composing || this.match) return;
     [this.match, this.#start] = [match, match.text];
     this.field.load(match.text, this.segment, this.segment.code);
     this.#tell("fill");
@@ -357,9 +358,13 @@ export class Desk extends EventTarget {
   }
 
   /** An emptied field never takes the place of a confirmed translation. */
+  get #emptied() {
+    return this.segment.confirmed && !this.field.text.trim();
+  }
+
   #unsaved() {
     const { text } = this.field;
-    return text === this.#start || (this.segment.confirmed && !text.trim()) ? null : text;
+    return text === this.#start || this.#emptied ? null : text;
   }
 
   #close(segment, text, confirmed, dismissed) {

@@ -8,6 +8,8 @@ import { marksOf, withoutTags } from "./tags.js";
 
 const order = ({ segment, side, nth }) => [segment.position, side === "source" ? 0 : 1, nth];
 const precedes = (one, other) => (one.map((part, place) => part - other[place]).find(Boolean) ?? 0) < 0;
+/** Isolated, or right-to-left text would draw the number after it inside the quotes. */
+const quoted = (text) => `“\u2068${text}\u2069”`;
 
 export class Finder {
   #job;
@@ -163,7 +165,7 @@ export class Finder {
       made += result.made;
     }
     const times = `${counted(made, "time")} in ${counted(changes.length, "segment")}`;
-    const summary = made ? `Replaced “${typed}” with “${replacement}” ${times}.` : "Nothing was replaced.";
+    const summary = made ? `Replaced ${quoted(typed)} with ${quoted(replacement)} ${times}.` : "Nothing was replaced.";
     this.#bulk.apply([desk.file], changes, summary, {
       "locked, finished or in conflict": barred,
       "a tag or code would be damaged, or no text be left": spared,

@@ -23,12 +23,15 @@ export function patternFor(typed, { matchCase = false, wholeWords = false } = {}
   return new RegExp(wholeWords ? `(?<!${LETTER})${body}(?!${LETTER})` : body, matchCase ? "gu" : "giu");
 }
 
-const capitals = (text) => text === text.toUpperCase() && text !== text.toLowerCase();
+/** One capital, as in "A " or "L'", only begins a sentence. */
+const inCapitals = (text) => text === text.toUpperCase() && /\p{Lu}.*\p{Lu}/u.test(text);
+/** Such as "eBay" or "mAh". */
+const hasOwnCapitals = (text) => /\p{L}\p{M}*\p{Lu}/u.test(text);
 
 /** Where the search was in small letters, the replacement takes the capitals of what was found. */
 function cased(found, { typed, replacement, locale }) {
-  if (found === typed || typed !== typed.toLowerCase()) return replacement;
-  if (found.length > 1 && capitals(found)) return replacement.toLocaleUpperCase(locale);
+  if (found === typed || typed !== typed.toLowerCase() || hasOwnCapitals(replacement)) return replacement;
+  if (inCapitals(found)) return replacement.toLocaleUpperCase(locale);
   const begins = /^\P{L}*\p{Lu}/u.test(found);
   return begins ? replacement.replace(/\p{L}/u, (first) => first.toLocaleUpperCase(locale)) : replacement;
 }
@@ -53,5 +56,5 @@ export function replaced(text, code, order, nth = null) {
     made++;
     return cased(found, order);
   });
-  return changed.trim() ? { text: changed, made, spared } : { text, made: 0, spared: made + spared };
+  return withoutTags(changed).trim() ? { text: changed, made, spared } : { text, made: 0, spared: made + spared };
 }

@@ -66,10 +66,18 @@ def test_replacing_all_edits_each_segment_without_a_visit_and_can_be_undone_afte
     editor.until_saved().page.goto("about:blank")
     editor.start(translator.link).press("Control+H")
     editor.page.click("#replace-undo")
-    editor.shows("#notices", "Undone in 1 segment. Left as it was in segment 2")
+    editor.shows("#notices", "Undone in 1 segment: Replaced")
+    editor.shows("#notices", "Left as it was in segment 2")
     editor.until_saved()
     assert targets(server)[:2] == [TEXTS[0], "Von Hand."]
     assert observations(server, project)[0] == before[0]
+
+
+def test_the_count_of_a_right_to_left_replacement_stands_outside_its_quotes(server, editor):
+    editor.start(translated(server.translator(server.project(sentences(2))), ["المضخة باردة"]).link)
+    fill_in(editor, "مضخة", "وحدة")
+    editor.press("Control+Enter")
+    editor.shows("#notices", "“\u2068وحدة\u2069” 1 time")
 
 
 def test_no_search_reads_a_proposal_that_is_not_open(server, editor, job):
@@ -120,6 +128,25 @@ def test_a_replacement_spares_tags_code_conflicts_and_a_colleagues_segments(serv
     editor.shows("#notices", "segments 4, 5: locked, finished or in conflict. Left as it was in segments 2, 3: a tag")
     editor.until_saved()
     assert targets(server) == ["⟦1⟧$&⟦/1⟧ $1", texts[1], "$& {name}", texts[3], texts[4], "z $&", texts[6]]
+
+
+def test_a_replacement_adds_no_wrong_capitals_and_leaves_no_segment_without_text(server, page):
+    cases = [
+        ("A pump, a valve.", "a ", "the ", "The pump, the valve."),
+        ("L'unité", "l'", "cette ", "Cette unité"),
+        ("E\u0301 bom", "é", "está", "Está bom"),
+        ("Ebay, EBAY, ebay", "ebay", "eBay", "eBay, eBay, eBay"),
+        ("ÖL, Öl", "öl", "fett", "FETT, Fett"),
+        (coded("⟦1⟧Achtung⟦/1⟧"), "achtung", "", coded("⟦1⟧Achtung⟦/1⟧")),
+        ("a/b", "/", "\\1$1", "a\\1$1b"),
+    ]
+    replace_all = """async (cases) => {
+        const { patternFor, replaced } = await import("./search.js");
+        return cases.map(([text, typed, replacement]) =>
+            replaced(text, [], { pattern: patternFor(typed), typed, replacement, locale: "de" }).text);
+    }"""
+    page.goto(f"{server.url}/editor/")
+    assert page.evaluate(replace_all, [list(case) for case in cases]) == [case[-1] for case in cases]
 
 
 def test_no_replacement_changes_the_tags_or_code_of_any_text(server, page):

@@ -36,6 +36,34 @@ def test_a_match_opens_filled_and_labelled_also_offline_and_is_no_work_until_con
     assert "75–84%" in statement and ",100%," not in statement
 
 
+def test_a_match_that_is_being_read_is_not_exchanged_for_a_better_one(server, editor):
+    sources = ["Something quite new.", "Close the green door very slowly.", "Close the green door very slowly now."]
+    pair = "Close the blue door very slowly.", "Blaue Tür schließen."
+    translator = server.translator(server.project(sources, memory=memory(pair), no_mt_share=0))
+    with editor.page.expect_response(lambda r: r.url.endswith("/help") and "green" in r.request.post_data):
+        editor.start(translator.link)
+    translator.send(translator.visit(translator.segments()[2]["id"], "Jetzt die grüne Tür schließen."))
+    editor.press("Alt+ArrowDown")
+    editor.at(2).shows("#matches", "Jetzt")
+    assert editor.text == pair[1]
+
+
+def test_updating_a_repetition_whose_field_was_emptied_keeps_it_confirmed_and_can_be_undone(server, editor):
+    translator = server.translator(server.project(["Stop.", "Stop.", "Go on."], no_mt_share=0))
+    for segment in translator.segments()[:2]:
+        translator.send(translator.visit(segment["id"], "Halt."))
+    editor.start(translator.link).row(1).click()
+    editor.at(1).write("Stopp.")
+    editor.at(3).press("Alt+ArrowUp")
+    editor.at(2).press("Control+A", "Delete", "Control+U")
+    editor.shows("#notices", "Updated 1 repetition")
+    editor.page.locator("#notices").get_by_role("button", name="Undo").click()
+    editor.shows("#notices", "Undone in 1 segment")
+    editor.until_saved()
+    second = stored_segments(server)[1]
+    assert (second.target, second.confirmed) == ("Halt.", True)
+
+
 def test_a_match_brings_no_tag_that_the_source_lacks(server, editor):
     tagged = "Press ⟦1⟧Start⟦/1⟧ and⟦2/⟧wait.", "Pulse ⟦1⟧Inicio⟦/1⟧ y⟦2/⟧espere."
     job = xliff(["Press Start and then just wait."])
@@ -71,7 +99,7 @@ def test_a_repetition_in_another_file_is_filled_and_follows_a_correction_if_aske
     assert [(row.target, row.confirmed) for row in repeated] == [("Stopp.", True)] * 3
     assert [o.raw_seconds for o in observations(server, project)][0:3:2] == times[0:3:2]
     editor.page.locator("#notices").get_by_role("button", name="Undo").click()
-    editor.shows("#notices", "Undone in 2 segments.")
+    editor.shows("#notices", "Undone in 2 segments of job.csv: Updated 2 repetitions of segment 1.")
     editor.until_saved()
     assert [stored_segments(server)[place].target for place in (0, 2, 3)] == ["Halt.", "Halt.", "Stopp."]
 
