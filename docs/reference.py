@@ -17,8 +17,9 @@ _INTRODUCTION = """# Commands
 This page is generated from the commands' own help. Results go to standard output, and progress and errors to standard
 error. A `SPEC` names an [engine](engines.md); the columns of a `TABLE` are under [reports](reports.md#from-files).
 
-`demo` and `trial` also take the options of `serve`. `database` and `manage` take its `--data`, `--database` and
-`--public-url`. Each `manage` command takes `--format json`, and `--project ID` where there are several projects.
+`demo` and `trial` also take the options of `serve`, bar those for backups. `database` and `manage` take its `--data`,
+`--database` and `--public-url`. Each `manage` command takes `--format json`, and `--project ID` where there are several
+projects.
 """
 
 
@@ -33,7 +34,7 @@ def _sections(context: click.Context) -> Iterator[str]:
     arguments = [param.make_metavar(context) for param in command.params if isinstance(param, click.Argument)]
     level = "#" * min(1 + len(path.split()), 4)
     yield f"{level} {' '.join([path, *arguments])}\n\n{inspect.cleandoc(command.help or '').replace(chr(8), '')}\n"
-    common = () if path in ("tryandsee serve", "tryandsee-cat") else _SERVER_OPTIONS
+    common = () if path.startswith(("tryandsee serve", "tryandsee-cat")) else _SERVER_OPTIONS
     common += ("output_format", "project") if path.startswith("tryandsee manage") else ()
     options = [param for param in command.params if isinstance(param, click.Option) and param.name not in common]
     if records := [record for option in options if (record := option.get_help_record(context))]:

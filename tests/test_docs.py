@@ -10,7 +10,8 @@ import server.commands
 from docs.reference import PAGE, reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def links(page):
@@ -23,10 +24,20 @@ def test_the_reference_is_up_to_date():
     assert PAGE.read_text() == reference(), "run: python -m docs.reference"
 
 
-def test_links_lead_somewhere_and_reach_every_page():
-    found = [link for page in PAGES for link in links(page)]
-    assert {path for path, _ in found} >= set(PAGES[1:])
-    for path, anchor in found:
+def test_the_readme_links_to_every_page():
+    assert {path for path, _ in links(README)} >= set(PAGES) - {README}
+
+
+def test_the_architecture_names_every_folder():
+    text = (ROOT / "docs/architecture.md").read_text()
+    named = {name.rstrip("/") for name in re.findall(r"`([\w/]+)`", text)}
+    packages = [path.parent for path in ROOT.glob("*/__init__.py") if path.parent.name != "tests"]
+    parts = [path.parent for package in packages for path in package.glob("*/__init__.py")]
+    assert {folder.name for folder in packages + parts} <= named
+
+
+def test_links_lead_somewhere():
+    for path, anchor in (link for page in PAGES for link in links(page)):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
