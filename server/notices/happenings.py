@@ -17,7 +17,7 @@ from server.engines.health import troubles_of
 from server.notices.topics import Topic
 from server.race.tables import RaceState
 from server.review.failures import failed_review_of
-from server.store.tables import Person, Project, Segment, Share, Trial
+from server.store.tables import IN_JOB, Person, Project, Segment, Share, Trial
 
 ENGINE_GRACE_MS = 2 * 60_000
 """Services stumble, and mostly recover by themselves."""
@@ -109,8 +109,8 @@ def _finished_files(db: Session) -> Iterator[Happening]:
 
 
 def _conflicts(db: Session) -> Iterator[Happening]:
-    files = select(Segment.project_id, Segment.file_id).where(col(Segment.conflicted) == sa.true()).distinct()
-    for project_id, file_id in db.exec(files):
+    files = select(Segment.project_id, Segment.file_id).where(col(Segment.conflicted) == sa.true(), IN_JOB)
+    for project_id, file_id in db.exec(files.distinct()):
         text = "A file has two versions of a segment. Choose one before delivery."
         yield Happening("conflict", str(file_id), "A conflict", text, project_id=project_id, page="/delivery")
 

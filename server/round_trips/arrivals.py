@@ -16,7 +16,7 @@ from server.round_trips.recognition import Upload
 from server.round_trips.seen import Seen
 from server.round_trips.tables import ReturnedFile
 from server.segments import versioning
-from server.store.tables import Draw, Person, Segment, Share
+from server.store.tables import Draw, File, Person, Segment, Share
 
 
 @dataclass(slots=True)
@@ -42,6 +42,7 @@ class Arrivals:
         own = select(ReturnedFile).where(ReturnedFile.person_id == sender.id, ReturnedFile.file_id == upload.file_id)
         self._earlier = {file.run: file for file in db.exec(own)}
         self._share = db.get(Share, (sender.id, upload.file_id))
+        self._removed = db.get_one(File, upload.file_id).removed
         self._finished = db.get_one(Person, sender.id).finished or bool(self._share and self._share.finished)
         reviewers = db.exec(select(Person).where(Person.project_id == sender.project_id, Person.role == "reviewer"))
         self._other_reviewers = {one.id for one in reviewers if one.name.casefold() != sender.name.casefold()}
@@ -112,8 +113,10 @@ class Arrivals:
         if self.sender.role == "reviewer":
             return Access.OPEN
         if row.translator_id != self.sender.id:
-            colleagues = self.copy.holder_id not in (None, self.sender.id)
-            return Access.NEVER_THEIRS if colleagues or self._share is None else Access.HANDED_OVER
+            if self.copy.holder_id not in (None, self.sender.id) or self._share is None:
+                return Access.NEVER_THEIRS
+            if not self._removed:
+                return Access.HANDED_OVER
         return Access.LOCKED if row.locked else Access.FINISHED if self._finished else Access.OPEN
 
     def _start(self, position: int, log: versioning.Log, lineage: Sequence[Save], sent: Sequence[Save]) -> Save | None:

@@ -30,7 +30,7 @@ from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
 from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project, plain_rows
 from server.store.columns import now_ms
-from server.store.tables import Draw, Person, Project, Segment, Share, StoredEvent
+from server.store.tables import Draw, File, Person, Project, Segment, Share, StoredEvent
 
 CHECK_CHARS = 8
 """How much of a source's digest is the segment's `check`."""
@@ -55,9 +55,11 @@ _EVENTS: Any = sa.select(
     *map(col, (StoredEvent.segment_id, StoredEvent.person_id, StoredEvent.late, StoredEvent.body)),
     col(StoredEvent.received_at),
 ).where(col(StoredEvent.segment_id).in_(_IDS))
-_FINISHED = (
-    sa.select(col(Share.file_id), col(Share.finished) | col(Person.finished))
+_SHARES = (
+    sa.select(col(Share.file_id), (col(Share.finished) | col(Person.finished)).label("finished"), col(File.removed))
+    .select_from(Share)
     .join(Person)
+    .join(File, col(File.id) == Share.file_id)
     .where(col(Person.id) == sa.bindparam("person"))
 )
 _SEGMENTS = sa.select(Segment).where(
@@ -129,6 +131,11 @@ def transaction_for(store: Store, segment_ids: Collection[int]) -> Iterator[Sess
         yield db
 
 
+def _is_open(segment: Any, person_id: int, share: _Row) -> bool:
+    """A removed file has no translator, but work that was under way in it counts: nobody could confirm it again."""
+    return not (segment.locked or share.finished) and (segment.translator_id == person_id or share.removed)
+
+
 def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: Container[int] = ()) -> Receipt:
     """Store each event once. They are keyed by their place in the batch, which rejections cite.
 
@@ -138,16 +145,12 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     project = lock_project(db, person.project_id)
     segments = _segments(db, project, {event.segment for event in events.values()})
     logs, draws = logs_of(db, segments), _draws(db, segments)
-    finished = dict(db.connection().execute(_FINISHED, {"person": person.id}).all())
+    shares = {share.file_id: share for share in db.connection().execute(_SHARES, {"person": person.id})}
     person_id, level, received_at = person.id, level_of(db, person), now_ms()
     rows, rejected = [], []
     for index, event in events.items():
         segment, revising = segments.get(event.segment), isinstance(event, _REVISING)
-        if (
-            segment is None
-            or not (revising or segment.file_id in finished)
-            or not segment.digest.startswith(event.check)
-        ):
+        if segment is None or not (revising or segment.file_id in shares) or not segment.digest.startswith(event.check):
             rejected.append(Rejection(index, f"Segment {event.segment} is not part of your work."))
             continue
         log, cited = logs[event.segment], _cited_draw(event)
@@ -166,8 +169,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
         elif len(log.stored) >= MAX_SEGMENT_EVENTS and not isinstance(event, Save | Undo):
             rejected.append(Rejection(index, f"A segment keeps {MAX_SEGMENT_EVENTS:,} events, and then only its text."))
         elif recorded_at(event, level):
-            late = not revising and (segment.locked or segment.translator_id != person_id or finished[segment.file_id])
-            late = late or index in set_aside
+            late = index in set_aside or not (revising or _is_open(segment, person_id, shares[segment.file_id]))
             event = at_level(event, level)
             log.add(event, person_id, late, received_at)
             if isinstance(event, Aside):

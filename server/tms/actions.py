@@ -82,7 +82,7 @@ def link_tms_file(scope: Scope, *, name: str, to: Target) -> Done:
     with scope.writing() as (db, project), noting_rates(db, project):
         stored = _stored(db, project)
         ids = set(snapshots.visible_to(db, scope.account, project, stored).tasks)
-        stored.files = _relinked(stored.files, file_named(db, project, name).name, to, ids)
+        stored.files = _relinked(stored.files, file_named(db, project, name, even_removed=True).name, to, ids)
     return Done(f"Saved the link of {name}.")
 
 

@@ -42,10 +42,12 @@ def record_edits(db: Session, project: Project, stored: TmsConnection, snapshot:
     for person in persons.values():
         people[directory.person(person.name, stored.people.get(person.name)).id].append(person)
     events = defaultdict[int, list[Event]](list)
-    for file in db.exec(select(File).where(File.project_id == project.id)).all():
+    files, taken = select(File).where(File.project_id == project.id), set[str]()
+    for file in db.exec(files.order_by(col(File.removed), col(File.id).desc())).all():
         task = directory.file(file.name, project.source_lang, project.target_lang, stored.files.get(file.name)).id
-        if task is None or task not in by_task:
+        if task is None or task not in by_task or (file.removed and task in taken):
             continue
+        taken.add(task)  # so that an edit is not paid both here and in a file that this one has replaced
         with_draws = select(Segment, Draw).outerjoin(Draw, col(Draw.id) == Segment.shown_draw)
         rows = db.exec(with_draws.where(Segment.file_id == file.id)).all()
         steps, unmatched = _steps([segment for segment, _ in rows], by_task[task])

@@ -70,6 +70,14 @@ def keep(db: Session, project: Project, spec: str, snapshot: Snapshot) -> TmsCon
     return stored
 
 
+def keep_link(db: Session, project: Project, name: str, new_name: str) -> None:
+    """Before a file is renamed, so that the work in it keeps its client, job and rate."""
+    if stored := db.get(TmsConnection, project.id):
+        link = _directory(db, stored).file(name, project.source_lang, project.target_lang, stored.files.get(name))
+        if link.id:
+            stored.files = stored.files | {new_name: link.id}
+
+
 def forget(db: Session, project: Project, person: Person, name: str) -> None:
     """Take someone who has just been erased out of the project's copy, and out of all later reads."""
     if (stored := db.get(TmsConnection, project.id)) is None or person.role == "vendor":
@@ -101,7 +109,7 @@ def annotated(db: Session, project: Project, columns: "pl.DataFrame") -> "pl.Dat
 
 def status_of(db: Session, project: Project, stored: TmsConnection) -> Status:
     directory, pair = _directory(db, stored), (project.source_lang, project.target_lang)
-    files = _file_names(db, project)
+    files = _file_names(db, project, stored)
     people = sorted({person.name for person in team_of(db, project)})
     return Status(
         stored.spec,
@@ -152,7 +160,7 @@ def _without_erased(db: Session, project: Project, stored: TmsConnection, spec: 
 def _own_tasks(db: Session, project: Project, stored: TmsConnection, directory: Directory) -> list[Task]:
     """Those that one of our files could be, and the rest of each job that one is linked to."""
     pair = project.source_lang, project.target_lang
-    links = [directory.file(name, *pair, stored.files.get(name)) for name in _file_names(db, project)]
+    links = [directory.file(name, *pair, stored.files.get(name)) for name in _file_names(db, project, stored)]
     candidates = {id_ for link in links for id_ in link.candidates}
     jobs = {directory.tasks[link.id].place for link in links if link.id}
     return [task for id_, task in directory.tasks.items() if id_ in candidates or task.place in jobs]
@@ -167,8 +175,10 @@ def _team_members(db: Session, project: Project, stored: TmsConnection, director
     return {id_ for name in names for id_ in directory.person(name, stored.people.get(name)).candidates}
 
 
-def _file_names(db: Session, project: Project) -> Iterable[str]:
-    return db.exec(select(File.name).where(File.project_id == project.id).order_by(col(File.id))).all()
+def _file_names(db: Session, project: Project, stored: TmsConnection) -> list[str]:
+    """A removed file is among them only if it had a link."""
+    files = db.exec(select(File).where(File.project_id == project.id).order_by(col(File.id)))
+    return [file.name for file in files if not file.removed or file.name in stored.files]
 
 
 def _directory(db: Session, stored: TmsConnection, snapshot: Snapshot | None = None) -> Directory:

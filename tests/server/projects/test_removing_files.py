@@ -1,6 +1,7 @@
 """A wrong file can be taken out, and no work, pay or evidence goes with it."""
 
 import io
+import json
 import zipfile
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from postedit.files import UserFile
 from tests.harness import Visitor, download, sentences, table
 from tests.server.pay.job import TEN_WORDS, Job
+from tests.server.round_trips import tools
 
 pytestmark = pytest.mark.both_databases
 
@@ -46,7 +48,8 @@ def test_work_in_a_removed_file_is_paid_counted_and_kept(server):
     assert job.ana.json("/job")["files"] == job.do("progress") == job.do("check-delivery") == []
     assert download(server, "download", job.project, file="(removed) job.csv").count("Gut.") == 2
     assert not job.ana.send(unsent)["rejected"]
-    assert "Spät." in str(job.do("history", file="(removed) job.csv", segment=3))
+    assert "Spät." in download(server, "download", job.project, file="(removed) job.csv")
+    assert job.totals() == ["Ana 3.00 EUR"]
     for action, fields in (("assign", {"file": "(removed) job.csv", "translator": "Ana"}), ("staff", {"name": "Ana"})):
         assert server.call(action, job.project, **fields).status_code == 400
 
@@ -75,3 +78,65 @@ def test_a_removed_file_is_not_delivered_in_its_archive(server):
     assert zipfile.ZipFile(io.BytesIO(server.do("download", project, file="job.zip"))).namelist() == ["right.po"]
     server.do("remove-file", project, file="right.po")
     assert server.call("upload", project, files=[upload]).ok
+
+
+def test_a_package_that_comes_back_after_its_file_was_removed_is_paid(server, xliff):
+    job = tools.Job(server, xliff(tools.plain_units(tools.SOURCES), "manual.xlf"))
+    job.do("set-rate", amount="0.10", currency="EUR")
+    package = job.start()
+
+    job.do("remove-file", file="manual.xlf")
+    outcome = job.take(tools.confirm(package, {0: "Eins.", 1: "Zwei."}))
+
+    assert (outcome["used"], outcome["not_used"]) == (2, {})
+    assert job.owed()["T1"] > 0
+
+
+def translated_file(xliff, name):
+    unit = '<trans-unit id="{}"><source>{}</source><target state="final">Falsch.</target></trans-unit>'
+    return xliff("".join(unit.format(*numbered) for numbered in enumerate(TEN_WORDS)), name)
+
+
+def test_the_translations_that_a_wrong_file_came_with_leave_with_it(server, xliff):
+    job = Job(server, files=[translated_file(xliff, "wrong.xlf")], client="Acme")
+    job.work(job.ana, 1, text="Gut.")
+    before = job.ana.json("/assist/news/0")
+
+    job.do("remove-file", file="wrong.xlf")
+
+    after = job.ana.json("/assist/news/0")
+    assert after["stamp"] != before["stamp"]  # so editors forget what they hold
+    assert ("Falsch." in str(before), "Falsch." in str(after), "Gut." in str(after)) == (True, False, True)
+    job.do("upload", files=[table("right.csv", ["source"], zip(TEN_WORDS))])
+    assert files_of(server, job.project) == {"right.csv": len(TEN_WORDS) - 1}
+
+
+def test_a_repetition_keeps_its_rate_when_the_file_that_it_repeats_goes(server, xliff):
+    project = server.project(files=[translated_file(xliff, "old.xlf")], engines=())
+    server.do("upload", project, files=[table("job.csv", ["source"], zip(TEN_WORDS))])
+    server.do("set-rate", project, amount="0.10", currency="EUR")
+    ana = server.translator(project)
+    ana.send(ana.visit(ana.segments()[0]["id"], "Falsch."))
+    statement = download(server, "statement", project)
+
+    server.do("remove-file", project, file="old.xlf")
+
+    assert "repetition" in statement
+    assert download(server, "statement", project) == statement
+
+
+def test_work_in_a_removed_file_keeps_the_client_and_rate_from_the_tms(server):
+    project = server.project(TEN_WORDS, engines=("alpha",))
+    columns, row = ["client", "file", "translator", "word_rate", "currency"], ["Acme", "job.csv", "Ana", "0.10", "EUR"]
+    server.do("upload-tms-sheet", project, sheet=table("jobs.csv", columns, [row]))
+    ana = server.translator(project, "Ana")
+    ana.post_edit(ana.segments()[0]["id"])
+    statement = download(server, "statement", project)
+
+    server.do("remove-file", project, file="job.csv")
+
+    assert "1.00" in statement
+    assert download(server, "statement", project) == statement
+    assert json.loads(download(server, "report", project, client="Acme"))["pairs"][0]["segments"] == 1
+    server.do("link-tms-file", project, name="(removed) job.csv", to="none")
+    assert [file["state"] for file in server.do("tms-status", project)["files"]] == ["left out"]
