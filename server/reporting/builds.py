@@ -28,10 +28,12 @@ from server.store import Store
 from server.store.tables import Project, Segment
 
 
-class _Built(msgspec.Struct):
+class Built(msgspec.Struct):
     pairs: list[Pair]
-    facets: bytes
-    """Empty under any filter."""
+    facets: bytes = b""
+    """Only of a kept report with no filter."""
+    choices: dict[str, list[str]] = {}
+    """For each filter that is set, the names that could be chosen in its place."""
 
 
 def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) -> Report:
@@ -104,11 +106,11 @@ def report_file(
     return UserFile(f"report.{extension}", render(report, FORMATS[f".{extension}"]))
 
 
-def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[list[Pair]]:
-    if not subject.is_large(db):
-        return Shown(report_of(db, subject, filters).pairs)
-    built, as_of = _kept(store, db, subject, filters)
-    return Shown(built.pairs if built else None, as_of)
+def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[Built]:
+    if subject.is_large(db):
+        return _kept(store, db, subject, filters)
+    columns = subject.columns(db)
+    return Shown(Built(_report(db, subject, columns, filters).pairs, choices=_choices(columns, filters)))
 
 
 def segments_behind(store: Store, db: Session, subject: Subject, selection: frames.Selection, page: int) -> Shown[Page]:
@@ -121,12 +123,23 @@ def segments_behind(store: Store, db: Session, subject: Subject, selection: fram
     return Shown(page_of(facets, selection, page, partial(subject.columns, db)) if facets else None, as_of)
 
 
-def _kept(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[_Built]:
+def _kept(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[Built]:
     """A trial's report is kept apart for each set of readable projects, so no manager is served another's."""
     kept = Prebuilt(subject.project_id, _built, (subject, dict(filters)), wide=bool(subject.readable))
     return kept.shown(store, db, large=True, state=subject.project(db).trial.revision)
 
 
-def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> _Built:
-    report = report_of(db, subject, filters)
-    return _Built(report.pairs, b"" if filters else facets_of(report.segments))
+def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> Built:
+    columns = subject.columns(db)
+    report = _report(db, subject, columns, filters)
+    return Built(report.pairs, b"" if filters else facets_of(report.segments), _choices(columns, filters))
+
+
+def _choices(columns: pl.DataFrame, filters: Mapping[str, str]) -> dict[str, list[str]]:
+    if not (chosen := filters.keys() & frames.FILTERS):
+        return {}
+    in_arm, choices = frames.frame_of(columns).filter(frames.IN_ARM), {}
+    for facet in chosen:
+        others = frames.select(in_arm, {other: name for other, name in filters.items() if other != facet})
+        choices[facet] = others["clients_job" if facet == "job" else facet].drop_nulls().unique().to_list()
+    return choices

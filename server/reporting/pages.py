@@ -68,12 +68,11 @@ def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[s
     """What findings.html shows. `link` gives the address of the segments that its arguments select."""
     filters = {facet: name for facet, name in asked_for(FILTERS).items() if name} | _dates()
     shown = shown_report(web.services().store, db, subject, filters)
-    pairs = shown.value
-    choices = {facet: {name} for facet, name in filters.items()}
+    pairs, others = (shown.value.pairs, shown.value.choices) if shown.value else (None, {})
+    choices = {facet: {name, *others.get(facet, ())} for facet, name in filters.items()}
     for pair in pairs or []:
-        choices |= {
-            facet: {group.name for group in pair.breakdowns[facet]} for facet in FILTERS & pair.breakdowns.keys()
-        }
+        for facet in FILTERS & pair.breakdowns.keys():
+            choices.setdefault(facet, set()).update(group.name for group in pair.breakdowns[facet])
     download = {"project_name" if facet == "project" else facet: name for facet, name in filters.items()}
     yearly_words = min(max(1, request.args.get("yearly_words", YEARLY_WORDS, type=int)), MAX_YEARLY_WORDS)
     download["yearly_words"] = str(yearly_words)

@@ -10,7 +10,7 @@ from reports.quality.appendix import quality_appendix
 from reports.quality.findings import qualities_of
 from server.core import web
 from server.review.failures import failed_review_of
-from server.review.sample import reviews_of
+from server.review.sample import reviews_of, reviews_wanted_and_done
 from server.review.tables import SampledSegment
 from server.store.tables import Person, Project
 
@@ -30,8 +30,8 @@ def quality(db: Session, project: Project) -> ResponseReturnValue:
     appendix = quality_appendix(qualities_of(reviews))
     faulted = [review for review in reviews if review.changed or review.errors or not review.right]
     faulted.sort(key=lambda review: (bool(review.right), -(review.points or 0), -(review.distance or 0)))
-    in_sample = SampledSegment.project_id == project.id
-    sampled, wanted = db.exec(select(func.count(), func.sum(SampledSegment.reviews_wanted)).where(in_sample)).one()
+    sampled = db.exec(select(func.count()).where(SampledSegment.project_id == project.id)).one()
+    wanted, done = reviews_wanted_and_done(db, project)
     return render_template(
         "quality.html",
         sentence=appendix.data[0]["sentence"] if appendix else "",
@@ -39,7 +39,7 @@ def quality(db: Session, project: Project) -> ResponseReturnValue:
         reviewers=db.exec(select(Person.name).where(Person.project_id == project.id, Person.role == "reviewer")).all(),
         sampled=sampled,
         wanted=wanted,
-        done=len(reviews),
+        done=done,
         faulted=faulted[:_MOST_LISTED],
         unlisted=len(faulted[_MOST_LISTED:]),
         marked=marked_differences,

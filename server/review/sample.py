@@ -124,6 +124,13 @@ def _correct(db: Session, reviewer: Person, task: Task, corrected: str, earlier:
     return ""
 
 
+def reviews_wanted_and_done(db: Session, project: Project) -> tuple[int, int]:
+    """Two reviewers can have one segment open at once, and the review that it did not need finishes no other."""
+    reviews = select(func.count()).where(StoredReview.segment_id == SampledSegment.segment_id).scalar_subquery()
+    rows = db.exec(select(SampledSegment.reviews_wanted, reviews).where(SampledSegment.project_id == project.id)).all()
+    return sum(wanted for wanted, _ in rows), sum(min(wanted, done) for wanted, done in rows)
+
+
 def found_unfit(db: Session, project: Project) -> set[int]:
     """The segments that still hold a text which a reviewer marked as not fit to deliver."""
     query = select(Segment.id).join(StoredReview).where(Segment.project_id == project.id)

@@ -129,3 +129,21 @@ def test_the_summary_downloads_for_the_stated_volume_with_no_text_or_name(server
     summary = download.value.path().read_text()
     assert page.inner_text(".summary .figures b") in summary and "<h1>Pumps</h1>" in summary
     assert not re.search("Tamara|Sentence|Von Hand|job.csv", summary)
+
+
+def test_a_translators_count_opens_as_many_and_their_filter_offers_the_others(server):
+    project = server.project(sentences(12), no_mt_share=0)
+    for name, first in (("Ana", 1), ("Ben", 7)):
+        translator = server.translator(project, name, first=first, last=first + 5)
+        *done, draft, _ = translator.segments()[first - 1 : first + 5]
+        for segment in done:
+            translator.post_edit(segment["id"])
+        translator.post_edit(draft["id"], confirmed=False)
+    manager, path = Visitor(server.url, server.manager_link), f"/projects/{project}/report"
+
+    page = parsed(manager, path)
+
+    assert page.xpath("//td/a[contains(@href, 'translator=Ana')]/text()")[0] == "4"
+    assert_counts_open_their_segments(manager, page)
+    offered = parsed(manager, f"{path}?translator=Ana").xpath("//select[@name='translator']/option/@value")
+    assert offered == ["", "Ana", "Ben"]

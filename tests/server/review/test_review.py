@@ -196,3 +196,15 @@ def test_a_replacement_in_a_corrected_text_does_not_make_the_correction_the_tran
     translator.send([translator.event("close", segment["id"], **save)])
     assert translator.segments()[0]["target"] == "Die Anlage läuft."
     assert "Die Pumpe geht." in invited(server, project, "Rob", "reviewer").get("/review/").text
+
+
+def test_a_review_too_many_is_not_counted_as_progress(server):
+    project = server.project(["The pump works."])
+    translated(server, project)
+    server.do("sample-for-review", project, twice_percent=0)
+    reviewers = [invited(server, project, name, "reviewer") for name in ("Rita", "Rob")]
+
+    for reviewer, page in [(reviewer, reviewer.get("/review/")) for reviewer in reviewers]:
+        assert review(reviewer, page=page).ok
+
+    assert "1 of 1 reviews done" in Visitor(server.url, server.manager_link).get(f"/projects/{project}/quality").text
