@@ -62,7 +62,9 @@ class Connection:
 
     def url(self, default: str = "") -> str:
         if not (url := self.options.get("url", default)):
-            raise InputError(f"Give the server's address, as in {self.kind},url=https://tms.example.com.")
+            advice = "Give the server's address"
+            example = f"{self.kind},url=https://tms.example.com"
+            raise InputError(f"{advice}, as in {example}.", field="url", on_page=f"{advice}.")
         return url.rstrip("/")
 
     def wants(self, source_lang: str, target_lang: str) -> bool:
@@ -110,8 +112,9 @@ def _check_address(url: str, plain_http: bool) -> None:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError("The url must be an address such as https://tms.example.com.")
+        raise InputError("The url must be an address such as https://tms.example.com.", field="url")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise InputError("The url must hold no user, password or query. Credentials come from the environment.")
+        cause = "The url must hold no user, password or query. Credentials come from the environment."
+        raise InputError(cause, field="url")
     if parts.scheme == "http" and not plain_http and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
         raise InputError("Over http the credentials would travel unencrypted. Use https, or add plain_http=yes.")

@@ -4,7 +4,8 @@ from flask import Blueprint, g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session
 
-from server.core import web
+from server.core import forms, web
+from server.core.actions import all_actions
 from server.store.columns import now_ms
 from server.store.tables import Project
 from server.tms import snapshots
@@ -30,3 +31,14 @@ def connection(db: Session, project: Project) -> ResponseReturnValue:
         # A list of every file beside every file would be huge, so one row at a time is open.
         changing=(request.args.get("kind"), request.args.get("name")),
     )
+
+
+@web.project_page(blueprint, "/tms", method="POST")
+def connect(db: Session, project: Project) -> ResponseReturnValue:
+    """Turn the form's fields into the spec that the action takes."""
+    db.close()  # or the view would last as long as the TMS takes
+    kind, more = (request.form.get(name, "").strip() for name in ("kind", "more"))
+    settings = [f"{name}={value}" for name in ("url", "project") if (value := request.form.get(name, "").strip())]
+    spec = ",".join(filter(None, (kind, *settings, more)))
+    forms.tell(forms.perform(all_actions()["connect-tms"], project.id, {"spec": spec}))
+    return web.back()

@@ -13,6 +13,7 @@ from server.tms.refreshing import refresh
 from server.tms.tables import TmsConnection
 from server.tms.tasks import refresh_tms_snapshots
 from tests.harness import Visitor, table
+from tests.pages import send, the_form
 from tests.reports.tms.stand_ins import Phrase, Weblate, as_json
 from tests.server.cat_tools.test_server_gateways import ask_libretranslate
 
@@ -284,3 +285,15 @@ def test_an_erased_name_leaves_a_sheet_also_when_it_is_uploaded_again(server):
     server.do("upload-tms-sheet", project, sheet=sheet)
     assert "roy" not in copies_of_the_tms(server)[project]
     assert facts(server, project) == {("", "", "Erased person")}
+
+
+def test_a_tms_is_connected_by_its_kind_and_address(server, phrase):
+    project, manager = server.project(), Visitor(server.url, server.manager_link)
+    form = the_form(manager, f"/projects/{project}/tms", "tms")
+
+    refused = send(manager, form, kind="weblate")
+    send(manager, form, kind="phrase", url=f" {phrase.url} ", project="Manuals", more="review=QA")
+
+    assert re.search(r'<input name="url"[^>]*aria-invalid', refused.text)
+    assert "url=" not in refused.text
+    assert server.do("tms-status", project)["spec"] == f"{phrase.spec},project=Manuals,review=QA"
