@@ -182,7 +182,8 @@ def _refusal(error: HTTPException) -> ResponseReturnValue:
         return wire.problem(error)
     if isinstance(error, Forbidden) and "account" in g and (again := forms.refused(error)):
         return again
-    return render_template("refusal.html", title=error.name, cause=error.description), error.code or 500
+    title = "This is not open to you" if isinstance(error, Forbidden) else error.name
+    return render_template("refusal.html", title=title, cause=error.description), error.code or 500
 
 
 def _mistake(error: InputError) -> ResponseReturnValue:

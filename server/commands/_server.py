@@ -62,7 +62,7 @@ def print_links(settings: Settings, links: dict[str, str], output_format: str) -
             click.echo(f"{role:<{width}}  {link}")
     click.echo(f"Serving on {settings.base_url}. Stop with Ctrl+C.", err=True)
     if settings.loopback_warning:
-        click.echo(settings.loopback_warning, err=True)
+        click.echo(f"{settings.loopback_warning} Give it with --host and --public-url.", err=True)
 
 
 def write_trials_report(

@@ -6,7 +6,7 @@ Its keyword parameters are its fields, checked against their annotations. Its do
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
@@ -72,6 +72,8 @@ class Scope:
     """The project as it was when access was checked."""
     shared: Session | None = None
     """The one transaction of a command that takes several actions."""
+    on_page: bool = False
+    """Whether the reply is for a page, and so should name no command."""
 
     @classmethod
     @contextmanager
@@ -185,9 +187,18 @@ class Action:
             if parameter.kind is parameter.KEYWORD_ONLY
         ]
 
-    def run(self, services: Services, account: Account, project_id: int | None, given: Mapping[str, Any]) -> Any:
+    def run(
+        self,
+        services: Services,
+        account: Account,
+        project_id: int | None,
+        given: Mapping[str, Any],
+        *,
+        on_page: bool = False,
+    ) -> Any:
         """Check access and the fields, then call the function. Numbers and truth values may come as text."""
-        result = self.function(self._scope(services, account, project_id), **self._checked(given))
+        scope = replace(self._scope(services, account, project_id), on_page=on_page)
+        result = self.function(scope, **self._checked(given))
         if self.asks:  # what cannot be undone should not linger in the database's files
             services.store.scrub()
         return result

@@ -73,11 +73,11 @@ def perform(action: Action, project_id: int | None, given: Mapping[str, Any]) ->
 
     def act() -> Any:
         question = None if "_sure" in request.form else action.question(services, account, project_id, given)
-        return question or action.run(services, account, project_id, given)
+        return question or action.run(services, account, project_id, given, on_page=True)
 
     if "_once" not in request.form:
         return act()
-    fields = tuple((name, tuple(value) if isinstance(value, list) else str(value)) for name, value in given.items())
+    fields = tuple((name, tuple(value) if isinstance(value, list) else value) for name, value in given.items())
     key = account.id, action.name, project_id, request.form["_once"], hash(fields)
     return current_app.extensions["submissions"].once(key, act)
 

@@ -45,5 +45,5 @@ class Settings:
             loopback = ipaddress.ip_address(host).is_loopback
         except ValueError:
             loopback = host == "localhost"
-        advice = "Links work on this computer only. To invite others, start the server with --host and --public-url."
+        advice = "Links work on this computer only. To invite others, the server needs a public address."
         return advice if loopback else ""

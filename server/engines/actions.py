@@ -98,6 +98,8 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bo
                     enter_engine(db, project, spec)
                     added = True
                     warnings.append(spec.language_warning(project.target_lang))
+                elif known.removed:
+                    warnings.append(f"{known.name} was removed and gets no text. The Race tab can put it back.")
     message = f"Added {spec.name}." if added else f"The trial has {spec.name} already."
     return Done(message, warning=" ".join(filter(None, warnings)))
 

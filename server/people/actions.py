@@ -72,7 +72,7 @@ def _invite(scope: Scope, name: str, role: Role, engine: str, linguist: int | No
             if not (engine or person.engine):
                 raise InputError("Say which engine is this vendor's.", field="engine")
             person.engine = engine_named(db, project.trial, engine or person.engine or "").name
-        warning = "" if known else invitations.namesake_warning(db, scope.account, person)
+        warning = "" if known else invitations.namesake_warning(db, scope.account, person, on_page=scope.on_page)
         return _with_new_link(db, scope, person, warning, replacing=True)
 
 

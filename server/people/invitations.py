@@ -40,14 +40,14 @@ def by_linguist(db: Session, account: Account, project: Project, linguist_id: in
     return new_person(db, project, name or linguist.name, role, linguist)
 
 
-def namesake_warning(db: Session, account: Account, person: Person) -> str:
+def namesake_warning(db: Session, account: Account, person: Person, *, on_page: bool) -> str:
     """Says so if the manager knows another linguist by a new person's name."""
     known = roster.known_linguists(db, account) if person.linguist_id else []
     namesakes = [other for other in known if other.id != person.linguist_id and same_name(other.name, person.name)]
     if not namesakes:
         return ""
     latest = namesakes[-1]
-    return (
-        f"This is a new person, though you also work with {latest.label}. If they are one, join them on the Job tab, "
-        f"or with: join-linguists --linguist {person.linguist_id} --into {latest.id}"
-    )
+    advice = f"This is a new person, though you also work with {latest.label}. If they are one, join them"
+    if on_page:
+        return f"{advice} on the Job tab."
+    return f"{advice} with: join-linguists --linguist {person.linguist_id} --into {latest.id}"

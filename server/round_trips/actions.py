@@ -70,7 +70,7 @@ def import_files(
     batch = read_batch(scope.services, project, translator, files)
     with scope.writing() as (db, project):
         sender = translator or named_or_new_person(db, project, name, "reviewer")
-        return returns.Importer(db, sender, manager=scope.account).take(batch)
+        return returns.Importer(db, sender, manager=scope.account, on_page=scope.on_page).take(batch)
 
 
 @action()

@@ -34,10 +34,17 @@ class Importer:
     """Takes in one upload, in one transaction."""
 
     def __init__(
-        self, db: Session, sender: Person, *, manager: Account | None = None, timed: bool | None = None
+        self,
+        db: Session,
+        sender: Person,
+        *,
+        manager: Account | None = None,
+        timed: bool | None = None,
+        on_page: bool = True,
     ) -> None:
         """`manager` imports on the sender's behalf. `timed` is the sender's choice, which a manager does not make."""
         self.db, self.sender, self.manager, self.timed = db, sender, manager, timed
+        self.on_page = on_page
         self.project = lock_project(db, sender.project_id)
         self.step: Step = "review" if sender.role == "reviewer" else "translation"
         self.may_time = self.step == "translation" and level_of(db, sender) != "text"
@@ -166,7 +173,7 @@ class Importer:
         )
         self.messages.append(replies.success_of(outcome, again=again))
         problems = Counter(noted.problem for noted in plan.remarks if noted.problem != "not used")
-        self.warnings += replies.warnings_of(outcome, {} if again else problems, quoting=self.manager is not None)
+        self.warnings += replies.warnings_of(outcome, {} if again else problems, quoting=not self.on_page)
         if self.step == "review" and (first := sum(not e.arrival.delivered.text for e in plan.used)):
             self.warnings.append(
                 f"{outcome.name} is the first translation of {replies.segments(first)}. As a review it is neither "

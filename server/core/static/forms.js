@@ -37,8 +37,9 @@ async function upload(form, button, chosen) {
     const next = new URL(reply.headers.get("Location"), location);
     return next.href === location.href.split("#")[0] ? location.reload() : location.assign(next);
   }
-  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  document.querySelector("main").replaceWith(page.querySelector("main"));
+  const main = new DOMParser().parseFromString(await reply.text(), "text/html").querySelector("main");
+  if (!main) throw new Error("The reply is none of our pages."); // a proxy's, say, to a file that is too large
+  document.querySelector("main").replaceWith(main);
   const message = document.getElementById("form-message");
   for (const field of chosen) {
     const again = message?.closest("form")?.elements[field.name];

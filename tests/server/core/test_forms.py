@@ -111,3 +111,25 @@ def test_chosen_files_outlast_a_refusal_and_a_double_click_makes_one_project(ser
     expect(page.get_by_role("status")).to_contain_text("Created project")
     [project] = server.do("projects")
     assert server.do("progress", project["id"])[0]["segments"] == 3
+
+
+def test_a_proxys_refusal_of_an_upload_is_shown(server, page):
+    page.goto(server.manager_link)
+    page.route("**/do/create-project", lambda route: route.fulfill(status=413, content_type="text/html", body="Big"))
+    page.get_by_label("Name").fill("Pumps")
+    page.get_by_label("Job files").set_input_files(chosen(table("job.csv", ["source"], zip(sentences(3)))))
+
+    page.get_by_role("button", name="Create project").click()
+
+    expect(page.locator("body")).to_have_text("Big")
+
+
+def test_a_warning_names_a_command_only_where_there_is_no_page(server, manager):
+    server.do("invite", server.project(), name="Ana")
+
+    on_page = send(manager, the_form(manager, f"/projects/{server.project()}", "invite"), name="Ana")
+
+    [warning] = html.fromstring(on_page.text).xpath("//*[@id='messages']/*[contains(@class, 'warning')]/text()")
+    assert "join them on the Job tab" in warning
+    assert "--" not in warning
+    assert "join-linguists --linguist" in server.do("invite", server.project(), name="Ana")["warning"]

@@ -71,3 +71,15 @@ def test_a_hosted_engine_that_is_out_does_not_bar_local_only(server, stand_in):
     translator = server.translator(project)
     translator.post_edit(translator.segments()[0]["id"])
     assert hosted.received == []
+
+
+def test_a_script_that_adds_a_removed_engine_again_is_told(server, stand_in):
+    project, engine = server.project(trial="Manuals"), stand_in()
+    server.do("add-engine", project, spec=engine.spec())
+    translator = server.translator(project)
+    translator.post_edit(translator.segments()[0]["id"])
+    server.do("remove-engine", project, engine="trial")
+
+    later = server.project(engines=(), trial="Manuals")
+
+    assert "was removed" in server.do("add-engine", later, spec=engine.spec())["warning"]
