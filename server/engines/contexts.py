@@ -9,7 +9,7 @@ from sqlmodel import Session, col, delete, or_, select
 
 from assist.context import ContextBuilder
 from broker.spec import EngineSpec
-from postedit.context import NO_CONTEXT, Ingredients, Passage, SegmentContext
+from postedit.context import NO_CONTEXT, Ingredients, Match, Passage, SegmentContext
 from postedit.segments import Constraints
 from server.core.services import Services
 from server.engines.references import Holdings, References
@@ -23,6 +23,9 @@ _FIXED = sa.select(col(FixedContext.segment_id), col(FixedContext.body)).where(
     col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True)),
     col(FixedContext.stamp) == sa.bindparam("stamp"),
 )
+_EARLIER = sa.select(col(FixedContext.segment_id), col(FixedContext.stamp), col(FixedContext.body)).where(
+    col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True))
+)
 
 
 class Contexts:
@@ -31,7 +34,9 @@ class Contexts:
     def __init__(self, db: Session, project: Project, specs: Iterable[EngineSpec]) -> None:
         self._wanted = Ingredients.for_all(spec.ingredients for spec in specs)
         self._holdings = Holdings.of(db, project) if any(self._wanted) else None
-        self._stamp = msgspec.json.encode([self._wanted, self._holdings and self._holdings.stamp]).decode()
+        held = self._holdings
+        self._memory_stamp = repr(held and (self._wanted.matches, held.pool, held.memory_version))
+        self._stamp = self._memory_stamp + msgspec.json.encode([self._wanted, held and held.stamp]).decode()
 
     def fixed(self, db: Session, segments: Collection[Segment]) -> dict[int, SegmentContext]:
         """By segment, for those that have one."""
@@ -57,7 +62,7 @@ class Contexts:
             def at(segment: Segment, offsets: range) -> list[str]:
                 return [sources.get((segment.file_id, segment.position + offset), "") for offset in offsets]
 
-            return {
+            new = {
                 segment.id: builder.context(
                     segment.source,
                     self._wanted,
@@ -69,6 +74,7 @@ class Contexts:
                 )
                 for segment in segments
             }
+            return new | {id_: msgspec.structs.replace(new[id_], matches=it) for id_, it in self._matches(db, new)}
 
     def fix(self, db: Session, gathered: dict[int, SegmentContext]) -> None:
         """Under the trial's lock. Where another request was first, its context stays."""
@@ -80,6 +86,13 @@ class Contexts:
                 {"segment_id": id_, "stamp": self._stamp, "body": msgspec.json.encode(gathered[id_])} for id_ in ids
             ]
             insert_new(db, FixedContext, rows)
+
+    def _matches(self, db: Session, ids: Collection[int]) -> list[tuple[int, tuple[Match, ...]]]:
+        """Those fixed from the same loaded memory. Looked up anew, they would make a new term cost a second call."""
+        if not self._wanted.matches:
+            return []
+        rows = db.connection().execute(_EARLIER, {"segments": list(ids)})
+        return [(id_, _decoded(body).matches) for id_, stamp, body in rows if stamp.startswith(self._memory_stamp)]
 
     def _surroundings(self, db: Session, segments: Sequence[Segment]) -> dict[tuple[int, int], str]:
         """The neighbours' sources, by file and position."""

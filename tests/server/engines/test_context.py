@@ -115,6 +115,8 @@ def test_all_engines_are_told_the_same_and_nothing_is_asked_twice_as_the_memory_
     project, translator, ids = job(server, early.spec(",matches=3", "early"), memory=memory(MATCH))
     drawn(translator, ids)
     translator.post_edit(ids[2], lambda proposal: "Filter vorher reinigen.")
+    server.do("set-glossary", project, glossary=glossary(lid="Deckel"))
+    drawn(translator, ids)
     server.stop()
     server.start()
     server.do("add-engine", project, spec=late.spec(",matches=3", "late"))

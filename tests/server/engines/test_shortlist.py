@@ -219,3 +219,16 @@ def test_a_sample_of_the_wrong_clients_memory_is_not_sent(server, project, servi
     server.do("configure", project, client="Rival")
     assert "Work out the cost again" in refusal(server, "run-shortlist", project)
     assert not any(service.received for service in services.values())
+
+
+def test_an_output_that_nobody_edited_is_no_reference(server, project, services):
+    earlier = server.project(["Close the valve.", "Oil the hinge now."], engines=(), no_mt_share=0, client="Acme")
+    server.do("add-engine", earlier, spec=services["good"].spec())
+    translator = server.translator(earlier)
+    untouched, edited = (segment["id"] for segment in translator.segments())
+    translator.post_edit(untouched)
+    translator.post_edit(edited, lambda proposal: "Scharnier ölen.")
+    server.do("configure", project, client="Acme")
+    server.do("delete-project", earlier, name="Pumps", keep_memory=True)
+    server.do("plan-shortlist", project)
+    assert [cost["sentences"] for cost in settled(server, project)["costs"]] == [1] * 3
