@@ -178,7 +178,10 @@ class Estimates:
             return self.behind[engine] if self.case.shown[engine + 1] else None
         rivals = [rival + 1 for rival in self.field if self._time_known[engine + 1, rival + 1]]
         ends = [(gap.estimate, gap.low, gap.high) for rival in rivals if (gap := self.time_over(engine + 1, rival))]
-        return Interval(*np.max(ends, 0).clip(min=0).tolist()) if ends else None
+        if not ends:
+            return None
+        extra = Interval(*np.max(ends, 0).clip(min=0).tolist())
+        return None if extra.open_ended and extra.low == 0 else extra  # "at least 0%" rules nothing out
 
     def time_over(self, arm: int, other: int) -> Interval | None:
         """One arm's time over another's, less 1, once that has bounds. Arm 0 is no MT."""

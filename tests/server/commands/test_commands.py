@@ -77,6 +77,12 @@ def test_the_demo_plays_to_a_report_marked_simulated(tryandsee, tmp_path):
     assert report["simulated"]
     assert len(pair["arms"]) == 4 and all(arm["segments"] for arm in pair["arms"])
     assert set(pair["excluded"]) == {"locked", "repetition"}
+    best, *rivals, _no_mt = pair["arms"]
+    assert (pair["verdict"], pair["recommended"]) == ("winner", best["engine"]) and best["speed_gain"]["low"] > 0
+    for rival in rivals:
+        assert rival["extra_distance"]["low"] > 0 and rival["words_per_hour"] < best["words_per_hour"]
+        extra = rival["extra_time"]
+        assert extra is None or extra["low"] > 0 or extra["high"] <= 3, "an interval that rules nothing out"
 
 
 def test_the_served_demo_leaves_a_file_to_the_visitor():
