@@ -16,7 +16,7 @@ from werkzeug.exceptions import NotFound
 
 from server.core.background import LONGEST_MS, in_child_process
 from server.core.tables import PrebuiltValue
-from server.store import Store, insert_new, lock_project
+from server.store import Store, change_at_the_end, insert_new, lock_project
 from server.store.columns import now_ms
 from server.store.reading import has_more_segments
 from server.store.tables import Project, Segment, Trial
@@ -136,7 +136,8 @@ def is_large(db: Session, *work: Project | Trial, sums_only: bool = False) -> bo
 
 def forget_prebuilt(db: Session, project: Project) -> None:
     """Drop all that may hold the project's text or names, as some of that is being deleted."""
-    db.exec(delete(PrebuiltValue).where((col(PrebuiltValue.project_id) == project.id) | col(PrebuiltValue.wide)))
+    concerned = (col(PrebuiltValue.project_id) == project.id) | col(PrebuiltValue.wide)
+    change_at_the_end(db, delete(PrebuiltValue).where(concerned))
 
 
 def _is_due(at_once: bool) -> sa.ColumnElement[bool]:

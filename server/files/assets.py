@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, select, update
 
 from server.files.tables import FixedContext
+from server.store import change_at_the_end
 from server.store.tables import Assets, Project, Segment
 
 
@@ -44,8 +45,10 @@ def changing_assets(db: Session, project: Project, *, keeps_memory: bool = False
     if project.assets is None:
         project.assets = Assets(source_lang=project.source_lang, target_lang=project.target_lang)
         db.flush()
-    raised = update(Assets).where(col(Assets.id) == project.assets.id).values(revision=Assets.revision + 1)
-    db.exec(raised if keeps_memory else raised.values(memory_revision=Assets.memory_revision + 1))
+    ours = col(Assets.id) == project.assets.id
+    db.exec(select(Assets.id).where(ours).with_for_update(key_share=True))  # its projects take turns, across trials
+    raised = update(Assets).where(ours).values(revision=Assets.revision + 1)
+    change_at_the_end(db, raised if keeps_memory else raised.values(memory_revision=Assets.memory_revision + 1))
     redraw_if_informed(db, col(Project.assets_id) == project.assets.id)
     return project.assets
 
@@ -53,4 +56,5 @@ def changing_assets(db: Session, project: Project, *, keeps_memory: bool = False
 def redraw_if_informed(db: Session, projects: sa.ColumnElement[bool]) -> None:
     """Have those whose engines were given context draw their unopened segments again, since it may have changed."""
     informed = sa.exists().where(col(FixedContext.segment_id) == Segment.id, col(Segment.project_id) == Project.id)
-    db.exec(update(Project).where(projects, informed).values(epoch=Project.epoch + 1))
+    chosen = col(Project.id).in_(db.exec(select(Project.id).where(projects)).all())
+    change_at_the_end(db, update(Project).where(chosen, informed).values(epoch=Project.epoch + 1))

@@ -15,8 +15,9 @@ from broker.race import Opened, Outcome, Revision
 from broker.race.outcomes import SCROLLED_SEGMENTS, STAND_INS, with_scrolling
 from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion
-from server.race.tables import RaceEntry
-from server.store import append_rows, chunks
+from server.race.tables import RaceEntry, RaceState
+from server.store import append_rows, change_at_the_end, chunks
+from server.store.database import IS_LONG
 from server.store.tables import IN_JOB, Draw, Person, Project, Segment, Share, StoredEvent, Trial
 
 _FIELDS = Outcome.__struct_fields__
@@ -41,6 +42,11 @@ def write(db: Session, trial: Trial, outcomes: Mapping[int, Outcome], numbers: M
         if segment not in numbers
     ]:
         db.connection().execute(_REWRITE, known)
+        if db.info.get(IS_LONG):
+            # Other projects' syncs raise the trial's revision past that of these entries. A race that has read so far
+            # meanwhile would never come back to them, so it must find its state changed, and read again.
+            stored = sa.update(RaceState).where(col(RaceState.trial_id) == trial.id)
+            change_at_the_end(db, stored.values(revision=RaceState.revision - 1))
 
 
 def detach_project(db: Session, project: Project) -> None:

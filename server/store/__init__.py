@@ -15,7 +15,7 @@ from sqlmodel import Session, SQLModel, col
 from werkzeug.exceptions import NotFound
 
 from postedit.errors import InputError
-from server.store.database import IS_LONG, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
+from server.store.database import IS_LONG, LAST_CHANGES, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
 from server.store.holding import Claim
 from server.store.on_postgresql import Postgresql
 from server.store.on_sqlite import Sqlite
@@ -108,6 +108,17 @@ def hold_whole_trial(db: Session, trial: Trial) -> None:
     """
     if db.info.get(IS_LONG):
         take_turn(db, trial.id)
+
+
+def change_at_the_end(db: Session, change: sa.Update | sa.Delete) -> None:
+    """For a few rows that the writers of other projects use. A long transaction changes them as it commits.
+
+    Any sooner, those writers would wait for it on PostgreSQL. On SQLite, its rollback would undo what they had written.
+    """
+    if db.info.get(IS_LONG):
+        db.info[LAST_CHANGES].append(change)
+    else:
+        db.exec(change)
 
 
 def lock_trial(db: Session, trial_id: int, project_id: int | None = None) -> Trial | None:

@@ -21,6 +21,8 @@ LOOK_AGAIN_SECONDS = 0.02
 TAKE_TURN = "take_turn"
 """In a writing session's `info`: the function that locks a `Claim`."""
 IS_LONG = "is_long"
+LAST_CHANGES = "last_changes"
+"""In a long transaction's `info`: the statements that are put off until its end."""
 
 
 class Database(ABC):
@@ -61,9 +63,14 @@ class Database(ABC):
 
 @contextmanager
 def long_transaction(db: Session, hold: Callable[[Claim], None]) -> Iterator[None]:
-    """Commits at the end. `hold` keeps other writers from what is claimed."""
+    """`hold` keeps other writers from what is claimed. Follow it with `commit_long`."""
     holding = Holding(db, hold)
-    db.info.update({TAKE_TURN: holding.take, IS_LONG: True})
+    db.info.update({TAKE_TURN: holding.take, IS_LONG: True, LAST_CHANGES: []})
     yield
     holding.finish()
+
+
+def commit_long(db: Session) -> None:
+    for change in db.info[LAST_CHANGES]:
+        db.connection().execute(change)
     db.commit()

@@ -12,7 +12,7 @@ from sqlmodel import Session
 
 from cat_plugin.listening import standing_aside
 from postedit.errors import InputError, missing_extra
-from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, long_transaction
+from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, commit_long, long_transaction
 from server.store.holding import NO_PROJECT, Claim
 
 _MIGRATION_LOCK, _ANY_OF_TRIAL, _ALL_OF_TRIAL, _PROJECT = range(0x7A5EE, 0x7A5F2)
@@ -52,6 +52,7 @@ class Postgresql(Database):
             if long:
                 with long_transaction(db, partial(_hold, db)):
                     yield db
+                commit_long(db)
             else:
                 db.info[TAKE_TURN] = partial(self._lock, db)
                 yield db

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
+from math import inf
 from typing import Any, Self
 
 from cat_plugin.listening import end_head_start
@@ -133,7 +134,7 @@ class SlicedConnection(sqlite3.Connection):
     def _end_slice_unasked(self) -> None:
         """The caller is busy with something else."""
         with self._in_use:
-            if self._timer is threading.current_thread():
+            if self._timer is threading.current_thread() and self._ends_at != inf:
                 try:
                     self._end_slice()
                 except Exception as error:  # such as a full disk. The slice is lost, so no other may follow
@@ -162,10 +163,20 @@ class UndoableConnection(SlicedConnection):
         """Keep other writers from it until the end."""
         self.writing(lambda: self._claims.append(claim))
 
+    def begin_last_slice(self) -> None:
+        """Let no other writer in from here to the end."""
+        with self._in_use:
+            self.writing(lambda: None)
+            self._ends_at = inf
+
     def commit(self) -> None:
         with self._in_use:
-            self.writing(lambda: undo.finish(self, self._tables))
-            super().commit()
+            try:
+                self.writing(lambda: undo.finish(self, self._tables))
+                super().commit()
+            except BaseException:  # SQLAlchemy takes it that a failed commit has ended the transaction
+                self.rollback()
+                raise
             self._claims.clear()
 
     def rollback(self) -> None:

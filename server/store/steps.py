@@ -46,14 +46,16 @@ class Stepper:
         rowids = [rowid for (rowid,) in self._fetch(f'SELECT rowid FROM "{table}"{condition}', parameters[in_head:])]
         if returning and not rowids:  # the caller still asks for the result's columns
             yield (f"{head} WHERE 0{returning}", parameters[:in_head]), True
+        owned = self._owned[table] if change[1] == "DELETE FROM" else []
+        # The few rows of a small change may be anybody's, so its condition is tested again under the lock.
+        # Not so after a cascade, which may have deleted what made the condition true.
+        whole = len(rowids) <= _ROWS_A_STEP and not owned
         for start in range(0, len(rowids), _ROWS_A_STEP):
             chosen = f" WHERE rowid IN ({', '.join(map(str, rowids[start : start + _ROWS_A_STEP]))})"
-            for other, column, key in self._owned[table] if change[1] == "DELETE FROM" else ():
+            for other, column, key in owned:
                 cascade = f'DELETE FROM "{other}" WHERE "{column}" IN (SELECT "{key}" FROM "{table}"{chosen})'
                 yield from ((statement, False) for statement, _ in self.steps(cascade, ()))
-            # The few rows of a small change may be anybody's, so its condition is tested again under the lock.
-            is_small = len(rowids) <= _ROWS_A_STEP
-            yield (sql, parameters) if is_small else (head + chosen + returning, parameters[:in_head]), True
+            yield (sql, parameters) if whole else (head + chosen + returning, parameters[:in_head]), True
 
 
 def _split(sql: str, keyword: str) -> tuple[str, str]:
