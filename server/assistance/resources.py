@@ -19,6 +19,7 @@ from server.engines.outputs import engines_for
 from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import pooled_pairs
+from server.store import lock_project
 from server.store.tables import Assets, Draw, Person, Project, Segment
 
 _COMPLETIONS = 3
@@ -93,4 +94,5 @@ class ServerResources:
 
     def answer(self, answers: Answers) -> None:
         with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
             db.merge(Questionnaire(person_id=self.person.id, answers=msgspec.json.encode(answers)))

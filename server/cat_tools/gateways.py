@@ -17,6 +17,7 @@ from server.core import links
 from server.core.services import Services
 from server.editing.proposals import proposals_for
 from server.segments import versioning
+from server.store import lock_project
 from server.store.columns import now_ms
 from server.store.tables import Draw, Person, Project, Segment
 
@@ -104,6 +105,7 @@ class ServerSuggester:
             return {}
         asked = col(Segment.id).in_(draws)
         with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
             new = db.exec(select(Segment.id).where(asked, col(Segment.shown_draw).is_(None))).all()
             offers = [
                 Offer(device="gateway", run=draws[id_], seq=0, segment=id_, at=now_ms(), draw=draws[id_]) for id_ in new

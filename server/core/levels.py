@@ -7,6 +7,7 @@ from sqlmodel import Session, col
 
 from postedit.events import Level, lowest_level
 from postedit.linguists import LevelChoice
+from server.store import lock_project
 from server.store.tables import Linguist, Person, Project
 
 _LEVELS = (
@@ -26,7 +27,8 @@ def level_of(db: Session, person: Person) -> Level:
 
 def choose_level(db: Session, person: Person, choice: LevelChoice) -> Level:
     """Store a choice for all the person's jobs, and return the level that now holds in this one."""
-    linguist = db.get_one(Linguist, person.linguist_id, with_for_update=True)
+    lock_project(db, person.project_id)
+    linguist = db.get_one(Linguist, db.get_one(Person, person.id).linguist_id, with_for_update=True)
     overtaken = choice.was not in (None, level_of(db, person))
     linguist.level = lowest_level(choice.level, cast(Level | None, linguist.level)) if overtaken else choice.level
     return level_of(db, person)

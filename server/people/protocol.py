@@ -27,6 +27,7 @@ class ServerLinguistApi:
         ]
 
     def choose_level(self, choice: LevelChoice) -> LevelChoice:
-        with self.services.store.write() as db:
+        with self.services.store.read() as db:
             person = links.translator_for(db, Credential.parse(self.bearer))
+        with self.services.store.write() as db:
             return LevelChoice(levels.choose_level(db, person, choice))

@@ -14,6 +14,7 @@ from reports.quality.reviews import CATEGORIES, SEVERITY_POINTS, Error
 from server.core import web
 from server.review.sample import Task, context_of, keep_review, task_of, waiting_for
 from server.review.tables import StoredReview
+from server.store import lock_project
 from server.store.tables import Person, Project
 
 blueprint = Blueprint(
@@ -48,6 +49,7 @@ def save(person: Person, project: Project, segment_id: int) -> ResponseReturnVal
     typed, verdict = form.get("text", ""), form.get("verdict", "")
     rows = [row for row in zip(form.getlist("category"), form.getlist("severity"), strict=False) if any(row)]
     with web.services().store.write() as db:
+        lock_project(db, project.id)
         task = _task(db, person, segment_id, form.get("version", ""))
         try:
             if verdict not in ("right", "wrong"):

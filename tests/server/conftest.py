@@ -1,5 +1,6 @@
 import pytest
 
+from server.store import slices, steps
 from tests.harness import sentences
 
 
@@ -14,3 +15,15 @@ def trial(server):
         ana.send(ana.visit(segment["id"], f"{proposal['text']} gut", proposal["draw"], 10 if proposal["text"] else 20))
     server.advance(project)
     return project, ana, with_mt
+
+
+@pytest.fixture
+def thin_slices(monkeypatch):
+    """Every statement is a slice of its own, and covers few rows."""
+
+    def from_now_on():
+        monkeypatch.setattr(slices, "SLICE_SECONDS", 0)
+        monkeypatch.setattr(slices, "_REST_SECONDS", 0)
+        monkeypatch.setattr(steps, "_ROWS_A_STEP", 3)
+
+    return from_now_on

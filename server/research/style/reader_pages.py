@@ -1,5 +1,8 @@
 """What the survey's readers see. It is the same for either kind of text, and no page ever gives the answers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, select, update
@@ -8,6 +11,7 @@ from postedit.errors import InputError
 from server.core import access, web
 from server.research.style.survey import new_reader, questions_of
 from server.research.style.tables import Survey, SurveyQuestion, SurveyText
+from server.store import lock_project
 from server.store.tables import Project
 
 MAX_REASON_CHARS = 1000
@@ -22,8 +26,7 @@ def enter() -> ResponseReturnValue:
     if request.method == "GET":
         return render_template("enter.html")
     hashed_token = access.token_hash(request.form.get("token", "").strip().rpartition("#")[2])
-    with web.services().store.write() as db:
-        survey = _opened_by(db, hashed_token)
+    with _writing(hashed_token) as (db, survey):
         held = dict(session.get("readers", ()))
         reader = next((known for known in held if questions_of(db, survey, known)), None) or new_reader(db, survey)
     held.pop(reader, None)
@@ -33,8 +36,9 @@ def enter() -> ResponseReturnValue:
 
 @blueprint.get("/")
 def question() -> ResponseReturnValue:
+    reader, hashed_token = _named_reader()
     with web.services().store.read() as db:
-        reader, survey = _named_reader(db)
+        survey = _opened_by(db, hashed_token)
         questions = questions_of(db, survey, reader)
         now = next((it for it in questions if it.left_guess is None), None)
         ids = {"left": now.left_id, "right": now.right_id} if now else {}
@@ -51,8 +55,8 @@ def question() -> ResponseReturnValue:
 @blueprint.post("/")
 def answer() -> ResponseReturnValue:
     """The first answer to a question stands."""
-    with web.services().store.write() as db:
-        reader, _ = _named_reader(db)
+    reader, hashed_token = _named_reader()
+    with _writing(hashed_token) as (db, _):
         guesses = {
             f"{side}_guess": {"pe": True, "ht": False}.get(request.form.get(side, "")) for side in ("left", "right")
         }
@@ -65,11 +69,22 @@ def answer() -> ResponseReturnValue:
     return redirect(url_for(".question", reader=reader), 303)
 
 
-def _named_reader(db: Session) -> tuple[str, Survey]:
+def _named_reader() -> tuple[str, str]:
     """A browser is one reader in each survey, so the address says which. Without that, it is the last one entered."""
     held = dict(session.get("readers", ()))
     reader = request.args.get("reader") or next(iter(held), "")
-    return reader, _opened_by(db, held.get(reader, ""))
+    return reader, held.get(reader, "")
+
+
+@contextmanager
+def _writing(hashed_token: str) -> Iterator[tuple[Session, Survey]]:
+    """With the project locked, as a manager may be replacing the survey."""
+    store = web.services().store
+    with store.read() as db:
+        project_id = _opened_by(db, hashed_token).project_id
+    with store.write() as db:
+        lock_project(db, project_id)
+        yield db, _opened_by(db, hashed_token)
 
 
 def _opened_by(db: Session, hashed_token: str) -> Survey:

@@ -20,25 +20,13 @@ from cat_plugin.wire import read_events
 from postedit.protocol import Batch
 from server.race.tasks import advance_races
 from server.segments import versioning
-from server.store import Store, insert_new, lock_project, slices, steps
+from server.store import Store, insert_new, lock_project, slices
 from server.store.tables import Client, Draw, File, Person, Project, Segment, StoredEvent
 from tests.harness import sentences, table
 
 CROWD = 30
 """More than the server has threads or connections."""
 _BACKGROUND = {"joblease", "racestate", "raceentry", "trial"}
-
-
-@pytest.fixture
-def thin_slices(monkeypatch):
-    """Every statement is a slice of its own, and covers few rows."""
-
-    def from_now_on():
-        monkeypatch.setattr(slices, "SLICE_SECONDS", 0)
-        monkeypatch.setattr(slices, "_REST_SECONDS", 0)
-        monkeypatch.setattr(steps, "_ROWS_A_STEP", 3)
-
-    return from_now_on
 
 
 def contents(db, left_out=()):
