@@ -31,7 +31,10 @@ def invitation(person: Person, project: Project) -> str:
 
 @web.person_page(blueprint, "/omegat.zip", "translator")
 def omegat_project(person: Person, project: Project) -> Response:
-    job, own = ServerTranslatorApi(web.services(), person).job(), defaultdict[int, list[SegmentState]](list)
+    api = ServerTranslatorApi(web.services(), person)
+    job, own = api.job(), defaultdict[int, list[SegmentState]](list)
+    for file in job.files:
+        api.note_fetched(file.id)
     with web.services().store.read() as db:
         query = sa.select(Segment).where(col(Segment.translator_id) == person.id).order_by(col(Segment.position))
         rows = db.connection().execute(query).all()

@@ -79,6 +79,7 @@ class ServerTranslatorApi:
             )
 
     def file(self, file_id: int) -> protocol.FileContent:
+        self.note_fetched(file_id)
         with self.services.store.read() as db:
             file, share = self._share(db, file_id)
             states = following.states_in(db, self.person, file_id)
@@ -93,10 +94,12 @@ class ServerTranslatorApi:
         return changes
 
     def original(self, file_id: int) -> UserFile:
+        self.note_fetched(file_id)
         with self.services.store.read() as db:
             return original_of(db, self._share(db, file_id)[0])
 
     def translation(self, file_id: int) -> UserFile:
+        self.note_fetched(file_id)
         with self.services.store.read() as db:
             return translation_of(db, self._share(db, file_id)[0])
 
@@ -139,6 +142,15 @@ class ServerTranslatorApi:
             outcome = self._readiness(db, claim)
             outcome.finished = person.finished = person.finished or outcome.finished
         return outcome
+
+    def note_fetched(self, file_id: int) -> None:
+        """Call this before a file's text goes out, so that removing the file then keeps it."""
+        with self.services.store.read() as db:
+            if self._share(db, file_id)[0].fetched:
+                return
+        with self.services.store.write() as db:
+            lock_project(db, self.person.project_id)
+            self._share(db, file_id)[0].fetched = True
 
     def _share(self, db: Session, file_id: int) -> tuple[File, Share]:
         share = db.get(Share, (self.person.id, file_id))

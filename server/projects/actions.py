@@ -174,7 +174,7 @@ def _removing(scope: Scope, *, file: str) -> Question:
         "Translators lose it, and it is not delivered. Work done in it is paid, counts in the trial and stays in the "
         "memory, and you can still download it."
         if kept
-        else "Nobody has had it, so it is deleted. You can upload it again."
+        else "Nobody has opened it, so it is deleted. You can upload it again."
     )
     return Question(f"Remove {file}?", consequence, "Remove")
 

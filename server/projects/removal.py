@@ -12,16 +12,16 @@ from server.files import archives
 from server.files.assets import changing_assets
 from server.files.tables import ArchivedFile
 from server.round_trips.tables import Package, ReturnedFile
-from server.store.tables import REPEATABLE, Draw, File, Project, Segment, Share, StoredEvent
+from server.store.tables import REPEATABLE, Draw, File, Project, Segment, StoredEvent
 from server.tms import snapshots
 
 
 def has_been_out(db: Session, file: File) -> bool:
     """Whether anyone may have worked on it. An editor or another tool can hold work that the server has yet to get."""
     own = select(Segment.file_id).where(Segment.file_id == file.id)
-    traces = [select(table.file_id).filter_by(file_id=file.id) for table in (Share, Package, ReturnedFile)]
+    traces = [select(table.file_id).filter_by(file_id=file.id) for table in (Package, ReturnedFile)]
     traces += [own.join(Draw), own.join(StoredEvent), own.where(col(Segment.original_confirmed), _is_reused(file))]
-    return any(db.exec(trace.limit(1)).first() for trace in traces)
+    return file.fetched or any(db.exec(trace.limit(1)).first() for trace in traces)
 
 
 def remove(db: Session, project: Project, file: File) -> None:

@@ -239,6 +239,8 @@ class File(SQLModel, table=True):
     format: str
     removed: bool = False
     """It has left the job, and is kept for the work done in it."""
+    fetched: bool = False
+    """A translator's editor has had it, and may hold work in it that the server has yet to get."""
 
 
 class Original(SQLModel, table=True):

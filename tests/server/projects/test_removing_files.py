@@ -30,6 +30,26 @@ def test_a_file_that_nobody_had_is_deleted_and_its_repetitions_enter_the_trial(s
     assert server.call("remove-file", project, file="job.csv").status_code == 400
 
 
+def test_a_file_that_was_assigned_and_never_opened_is_deleted(server):
+    project = server.project()
+    ana = server.translator(project)
+
+    assert server.do("remove-file", project, file="job.csv")["message"] == "Removed job.csv."
+
+    assert server.call("download", project, file="(removed) job.csv").status_code == 400
+    assert ana.json("/job")["files"] == []
+
+
+@pytest.mark.parametrize("path", ["", "/original", "/translation", "/tools/omegat.zip"])
+def test_a_file_that_was_only_fetched_is_kept_for_work_done_offline(server, path):
+    project = server.project(engines=())
+    ana = server.translator(project)
+    in_omegat = path.startswith("/tools")
+    assert (Visitor(server.url, ana.link).get(path) if in_omegat else ana.call(f"/files/{ana.file_id}{path}")).ok
+
+    assert "is kept" in server.do("remove-file", project, file="job.csv")["message"]
+
+
 def test_work_in_a_removed_file_is_paid_counted_and_kept(server):
     job = Job(server, engines=("alpha", "omega"), no_mt_share=0)
     job.rate("0.10")
