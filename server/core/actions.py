@@ -234,7 +234,8 @@ class Action:
             value, label = given.get(wanted.name), wanted.name.replace("_", " ")
             if value is None or (value == "" and not wanted.may_be_empty) or (value == [] and wanted.is_file):
                 if wanted.default is msgspec.NODEFAULT:
-                    raise InputError(f"Give the {label}.", field=wanted.name, on_page="This is needed.")
+                    advice = "Choose at least one." if wanted.is_list else "This is needed."
+                    raise InputError(f"Give the {label}.", field=wanted.name, on_page=advice)
             elif wanted.is_file:
                 if not all(isinstance(file, UserFile) for file in (value if isinstance(value, list) else [value])):
                     raise InputError(f"Send the {label} as an upload, in multipart/form-data.")

@@ -60,15 +60,15 @@ def _is_sender(form: _Element, sent: Sent) -> bool:
     visible = {control.name for control in controls if control.get("type") != "hidden"}
     return (
         any(urlsplit(urljoin(sent.page, address)).path == sent.address for address in addresses)
-        and {*sent.values, *sent.uploads} <= {*names, *BOOKKEEPING, *_query_names(form)}
+        and {*sent.values, *sent.uploads} <= {*names, *BOOKKEEPING, *_query_names(form, sent.page)}
         and all(
             control.value in sent.values.get(control.name, ()) for control in controls if control.name not in visible
         )
     )
 
 
-def _query_names(form: _Element) -> set[str]:
-    return {pair.partition("=")[0] for pair in urlsplit(form.get("action", "")).query.split("&")}
+def _query_names(form: _Element, page: str) -> set[str]:
+    return {pair.partition("=")[0] for pair in urlsplit(urljoin(page, form.get("action", ""))).query.split("&")}
 
 
 def _fill(control: _Element, values: Sequence[str], place: int) -> None:

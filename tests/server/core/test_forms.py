@@ -133,3 +133,16 @@ def test_a_warning_names_a_command_only_where_there_is_no_page(server, manager):
     assert "join them on the Job tab" in warning
     assert "--" not in warning
     assert "join-linguists --linguist" in server.do("invite", server.project(), name="Ana")["warning"]
+
+
+def test_a_vendors_wrong_file_is_refused_at_its_field(server):
+    project = server.project()
+    server.do("configure", project, share_text=True)
+    vendor = Visitor(server.url, server.do("invite", project, name="V", role="vendor", engine="alpha")["link"])
+    page = vendor.get("/vendor/")
+    [field] = html.fromstring(page.text).xpath("//input[@type='file']/@name")
+    wrong = {field: tuple(table("holiday.csv", ["a"], [["1"]]))}
+
+    reply = vendor.post(page.url.removeprefix(server.url), files=wrong, headers={"Referer": page.url})
+
+    assert "holiday.csv" in message_at(html.fromstring(reply.text), field)
