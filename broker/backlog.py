@@ -34,9 +34,11 @@ class Backlog(Generic[_Sender]):
         self._all: _Heap = []
         self._lines: dict[Hashable, _Heap] = {}
         self._by_passage: dict[Passage, _Waiting] = {}
+        self._held: dict[_Sender, _Heap] = {}
+        """For each sender that is held back, what has been passed over."""
 
     def __bool__(self) -> bool:
-        return _first(self._all) is not None
+        return self._next() is not None
 
     def add(self, sender: _Sender, sent: Outgoing, due_at: float, expires_at: float) -> None:
         waiting = _Waiting(sent, (sender, *company_of(self._engine, sent)), expires_at)
@@ -47,9 +49,16 @@ class Backlog(Generic[_Sender]):
         if waiting := self._by_passage.get(passage):
             self._push(waiting, float("-inf"))
 
+    def hold_back(self, sender: _Sender) -> None:
+        self._held.setdefault(sender, [])
+
+    def let_go(self, sender: _Sender) -> None:
+        for entry in self._held.pop(sender, ()):
+            heapq.heappush(self._all, entry)
+
     def take(self, now: float) -> tuple[_Sender, list[Outgoing], list[Outgoing]]:
         """A sender, its next call, and those of its sources that were found to have expired. Either may be empty."""
-        first = _first(self._all)
+        first = self._next()
         assert first
         sender, line, limits = first.line[0], self._lines[first.line], self._engine.limits
         batch, expired, texts, size = list[Outgoing](), [], 0, 0
@@ -67,6 +76,11 @@ class Backlog(Generic[_Sender]):
         if not line:
             del self._lines[first.line]
         return sender, batch, expired
+
+    def _next(self) -> _Waiting | None:
+        while (first := _first(self._all)) and first.line[0] in self._held:
+            self._held[first.line[0]].append(heapq.heappop(self._all))
+        return first
 
     def _push(self, waiting: _Waiting, due_at: float) -> None:
         entry = due_at, next(self._order), waiting

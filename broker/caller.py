@@ -29,6 +29,7 @@ class Caller:
         self._rejections = defaultdict[tuple[str, str], Rejections](Rejections)
         self._closing, self._starting = closing, threading.Lock()
         self._engine: Engine | None = None
+        self._calls = threading.Semaphore(int(spec.settings["concurrency"]))
 
     def replies(self, batch: list[Outgoing], pair: tuple[str, str]) -> Iterator[Reply]:
         """One reply for each call that it takes. Together they answer every text once."""
@@ -143,7 +144,8 @@ class Caller:
                 latency_ms = round(1000 * (time.perf_counter() - start))
 
         try:
-            result = with_retries(attempt, self._closing.wait)
+            with self._calls:
+                result = with_retries(attempt, self._closing.wait)
         except Exception as raised:
             error = self._explained(raised)
         else:

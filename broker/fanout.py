@@ -6,6 +6,8 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from itertools import repeat
 from typing import NamedTuple
 
@@ -15,7 +17,7 @@ from broker.caller import Caller
 from broker.spec import EngineSpec
 from postedit.context import Passage
 
-__all__ = ["FanOut", "Output", "Reply", "Usage"]
+__all__ = ["FanOut", "Output", "Reply", "Usage", "giving_way"]
 
 CLOSING_SECONDS = 2.0
 BACKLOG = "The segment was not sent, as the engine could not keep up."
@@ -39,22 +41,38 @@ class _Lane:
     def __init__(self, caller: Caller, clock: Callable[[], float]) -> None:
         self.caller, self.threads = caller, set[threading.Thread]()
         self.lock, self.backlog, self._clock = threading.Lock(), Backlog[_Sender](caller.spec.adapter), clock
+        self._places = int(caller.spec.settings["concurrency"])
+        """For threads: one more for each that is giving way."""
 
     def start_work(self) -> None:
         """With the lock held."""
-        if self.backlog and len(self.threads) < int(self.caller.spec.settings["concurrency"]):
+        if self.backlog and len(self.threads) < self._places:
             # Daemons, unlike an executor's threads, let the program end while an engine hangs.
             self.threads.add(thread := threading.Thread(target=self._work, name="engine", daemon=True))
             thread.start()
 
+    @contextmanager
+    def giving_way(self, sender: _Sender) -> Iterator[None]:
+        with self.lock:
+            self._places += 1
+            self.backlog.hold_back(sender)
+            self.start_work()
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._places -= 1
+                self.backlog.let_go(sender)
+
     def _work(self) -> None:
         while True:
             with self.lock:
-                if not self.backlog:
+                if not self.backlog or len(self.threads) > self._places:
                     self.threads.remove(threading.current_thread())
                     return
                 sender, batch, expired = self.backlog.take(self._clock())
                 self.start_work()
+            _serving.set((self, sender))
             for reply in self._replies(sender, batch, expired):
                 try:
                     sender.on_reply(reply)
@@ -76,6 +94,15 @@ class _Lane:
             batch = [sent for sent in batch if sent.passage in wanted]
         if batch:
             yield from self.caller.replies(batch, pair)
+
+
+_serving = ContextVar[tuple[_Lane, _Sender]]("serving")
+
+
+def giving_way() -> AbstractContextManager[None]:
+    """For a callback's long wait: meanwhile the engine works for other senders, and this one's sources stay queued."""
+    lane, sender = _serving.get()
+    return lane.giving_way(sender)
 
 
 class FanOut:

@@ -3,7 +3,7 @@
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
@@ -57,6 +57,8 @@ class _Pool:
 
 _at_work = ContextVar[tuple[_Pool, threading.Event] | None]("at_work", default=None)
 """In a request: its pool and its turn."""
+_Way = Callable[[], AbstractContextManager[None]]
+_other_way = ContextVar[_Way]("other_way", default=nullcontext)
 
 
 def _end_turn() -> None:
@@ -71,9 +73,19 @@ def end_head_start() -> None:
 
 
 def standing_aside() -> AbstractContextManager[None]:
-    """For a request's long wait: meanwhile another thread takes its place. Outside a request it does nothing."""
+    """For a request's long wait: meanwhile another thread takes its place."""
     found = _at_work.get()
-    return found[0].with_one_more() if found else nullcontext()
+    return found[0].with_one_more() if found else _other_way.get()()
+
+
+@contextmanager
+def standing_aside_by(way: _Way) -> Iterator[None]:
+    """Say how a thread of another pool stands aside. Without that it simply waits."""
+    token = _other_way.set(way)
+    try:
+        yield
+    finally:
+        _other_way.reset(token)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Sends segments to engines, each once, and keeps the account of what leaves and what comes back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -13,8 +14,9 @@ from sqlmodel import Session, col, select
 
 from broker.batches import estimated_cost
 from broker.caller import STOPPING
-from broker.fanout import Reply, Usage
+from broker.fanout import Reply, Usage, giving_way
 from broker.spec import EngineSpec
+from cat_plugin.listening import standing_aside_by
 from postedit.context import Passage
 from postedit.errors import InputError
 from server.core.presence import LEASE_MS
@@ -178,6 +180,12 @@ class _Account:
     engine_id: int
     project_id: int
 
+    @contextmanager
+    def _writing(self) -> Iterator[Session]:
+        """While long work on this project keeps it waiting, the engine goes on with other projects."""
+        with standing_aside_by(giving_way), self.services.store.write(durable=False) as db:
+            yield db
+
     def _reserved(self, db: Session, passages: Collection[Passage]) -> dict[Passage, Decimal]:
         """What is set aside for each of those that are still asked for."""
         by_key = {(digest(passage.source), passage.context.key): passage for passage in passages}
@@ -192,7 +200,7 @@ class _Account:
 class _Leaving(_Account):
     def __call__(self, passages: Collection[Passage]) -> Collection[Passage]:
         """Note that these may be billed from now on. Gives those that are wanted: a deleted project's are not."""
-        with self.services.store.write(durable=False) as db:
+        with self._writing() as db:
             take_turn(db, db.connection().execute(_TRIAL_OF, {"engine": self.engine_id}).scalar(), self.project_id)
             if wanted := self._reserved(db, passages):
                 db.connection().execute(_CHANGE, [{**self._key(passage), "sent_at": now_ms()} for passage in wanted])
@@ -202,7 +210,7 @@ class _Leaving(_Account):
 class _Keeping(_Account):
     def __call__(self, reply: Reply) -> None:
         """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
-        with self.services.store.write(durable=False) as db:
+        with self._writing() as db:
             if engine := _locked_engine(db, self.engine_id, self.project_id):
                 self._note_health(db, engine, reply)
                 self._keep_outputs(db, engine, reply)

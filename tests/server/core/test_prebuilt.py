@@ -1,9 +1,13 @@
 """Pages of a large job. Here every job is large, and the builds run when a test says so."""
 
+from functools import partial
+
 import pytest
 
 from server.core import prebuilt
-from tests.harness import Visitor, parsed, sentences, table
+from server.reporting import builds as report_builds
+from server.reporting import tasks as schedule
+from tests.harness import Visitor, download, parsed, sentences, table
 
 WAITING = "There is much work to go through"
 
@@ -142,3 +146,19 @@ def test_the_list_before_delivery_is_never_behind(server, builds, monkeypatch):
     server.do("remove-file", project, file="job.csv")
     assert "job.csv" not in text_of(manager, path)
     assert [problem for _, problem in problems() if "repe" in problem] == []
+
+
+def test_a_scheduled_report_that_an_erasure_overtakes_names_nobody(server, job, monkeypatch):
+    server.do("schedule-reports", 1, hours=24, extension="json")
+    report_file, erasures = report_builds.report_file, [partial(server.do, "erase-person", 1, name="Ana")]
+
+    def overtaken(*arguments):
+        built = report_file(*arguments)
+        while erasures:
+            erasures.pop()()
+        return built
+
+    monkeypatch.setattr(report_builds, "report_file", overtaken)
+    schedule.write_due_reports(server.services)
+    saved = download(server, "saved-report", 1)
+    assert b"Erased translator" in saved and b'"Ana"' not in saved

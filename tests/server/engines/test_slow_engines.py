@@ -13,6 +13,7 @@ from server.engines import tasks
 from server.engines.tables import Engine, Output
 from server.engines.waiting import Awaited
 from server.running import THREADS
+from server.store import lock_project
 from tests.harness import sentences
 from tests.server.engines.asking import candidates, drawn, ids_of, look_ahead, page_of, troubles, until
 
@@ -151,3 +152,26 @@ def test_a_deleted_projects_queue_is_not_sent_and_its_engine_is_let_go(server, p
     until(lambda: not [thread for thread in set(threading.enumerate()) - others if thread.name == "engine"])
     tasks.release_engines(server.services)
     assert (slow.received, server.services.fanout.specs) == (sentences(1), [])
+
+
+@pytest.mark.both_databases
+def test_an_engine_works_for_others_while_long_work_holds_one_of_its_projects(server, stand_in):
+    service, called = stand_in(), threading.Event()
+    busy, other = (server.project(sentences(3), engines=(), no_mt_share=0, trial="Manuals") for _ in range(2))
+    server.do("add-engine", busy, spec=service.spec(",concurrency=1"))
+    service.before = lambda texts: called.set() or service.hang(texts)
+    ana, ben = server.translator(busy, "Ana"), server.translator(other, "Ben")
+    hers, his = ids_of(ana), ids_of(ben)
+    look_ahead(ana, hers[:1])
+    assert called.wait(20)
+    look_ahead(ana, hers)
+
+    with server.services.store.write(long=True) as db:
+        lock_project(db, busy)
+        service.before = lambda texts: None
+        service.stopping.set()
+        assert {proposal["kind"] for proposal in drawn(ben, his)} == {"mt"}
+
+    until(lambda: not server.services.fanout.busy)
+    with server.services.store.read() as db:
+        assert db.exec(select(func.count()).where(Output.project_id == busy, Output.answered_at > 0)).one() == 3
