@@ -121,7 +121,8 @@ class Editor:
         start, self._waiting = time.monotonic(), segment
         self._arrived.clear()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._arrived.wait(), _PATIENCE_SECONDS)
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self._arrived.wait()
         self._waiting = None
         self._tally.seconds["waiting"].append(time.monotonic() - start)
 
@@ -129,7 +130,8 @@ class Editor:
         delay: float | None = None
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._hurried.wait(), delay)
+                async with asyncio.timeout(delay):  # `wait_for` can swallow the cancellation that ends a run
+                    await self._hurried.wait()
                 hurried_at = time.monotonic()
             self._hurried.clear()
             now, delay = self._waiting, None
