@@ -18,6 +18,7 @@ from reports.productivity.render import FORMATS, render
 from reports.productivity.report import Report, build_report
 from server.core.prebuilt import Prebuilt, Shown
 from server.core.steering import count_projects
+from server.engines.outputs import engines_of
 from server.pay.rates import engine_costs, rates_of
 from server.race.state import race_of
 from server.reporting.facets import Page, facets_of, page_of
@@ -25,7 +26,7 @@ from server.reporting.setups import glossaries_of, setups_of
 from server.reporting.subjects import Subject
 from server.review.failures import review_of
 from server.store import Store
-from server.store.tables import Project, Segment
+from server.store.tables import Assets, Project, Segment
 
 
 class Built(msgspec.Struct):
@@ -126,7 +127,14 @@ def segments_behind(store: Store, db: Session, subject: Subject, selection: fram
 def _kept(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[Built]:
     """A trial's report is kept apart for each set of readable projects, so no manager is served another's."""
     kept = Prebuilt(subject.project_id, _built, (subject, dict(filters)), wide=bool(subject.readable))
-    return kept.shown(store, db, large=True, state=subject.project(db).trial.revision)
+    return kept.shown(store, db, large=True, state=_state(db, subject))
+
+
+def _state(db: Session, subject: Subject) -> object:
+    """An engine's bill, and a glossary that a job in another trial changes, bring no new revision."""
+    trial, projects = subject.project(db).trial, subject.readable or [subject.project_id]
+    assets = select(Assets.id, Assets.revision).join(Project).where(col(Project.id).in_(projects))
+    return trial.revision, sorted(map(tuple, db.exec(assets))), [engine.spent for engine in engines_of(db, trial)]
 
 
 def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> Built:

@@ -162,3 +162,15 @@ def test_a_scheduled_report_that_an_erasure_overtakes_names_nobody(server, job, 
     schedule.write_due_reports(server.services)
     saved = download(server, "saved-report", 1)
     assert b"Erased translator" in saved and b'"Ana"' not in saved
+
+
+def test_a_kept_report_has_its_date_once_another_job_has_changed_the_clients_glossary(server, builds, monkeypatch):
+    first, second = (server.project(client="Initech") for _ in range(2))
+    manager, path = Visitor(server.url, server.manager_link), f"/projects/{first}/report"
+    make_large(monkeypatch)
+    manager.get(path)
+    builds.run()
+    assert "As of" not in (page := text_of(manager, path))
+    assert WAITING not in page
+    server.do("set-glossary", second, glossary=table("terms.csv", ["source", "target"], [["pump", "Förderer"]]))
+    assert "As of" in text_of(manager, path)
