@@ -149,7 +149,7 @@ def test_the_list_before_delivery_is_never_behind(server, builds, monkeypatch):
 
 
 def test_a_scheduled_report_that_an_erasure_overtakes_names_nobody(server, job, monkeypatch):
-    server.do("schedule-reports", 1, hours=24, extension="json")
+    server.do("schedule-reports", 1, hours=24, extension="csv")
     report_file, erasures = report_builds.report_file, [partial(server.do, "erase-person", 1, name="Ana")]
 
     def overtaken(*arguments):
@@ -161,7 +161,7 @@ def test_a_scheduled_report_that_an_erasure_overtakes_names_nobody(server, job, 
     monkeypatch.setattr(report_builds, "report_file", overtaken)
     schedule.write_due_reports(server.services)
     saved = download(server, "saved-report", 1)
-    assert b"Erased translator" in saved and b'"Ana"' not in saved
+    assert "Erased translator" in saved and "Ana" not in saved
 
 
 def test_a_kept_report_has_its_date_once_another_job_has_changed_the_clients_glossary(server, builds, monkeypatch):
