@@ -60,7 +60,7 @@ _SHARES = (
     .select_from(Share)
     .join(Person)
     .join(File, col(File.id) == Share.file_id)
-    .where(col(Person.id) == sa.bindparam("person"))
+    .where(col(Person.id) == sa.bindparam("person"), ~col(Person.erased))  # a sync may have waited for the erasure
 )
 _SEGMENTS = sa.select(Segment).where(
     col(Segment.project_id) + 0 == sa.bindparam("project"),  # + 0: look up by id, not by project
@@ -131,7 +131,7 @@ def transaction_for(store: Store, segment_ids: Collection[int]) -> Iterator[Sess
         yield db
 
 
-def _is_open(segment: Any, person_id: int, share: _Row) -> bool:
+def _is_open(segment: Any, person_id: int, share: Any) -> bool:
     """A removed file has no translator, but work that was under way in it counts: nobody could confirm it again."""
     return not (segment.locked or share.finished) and (segment.translator_id == person_id or share.removed)
 

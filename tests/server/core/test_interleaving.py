@@ -13,13 +13,18 @@ from server.backup import restore
 from server.clients import linking
 from server.core.prebuilt import Prebuilt, forget_prebuilt
 from server.core.tables import PrebuiltValue
+from server.people import privacy
 from server.race import state
 from server.race.tables import RaceEntry
 from server.segments import versioning
 from server.store import Store, lock_project, undo
-from server.store.tables import Client, Draw, Linguist, Project, Segment
+from server.store.tables import Client, Draw, Linguist, Person, Project, Segment, StoredEvent
 from tests.harness import sentences
 from tests.server.core.test_long_work import journals, stored, worked_project
+
+
+def translator_in(db, project):
+    return db.exec(select(Person).filter_by(project_id=project, role="translator")).one()
 
 
 @pytest.mark.both_databases
@@ -107,6 +112,20 @@ def test_what_a_translator_says_during_a_deletion_that_fails_is_kept(server, thi
     assert saying.result().ok
     with store.read() as db:
         assert db.exec(kept).one()
+
+
+@pytest.mark.both_databases
+def test_a_sync_that_waits_for_its_translators_erasure_brings_no_times_back(server, thin_slices):
+    project, ana = worked_project(server)
+    visit = ana.visit(ana.segments()[5]["id"], "Eigene.")
+    thin_slices()
+
+    with ThreadPoolExecutor(1) as pool, server.services.store.write(long=True) as db:
+        privacy.erase(db, lock_project(db, project), translator_in(db, project))
+        wait([pool.submit(ana.call, "/events", {"events": visit})], timeout=0.3)
+
+    with server.services.store.read() as db:
+        assert all(b'"device":"erased"' in body for body in db.exec(select(StoredEvent.body)))
 
 
 def test_a_deletion_is_not_undone_by_its_own_cascade(server):
