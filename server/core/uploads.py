@@ -34,6 +34,7 @@ _EMBEDDED = re.compile(rb"<internal-file\b[^<]*")
 _UNIT = re.compile(rb"<(?:trans-)?unit\b.*?(?:</(?:trans-)?unit|\Z)", re.DOTALL)
 _LINE = re.compile(rb"[^\r\n]+")
 _JSON = re.compile(rb"\s*[\[{]")
+_LINE_SUFFIXES = (".po", ".pot", ".csv", ".tsv", ".txt", ".text", ".md")
 _XML = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*<")
 
 
@@ -53,11 +54,14 @@ def read_uploads(uploads: Iterable[FileStorage], allowance: Allowance) -> list[U
 
 
 @contextmanager
-def guests_files(field: str) -> Iterator[list[UserFile]]:
-    """The files in a field of a translator's, reviewer's or vendor's form. Read them within the block."""
+def guests_files(field: str, *, tables: bool = False) -> Iterator[list[UserFile]]:
+    """The files in a field of a translator's, reviewer's or vendor's form. Read them within the block.
+
+    `tables` says that they will be read as tables, whatever their names.
+    """
     allowance = Allowance(GUEST_BYTES)
     files = read_uploads(request.files.getlist(field), allowance)
-    _admit(files, allowance)
+    _admit(files, allowance, tables)
     before = MOST_CELLS.set(GUEST_CELLS)
     try:
         yield files
@@ -80,19 +84,22 @@ def _gunzipped(file: UserFile, allowance: Allowance) -> UserFile:
     return file
 
 
-def _admit(files: Sequence[UserFile], allowance: Allowance) -> None:
+def _admit(files: Sequence[UserFile], allowance: Allowance, tables: bool) -> None:
     """Refuse files that hold too much between them. Nothing is parsed for this."""
     text_bytes = markup = lines = 0
-    for file in _parts_to_read(files, allowance):
-        data, is_xml = file.data, _XML.match(file.data) is not None
-        markup += markup_in(data) if is_xml else data.count(b",")
+    for file, part in _parts_to_read(files, allowance):
+        data, is_xml = part.data, _XML.match(part.data) is not None
+        # A table can begin like XML or JSON, and an XLIFF can have any name.
+        has_rows = (tables and not file.data.startswith(SIGNATURE)) or part.suffix in _LINE_SUFFIXES
+        in_lines = has_rows or not is_xml or log_kind(part) == "MateCat"
+        markup += (markup_in(data) if is_xml else 0) + (data.count(b",") if in_lines else 0)
         _check(file, markup, GUEST_MARKUP, f"{GUEST_MARKUP:,} tags, attributes or values")
-        lines += 0 if is_xml else max(data.count(b"\n"), data.count(b"\r"))
+        lines += max(data.count(b"\n"), data.count(b"\r")) if in_lines else 0
         _check(file, lines, GUEST_LINES, f"{GUEST_LINES:,} lines")
-        text_bytes += len(data) - sum(_lengths(_EMBEDDED, data))
+        text_bytes += len(data) - (0 if in_lines else sum(_lengths(_EMBEDDED, data)))
         _check(file, text_bytes, GUEST_TEXT_BYTES, f"{GUEST_TEXT_BYTES >> 20} MB of text")
-        if len(data) > GUEST_UNIT_BYTES and not _JSON.match(data):
-            longest = max(_lengths(_UNIT if is_xml else _LINE, data), default=0)
+        if len(data) > GUEST_UNIT_BYTES and (has_rows or not _JSON.match(data)):
+            longest = max(_lengths(_LINE if in_lines else _UNIT, data), default=0)
             _check(file, longest, GUEST_UNIT_BYTES, f"{GUEST_UNIT_BYTES >> 20} MB in one unit or line")
 
 
@@ -107,8 +114,8 @@ def _check(file: UserFile, count: int, most: int, limit: str) -> None:
         )
 
 
-def _parts_to_read(files: Sequence[UserFile], allowance: Allowance) -> Iterator[UserFile]:
-    """However deep they are packed. Each has the name of the upload that it is in."""
+def _parts_to_read(files: Sequence[UserFile], allowance: Allowance) -> Iterator[tuple[UserFile, UserFile]]:
+    """However deep they are packed, each after the upload that it is in."""
     for upload in files:
         waiting = [upload]
         while waiting:
@@ -119,7 +126,7 @@ def _parts_to_read(files: Sequence[UserFile], allowance: Allowance) -> Iterator[
                 members = (UserFile(member.path, member.data) for member in members_of(file, allowance))
                 waiting += filter(_is_read, members) if is_archive(file) and not log_kind(file) else members
             else:
-                yield UserFile(upload.name, file.data)
+                yield upload, file
 
 
 def _is_read(member: UserFile) -> bool:

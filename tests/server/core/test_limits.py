@@ -64,6 +64,7 @@ def test_a_translators_limits_cover_all_of_the_upload_unpacked(server):
         ([nested], "all.zip: with this, the upload holds more than 1,500,000 tags"),
         ([("a.xlf", xliff(f"<trans-unit>{MB * 'so '}</trans-unit>"))], "more than 2 MB in one unit"),
         ([("a.po", 200_001 * b"#\n")], "more than 200,000 lines"),
+        ([("a.po", b"<" + 200_001 * b"#\n")], "more than 200,000 lines"),
     ):
         assert limit in told(ana, "/tools/files/return", "files", *files)
     assert (
@@ -95,8 +96,9 @@ def test_a_vendors_table_is_limited_by_what_it_spans_and_a_stray_cell_costs_noth
 
     for file in (diagonal, wide):
         assert "span more than 2,000,000 cells" in told(vendor, "/vendor/", "outputs", file)
-    long = "long.csv.gz", gzip.compress(b"source,mt" + 500_000 * b"\na,b")
-    assert "more than 200,000 lines" in told(vendor, "/vendor/", "outputs", long)
+    for name, title in (("long.csv.gz", b""), ("long.gz", b"<internal-file>\n")):
+        long = name, gzip.compress(title + b"source,mt" + 500_000 * b"\na,b")
+        assert "more than 200,000 lines" in told(vendor, "/vendor/", "outputs", long)
     assert "chrF" in told(vendor, "/vendor/", "outputs", workbook(good | {(1_048_575, 51): "x"}))
 
 
