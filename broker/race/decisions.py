@@ -208,7 +208,7 @@ def _judge_mt(estimates: Estimates, cause: str) -> None:
         state.decisions.append(Decision(NO_MT, kind, sentence, state.evidence.segments, name, gain))
 
     gives = f"{name} gives {gain_in_words(gain, state.settings.risk)}" if gain else f"{name}'s gain is not yet known"
-    if state.mt_pays and earlier != leader:
+    if state.mt_pays and earlier != leader and (found or pays(earlier)):
         note("no_mt_resumed", f"More segments go without MT again, because MT is not yet shown to pay with {name}.")
     elif state.mt_pays is not None:
         # With no figure, since this is repeated beside later ones.

@@ -188,11 +188,10 @@ def test_a_local_only_clients_text_reaches_no_hosted_engine_of_a_shared_trial(se
     assert {it["engine"]: it["outputs"] for it in server.do("engines", open_job)} == {"hosted": 1, "trial": 2}
 
 
-def test_instructions_are_written_on_the_job_tab_and_reach_the_translator(server, first, page):
+def test_instructions_are_written_beside_the_files_and_reach_the_translator(server, first, page):
     page.goto(server.manager_link)
     page.get_by_role("link", name="Clients").wait_for()
-    page.goto(f"{server.url}/projects/{first}")
-    page.get_by_text("Add files, a translation memory").click()
+    page.goto(f"{server.url}/projects/{first}/files")
     page.get_by_label("Instructions").fill("Write <b>formally</b>.")
     page.get_by_role("button", name="Save instructions").click()
     page.get_by_role("link", name="Clients").click()

@@ -74,7 +74,7 @@ def test_a_habit_does_not_mislead_and_every_segment_counts_once(server, habit):
         assert last.mt_pays and last.speed_gain.low > 0
         assert job.report()["saving"]["safe_discount"] > 0
     elif habit is not habits.never_finish:
-        assert last.arms[0].estimate == pytest.approx(0.16, abs=0.02)
+        assert last.arms[0].estimate == pytest.approx(0.16, abs=0.03)  # twice its standard error
         assert last.arms[1].estimate > 0.12, "without its useless proposals, it would be 0.02"
 
 
@@ -96,6 +96,7 @@ def test_poor_proposals_that_are_left_sway_neither_report_nor_vendor_nor_export(
     pair = job.report()
     assert pair["mt_gain"] is None
     assert any(note.startswith("Segments with Erratic were skipped") for note in pair["notes"])
+    server.do("configure", job.project, show_rivals="always")
     vendor = Visitor(server.url, server.do("invite", job.project, name="V", role="vendor", engine="Erratic")["link"])
     assert "not enough data" in vendor.landed.text and "yours needs less" not in vendor.landed.text
     (export := tmp_path / "export.csv").write_text(download(server, "report", job.project, extension="csv"), "utf-8")

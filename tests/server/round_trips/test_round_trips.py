@@ -238,7 +238,8 @@ def test_a_wrong_file_imports_nothing(job, xliff):
         (confirm(xliff(phrase_units(["Other text."]), "other.mxliff"), {0: "x"}), "another job"),
         (french, "French"),
         (UserFile("cut.mxliff", good.data[:-20]), "cut off"),
-        (UserFile("manual.docx", b"PK\x03\x04"), "XLIFF or PO"),
+        (UserFile("manual.docx", b"PK\x03\x04"), "damaged"),
+        (UserFile("manual.docx", b"PK\x05\x06" + bytes(18)), "XLIFF or PO"),
         (confirm(good, {0: "x" * 100_001}), "longer than"),
     ]:
         assert re.match(f"{wrong.name}: .*{cause}", job.send(good, wrong))
