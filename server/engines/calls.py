@@ -14,7 +14,7 @@ from sqlmodel import Session, col, select
 
 from broker.batches import estimated_cost
 from broker.caller import STOPPING
-from broker.fanout import Reply, Usage, giving_way
+from broker.fanout import UNWANTED, Reply, Usage, giving_way
 from broker.spec import EngineSpec
 from cat_plugin.listening import standing_aside_by
 from postedit.context import Passage
@@ -23,7 +23,7 @@ from server.core.presence import LEASE_MS
 from server.core.services import Services
 from server.engines import health
 from server.engines.contexts import record_sent
-from server.engines.outputs import Answers, answers_to, contexts_of, engines_of, spec_of
+from server.engines.outputs import Answers, answers_to, contexts_of, engines_of, may_have_text, spec_of
 from server.engines.tables import Call, Engine, Output
 from server.engines.waiting import Awaited
 from server.files.intake import digest
@@ -199,11 +199,17 @@ class _Account:
 
 class _Leaving(_Account):
     def __call__(self, passages: Collection[Passage]) -> Collection[Passage]:
-        """Note that these may be billed from now on. Gives those that are wanted: a deleted project's are not."""
+        """Note that these may be billed from now on. Gives those that are wanted.
+
+        None is, if meanwhile the project was deleted or made local-only, or the engine was removed.
+        """
         with self._writing() as db:
-            take_turn(db, db.connection().execute(_TRIAL_OF, {"engine": self.engine_id}).scalar(), self.project_id)
-            if wanted := self._reserved(db, passages):
-                db.connection().execute(_CHANGE, [{**self._key(passage), "sent_at": now_ms()} for passage in wanted])
+            engine = _locked_engine(db, self.engine_id, self.project_id)
+            if engine is None or engine.removed or not (wanted := self._reserved(db, passages)):
+                return ()
+            if not may_have_text(engine, project_with_id(db, self.project_id)):
+                return ()
+            db.connection().execute(_CHANGE, [{**self._key(passage), "sent_at": now_ms()} for passage in wanted])
         return wanted
 
 
@@ -247,7 +253,10 @@ class _Keeping(_Account):
             for output in reply.outputs
             if output.passage in reserved
         ]
-        if rows and reply.outputs[0].failure == STOPPING:  # no fault of the engine's, and the next server asks at once
+        if rows and reply.outputs[0].failure in (
+            STOPPING,
+            UNWANTED,
+        ):  # no fault of the engine's, so it may be asked again
             db.connection().execute(_FORGET, [self._key(passage) for passage in reserved])
         elif rows:
             db.connection().execute(_CHANGE, rows)

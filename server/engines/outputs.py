@@ -93,10 +93,10 @@ def engines_of(db: Session, trial: Trial) -> list[Engine]:
 
 def engines_for(db: Session, project: Project) -> list[Engine]:
     """Those of its trial that may have the project's text."""
-    return [engine for engine in engines_of(db, project.trial) if _may_have_text(engine, project)]
+    return [engine for engine in engines_of(db, project.trial) if may_have_text(engine, project)]
 
 
-def _may_have_text(engine: Engine, project: Project) -> bool:
+def may_have_text(engine: Engine, project: Project) -> bool:
     return not (project.stays_local and spec_of(engine).hosted)
 
 
@@ -175,7 +175,7 @@ def answers_to(
     failures: list[tuple[Answers, Engine, Any]] = []
     for engine in engines:
         engine_id, name, spec, paused = engine.id, engine.name, None, False
-        if live := not engine.uploaded and name in running and _may_have_text(engine, project):
+        if live := not (engine.uploaded or engine.removed) and name in running and may_have_text(engine, project):
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
         if spec and engine.failing_since:  # else another trial's calls paused it, and this one is yet to find out

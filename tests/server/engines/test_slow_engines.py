@@ -175,3 +175,33 @@ def test_an_engine_works_for_others_while_long_work_holds_one_of_its_projects(se
     until(lambda: not server.services.fanout.busy)
     with server.services.store.read() as db:
         assert db.exec(select(func.count()).where(Output.project_id == busy, Output.answered_at > 0)).one() == 3
+
+
+@pytest.mark.parametrize(
+    ("stop", "resume"),
+    [
+        (("remove-engine", {"engine": "slow"}), ("restore-engine", {"engine": "slow"})),
+        (("configure", {"local_only": True}), ("configure", {"local_only": False})),
+    ],
+)
+def test_queued_text_stays_here_once_the_engine_may_no_longer_have_it(server, stand_in, stop, resume):
+    project, _ = (server.project(sentences(4), engines=(), no_mt_share=0, trial="Manuals") for _ in range(2))
+    service = stand_in()
+    server.do("add-engine", project, spec=service.spec(",concurrency=1,hosted=yes", "slow"))
+    server.do("add-engine", project, spec=stand_in().spec("", "other"))
+    translator = server.translator(project)
+    ids = ids_of(translator)
+    drawn(translator, ids[:1])
+    service.before = service.hang
+    look_ahead(translator, ids[:2])
+    until(lambda: len(service.calls) == 2)
+    look_ahead(translator, ids)
+
+    server.do(stop[0], project, **stop[1])
+    service.before = lambda texts: None
+    service.stopping.set()
+    until(lambda: not server.services.fanout.busy)
+    assert service.received == sentences(2)
+
+    server.do(resume[0], project, **resume[1])
+    assert candidates(server, drawn(translator, ids)[-1]) == {"slow", "other"}
