@@ -9,6 +9,7 @@ from assist.conditions import NAMES
 from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.protocol import Condition
+from reports.output.tables import counted
 from server.assistance.tables import Questionnaire, Study
 from server.core.actions import Done, Question, Scope, action
 from server.files.glossary import load_glossary
@@ -26,7 +27,7 @@ def set_glossary(scope: Scope, *, glossary: UserFile) -> Done:
     whose = f" of {project.client_name}, for all its jobs in this pair," if project.shares_assets else ""
     forbidden = sum(term.forbidden for term in terms)
     also = f" and {forbidden:,} forbidden" if forbidden else ""
-    return Done(f"The glossary{whose} now has {len(terms) - forbidden:,} terms{also}.")
+    return Done(f"The glossary{whose} now has {counted(len(terms) - forbidden, 'term')}{also}.")
 
 
 def _starting_afresh(scope: Scope, *, conditions: list[Condition], design: str) -> Question | None:

@@ -2,13 +2,11 @@
 
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+from server.store.columns import moment, owner, serial
 
 
 class TaskFailure(SQLModel, table=True):
     """A task that has failed ever since a moment, for one project, one trial or the whole server. It holds no text."""
-
-    __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
     task: str

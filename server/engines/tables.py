@@ -3,13 +3,13 @@
 from sqlalchemy import JSON, Index, UniqueConstraint, text
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+from server.store.columns import moment, owner, serial
 
 _UNANSWERED = text("answered_at IS NULL")
 
 
 class Engine(SQLModel, table=True):
-    __table_args__ = (UniqueConstraint("trial_id", "name"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("trial_id", "name"),)
 
     id: int = serial()
     trial_id: int = owner("trial")

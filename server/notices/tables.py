@@ -3,11 +3,11 @@
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+from server.store.columns import moment, owner, serial
 
 
 class NoticeAddress(SQLModel, table=True):
-    __table_args__ = (UniqueConstraint("account_id", "address"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("account_id", "address"),)
 
     id: int = serial()
     account_id: int = owner("account")
@@ -34,8 +34,6 @@ class Noticed(SQLModel, table=True):
 
 class Notice(SQLModel, table=True):
     """It is deleted once it is sent."""
-
-    __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
     noticeaddress_id: int = owner("noticeaddress")

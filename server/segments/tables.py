@@ -3,7 +3,7 @@
 from sqlalchemy import BigInteger
 from sqlmodel import Field, SQLModel
 
-from server.store.columns import NEVER_REUSE_IDS, moment, owner, serial
+from server.store.columns import moment, owner, serial
 
 
 class StoredEarning(SQLModel, table=True):
@@ -36,8 +36,6 @@ class StoredQuery(SQLModel, table=True):
     """A translator's `Query`, and what has become of it."""
 
     __tablename__ = "query"
-    __table_args__ = NEVER_REUSE_IDS
-
     id: int = serial()
     project_id: int = owner("project")
     segment_id: int = owner("segment")
@@ -50,8 +48,6 @@ class StoredQuery(SQLModel, table=True):
 
 class SuggestedTerm(SQLModel, table=True):
     """A translator's `Suggest`. It is an aid in this project, and in no glossary until a manager accepts it."""
-
-    __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
     project_id: int = owner("project")

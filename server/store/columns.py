@@ -13,9 +13,6 @@ SQLModel.metadata.naming_convention = {
     "pk": "pk_%(table_name)s",
 }
 
-NEVER_REUSE_IDS = {"sqlite_autoincrement": True}
-"""For rows whose ids outlive them, in caches or in requests under way."""
-
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000

@@ -6,7 +6,7 @@ from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, select, text
 from sqlmodel import Field, Relationship, SQLModel, col
 
 from postedit.eligibility import MATCH_THRESHOLD
-from server.store.columns import NEVER_REUSE_IDS, moment, now_ms, owner, serial
+from server.store.columns import moment, now_ms, owner, serial
 
 
 class Account(SQLModel, table=True):
@@ -32,8 +32,6 @@ class Manages(SQLModel, table=True):
 class Linguist(SQLModel, table=True):
     """One translator or reviewer across projects. The race knows them by this id."""
 
-    __table_args__ = NEVER_REUSE_IDS
-
     id: int = serial()
     name: str
     level: str | None = None
@@ -43,7 +41,7 @@ class Linguist(SQLModel, table=True):
 class Person(SQLModel, table=True):
     """A translator, reviewer or vendor in one project. A manager who changes a text gets a row too."""
 
-    __table_args__ = (UniqueConstraint("project_id", "role", "name"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("project_id", "role", "name"),)
 
     id: int = serial()
     project_id: int = owner("project")
@@ -96,7 +94,7 @@ class Share(SQLModel, table=True):
 class Trial(SQLModel, table=True):
     """One question, asked of any number of projects. It owns the engines, the race and the cap."""
 
-    __table_args__ = (UniqueConstraint("name", "source_lang", "target_lang", "effort"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("name", "source_lang", "target_lang", "effort"),)
 
     id: int = serial()
     name: str | None = None
@@ -125,8 +123,6 @@ class Trial(SQLModel, table=True):
 class Client(SQLModel, table=True):
     """Whose text a project is."""
 
-    __table_args__ = NEVER_REUSE_IDS
-
     id: int = serial()
     name: str = Field(unique=True)
     local_only: bool = False
@@ -136,7 +132,7 @@ class Client(SQLModel, table=True):
 class Assets(SQLModel, table=True):
     """The memory, glossary and instructions of a client in one pair, or of one project that shares with none."""
 
-    __table_args__ = (UniqueConstraint("client_id", "source_lang", "target_lang"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("client_id", "source_lang", "target_lang"),)
 
     id: int = serial()
     client_id: int | None = Field(default=None, foreign_key="client.id", ondelete="CASCADE")
@@ -157,8 +153,6 @@ class Assets(SQLModel, table=True):
 
 class Project(SQLModel, table=True):
     """One job in one language pair, in exactly one trial."""
-
-    __table_args__ = NEVER_REUSE_IDS
 
     id: int = serial()
     trial_id: int = Field(default=None, foreign_key="trial.id", index=True)
