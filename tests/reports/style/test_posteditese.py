@@ -99,7 +99,7 @@ def test_the_three_layouts_give_one_result(tryandsee, write, prose):
         write("c.csv", ["segment", "ht", "pe"], texts),
     ]
     [output] = {tryandsee("posteditese", table, "--to", "en").output for table in tables}
-    assert "und>en: distinguishable" in output and "translators are not named" in output
+    assert "to English: distinguishable" in output and "translators are not named" in output
     assert "<svg" in tryandsee("posteditese", tables[0], "--to", "en", "--format", "html").output
     assert "Give it with --to" in tryandsee("posteditese", tables[0]).output
     assert "post-edit of “other”" in tryandsee("posteditese", tables[0], "--engine", "other").output

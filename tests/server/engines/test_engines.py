@@ -99,6 +99,7 @@ def test_only_an_administrator_sets_an_address(server, project, stand_in):
     service = stand_in()
     link = server.do("add-manager", name="Manager")["link"]
     server.do("share-project", project, manager="Manager")
+    server.do("allow-spending", name="Manager")
     assert server.call("add-engine", project, link=link, spec=service.spec()).status_code == 403
     server.do("add-engine", project, spec=service.spec())
     for settings, status in ((f"url={stand_in().url}", 403), ("key_env=HOME", 403), ("price=3", 200)):
