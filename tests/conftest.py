@@ -11,6 +11,7 @@ from hypothesis import settings
 from packaging.version import Version
 
 from server.commands import main
+from server.store import Store
 from tests import SHARED
 
 pytest_plugins = ["tests.fixtures.job_files", "tests.fixtures.stand_ins"]
@@ -101,10 +102,26 @@ def postgres():
         yield new_database
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """To be copied, as migrating takes longer than most tests."""
+    path = tmp_path_factory.mktemp("migrated") / "tryandsee.db"
+    Store(f"sqlite:///{path}").close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def migrated_postgresql(postgres):
+    Store(url := postgres()).close()
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
 def database(request):
     """The server's database URL. None is SQLite."""
-    return request.getfixturevalue("postgres")() if getattr(request, "param", "") == "postgresql" else None
+    if getattr(request, "param", "") != "postgresql":
+        return None
+    return request.getfixturevalue("postgres")(request.getfixturevalue("migrated_postgresql"))
 
 
 def pytest_generate_tests(metafunc):
@@ -113,9 +130,12 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def server(tmp_path, database):
+def server(tmp_path, database, migrated_sqlite):
     from tests.harness import Server
 
+    if database is None:
+        (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
+        shutil.copy(migrated_sqlite, tmp_path / "data")
     server = Server(tmp_path / "data", database)
     server.services.rng = np.random.default_rng(0)  # so that a test gets the same draws each time
     yield server

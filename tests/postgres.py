@@ -36,10 +36,10 @@ def cluster(durable=False):
         run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
         numbers, address = itertools.count(), f"postgresql://test@127.0.0.1:{port}"
 
-        def new_database():
+        def new_database(template="template1"):
             name = f"db{next(numbers)}"
             with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
+                connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
             return f"{address}/{name}"
 
         try:

@@ -24,12 +24,12 @@ def first_lines(count):
 
 
 def few_events(data):
-    """Keeps the first hundred of each kind of empty element, so that damage often hits the rest."""
+    """Keeps the keys, which must replay, and a hundred of each other empty element, so that damage hits all parts."""
     seen = {}
 
     def thin(found):
         seen[found[1]] = seen.get(found[1], 0) + 1
-        return found[0] if seen[found[1]] <= 100 else b""
+        return found[0] if seen[found[1]] <= 100 or found[1] in (b"Key", b"CharPos") else b""
 
     return re.sub(rb"<(\w+) [^<>]*/>", thin, data)
 

@@ -33,8 +33,7 @@ def invitation(person: Person, project: Project) -> str:
 def omegat_project(person: Person, project: Project) -> Response:
     api = ServerTranslatorApi(web.services(), person)
     job, own = api.job(), defaultdict[int, list[SegmentState]](list)
-    for file in job.files:
-        api.note_fetched(file.id)
+    api.note_fetched([file.id for file in job.files])
     with web.services().store.read() as db:
         query = sa.select(Segment).where(col(Segment.translator_id) == person.id).order_by(col(Segment.position))
         rows = db.connection().execute(query).all()

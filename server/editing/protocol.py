@@ -1,11 +1,11 @@
 """The server's side of the protocol: one translator's work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import sqlalchemy as sa
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, select, update
 from werkzeug.exceptions import Conflict, NotFound
 
 from cat_plugin.wire import read_events
@@ -23,7 +23,7 @@ from server.files.export import original_of, translation_of
 from server.pay.rates import rates_of
 from server.race.state import race_to_read
 from server.segments import asides, versioning
-from server.store import lock_project, project_with_id
+from server.store import chunks, lock_project, project_with_id
 from server.store.tables import File, Person, Segment, Share
 
 _COUNTS = (
@@ -79,7 +79,7 @@ class ServerTranslatorApi:
             )
 
     def file(self, file_id: int) -> protocol.FileContent:
-        self.note_fetched(file_id)
+        self.note_fetched([file_id])
         with self.services.store.read() as db:
             file, share = self._share(db, file_id)
             states = following.states_in(db, self.person, file_id)
@@ -94,12 +94,12 @@ class ServerTranslatorApi:
         return changes
 
     def original(self, file_id: int) -> UserFile:
-        self.note_fetched(file_id)
+        self.note_fetched([file_id])
         with self.services.store.read() as db:
             return original_of(db, self._share(db, file_id)[0])
 
     def translation(self, file_id: int) -> UserFile:
-        self.note_fetched(file_id)
+        self.note_fetched([file_id])
         with self.services.store.read() as db:
             return translation_of(db, self._share(db, file_id)[0])
 
@@ -143,14 +143,16 @@ class ServerTranslatorApi:
             outcome.finished = person.finished = person.finished or outcome.finished
         return outcome
 
-    def note_fetched(self, file_id: int) -> None:
-        """Call this before a file's text goes out, so that removing the file then keeps it."""
+    def note_fetched(self, file_ids: Collection[int]) -> None:
+        """Call this before files' text goes out, so that removing one then keeps it."""
+        own = select(File.id).join(Share).where(Share.person_id == self.person.id, ~col(File.fetched))
         with self.services.store.read() as db:
-            if self._share(db, file_id)[0].fetched:
-                return
-        with self.services.store.write() as db:
-            lock_project(db, self.person.project_id)
-            self._share(db, file_id)[0].fetched = True
+            new = set(db.exec(own)).intersection(file_ids)
+        if new:
+            with self.services.store.write() as db:
+                lock_project(db, self.person.project_id)
+                for chunk in chunks(new):
+                    db.exec(update(File).where(col(File.id).in_(chunk)).values(fetched=True))
 
     def _share(self, db: Session, file_id: int) -> tuple[File, Share]:
         share = db.get(Share, (self.person.id, file_id))

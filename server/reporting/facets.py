@@ -21,7 +21,7 @@ class Page(NamedTuple):
 
 def facets_of(frame: pl.DataFrame) -> bytes:
     """What selects each segment, as Parquet. It holds no text."""
-    frame.select(*FACETS, "segment_id", "date").write_parquet(parquet := io.BytesIO(), compression="lz4")
+    frame.select(*FACETS, "clients_job", "segment_id", "date").write_parquet(parquet := io.BytesIO(), compression="lz4")
     return parquet.getvalue()
 
 

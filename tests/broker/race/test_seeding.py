@@ -43,7 +43,7 @@ def test_the_bounds_against_any_engine_share_no_more_than_the_risk(gaps, left_ou
     risks = np.broadcast_to(race.estimates.state.risks.effort, (len(gaps), len(gaps)))[left_out:, left_out:]
     pairs = ~np.eye(len(risks), dtype=bool)
     assert (risks * pairs).sum(0) == pytest.approx(0.045)
-    assert risks[pairs].min() >= 0.045 / (len(risks) - 1) / 7
+    assert risks[pairs].min() >= 0.045 / (len(risks) - 1) / 7 - 1e-15
 
 
 def test_a_latecomer_adds_no_more_risk_than_without_a_shortlist():

@@ -29,5 +29,6 @@ def test_the_report_says_what_the_terms_buy(server, stand_in):
     assert bare["cost"] == pytest.approx(sum(map(len, sentences(24))) / (24 * 7))
     assert with_terms["extra_cost"] == pytest.approx(with_terms["cost"] - bare["cost"])
     assert with_terms["extra_cost"] > 0
-    assert with_terms["edits_saved"]["estimate"] == pytest.approx(1000 * pair["arms"][1]["edit_distance"], rel=0.05)
+    [bare_distance] = (arm["edit_distance"] for arm in pair["arms"] if arm["engine"] == "mt")
+    assert with_terms["edits_saved"]["estimate"] == pytest.approx(1000 * bare_distance, rel=0.05)
     assert "What each ingredient buys" in manager.get(f"/projects/{project}/report").text
