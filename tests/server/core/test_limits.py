@@ -162,6 +162,9 @@ def test_projects_that_take_turns_keep_their_aids(server, monkeypatch, room, mos
     reference, loads = ServerResources.reference, []
     monkeypatch.setattr(ServerResources, "reference", lambda self: loads.append(self) or reference(self))
 
+    with monkeypatch.context() as patch:  # the shelf is the process's, so earlier tests' projects must leave it
+        patch.setattr(assistance, "_IDLE_SECONDS", -1)
+        team[0].json("/assist/help", {"source": "The pump."})
     for translator in 4 * team:
         translator.json("/assist/help", {"source": "The pump."})
 
