@@ -41,7 +41,7 @@ class Home:
         """Where the agent is, or was when it was killed."""
         try:
             return Address(*self.address_file.read_text().split())
-        except (FileNotFoundError, TypeError):
+        except (FileNotFoundError, PermissionError, TypeError):  # Windows refuses a file that is being removed
             return None
 
     @contextmanager

@@ -5,6 +5,7 @@ import secrets
 import socket
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from cat_plugin.wire import MAX_REQUEST_BYTES
 from postedit.errors import InputError
 from postedit.files import write_whole
 
+_REMOVAL_TRIES = 300
 _LOOPBACK = "127.0.0.1"
 
 
@@ -70,10 +72,19 @@ def serving(home: Home, port: int) -> Iterator[Agent]:
             stack.enter_context(listening(gateway_app, gateway, max_request_body_size=MAX_REQUEST_BYTES))
         elif gateway_app:
             logging.getLogger(__name__).warning("The OPUS-CAT gateway is off: its port is taken.")
-        home.address_file.unlink(missing_ok=True)
+        _remove(home.address_file)
         write_whole(home.address_file, " ".join(address).encode())
-        stack.callback(home.address_file.unlink, missing_ok=True)
+        stack.callback(_remove, home.address_file)
         yield agent
+
+
+def _remove(path: Path) -> None:
+    """Windows removes no file that is being read, and whoever waits for the agent reads its address again and again."""
+    for _ in range(_REMOVAL_TRIES):
+        with suppress(PermissionError):
+            return path.unlink(missing_ok=True)
+        time.sleep(0.01)
+    return path.unlink(missing_ok=True)
 
 
 def loopback_socket(port: int) -> socket.socket | None:

@@ -19,6 +19,17 @@ pytestmark = pytest.mark.optin
 
 # Python opens a file as Java does: others may read and write it, but not replace it.
 HOLD = "import sys; file = open(sys.argv[1]); print(flush=True); sys.stdin.read()"
+READ_OFTEN = """
+import os, sys, time
+print(flush=True)
+old = open(sys.argv[1]).read()
+while os.path.exists(sys.argv[1]):
+    with open(sys.argv[1]) as file:
+        if file.read() != old:
+            break
+        time.sleep(0.2)
+    time.sleep(0.03)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +96,9 @@ def test_install_work_offline_lose_power_export_and_update(server, windows):
     agent.command("export 'Für den Kunden'")
     exported = UserFile("job.csv", (windows.user / "Für den Kunden/job.csv").read_bytes())
     assert [segment.target for segment in read_job(exported).segments] == ["Größe 1.", "Ohne Netz, 二.", "", ""]
-    agent.start_as_the_plugin_does()
+    with windows.start(windows.python, "-c", READ_OFTEN, agent.address_file) as reader:
+        reader.stdout.readline()
+        agent.start_as_the_plugin_does()
     server.start()
     until(lambda: stored_segments(server)[1].target == "Ohne Netz, 二.")
 
