@@ -10,3 +10,9 @@ def server(tmp_path, database):
     server = Server(tmp_path / "data", released_database(tmp_path / "data", database))
     yield server
     server.stop()
+
+
+@pytest.fixture
+def database(request):
+    """An empty one, not yet migrated."""
+    return request.getfixturevalue("postgres")() if getattr(request, "param", "") == "postgresql" else None
