@@ -132,7 +132,8 @@ def measure_aids(figures, folder):
         ids = [segment["id"] for segment in segments]
         upcoming = {"segments": ids[301:304], "now": ids[300]}
         until(lambda: not editor.json("/proposals", upcoming)["pending"])
-        paced = visit_times(editor, url, ids[100:300], upcoming, gap_seconds=(0.05, 0.15))
+        # Fewer visits than the agent caches proposals, or their look-ahead would push these out.
+        paced = visit_times(editor, url, ids[150:300], upcoming, gap_seconds=(0.05, 0.15))
         figures.show("  a cached proposal (p99)", p99(paced[1::2]), "ms", at_most=5)
         editor.segments()
         figures.show("  peak memory with matches, terms, concordance and checks", peak_mb(agent), "MB", at_most=80)
