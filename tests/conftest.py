@@ -130,13 +130,13 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def server(tmp_path, database, migrated_sqlite):
+def server(request, tmp_path, database, migrated_sqlite):
     from tests.harness import Server
 
     if database is None:
         (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
         shutil.copy(migrated_sqlite, tmp_path / "data")
-    server = Server(tmp_path / "data", database)
+    server = Server(tmp_path / "data", database, scheduled=bool(request.node.get_closest_marker("scheduled")))
     server.services.rng = np.random.default_rng(0)  # so that a test gets the same draws each time
     yield server
     server.stop()

@@ -7,8 +7,9 @@ import re
 import secrets
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from unittest.mock import patch
 
 import requests
 from lxml import html
@@ -61,8 +62,9 @@ def serving(*args, **options):
 
 
 class Server:
-    def __init__(self, folder, database=None):
-        self.settings = Settings(data=folder, database=database, port=0)
+    def __init__(self, folder, database=None, scheduled=True):
+        """Unless it is `scheduled`, no task runs by the clock."""
+        self.settings, self._scheduled = Settings(data=folder, database=database, port=0), scheduled
         self.start()
         with self.services.store.write() as db:
             self.manager_link = access.new_link(db, access.first_administrator(db), self.settings)
@@ -70,7 +72,8 @@ class Server:
     def start(self):
         """After `stop`, on the same port."""
         self._running = ExitStack()
-        self.services = self._running.enter_context(running_server(self.settings))
+        with nullcontext() if self._scheduled else patch("server.running.scheduled_tasks", nullcontext):
+            self.services = self._running.enter_context(running_server(self.settings))
         self.settings = replace(self.services.settings)
         self.url = self.settings.base_url
 

@@ -62,7 +62,8 @@ def advance(store: Store, trial_id: int) -> None:
         with store.read(only_trial=trial_id) as db:
             if (seen := db.get(Trial, trial_id)) is None:
                 return
-            before = db.get_one(RaceState, trial_id)
+            if (before := db.get_one(RaceState, trial_id)).revision == seen.revision:
+                return  # or the new revision would make every kept figure seem old
             race = Race.loads(before.state)
             epoch = race.epoch
             reading = _update(db, seen, race)

@@ -12,10 +12,12 @@ const oneLine = (text) => withoutTags(text).replace(/[\s\p{Cc}]+/gu, " ").trim()
 export function setUpTerms(job, desk, asides) {
   // Selecting in the field ends the selection in the source, and a term needs both.
   let inSource = "";
-  document.addEventListener("selectionchange", () => {
+  const noteSelection = () => {
     const selection = getSelection();
     if (document.querySelector(".active .source")?.contains(selection.anchorNode)) inSource = selection.toString();
-  });
+  };
+  // A busy browser tells of several changes at once, by when the selection may have gone.
+  for (const name of ["selectionchange", "mouseup"]) document.addEventListener(name, noteSelection);
   desk.addEventListener("leave", () => (inSource = ""));
 
   async function addTerm() {

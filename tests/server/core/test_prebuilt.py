@@ -46,9 +46,9 @@ def job(server):
     ana, browser = server.translator(project, "Ana"), Visitor(server.url, server.manager_link)
     for number, segment in enumerate(ana.segments()[:12]):
         ana.post_edit(segment["id"], lambda mt: f"{mt} Satz", seconds=9 + number)
-    server.advance(project)
     for link in (ana.link, server.do("invite", project, name="Vera", role="vendor", engine="alpha")["link"]):
         browser.post("/enter", {"token": link})
+    server.advance(project)
     return browser, ana
 
 
@@ -68,6 +68,7 @@ def test_kept_pages_say_the_same_and_give_their_date_once_work_has_come_in(serve
     assert [path for path in paths if WAITING not in text_of(browser, path)] == []
     builds.run()
     assert {path: text_of(browser, path, without_notices=True) for path in paths} == live
+    server.advance(1)
     assert "As of" not in text_of(browser, "/projects/1/pay")
 
     ana.post_edit(ana.segments()[20]["id"])

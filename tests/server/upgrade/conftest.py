@@ -7,7 +7,7 @@ from tests.server.upgrade.released import released_database
 @pytest.fixture
 def server(tmp_path, database):
     """A server that has just opened the release's database."""
-    server = Server(tmp_path / "data", released_database(tmp_path / "data", database))
+    server = Server(tmp_path / "data", released_database(tmp_path / "data", database), scheduled=False)
     yield server
     server.stop()
 
