@@ -1,14 +1,12 @@
 // Asks for the aids of the open segment and hands them to the parts that draw. Typing never waits for an answer.
 
-import { call } from "./api.js";
+import { askAid } from "./api.js";
 import { Options } from "./options.js";
 import { Sidebar } from "./sidebar.js";
 
 const COMPLETION_PAUSE_MS = 600;
 const AFTER_FAILURE_MS = 5000;
 const MAX_SUGGESTED_TERMS = 1000; // as in assist/messages.py
-
-const quietly = (path, body) => call(`/assist/${path}`, body).catch(() => null);
 
 export class Aids {
   /** Called with the memory's matches for the open segment. */
@@ -39,7 +37,7 @@ export class Aids {
       if (desk.segment && JSON.stringify(before) !== JSON.stringify(terms)) this.#load();
     });
     desk.field.onmove = () => this.#hint();
-    quietly("help", { source: "" }); // The memory is indexed while the first screen is read.
+    askAid("help", { source: "" }); // The memory is indexed while the first screen is read.
   }
 
   get keys() {
@@ -74,7 +72,7 @@ export class Aids {
     await this.#outbox.flush(); // What was just confirmed should already help.
     if (open !== this.#open) return;
     const text = field.text;
-    const help = await quietly("help", { ...question, text, suggested: this.#suggested });
+    const help = await askAid("help", { ...question, text, suggested: this.#suggested });
     if (open !== this.#open) return;
     if (!help) {
       this.#timer = setTimeout(() => this.#load(), AFTER_FAILURE_MS);
@@ -99,7 +97,7 @@ export class Aids {
     if (open.asking || state === open.asked || !(question.options || question.prediction || help.terms.length)) return;
     [open.asking, open.asked] = [true, state];
     const text = field.text;
-    const hint = await quietly("hint", { ...question, completions: open.completions, text, cursor });
+    const hint = await askAid("hint", { ...question, completions: open.completions, text, cursor });
     open.asking = false;
     if (open !== this.#open || !hint) return;
     if (field.composing) open.asked = null;
@@ -119,7 +117,7 @@ export class Aids {
     if (open.completed === prefix || open.completions.some((completion) => completion.startsWith(prefix))) return;
     this.#timer = setTimeout(async () => {
       open.completed = prefix;
-      open.completions = (await quietly("completions", { segment: this.#desk.segment.id, text: prefix })) ?? [];
+      open.completions = (await askAid("completions", { segment: this.#desk.segment.id, text: prefix })) ?? [];
       if (open === this.#open) this.#hint();
     }, COMPLETION_PAUSE_MS);
   }

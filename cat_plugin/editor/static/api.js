@@ -32,4 +32,6 @@ async function request(path, body, read, options) {
 }
 
 export const call = (path, body, options) => request(path, body, (response) => response.json(), options);
+/** An aid's answer, or null if there is none: work goes on without it. */
+export const askAid = (path, body) => call(`/assist/${path}`, body).catch(() => null);
 export const fetchFile = (path) => request(path, undefined, (response) => response.blob());

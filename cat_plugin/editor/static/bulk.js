@@ -1,6 +1,6 @@
 // Changes to many segments at once, and undoing them, also after the page has been loaded again.
 
-import { button, counted, notice } from "./dom.js";
+import { announce, button, counted } from "./dom.js";
 import { numbered } from "./findings.js";
 import { KEEP_SENT_MS } from "./outbox.js";
 
@@ -88,12 +88,8 @@ export class Bulk {
   #report(summary, left = {}, actions = []) {
     const reasons = Object.entries(left).filter(([, segments]) => segments.length);
     const remarks = reasons.map(([reason, segments]) => ` Left as it was in ${numbered(segments)}: ${reason}.`);
-    const close = () => {
-      notice("bulk");
-      this.#desk.focus();
-    };
     const hadFocus = document.activeElement.closest("#notice-bulk");
-    notice("bulk", summary, ...remarks, " ", ...actions, button("Close", close));
+    announce("bulk", [summary, ...remarks, " ", ...actions], () => this.#desk.focus());
     if (hadFocus) this.#desk.focus();
     this.onchange();
   }

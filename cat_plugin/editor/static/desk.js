@@ -1,7 +1,7 @@
 // Opening, editing and leaving segments.
 
 import { Field } from "./field.js";
-import { repetitionsIn } from "./findings.js";
+import { needsConfirming, repetitionsIn } from "./findings.js";
 import { now } from "./recorder.js";
 import { Rows } from "./rows.js";
 import { nextToPlace, withoutTags } from "./tags.js";
@@ -237,7 +237,7 @@ export class Desk extends EventTarget {
   }
 
   nextUnconfirmed(after) {
-    const open = this.shown.filter((s) => s.editable && (!s.confirmed || s.rivals.length));
+    const open = this.shown.filter(needsConfirming);
     return open.find((segment) => segment.position > (after?.position ?? -1)) ?? open[0];
   }
 

@@ -30,7 +30,14 @@ export function download(name, blob) {
 export function show(dialog) {
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  // The "close" event waits for the next frame. By then a busy page may have taken more keys, or asked something else.
+  return new Promise((resolve) => {
+    const closing = new MutationObserver(() => {
+      closing.disconnect();
+      resolve(dialog.returnValue);
+    });
+    closing.observe(dialog, { attributeFilter: ["open"] });
+  });
 }
 
 /** Ask a question whose answers are {value: label}. The first is the default; Escape gives "". */
@@ -50,4 +57,13 @@ export function notice(name, ...content) {
   if (old?.textContent === line.textContent) return; // so that its buttons keep the focus
   old?.remove();
   if (content.length) byId("notices").append(line);
+}
+
+/** A notice that stays until its Close button is pressed, which then calls `closed`. */
+export function announce(name, content, closed) {
+  const close = () => {
+    notice(name);
+    closed();
+  };
+  notice(name, ...content, button("Close", close));
 }

@@ -1,7 +1,7 @@
 // Narrowing the file to some of its rows, and going to a segment by its number.
 
 import { byId, focusAndSelect } from "./dom.js";
-import { hasTagFault, openFindings } from "./findings.js";
+import { hasTagFault, needsConfirming, openFindings } from "./findings.js";
 import { patternFor } from "./search.js";
 import { marksOf } from "./tags.js";
 
@@ -18,7 +18,7 @@ export class Filter {
     const flagged = (segment) => segment.rivals.length || hasTagFault(segment) || openFindings(segment).length;
     this.#tests = {
       all: () => true,
-      unconfirmed: (segment) => segment.editable && (!segment.confirmed || segment.rivals.length),
+      unconfirmed: needsConfirming,
       flagged: (segment) => segment.editable && (flagged(segment) || queried(segment)),
       queried,
     };

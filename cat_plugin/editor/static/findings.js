@@ -4,6 +4,8 @@ import { tagFaults } from "./tags.js";
 
 export const LISTED = 12;
 
+export const needsConfirming = ({ editable, confirmed, rivals }) => editable && (!confirmed || rivals.length > 0);
+
 export const hasTagFault = ({ source, target, dismissed }) =>
   Boolean(target) && !dismissed.includes("tags differ") && tagFaults(source, target).any;
 

@@ -6,7 +6,7 @@ import { Asides } from "./asides.js";
 import { Bulk } from "./bulk.js";
 import { Checks } from "./checks.js";
 import { Desk } from "./desk.js";
-import { ask, button, byId, download, element, language, notice, show } from "./dom.js";
+import { announce, ask, button, byId, download, element, language, notice, show } from "./dom.js";
 import { Files } from "./files.js";
 import { Filter } from "./filter.js";
 import { Finder } from "./finder.js";
@@ -115,17 +115,13 @@ async function start() {
     byId("file").value = desk.file?.id;
   }
 
-  function announce(name, text) {
-    notice(name, text, button("Close", () => notice(name)));
-  }
-
   async function followJob() {
     drawFiles();
     followLogging();
     asides.follow();
     const kept = "What you wrote in segments that are no longer yours is kept.";
-    if (knownShares !== shares()) announce("assignment", `Your manager has changed your work. ${kept} `);
-    if (knownRate !== job.rate) announce("rate", `Your rate is now: ${job.rate || "not set"} `);
+    if (knownShares !== shares()) announce("assignment", [`Your manager has changed your work. ${kept} `], backToField);
+    if (knownRate !== job.rate) announce("rate", [`Your rate is now: ${job.rate || "not set"} `], backToField);
     [knownShares, knownRate] = [shares(), job.rate];
     if (!desk.file) return;
     const file = await files.get(desk.file.id);

@@ -32,7 +32,7 @@ export class Outbox {
   durable = true;
   /** Stands for all that the server has acknowledged. */
   mark = "";
-  /** Rises whenever a text is saved or acknowledged. */
+  /** Rises whenever a text, query or term is acknowledged. */
   tick = 0;
   /** Called when what is unsent may have changed, with the receipt if there is one. */
   onchange = () => {};
@@ -177,6 +177,7 @@ export class Outbox {
     const forgiven = taken.filter((event) => this.#refused.delete(idOf(event)));
     for (const entry of refused) this.#refused.set(idOf(entry.event), entry);
     for (const { segment } of batch.filter(isSave)) this.#ticks.set(segment, ++this.tick);
+    if (batch.some(isAside)) this.tick++;
     Object.assign(this, { failure: null, mark: receipt.mark });
     this.queue.splice(0, batch.length);
     this.storage.write((stores) => {

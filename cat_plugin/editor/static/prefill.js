@@ -1,6 +1,6 @@
 // A match or repetition gets no MT. It opens with the translation that kept it out of the trial.
 
-import { call } from "./api.js";
+import { askAid } from "./api.js";
 import { repetitionsIn } from "./findings.js";
 import { fitted } from "./tags.js";
 
@@ -30,7 +30,7 @@ export class Prefill {
   /** Given the memory's matches for the open segment, the best first. */
   offer([best]) {
     const { segment } = this.#desk;
-    if (!wantsMatch(segment)) return;
+    if (!wantsMatch(segment) || this.#desk.match) return;
     const least = segment.left_out === "repetition" ? 100 : Math.min(segment.match, USEFUL_PERCENT);
     const remembered = best?.percent >= least && { text: fitted(best.target, segment.source), percent: best.percent };
     const match = this.#repeated() ?? remembered;
@@ -51,7 +51,7 @@ export class Prefill {
     const next = file.segments.filter((s) => s.position > here.position && wantsMatch(s)).slice(0, this.#job.look_ahead);
     this.#fetching = true;
     for (const segment of next.filter((one) => !this.#ahead.has(one))) {
-      const help = await call("/assist/help", { source: segment.source }).catch(() => null);
+      const help = await askAid("help", { source: segment.source });
       if (!help) break;
       this.#ahead.set(segment, help.matches);
     }

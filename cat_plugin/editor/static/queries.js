@@ -1,6 +1,6 @@
 // Asking the manager about a segment, and reading the answers.
 
-import { ask, button, byId, counted, element, notice } from "./dom.js";
+import { announce, ask, button, byId, counted, element, notice } from "./dom.js";
 import { composes } from "./keys.js";
 import { drawn } from "./tags.js";
 
@@ -72,12 +72,8 @@ export function setUpQueries(job, desk, asides, inSource, goTo) {
     for (const { id, answer } of news) announced.add(id + answer);
     if (!answered.length) notice("answers");
     if (!news.length) return;
-    const close = () => {
-      notice("answers");
-      desk.focus();
-    };
     const text = `Your manager has answered ${counted(answered.length, "question")}: see Queries, beside the text. `;
-    notice("answers", text, button("Close", close));
+    announce("answers", [text], () => desk.focus());
   });
   for (const name of ["open", "leave", "file"]) desk.addEventListener(name, draw);
   byId("ask").onclick = askManager;

@@ -36,7 +36,7 @@ def test_a_query_made_offline_reaches_the_manager_and_its_answer_comes_back(serv
     server.stop()
     ask(editor, "Which <pump>?")
     editor.at(1).shows("#queries", "Not yet with your manager")
-    editor.page.goto("about:blank")
+    editor.leave()
     server.start()
     editor.start(link, url).until_saved()
     [query] = server.do("list-queries", agent.project)
@@ -71,6 +71,22 @@ def test_a_term_is_offered_at_once_to_the_jobs_translators_and_can_be_withdrawn(
     expect(editor.page.locator("#terms")).to_be_empty()
     editor.until_saved()
     assert colleague.json("/job")["terms"] == server.do("list-terms", project) == []
+
+
+def test_a_dialog_that_opens_before_the_next_frame_takes_no_answer_from_the_last(server, editor):
+    project = server.project(no_mt_share=0)
+    editor.start(server.translator(project).link).press("Control+M")
+    editor.type("Why?")
+    editor.page.evaluate("""async () => {
+        await document.querySelector("#question [value=send]").click();
+        document.querySelector("#add-term").click();
+    }""")
+    editor.page.get_by_label("Term", exact=True).fill("pump")
+    editor.page.get_by_label("Translation", exact=True).fill("Pumpe")
+    editor.press("Enter")
+    editor.until_saved()
+    assert [query["question"] for query in server.do("list-queries", project)] == ["Why?"]
+    assert [term["target"] for term in server.do("list-terms", project)] == ["Pumpe"]
 
 
 def test_the_editor_and_the_own_page_have_totals_and_no_barriers(server, editor):
