@@ -31,7 +31,9 @@ def chosen(file):
 def barriers(page, width=PHONE):
     """What keeps someone from using the page at this width: axe-core's serious findings, and sideways scrolling."""
     before = page.viewport_size
+    page.wait_for_load_state()
     page.set_viewport_size({"width": width, "height": 800})
+    page.evaluate("new Promise(requestAnimationFrame)")  # the page's script hears of its size with the next frame
     found = [
         f"{violation['id']}: {violation['help']}: {node['html'][:160]}"
         for violation in _axe().run(page, options={"reporter": "no-passes"}).response["violations"]

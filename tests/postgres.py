@@ -3,11 +3,12 @@
 import itertools
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+
+from tests.ports import reserved_port
 
 
 def programs():
@@ -20,8 +21,7 @@ def cluster(durable=False):
     """Gives a function that makes a new database and returns its URL."""
     import psycopg
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserved_port()
     user = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
     with tempfile.TemporaryDirectory(prefix="tryandsee-pg-") as folder:
         if user:

@@ -25,8 +25,9 @@ from postedit.files import UserFile, write_whole
 from postedit.linguists import LevelChoice
 from postedit.segments import Translation
 
-# How long a call may wait for fresher news, while the server is answering.
-_BRIEF_SECONDS = 1.0
+# How long a call may wait for fresher news, or for the open segment's proposal, while the server is answering.
+_NEWS_SECONDS = 1.0
+_PROPOSAL_SECONDS = 1.0
 _NO_SUCH_FILE = "This computer does not have that file."
 
 
@@ -91,7 +92,7 @@ class Relay:
     def refresh(self, file_ids: Sequence[int]) -> None:
         """Ask for the server's latest, and wait for it only briefly."""
         self.sync.recheck(file_ids)
-        self._sender.wake(0 if self.trouble else _BRIEF_SECONDS)
+        self._sender.wake(0 if self.trouble else _NEWS_SECONDS)
 
     def choose_level(self, choice: LevelChoice) -> None:
         self.sync.choose_level(choice)
@@ -177,7 +178,7 @@ class Relay:
         return self.export(file_id)
 
     def proposals(self, wanted: protocol.ProposalRequest) -> protocol.Proposals:
-        return self.look_ahead.proposals(wanted, _BRIEF_SECONDS)
+        return self.look_ahead.proposals(wanted, _PROPOSAL_SECONDS)
 
     def record(self, batch: protocol.Batch) -> protocol.Receipt:
         events, rejected = read_events(batch)

@@ -83,6 +83,8 @@ class Desk:
         self.ids = [segment["id"] for segment in self.remote.segments()]
         self.home = joined(self.remote.link, folder)
         self.start()
+        self.relay.drain()
+        until(lambda: self.relay.aids.news(0).stamp, "the aids")
         if cached:
             until(lambda: not self.relay.look_ahead.proposals(ProposalRequest(self.ids[:6])).pending, "the look-ahead")
 

@@ -41,7 +41,6 @@ def test_the_memory_serves_from_disk_after_a_restart_with_the_server_down(new_de
 
 
 def test_more_confirmed_segments_than_one_reply_holds_are_all_learned(desk):
-    until(lambda: desk.relay.aids.news(0).stamp)
     for number in range(1000, 1600):
         desk.relay.aids.confirm(SimpleNamespace(id=number, source=f"house {number}", shown=None), "Haus")
     assert len(desk.editor.json("/assist/concordance", {"query": "house 1599"})) == 1

@@ -1,6 +1,5 @@
 """One link with several jobs, at the agent."""
 
-import socket
 import sqlite3
 from contextlib import closing, contextmanager
 
@@ -14,6 +13,7 @@ from cat_plugin.agent.upstream import Link
 from tests.cat_plugin.agent.desk import stored_segments, until
 from tests.cat_plugin.omegat.imitation import OmegaT
 from tests.harness import Translator
+from tests.ports import reserved_port
 from tests.server.linguists.agency import Manager, at_job, jobs
 from tests.server.upgrade.released import unpacked
 
@@ -122,8 +122,7 @@ def test_a_level_in_the_releases_journal_reaches_the_server(ana):
 @contextmanager
 def gateway(ana):
     """Gives ask(source), and the gateway's address."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     ana.home.gateway_file.write_text(str(port))
     service = f"http://127.0.0.1:{port}/MTRestService"
     with ana.join() as agent:

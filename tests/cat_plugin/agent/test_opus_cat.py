@@ -1,7 +1,6 @@
 """Requests as the OPUS-CAT connectors' source code makes them. No connector itself is run."""
 
 import re
-import socket
 
 import pytest
 import requests
@@ -11,6 +10,7 @@ from postedit.files import UserFile
 from postedit.tags import labelled
 from tests.cat_plugin.agent.desk import until
 from tests.harness import Visitor, sentences, table
+from tests.ports import reserved_port
 
 
 @pytest.fixture
@@ -19,8 +19,7 @@ def gateway(new_desk):
 
 
 def switched_on(desk):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     desk.stop()
     desk.home.gateway_file.write_text(str(port))
     desk.start()

@@ -51,7 +51,8 @@ def test_the_cache_is_bounded(new_desk):
     assert len(cached(desk)) <= MAX_CACHED_PROPOSALS
 
 
-def test_pruning_redraws_what_is_unopened_and_nothing_else(new_desk):
+def test_pruning_redraws_what_is_unopened_and_nothing_else(new_desk, monkeypatch):
+    monkeypatch.setattr("cat_plugin.agent.relay._PROPOSAL_SECONDS", 60)
     desk = new_desk(sentences(30))
     shown = desk.editor.proposal(desk.ids[0])
     desk.editor.send(desk.editor.visit(desk.ids[0], None, shown["draw"]))

@@ -14,11 +14,26 @@ from tests.cat_plugin.agent.desk import until
 
 expect.set_options(timeout=30_000)
 CHROMIUM_ONLY = pytest.mark.skipif("config.option.firefox", reason="Playwright cannot make Firefox do this")
+_COUNT_CALLS = """{
+    window.callsUnderWay = 0;
+    const counted = (call) => function (...given) {
+        callsUnderWay++;
+        return call.apply(this, given).finally(() => callsUnderWay--);
+    };
+    [window.fetch, Response.prototype.json] = [window.fetch, Response.prototype.json].map(counted);
+}"""
+# A read comes after all earlier writes.
+_READ_STORE = """async (store) => {
+    const [{ name }] = await indexedDB.databases();
+    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    return done((await done(indexedDB.open(name))).transaction(store).objectStore(store).getAll());
+}"""
 
 
 class Editor:
     def __init__(self, page):
         self.page, self.field = page, page.locator("#target")
+        page.add_init_script(_COUNT_CALLS)
 
     def start(self, link, url=None):
         """Through the invitation, or at another origin that serves the editor."""
@@ -79,19 +94,22 @@ class Editor:
     def shows(self, selector, text):
         expect(self.page.locator(selector)).to_contain_text(text)
 
+    def answered(self):
+        """Waits until the page has acted on every reply. Playwright hears of a reply before the page does."""
+        self.until(lambda: self.page.evaluate("callsUnderWay") == 0)
+        return self
+
+    def stored(self, store):
+        return self.page.evaluate(_READ_STORE, store)
+
     def saved(self):
         """Waits until this browser has nothing left to send."""
-        stored = """async () => {
-            const [{ name }] = await indexedDB.databases();
-            const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-            const events = (await done(indexedDB.open(name))).transaction("events").objectStore("events");
-            return (await done(events.getAll())).some((one) => typeof one === "string" || one.kind === "close");
-        }"""
-        for _ in range(600):
-            if not self.page.evaluate(stored):
-                return
-            self.page.wait_for_timeout(50)
-        raise AssertionError("the queue was never sent")
+        self.until(lambda: not any(isinstance(one, str) or one["kind"] == "close" for one in self.stored("events")))
+
+    def leave(self):
+        """Leaves the page once its writes are stored, which takes less time than a person would."""
+        self.stored("events")
+        self.page.goto("about:blank")
 
 
 def xliff(sources, target_lang="es"):

@@ -6,7 +6,7 @@ from postedit.events import Edit
 from postedit.visits import visits
 from reports.assistance.origins import character_origins
 from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, events, observations
-from tests.harness import table
+from tests.harness import Translator, table
 
 SOURCES = ["Open valve 7 slowly.", "Close valve 8 quickly.", "Check tank 9 daily."]
 GERMAN = [
@@ -101,7 +101,8 @@ def test_right_to_left_text_is_predicted_and_post_edited(server, editor):
     editor.start(link).type("افتح الص")
     expect(editor.field).to_have_css("direction", "rtl")
     expect(editor.page.locator("#ghost")).to_contain_text("مام")
-    ghost, field = (editor.page.locator(name).bounding_box() for name in ("#ghost", "#target"))
+    # In one step, as each hint draws the prediction anew.
+    ghost, field = editor.page.evaluate("[ghost, target].map((node) => node.getBoundingClientRect().toJSON())")
     assert ghost["x"] > field["x"] + field["width"] / 2
     editor.press("Tab", "Enter")
     editor.at(2).shows(".active .source .here", "Close")
@@ -142,6 +143,7 @@ def test_the_aids_work_and_learn_through_the_agent_with_the_server_down(server, 
     with running_agent(link, tmp_path / "agent") as agent:
         with editor.page.expect_response(lambda r: r.url.endswith("/proposals") and not r.json()["pending"]):
             editor.start(link, agent.url)
+        editor.until(lambda: Translator(link, agent.url).json("/assist/reference").get("glossary"))
         server.stop()
         editor.type("Öffne Schieber 7 lang")
         accept(editor, "sam")

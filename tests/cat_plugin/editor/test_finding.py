@@ -63,7 +63,7 @@ def test_replacing_all_edits_each_segment_without_a_visit_and_can_be_undone_afte
 
     editor.row(2).click()
     editor.at(2).write("Von Hand.")
-    editor.until_saved().page.goto("about:blank")
+    editor.until_saved().leave()
     editor.start(translator.link).press("Control+H")
     editor.page.click("#replace-undo")
     editor.shows("#notices", "Undone in 1 segment: Replaced")
@@ -178,7 +178,7 @@ def test_a_replacement_made_offline_outlives_the_tab(server, editor, tmp_path, r
     fill_in(editor, "Die", "Eine")
     editor.press("Control+Enter")
     editor.shows("#status", "Saved on this computer" if url else "Offline: 2 changes kept here")
-    editor.page.goto("about:blank")
+    editor.leave()
     server.start()
     editor.start(link, url).until_saved()
     assert targets(server)[:3] == ["Eine Pumpe läuft.", TEXTS[1], "Eine Pumpen stehen."]
@@ -214,9 +214,9 @@ def test_work_resumes_where_it_was_left(server, editor):
     editor.start(translator.link).at(101).press("Control+G")
     editor.type("261")
     editor.press("Enter")
-    editor.at(261).page.goto("about:blank")
+    editor.at(261).leave()
     expect(editor.start(translator.link).at(261).field).to_be_in_viewport()
-    editor.page.goto("about:blank")
+    editor.leave()
     for segment in ids[260:262]:
         translator.post_edit(segment)
     editor.start(translator.link).at(263)

@@ -147,7 +147,7 @@ def test_a_restore_is_noticed_on_another_day_and_brings_back_no_keystrokes(serve
     backup = back_up(server)
     editor.start(translator.link).type("geheim")
     editor.write("Offen")
-    editor.at(2).until_saved().page.goto("about:blank")
+    editor.at(2).until_saved().leave()
     restore(server, backup)
     editor.start(translator.link).at(2)
     first = observations(server, project)[0]
@@ -199,9 +199,10 @@ def test_an_idle_editor_backs_off_from_proposals_that_do_not_come(server, editor
     editor.page.clock.install()
     editor.page.goto(translator.link)
     editor.page.get_by_role("button", name="Start").click()
+    editor.until(lambda: asked)
     for _ in range(4):
-        editor.later(60).page.wait_for_timeout(20)
+        editor.later(60).answered()
     before = len(asked)
     for _ in range(20):
-        editor.later(0.5).page.wait_for_timeout(20)
+        editor.later(0.5).answered()
     assert len(asked) - before <= 1

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from postedit.events import Close
+from tests.cat_plugin.agent.desk import until
 from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, Editor, events, observations
 
 
@@ -11,15 +12,6 @@ from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, Editor, events, observ
 def job(server):
     project = server.project(no_mt_share=0)
     return project, server.translator(project)
-
-
-def stored_draft(editor, text):
-    read = """async () => {
-        const [{ name }] = await indexedDB.databases();
-        const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-        return (await done((await done(indexedDB.open(name))).transaction("draft").objectStore("draft").get(0))).text;
-    }"""
-    assert editor.page.evaluate(read) == text
 
 
 @pytest.mark.parametrize("end", ["close", pytest.param("crash", marks=CHROMIUM_ONLY)])
@@ -30,7 +22,7 @@ def test_queue_and_draft_outlive_a_tab_that_was_offline(server, editor, job, end
     editor.press("Enter")
     editor.at(2).press("Control+A")
     editor.type("Zwei, halb")
-    stored_draft(editor, "Zwei, halb")
+    assert [draft["text"] for draft in editor.stored("draft")] == ["Zwei, halb"]
     context = editor.page.context
     if end == "crash":
         with editor.page.expect_event("crash"), suppress(Error):
@@ -45,10 +37,8 @@ def test_queue_and_draft_outlive_a_tab_that_was_offline(server, editor, job, end
 
 def test_a_closed_tab_sends_its_draft_and_it_counts_once(server, editor, job):
     editor.start(job[1].link).type("Neu: ")
-    editor.page.goto("about:blank")
-    for _ in range(200):
-        if target := job[1].segments()[0].get("target"):
-            break
+    editor.leave()
+    target = until(lambda: job[1].segments()[0].get("target"))
     assert target.startswith("Neu: ")
     assert editor.start(job[1].link).text == target
     assert [event.text for event in events(server, 1) if isinstance(event, Close)] == [target]
@@ -83,7 +73,7 @@ def test_a_conflict_is_shown_and_settled(server, editor, job):
     editor.page.click("#finish-file")
     editor.shows("#question", "Settle the conflicting versions of 1 segment (1)")
     editor.press("Enter")
-    editor.at(1).page.get_by_role("button", name="Von dort").click()
+    editor.at(1).page.locator("#rivals").get_by_role("button", name="Von dort").click()
     editor.press("Enter")
     editor.saved()
     settled = job[1].segments()[0]
@@ -117,5 +107,6 @@ def test_work_done_under_a_replaced_link_arrives_with_the_new_one(server, editor
     editor.type("Trotzdem")
     editor.press("Enter")
     editor.shows("#notices", "Your work is kept in this browser")
+    editor.leave()
     editor.start(link).at(2)
     assert observations(server, job[0])[0].target == "Trotzdem"

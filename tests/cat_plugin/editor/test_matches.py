@@ -22,7 +22,7 @@ def test_a_match_opens_filled_and_labelled_also_offline_and_is_no_work_until_con
     server.do("set-rate", project, amount="0.1", currency="EUR", unit="word")
     with editor.page.expect_response(lambda r: r.url.endswith("/help") and "green" in r.request.post_data):
         editor.start(server.translator(project).link).shows("#origin", "100% match, from the translation memory")
-    assert editor.text == "Rotes Ventil öffnen."
+    assert editor.answered().text == "Rotes Ventil öffnen."
     expect(editor.row(2).locator(".number")).to_have_attribute("data-kind", "83%")
     server.stop()
     editor.press("Alt+ArrowDown")
@@ -42,6 +42,7 @@ def test_a_match_that_is_being_read_is_not_exchanged_for_a_better_one(server, ed
     translator = server.translator(server.project(sources, memory=memory(pair), no_mt_share=0))
     with editor.page.expect_response(lambda r: r.url.endswith("/help") and "green" in r.request.post_data):
         editor.start(translator.link)
+    editor.answered()
     translator.send(translator.visit(translator.segments()[2]["id"], "Jetzt die grüne Tür schließen."))
     editor.press("Alt+ArrowDown")
     editor.at(2).shows("#matches", "Jetzt")
@@ -82,12 +83,12 @@ def test_a_repetition_in_another_file_is_filled_and_follows_a_correction_if_aske
     editor.start(translator.link).write("Halt.")
     editor.at(2).press("Alt+ArrowDown")
     editor.at(3).press("Enter")
-    editor.until_saved().page.goto("about:blank")
+    editor.until_saved().leave()
     editor.start(translator.link).page.select_option("#file", label="more.csv")
     editor.at(1).shows("#origin", "Repetition of segment 1 of job.csv")
     editor.press("Enter")
     editor.at(2).shows("#origin", "Repetition, so no MT.")
-    editor.until_saved().page.goto("about:blank")
+    editor.until_saved().leave()
     times = [o.raw_seconds for o in observations(server, project)]
 
     editor.start(translator.link).row(1).click()

@@ -94,6 +94,7 @@ def test_a_late_proposal_never_overwrites_typing(server, editor):
     editor.page.goto(server.translator(project).link)
     editor.page.get_by_role("button", name="Start").click()
     editor.shows(".active #origin", "Fetching")
+    editor.until(lambda: held)
     editor.type("Mein Text")
     editor.shows("#origin", "MT could not be fetched")
     with editor.page.expect_response("**/proposals"):
@@ -121,10 +122,10 @@ def test_unopened_proposals_follow_a_change_of_arms(server, editor):
     project = server.project(no_mt_share=0)
     with editor.page.expect_response(lambda r: r.url.endswith("/proposals") and not r.json()["pending"]):
         opened = editor.start(server.translator(project).link).text
-    server.do("end-trial", project, engine="omega")
     with editor.page.expect_response(lambda r: r.url.endswith("/proposals") and r.text().count("MT1") >= 9):
+        server.do("end-trial", project, engine="omega")
         editor.press("Alt+ArrowDown")
-    editor.at(2).press("Alt+ArrowUp")
+    editor.answered().at(2).press("Alt+ArrowUp")
     assert editor.at(1).text == opened
     editor.press("Enter")
     for number in range(3, 9):
@@ -149,7 +150,7 @@ def test_the_level_decides_what_leaves_the_browser(server, editor):
         editor.press("Backspace")
         editor.page.click("#level")
         editor.page.locator(f"[value={level.lower()}]").check()
-        editor.press("Escape")
+        editor.answered().press("Escape")
         editor.at(number).press("Enter")
         editor.at(number + 1)
     editor.type("x")
@@ -238,6 +239,7 @@ def test_finishing_lists_what_is_unconfirmed_and_locks(server, editor):
     editor.at(2).page.click("#finish-file")
     editor.shows("#question", "You have not confirmed 2 segments (2, 3).")
     editor.page.get_by_role("button", name="Finish anyway").click()
+    editor.shows("#notices", "You have finished this file.")
     editor.page.click(".row .target >> nth=1")
     expect(editor.field).to_be_hidden()
     editor.page.get_by_role("button", name="Unlock").click()

@@ -33,7 +33,7 @@ def test_nothing_typed_is_beyond_recall(server, editor, job):
     editor.press("Shift+F2")
     assert editor.text == proposal
     editor.press("Enter")
-    editor.until_saved().page.goto("about:blank")
+    editor.until_saved().leave()
     editor.start(job[1].link).row(1).click()
     editor.at(1).page.click("#earlier summary")
     editor.page.locator("#earlier").get_by_role("button", name="Halt.").click()

@@ -1,7 +1,7 @@
 """One contract for the four services, and then what is particular to each."""
 
 import json
-import time
+import threading
 from decimal import Decimal
 
 import pytest
@@ -115,8 +115,10 @@ def test_check_names_a_wrong_project_scheme_or_port(tms, refusal, monkeypatch):
         pass
     assert "Nothing answers" in refusal(stopped.spec)
     monkeypatch.setattr("reports.tms.service.TIMEOUT_SECONDS", 0.02)
-    tms.trouble = lambda _: time.sleep(0.2)
+    given_up = threading.Event()
+    tms.trouble = lambda _: given_up.wait(20) and None
     assert "did not answer in time" in refusal(tms.spec)
+    given_up.set()
 
 
 def test_a_redirect_takes_no_credential_elsewhere(tms, start_tms, refusal):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +9,8 @@ from pathlib import Path
 
 import requests
 from sqlalchemy import make_url
+
+from tests.ports import reserved_port
 
 SETTINGS = """
 from weblate.settings_example import *
@@ -49,8 +50,7 @@ class Weblate:
 
 @contextmanager
 def running_weblate(program, database_url, folder):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserved_port()
     url, path = f"http://127.0.0.1:{port}", f"{Path(program).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "weblate_here", "PYTHONPATH": str(folder), "PATH": path}
     with ExitStack() as stack:

@@ -1,6 +1,7 @@
 """A client's memory, glossary and instructions, from job to job."""
 
 import pytest
+from playwright.sync_api import expect
 
 from postedit.files import UserFile
 from postedit.formats.tmx import read_tmx, write_tmx
@@ -195,7 +196,7 @@ def test_instructions_are_written_beside_the_files_and_reach_the_translator(serv
     page.get_by_label("Instructions").fill("Write <b>formally</b>.")
     page.get_by_role("button", name="Save instructions").click()
     page.get_by_role("link", name="Clients").click()
-    assert "Write <b>formally</b>." in page.get_by_role("table").inner_text()
+    expect(page.get_by_role("table")).to_contain_text("Write <b>formally</b>.")
 
     translator = server.translator(first)
     assert "Write &lt;b&gt;formally" in Visitor(server.url, translator.link).get("/tools/files/").text

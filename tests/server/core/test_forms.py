@@ -102,6 +102,7 @@ def test_chosen_files_outlast_a_refusal_and_a_double_click_makes_one_project(ser
     page.get_by_label("Name").fill("Pumps")
     page.get_by_label("Job files").set_input_files(chosen(table("job.csv", ["source"], zip(sentences(3)))))
     page.get_by_label("Source language").fill("English")
+    page.wait_for_load_state()  # only the page's script keeps the files
     page.get_by_role("button", name="Create project").click()
 
     expect(page.get_by_role("alert")).to_contain_text("target language")

@@ -9,6 +9,7 @@ from cat_plugin.agent import running_agent
 from server.store.tables import Draw
 from tests.broker.engines.stand_ins import Canned
 from tests.harness import Translator, Visitor, sentences
+from tests.server.engines.asking import until
 
 pytestmark = pytest.mark.both_databases
 
@@ -54,6 +55,7 @@ def test_requests_at_one_time_get_one_draw_and_engines_are_asked_once(server, en
     with ThreadPoolExecutor(6) as pool:
         draws = {proposal["draw"] for proposal in pool.map(translator.proposal, [segment] * 6)}
 
+    until(lambda: not server.services.fanout.busy)
     assert len(draws) == 1
     assert [started.received for started in engines.values()] == [sentences(1), sentences(1)]
 

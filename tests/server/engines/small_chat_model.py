@@ -1,7 +1,6 @@
 """A small chat model from the hub, converted for llama.cpp and served by it on loopback."""
 
 import json
-import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
@@ -13,6 +12,8 @@ import requests
 from huggingface_hub import snapshot_download
 from safetensors import deserialize
 
+from tests.ports import reserved_port
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -23,8 +24,7 @@ def served(program, folder):
         Path(snapshot_download(MODEL, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])),
         folder / "model.gguf",
     )
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     options = "--host", "127.0.0.1", "--port", str(port), "--offline", "--threads", "1", "--ctx-size", "4096"
     with subprocess.Popen([program, "-m", folder / "model.gguf", *options], stderr=subprocess.DEVNULL) as server:
         try:

@@ -69,6 +69,7 @@ def test_an_engine_is_sent_what_its_page_shows_and_the_record_keeps(server, stan
     assert (shown["asked"], shown["target_code"], service.calls) == (False, "German", [])
 
     translator = server.translator(project, file="job.xlf")
+    drawn(translator, ids_of(translator)[:1])  # an open segment would not wait for the slower engine
     translator.post_edit(ids_of(translator)[0])
     assert [call.body for call in service.calls] == shown["bodies"]
     assert told(bare) == {JOB[0]: {}}

@@ -6,6 +6,7 @@ import pytest
 
 from tests.harness import Visitor, sentences, table
 from tests.pages import send, the_form
+from tests.server.engines.asking import drawn, ids_of
 
 
 @pytest.mark.both_databases
@@ -19,8 +20,9 @@ def test_the_report_says_what_the_terms_buy(server, stand_in):
     assert "already" in server.do("add-variants", project, engine="mt (terms)")["message"]
     server.do("set-glossary", project, glossary=table("terms.csv", ["en", "de"], [["pump", "Pumpe"]]))
     translator = server.translator(project)
-    for segment in translator.segments():
-        translator.post_edit(segment["id"], lambda _: "Die Pumpe läuft.")
+    for segment in ids_of(translator):
+        drawn(translator, [segment])  # an open segment would not wait for the slower variant
+        translator.post_edit(segment, lambda _: "Die Pumpe läuft.")
 
     [pair] = json.loads(server.do("report", project))["pairs"]
     arms = {arm["engine"]: (arm["term_hits"]["rate"]["estimate"], arm["untouched"]["estimate"]) for arm in pair["arms"]}

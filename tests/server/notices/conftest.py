@@ -2,13 +2,13 @@
 
 import email
 import email.policy
-import socket
 
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 from server.notices.tasks import look_for_news, send_notices
+from tests.ports import reserved_port
 
 PASSWORD = "p/ss?w@rd"
 
@@ -40,8 +40,7 @@ def inbox(server, monkeypatch):
     def authenticate(_server, _session, _envelope, _mechanism, data):
         return AuthResult(success=data.password == PASSWORD.encode(), handled=False)
 
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserved_port()
     options = {"authenticator": authenticate, "auth_require_tls": False}
     smtp = Controller(inbox := Inbox(), hostname="127.0.0.1", port=port, **options)
     smtp.start()

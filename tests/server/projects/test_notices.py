@@ -13,7 +13,7 @@ from tests.server.engines.asking import until
 def test_the_pages_say_that_an_engine_fails_until_it_answers_again(server, stand_in, answer):
     project, service = server.project(sentences(9), engines=()), stand_in()
     service.before = (lambda texts: answer) if answer else service.hang
-    server.do("add-engine", project, spec=service.spec(",timeout=0.2"))
+    server.do("add-engine", project, spec=service.spec("" if answer else ",timeout=0.2"))
     translator, manager = server.translator(project), Visitor(server.url, server.manager_link)
 
     def tab(name):
@@ -24,6 +24,7 @@ def test_the_pages_say_that_an_engine_fails_until_it_answers_again(server, stand
 
     translator.json("/proposals", {"segments": [segment["id"] for segment in translator.segments()]})
     until(lambda: is_told(""))
+    server.do("change-engine", project, engine="trial", settings="timeout=60")  # time enough for its answer below
     server.stop()
     server.start()
 

@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.harness import Visitor, sentences, table
 
@@ -28,10 +29,11 @@ def test_the_page_draws_the_race_and_the_manager_overrules_a_pruning(server, won
     page.goto(server.manager_link)
     page.get_by_role("link", name="Pumps").click()
     page.get_by_role("link", name="Race").click()
+    page.wait_for_load_state()
     assert page.inner_text("tr.chosen").startswith("alpha")
     assert "omega" in page.text_content(".panels")
     page.get_by_role("row").filter(has_text="omega was").get_by_role("button", name="Put back").click()
-    assert "The manager put omega back" in page.inner_text("main")
+    expect(page.locator("main")).to_contain_text("The manager put omega back")
     assert [arm["pruned"] for arm in server.do("standing", won)["arms"]] == [False, False]
 
 

@@ -52,6 +52,7 @@ def test_readers_play_in_a_browser_and_learn_nothing(server, trial, page, no_tag
         page.goto(link)
         for number in range(1, 5):
             page.get_by_text(f"Pair {number} of 4").wait_for()
+            page.wait_for_load_state()
             html = page.content()
             for card in page.get_by_role("radiogroup").all():
                 card.get_by_label("Post-edited" if truth[card.locator("p").inner_text()] else "From scratch").check()

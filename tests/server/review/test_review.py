@@ -93,6 +93,8 @@ def test_a_refused_review_keeps_what_was_typed(server, page):
     server.do("sample-for-review", project)
     page.goto(server.do("invite", project, name="Rita", role="reviewer")["link"])
     field = page.get_by_label("Translation, to correct")
+    field.wait_for()
+    page.wait_for_load_state()
     assert field.input_value() == "Press ⟦1⟧Stop⟦/1⟧ <b>now"
     field.fill("Jetzt ⟦1⟧Stopp")
     page.get_by_label("Wrong").check()
@@ -101,6 +103,7 @@ def test_a_refused_review_keeps_what_was_typed(server, page):
     assert page.get_by_label("Error 2").is_visible()
     page.get_by_label("Severity").first.select_option("minor")
     page.get_by_role("button", name="Save").click()
+    page.wait_for_load_state()
     assert "Keep each of the source's tags" in page.get_by_role("alert").inner_text()
     field.fill(field.input_value() + "⟦/1⟧ drücken")
     page.get_by_role("button", name="Save").click()

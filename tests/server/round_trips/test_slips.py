@@ -408,6 +408,7 @@ def test_questions_and_undoing_in_a_browser(job, page, tmp_path):
         page.get_by_label("Translated files").set_input_files(tmp_path / file.name)
         page.get_by_role("button", name="Return", exact=True).click()
         page.get_by_role("heading", name="Which text is to be delivered?").wait_for()
+        page.wait_for_load_state()
 
     first = in_phrase(confirm(job.start(), dict.fromkeys(range(7), "Erst.")))
     job.take(first)
