@@ -51,4 +51,5 @@ def _readings(text: str) -> Iterable[str]:
 
 
 def _key(text: str) -> bytes:
-    return " ".join(fold(text).split()).encode()
+    """The language is not known here, and in Turkish the small I is ı."""
+    return " ".join(fold(text).replace("ı", "i").split()).encode()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from assist.messages import FoundTerm, Term
-from assist.tokens import Span, fold, is_spaced, is_word, spans, tokens
+from assist.tokens import Span, is_spaced, is_word, spans, tokens
 from assist.word_forms import WordForms
 from postedit.checks.findings import Finding, Problem, named
 from postedit.inline_code import find_code, without_code
@@ -20,7 +20,7 @@ class _Phrases:
         self._forms = forms
         self._by_first_word = defaultdict[str, dict[tuple[str, ...], list[Term]]](dict)
         for phrase, term in phrases:
-            if words := tuple(tokens(fold(phrase))):
+            if words := tuple(tokens(forms.fold(phrase))):
                 self._by_first_word[forms.key(words[0])].setdefault(words, []).append(term)
 
     def find(self, text: str) -> Iterator[tuple[Span, list[Term]]]:
@@ -30,7 +30,7 @@ class _Phrases:
         code = {place for piece in find_code(text) for place in range(piece.start, piece.end)}
         code.update(tag.start() for tag in TAG.finditer(text))
         places = [span for span in spans(text) if span.start not in code]
-        words, place = [fold(text[start:end]) for start, end in places], 0
+        words, place = [self._forms.fold(text[start:end]) for start, end in places], 0
         while place < len(words):
             if self._by_first_word.keys().isdisjoint(keys := self._forms.keys(words[place])):
                 place += 1
@@ -74,7 +74,8 @@ class Glossary:
         """
         if not (distinct := {tuple(term.targets): term for term in terms}):
             return []
-        text, forms = fold(without_tags(without_code(translation))), self._target_forms
+        forms = self._target_forms
+        text = forms.fold(without_tags(without_code(translation)))
         words, holds = set(tokens(text)), forms.holds if strict else forms.may_hold
 
         def has_word(wanted: str) -> bool:
@@ -86,7 +87,7 @@ class Glossary:
                 return all(map(has_word, wanted))
             return "".join(_without_kana_ending(target).split()) in "".join(text.split())
 
-        return [term for targets, term in distinct.items() if not any(used(fold(target)) for target in targets)]
+        return [term for targets, term in distinct.items() if not any(map(used, map(forms.fold, targets)))]
 
     def findings(self, source: str, translation: str) -> Iterator[Finding]:
         """The forbidden terms that the translation uses, and the terms that it lacks."""

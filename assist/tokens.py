@@ -54,7 +54,7 @@ def ends_in_word(text: str) -> bool:
 
 def fold(text: str) -> str:
     """The spelling under which text is looked up."""
-    return normalize("NFC", text).casefold()
+    return normalize("NFC", text).replace("İ", "i").casefold()  # casefold would keep its dot, as a second character
 
 
 def folded_words(text: str) -> list[str]:

@@ -3,10 +3,12 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from unicodedata import normalize
 
 from rapidfuzz.distance import Prefix
 from Stemmer import Stemmer
 
+from assist.tokens import fold
 from postedit.languages import base_language
 
 # With no stemmer for the language, a word of some length may take an ending.
@@ -18,6 +20,7 @@ _KEPT_WORDS = 10_000
 _MIN_PART_CHARS, _MIN_PART_CHARS_BESIDE_SHORT_TERM = 4, 5
 _SNOWBALL_NAMES = {"nb": "no", "nn": "no", "hr": "sr", "bs": "sr", "ms": "id"}
 _COMPOUNDING = {"", "af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv"}
+_WITH_DOTLESS_I = {"az", "tr"}
 # Arabic and Hebrew write conjunctions, prepositions and the article as part of the next word.
 _JOINED_ARABIC = re.compile(r"([وف]?)([بكل]?)((?:ال|(?<=ل)ل)?)(?=\w{2})")
 _JOINED_HEBREW = re.compile(r"(ו?)(ש?)([בכלמ]?)(ה?)(?=\w{2})")
@@ -34,6 +37,10 @@ class WordForms:
         with suppress(KeyError):
             self._stemmer = Stemmer(_SNOWBALL_NAMES.get(self._language, self._language))
         self.key, self.keys = lru_cache(_KEPT_WORDS)(self._key), lru_cache(_KEPT_WORDS)(self._keys)
+
+    def fold(self, text: str) -> str:
+        """As `assist.tokens.fold`, by this language's capitals."""
+        return fold(normalize("NFC", text).replace("I", "ı") if self._language in _WITH_DOTLESS_I else text)
 
     def _key(self, word: str) -> str:
         """What a term's word is filed under."""

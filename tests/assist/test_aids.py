@@ -49,6 +49,12 @@ def test_concordance_searches_both_sides_whatever_the_case_spacing_and_tags():
     assert assistant.search(".*") == assistant.search(" ") == []
 
 
+@pytest.mark.parametrize("query", ["ılık işlem", "ILIK İŞLEM", "Ilık I\u0307şlem"])
+def test_concordance_knows_turkish_capitals(query):
+    assistant = Assistant(Reference([("a", "ILIK İşlem"), ("b", "ılık işlem")]))
+    assert [hit.source for hit in assistant.search(query)] == ["b", "a"]
+
+
 @pytest.mark.parametrize(
     ("text", "query", "shown"),
     [
