@@ -68,6 +68,8 @@ class Observation(NamedTuple):
     """The content type, such as legal or marketing."""
     confirmed: bool = True
     """False where a CAT tool's file says so, whatever else keeps the segment out of the trial."""
+    simulated: bool = False
+    """Made up, as in the demo. Whatever is built from it says so."""
 
 
 NO_MT = ""

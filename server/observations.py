@@ -80,6 +80,7 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
         source_lang=pl.lit(project.source_lang),
         target_lang=pl.lit(project.target_lang),
         effort=pl.lit(project.effort),
+        simulated=pl.lit(project.trial.simulated),
         document=pl.col("file_id").replace_strict(files, return_dtype=pl.String),
         segment=pl.col("position") + 1,
         translator=pl.col("person_id").replace_strict(people, default="", return_dtype=pl.String),

@@ -15,7 +15,7 @@ CHANCE = "chance:"
 TYPES: dict[str, Any] = {
     **dict.fromkeys((name for name in Observation._fields if name != "probabilities"), pl.String),
     **dict.fromkeys(("source_words", "edit_distance", "raw_seconds", "active_seconds", "discard_seconds"), pl.Float64),
-    **dict.fromkeys(("capped", "discarded", "confirmed"), pl.Boolean),
+    **dict.fromkeys(("capped", "discarded", "confirmed", "simulated"), pl.Boolean),
     **dict.fromkeys(("order", "match", "segment_id"), pl.Int64),
     "date": pl.Date,
 }

@@ -87,6 +87,7 @@ def _fields(table: Table, source_lang: str | None, target_lang: str | None) -> d
         "order": _order(table, dates),
         "date": [moment and moment.date() for moment in dates],
         "effort": _efforts(table),
+        "simulated": [flag is True for flag in _flags(table, "simulated")],
     }
     return columns | _exported(table, engines) if exported else columns
 
@@ -112,7 +113,7 @@ def _exported(table: Table, engines: list[str | None]) -> dict[str, list[Any]]:
         "excluded": list(map(reasons.get, cells)),
         "probabilities": _probabilities(table, engines),
         "capped": list(map(ne, measures["raw_seconds"], measures["active_seconds"])),
-        "discarded": [{"true": True, "false": False}.get(cell.lower()) for cell in table.names("discarded")],
+        "discarded": _flags(table, "discarded"),
         "match": [None if match is None else round(match) for match in table.numbers("match", per_cent=True)],
     }
 
@@ -129,6 +130,10 @@ def _probabilities(table: Table, engines: list[str | None]) -> list[dict[str, fl
         chances = {spelling.get(arm.casefold(), arm): chance for arm, chance in stated.items()}
         draws.append({NO_MT: 0.0} | chances if chances.get(engine or NO_MT) else None)
     return draws
+
+
+def _flags(table: Table, column: str) -> list[bool | None]:
+    return list(map(cache(lambda cell: {"true": True, "false": False}.get(cell.lower())), table.names(column)))
 
 
 def _seconds(table: Table, column: str) -> list[float | None]:

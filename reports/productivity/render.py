@@ -66,7 +66,7 @@ def segment_sheet(segments: pl.DataFrame) -> Sheet:
     if isinstance(rows.schema["probabilities"], pl.Struct):
         chances = pl.col("probabilities")
         rows = rows.with_columns(pl.when(chances.is_not_null()).then(chances.struct.json_encode()))
-    return Sheet("Segments", SEGMENT_COLUMNS, rows.iter_rows())
+    return Sheet("Segments", rows.columns, rows.iter_rows())
 
 
 def _export(segments: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +81,7 @@ def _export(segments: pl.DataFrame) -> pl.DataFrame:
         probability=pl.coalesce(*drawn, pl.lit(None, pl.Float64)),
         probabilities=pl.when("randomised").then(chances.to_struct()) if arms else None,
         date=pl.col("date").cast(pl.String),
-    ).select(SEGMENT_COLUMNS)
+    ).select(*SEGMENT_COLUMNS, *(["simulated"] if segments["simulated"].any() else []))
 
 
 def _paragraphs(report: Report) -> Iterator[str]:

@@ -53,7 +53,6 @@ def build_report(
     races: Mapping[tuple[str, str], Standing] = {},
     *,
     title: str = "",
-    simulated: bool = False,
     filters: Mapping[str, str] = {},
     settings: RaceSettings = RaceSettings(),  # noqa: B008 (frozen)
     rates: Rates = Rates(),  # noqa: B008 (frozen)
@@ -73,7 +72,7 @@ def build_report(
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
         study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries)
         pairs.append(study.pair(rates, setups))
-    return Report(title, simulated, dict(filters), pairs, frame)
+    return Report(title, frame["simulated"].any(), dict(filters), pairs, frame)
 
 
 class _PairStudy:

@@ -47,10 +47,11 @@ def command(
     if any(row.target_lang == UNKNOWN_LANGUAGE for row in work):
         raise InputError("The target language is not named. Give it with --to, or in a column target_lang.")
     appendix = comparisons_appendix([found for name, rows in corpora.items() for found in compare(rows, name)])
+    simulated = any(row.simulated for row in work)
     if output_format == "json":
-        print_json({"pairs": appendix.data})
+        print_json({"simulated": simulated, "pairs": appendix.data})
     else:
-        report = Report("Post-editese", False, {}, [], frame_of([]), {"posteditese": appendix})
+        report = Report("Post-editese", simulated, {}, [], frame_of([]), {"posteditese": appendix})
         click.echo(render(report, output_format), nl=False)
 
 

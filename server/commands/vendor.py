@@ -74,7 +74,7 @@ def command(
         old_outputs = {row.source: row.mt for row in rows if row.engine == engine}
         cases, missing = new_model_cases(UserFile.open(new_model), rows, engine, old_outputs)
         appendices["new_model"] = new_model_appendix(compare_models(cases, engine), missing)
-    report = vendor_report(engine, appendices)
+    report = vendor_report(engine, appendices, simulated=any(row.simulated for row in observations))
     if post_edits:
         write_whole(post_edits, export_post_edits(rows, engine, pair, post_edits.suffix.lower()[1:]))
     if report_path:

@@ -92,6 +92,7 @@ def _set_up(services: Services, job: Sequence[Recordings]) -> tuple[Project, str
             effort="light" if firsts[0].effort == "light" else "full",
             no_mt_share=0.15 if all(None in recordings for recordings in job) else 0.0,
         )
+        scope.project.trial.simulated = any(row.simulated for recordings in job for row in recordings.values())
         link = invite(scope, name=_TRANSLATOR).link or ""
         for name, indexes in documents.items():
             file = intake.add_file(db, scope.project, UserFile(name, b""), "table")

@@ -49,7 +49,6 @@ def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mappi
         frames.frame_of(columns),
         {(work.source_lang, work.target_lang): race.standing() for work in (project, trial)},
         title=trial.name if subject.readable and trial.name else project.name,
-        simulated=trial.simulated,
         filters=filters,
         shared=not subject.readable and (projects > 1 or _has_outlived_work(db, project)),
         settings=race.settings,

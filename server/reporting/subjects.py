@@ -129,6 +129,7 @@ def _numbered(stranger: str, keys: Iterable[_Key]) -> dict[_Key, str]:
 _FIGURES = (
     "segment", "engine", "source_words", "edit_distance", "raw_seconds", "active_seconds", "capped", "discarded",
     "discard_seconds", "excluded", "order", "match", "effort", "domain", "date", "condition", "segment_id", "confirmed",
+    "simulated",
 )  # fmt: skip
 
 

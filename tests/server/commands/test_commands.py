@@ -8,6 +8,7 @@ import requests
 
 from server.core.settings import Settings
 from server.running import running_server
+from server.store.tables import Project
 from tests.harness import Translator, Visitor, bearer, sentences, serving, table
 
 pytestmark = pytest.mark.both_databases
@@ -83,6 +84,30 @@ def test_the_demo_plays_to_a_report_marked_simulated(tryandsee, tmp_path):
         assert rival["extra_distance"]["low"] > 0 and rival["words_per_hour"] < best["words_per_hour"]
         extra = rival["extra_time"]
         assert extra is None or extra["low"] > 0 or extra["high"] <= 3, "an interval that rules nothing out"
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+def test_simulated_work_keeps_its_label_through_an_export(server, tryandsee, tmp_path, extension):
+    exports = {}
+    for name, simulated in ("Sample", True), ("Real", False):
+        project = server.project(sentences(4), engines=["alpha"], name=name, no_mt_share=0)
+        with server.services.store.write() as db:
+            db.get_one(Project, project).trial.simulated = simulated
+        translator = server.translator(project)
+        for segment in translator.segments():
+            translator.post_edit(segment["id"], lambda mt: f"{mt} Gut.")
+        exports[name] = tmp_path / f"{name}.{extension}"
+        exports[name].write_bytes(server.do("report", project, extension=extension, whole_trial=True))
+
+    def labelled(*command):
+        return json.loads(tryandsee(*command, "--format", "json").stdout)["simulated"]
+
+    assert labelled("analyse", *exports.values(), "--report", tmp_path / "again.csv")
+    assert labelled("analyse", tmp_path / "again.csv", "--project", "Sample")
+    assert not labelled("analyse", tmp_path / "again.csv", "--project", "Real")
+    assert [labelled("vendor", path, "--engine", "alpha") for path in exports.values()] == [True, False]
+    if extension == "csv":
+        assert labelled("replay", exports["Sample"])
 
 
 def test_the_served_demo_leaves_a_file_to_the_visitor():
