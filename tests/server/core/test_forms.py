@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.harness import Visitor, sentences, table
 from tests.pages import chosen, send, the_form
+from tests.server.linguists.agency import Manager
 
 
 @pytest.fixture
@@ -45,6 +46,28 @@ def test_of_two_forms_for_one_action_the_one_that_was_sent_comes_back(server, ma
     page = html.fromstring(send(manager, form, spending_cap="lots\x00").text)
 
     assert "an amount such as" in message_at(page, "spending_cap")
+
+
+def test_a_missing_language_is_asked_for_at_its_field_and_names_no_option(manager):
+    job = {"files": tuple(table("job.csv", ["source"], zip(sentences(1))))}
+
+    reply = send(manager, the_form(manager, "/", "create-project"), job, name="Pumps", source_lang="English")
+
+    assert message_at(html.fromstring(reply.text), "target_lang") == (
+        "No file states the target language, so give it here."
+    )
+
+
+def test_a_form_that_is_not_allowed_comes_back_and_says_who_can_send_it(server):
+    mia = Visitor(server.url, Manager(server, "mia").link)
+    send(mia, the_form(mia, "/", "create-project"), name="Pumps", source_lang="en", target_lang="de")
+    form = the_form(mia, "/projects/1/engines/setup?kind=deepl", "setup")
+
+    reply = send(mia, form, name="ours")
+
+    page = html.fromstring(reply.text)
+    assert (reply.status_code, page.xpath("//input[@name='name']/@value")) == (403, ["ours"])
+    assert "An administrator can do it" in page.xpath("string(//*[@role='alert'])")
 
 
 def test_a_download_that_is_refused_says_so_at_its_field(server, manager):
