@@ -48,7 +48,7 @@ export class Desk extends EventTarget {
     this.rows = new Rows(job, (segment) => this.open(segment));
     this.rows.highlights = (...cell) => [...this.#highlighters.values()].flatMap((marks) => marks(...cell));
     this.field.highlights = (text) => (this.segment ? this.rows.highlights(this.segment, "target", text) : []);
-    this.field.area.addEventListener("focus", () => this.#wake());
+    this.field.area.addEventListener("focus", () => this.wake());
     this.field.onedit = (change) => {
       this.#begin();
       this.#edited = true;
@@ -58,7 +58,7 @@ export class Desk extends EventTarget {
     // Timed and untimed work are visits of their own, so that each counts as what it was.
     recorder.onswitch = () => {
       this.rest();
-      this.#wake();
+      this.wake();
     };
   }
 
@@ -135,13 +135,21 @@ export class Desk extends EventTarget {
     this.field.area.focus({ preventScroll: true });
   }
 
-  /** End the visit, but leave the segment on show. The next begins when the field has the focus again. */
+  /** Stop the clock and end the visit, but leave the segment on show. The field's focus wakes it. */
   rest() {
+    this.#since = null;
     if (!this.#visiting) return;
     const text = this.#unsaved();
     this.#close(this.segment, text, false);
-    [this.#start, this.#visiting, this.#since] = [text ?? this.#start, false, null];
+    [this.#start, this.#visiting] = [text ?? this.#start, false];
     if (text !== null) this.#tell("save");
+  }
+
+  /** Start the clock again. A segment that may yet get its proposal goes on waiting for it. */
+  wake() {
+    if (!this.segment || this.#since) return;
+    this.#since = now();
+    if (!wantsProposal(this.segment)) this.#begin();
   }
 
   /** Give segments new texts, each {segment, text, dismissed}, without visiting them. They stay confirmed if they were. */
@@ -161,7 +169,7 @@ export class Desk extends EventTarget {
       Object.assign(segment, { target, version, dismissed });
     });
     if (own && !unsaved) this.#present(this.proposal);
-    if (document.activeElement === field.area) this.#wake();
+    if (document.activeElement === field.area) this.wake();
     this.rows.redraw();
     this.#tell("save");
   }
@@ -218,7 +226,7 @@ export class Desk extends EventTarget {
     if (appearance(segment) !== before) this.rows.update(segment);
     if (differs) {
       this.#stopWaiting();
-      [this.#since, this.#visiting] = [now(), false];
+      [this.#since, this.#visiting] = [this.#since && now(), false];
       this.#present(segment.shown ?? { kind: "none" });
       if (reopens) this.#begin();
     }
@@ -303,12 +311,9 @@ export class Desk extends EventTarget {
   }
 
   #reopen() {
-    const last = this.#last;
-    if (this.file) this.open(last?.editable && this.rows.shows(last) ? last : this.nextUnconfirmed(last));
-  }
-
-  #wake() {
-    if (this.segment && !this.#since) this.#begin();
+    if (!this.file) return;
+    const [last, editable] = [this.#last, this.shown.filter((segment) => segment.editable)];
+    this.open(editable.includes(last) ? last : (this.nextUnconfirmed(last) ?? editable.at(-1)));
   }
 
   #present(proposal) {
@@ -323,10 +328,12 @@ export class Desk extends EventTarget {
   #await() {
     const arrived = (proposal) => {
       if (this.field.composing) return this.#begin();
+      const resting = !this.#since;
       this.#since = now();
       this.#stopWaiting();
       this.#present(proposal);
       if (proposal.draw) this.#begin();
+      if (resting) this.rest();
     };
     const failed = () => {
       this.#stopWaiting();

@@ -79,6 +79,7 @@ export class Finder {
     [byId("finder").hidden, byId("replacer").hidden, byId("find-side").hidden] = [false, !replacing, replacing];
     focusAndSelect(box);
     if (replacing) this.#desk.rest();
+    else this.#desk.wake();
     this.#search();
   }
 

@@ -73,6 +73,41 @@ def test_replacing_all_edits_each_segment_without_a_visit_and_can_be_undone_afte
     assert observations(server, project)[0] == before[0]
 
 
+@pytest.mark.parametrize("proposal", ["arrives meanwhile", "arrives afterwards", "never comes"])
+def test_the_replace_bar_takes_no_time_from_a_segment_that_awaits_its_proposal(server, editor, proposal):
+    project, held = server.project(sentences(2), no_mt_share=0), []
+    editor.page.clock.install()
+    editor.page.route("**/proposals", lambda route: held.append(route), times=1)
+    editor.page.goto(server.translator(project).link)
+    editor.page.get_by_role("button", name="Start").wait_for()
+    editor.page.clock.pause_at(editor.page.evaluate("Date.now() / 1000") + 10)  # so that its patience lasts
+    editor.press("Enter")
+    editor.shows(".active #origin", "Fetching")
+    editor.until(lambda: held)
+    editor.press("Control+H")
+    if proposal == "arrives afterwards":
+        editor.later(3).press("Escape")
+    if proposal != "never comes":
+        held[0].continue_()
+        editor.shows("#origin", "Machine translation")
+    if proposal != "arrives afterwards":
+        editor.later(100).press("Escape")
+    editor.at(1).later(2).write("Eins.")
+    editor.page.clock.resume()
+    editor.saved()
+    first = observations(server, project)[0]
+    assert (first.raw_seconds, first.excluded) == (2, "outage" if proposal == "never comes" else None)
+
+
+def test_the_clock_runs_again_when_replacing_gives_way_to_finding(server, editor, job):
+    editor.press("Control+H")
+    editor.later(100).press("Control+F")
+    editor.later(20).press("Escape")
+    editor.at(4).write("Vier.")
+    editor.saved()
+    assert 20 <= observations(server, job[0])[3].raw_seconds < 100
+
+
 def test_the_count_of_a_right_to_left_replacement_stands_outside_its_quotes(server, editor):
     editor.start(translated(server.translator(server.project(sentences(2))), ["المضخة باردة"]).link)
     fill_in(editor, "مضخة", "وحدة")
@@ -205,6 +240,18 @@ def test_filters_narrow_the_rows_and_the_keys_stay_within_them(server, editor):
     editor.press("Backspace", "6", "Enter")
     editor.at(6)
     assert (shown(editor), editor.page.input_value("#filter-text")) == (list("123456"), "")
+
+
+def test_the_arrows_stop_at_the_edges_and_find_a_row_when_none_is_open(server, editor):
+    editor.start(translated(server.translator(server.project(sentences(4), no_mt_share=0)), TEXTS).link)
+    editor.at(4).press("Alt+ArrowDown")
+    editor.at(4).write("Vier.")
+    editor.press("Control+Shift+F")
+    editor.type("Die Pumpe")
+    for key, number in ("Up", 3), ("Down", 3), ("Up", 1), ("Up", 1):
+        editor.press(f"Alt+Arrow{key}")
+        editor.at(number)
+    assert shown(editor) == ["1", "3"]
 
 
 def test_work_resumes_where_it_was_left(server, editor):
