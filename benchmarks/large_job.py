@@ -174,4 +174,4 @@ def _append(db: Session, table: Any, work: pl.DataFrame, *same: str, **derived: 
             value = json.dumps(value) if isinstance(column.type, sa.JSON) else value
             rows = rows.with_columns(pl.lit(value).alias(column.name))
     for part in rows.iter_slices(50_000):
-        append_rows(db, table, [f'"{name}"' for name in rows.columns], part.rows())
+        append_rows(db, table, rows.columns, part.rows())

@@ -11,7 +11,7 @@ from sqlmodel import SQLModel
 import server.features  # noqa: F401 - for its tables
 from postedit.errors import InputError
 from server.segments.versioning import derive_due_earnings
-from server.store import Store
+from server.store import Store, append_rows
 from server.store.columns import now_ms
 from server.store.tables import Project, ServerValue
 
@@ -69,9 +69,10 @@ def _copy(source: Store, target: Store) -> int:
         for table in reversed(tables):
             write(sa.delete(table))
         for table in tables:
-            found = reading.connection().execute(sa.select(table).execution_options(yield_per=_ROWS_AT_ONCE))
-            for rows in found.mappings().partitions():
-                write(sa.insert(table), [dict(row) for row in rows])
+            as_stored = (column.cast(sa.Text) if isinstance(column.type, sa.JSON) else column for column in table.c)
+            found = reading.connection().execute(sa.select(*as_stored).execution_options(yield_per=_ROWS_AT_ONCE))
+            for rows in found.partitions():
+                append_rows(writing, table, table.c.keys(), list(map(tuple, rows)))
                 count += len(rows)
             if table.autoincrement_column is not None and (highest := _highest_id(reading.connection(), table)):
                 _count_on(writing.connection(), table, highest)

@@ -16,7 +16,7 @@ from werkzeug.exceptions import NotFound
 
 from postedit.errors import InputError
 from server.store.database import IS_LONG, LAST_CHANGES, LOOK_AGAIN_SECONDS, TAKE_TURN, Database
-from server.store.holding import Claim
+from server.store.holding import NO_PROJECT, Claim
 from server.store.on_postgresql import Postgresql
 from server.store.on_sqlite import Sqlite
 from server.store.tables import Project, Trial
@@ -101,6 +101,12 @@ def take_turn(db: Session, trial_id: int | None, project_id: int | None = None) 
     db.info[TAKE_TURN](Claim(trial_id, project_id))
 
 
+def hold_trials(db: Session, trial_ids: Iterable[int]) -> None:
+    """Begin a long transaction in several trials with this: in one order, no two can wait for each other."""
+    for trial_id in sorted(trial_ids):
+        take_turn(db, trial_id, NO_PROJECT)
+
+
 def hold_whole_trial(db: Session, trial: Trial) -> None:
     """Stop the syncs of all its projects, which a long transaction lets go on until it changes a row of the trial's.
 
@@ -114,6 +120,7 @@ def change_at_the_end(db: Session, change: sa.Update | sa.Delete) -> None:
     """For a few rows that the writers of other projects use. A long transaction changes them as it commits.
 
     Any sooner, those writers would wait for it on PostgreSQL. On SQLite, its rollback would undo what they had written.
+    On PostgreSQL, rows that other long work has changed are changed once that has ended.
     """
     if db.info.get(IS_LONG):
         db.info[LAST_CHANGES].append(change)
@@ -155,9 +162,12 @@ def insert_new(db: Session, table: type[SQLModel], rows: Sequence[Mapping[str, A
         db.connection().execute(dialect.insert(table).on_conflict_do_nothing(), rows)
 
 
-def append_rows(db: Session, table: type[SQLModel], columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+def append_rows(
+    db: Session, table: type[SQLModel] | sa.Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]
+) -> None:
     """Insert by the drivers' bulk paths. The rows must be new, complete and of plain types."""
-    connection, target = db.connection(), f"{table.__tablename__} ({', '.join(columns)})"
+    connection, name = db.connection(), table.name if isinstance(table, sa.Table) else table.__tablename__
+    target = '"{}" ("{}")'.format(name, '", "'.join(columns))
     if rows and connection.dialect.name == "sqlite":
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", list(rows))
     elif rows:
