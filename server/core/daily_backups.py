@@ -12,7 +12,7 @@ from server.core.services import Services
 from server.store.columns import now_ms
 
 
-@every(60, leased=False)
+@every(60, leased=False, retry_seconds=3600)
 def back_up_daily(services: Services) -> None:
     settings = services.settings
     if (folder := settings.backups) is None:

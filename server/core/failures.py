@@ -51,12 +51,13 @@ def for_each(
     _forget(store, [number for id_, number in failing.items() if id_ not in failed and id_ not in idle])
 
 
-def as_a_whole(store: Store, task: str, work: Callable[[], object]) -> None:
-    """Do a task, and record a failure that is no single project's or trial's."""
+def as_a_whole(store: Store, task: str, work: Callable[[], object]) -> bool:
+    """Do a task, and record a failure that is no single project's or trial's. Gives whether it succeeded."""
     with store.read() as db:
         failing = db.exec(select(TaskFailure.id).filter_by(task=task, project_id=None, trial_id=None)).all()
-    if _succeeds(store, task, work, known=bool(failing)):
+    if succeeded := _succeeds(store, task, work, known=bool(failing)):
         _forget(store, list(failing))
+    return succeeded
 
 
 def _succeeds(store: Store, task: str, work: Callable[[], object], known: bool, **owner: int) -> bool:

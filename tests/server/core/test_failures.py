@@ -113,3 +113,20 @@ def test_a_failure_of_a_whole_task_is_reported_too(server):
     shares[0] = 1
     scheduler.run_if_due(server.services, task)
     assert not failing(server)
+
+
+def test_a_failed_backup_rests_for_an_hour_and_stays_on_record(server, monkeypatch):
+    [backup] = (task for task in scheduler._SCHEDULE if task.run.__name__ == "back_up_daily")
+    tried_at = []
+
+    def full_disk(_services):
+        tried_at.append(scheduler.now_ms() // 60_000)
+        raise OSError
+
+    tick = scheduler.ticks(server.services, backup._replace(run=full_disk))
+    for minute in range(70):
+        monkeypatch.setattr(scheduler, "now_ms", lambda minute=minute: 60_000 * minute)
+        tick()
+
+    assert tried_at == [0, 60]
+    assert failing(server) == {("full_disk", None, None, "OSError")}
