@@ -2,15 +2,22 @@
 and keep their memory."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from server.store import Store
 
-LONGEST_MS = 10 * 60_000
+SILENCE_MS = 20_000
+"""Work that has shown no sign of life for this long has died with its server."""
+
+_BEAT_SECONDS = 4.0
+_LONGEST_SECONDS = 600
+_LOG = logging.getLogger(__name__)
 
 _Built = TypeVar("_Built")
 _building = threading.Lock()
@@ -21,8 +28,28 @@ def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
     with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
         url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
-        built: _Built = pool.apply_async(_run, (url, build, arguments)).get(LONGEST_MS / 1000)
+        built: _Built = pool.apply_async(_run, (url, build, arguments)).get(_LONGEST_SECONDS)
     return built
+
+
+@contextmanager
+def showing_life(sign: Callable[[], object]) -> Iterator[None]:
+    """Give the sign again and again until the block ends."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(_BEAT_SECONDS):
+            try:
+                sign()
+            except Exception:
+                _LOG.exception("Work in the background could not note that it goes on.")
+
+    (thread := threading.Thread(target=beat, name="beat", daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def _run(database_url: str, build: Callable[..., _Built], arguments: tuple[Any, ...]) -> _Built:

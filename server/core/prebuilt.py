@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col, delete, select, update
 from werkzeug.exceptions import NotFound
 
-from server.core.background import LONGEST_MS, in_child_process
+from server.core.background import SILENCE_MS, in_child_process, showing_life
 from server.core.tables import PrebuiltValue
 from server.store import Store, change_at_the_end, insert_new, lock_project
 from server.store.columns import now_ms
@@ -92,14 +92,25 @@ class Prebuilt(Generic[_Value]):
         """The stamp is from before the build, so a change in between makes the value seem older, and never newer."""
         if not (claimed_at := self._claim(store, at_once)):
             return
-        outcome: dict[str, object] = {"claimed_at": now_ms() + _REST_MS - LONGEST_MS}  # a failure is not tried at once
+
+        def still_ours() -> sa.Update:
+            """If the claim has gone, so has something that the value may hold."""
+            return update(PrebuiltValue).where(*self._row, col(PrebuiltValue.claimed_at) == claimed_at)
+
+        def renew() -> None:
+            nonlocal claimed_at
+            with store.write(durable=False) as db:
+                renewed = db.exec(still_ours().values(claimed_at=(now := now_ms()))).rowcount
+            claimed_at = now if renewed else claimed_at
+
+        outcome = None
         try:
-            outcome = {**in_child_process(store, self._built), "claimed_at": None, "stamp": stamp}
+            with showing_life(renew):
+                outcome = {**in_child_process(store, self._built), "claimed_at": None, "stamp": stamp}
         finally:
             with store.write() as db:
-                # If the claim has gone, so has something that the value may hold.
-                still_ours = col(PrebuiltValue.claimed_at) == claimed_at
-                db.exec(update(PrebuiltValue).where(*self._row, still_ours).values(outcome))
+                resting = {"claimed_at": now_ms() + _REST_MS - SILENCE_MS}  # a failure is not tried again at once
+                db.exec(still_ours().values(outcome or resting))
                 unused = col(PrebuiltValue.claimed_at).is_(None), col(PrebuiltValue.built_at) < now_ms() - _UNUSED_MS
                 db.exec(delete(PrebuiltValue).where(*unused))
 
@@ -136,13 +147,13 @@ def is_large(db: Session, *work: Project | Trial, sums_only: bool = False) -> bo
 
 def forget_prebuilt(db: Session, project: Project) -> None:
     """Drop all that may hold the project's text or names, as some of that is being deleted."""
-    concerned = (col(PrebuiltValue.project_id) == project.id) | col(PrebuiltValue.wide)
-    change_at_the_end(db, delete(PrebuiltValue).where(concerned))
+    for concerned in (col(PrebuiltValue.project_id) == project.id, col(PrebuiltValue.wide)):
+        change_at_the_end(db, delete(PrebuiltValue).where(concerned))
 
 
 def _is_due(at_once: bool) -> sa.ColumnElement[bool]:
-    """A claim lapses, as its server may have stopped. The rest after a build is longer, the longer it took."""
-    free = sa.func.coalesce(PrebuiltValue.claimed_at, 0) < now_ms() - LONGEST_MS
+    """A claim lapses unless it is renewed. The rest after a build is longer, the longer it took."""
+    free = sa.func.coalesce(PrebuiltValue.claimed_at, 0) < now_ms() - SILENCE_MS
     rested = col(PrebuiltValue.built_at) + 4 * col(PrebuiltValue.took_ms) <= now_ms() - _REST_MS
     return free if at_once else free & rested
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
-from sqlmodel import Session
+from sqlmodel import Session, select
 from werkzeug.exceptions import NotFound
 
 from postedit.context import Ingredients
@@ -17,17 +17,22 @@ from postedit.files import UserFile
 from reports.shortlist.asking import Asking, size_of
 from reports.shortlist.ranking import shortlist_of
 from reports.shortlist.sampling import Sample, read_references, sample_of
+from server.core.background import in_child_process, showing_life
 from server.core.services import Services
 from server.engines.references import Holdings, loaded_by_people
 from server.engines.shortlist import answers
 from server.engines.shortlist.status import planned_specs
 from server.engines.shortlist.tables import ShortlistRun
+from server.files.assets import Pool
 from server.files.glossary import glossary_of
+from server.files.tables import MemoryEntry
 from server.store import lock_project
 from server.store.columns import now_ms
 from server.store.tables import Project
 
 _REPORTING_SECONDS = 2
+_MANY_UNITS, _MANY_BYTES = 5000, 1_000_000
+"""A larger memory is sampled in another process."""
 
 log = logging.getLogger(__name__)
 
@@ -69,22 +74,17 @@ class Turn:
             run.state, run.trouble = "interrupted" if run.sample else "failed", trouble
 
     def _sample(self, memory: UserFile | None, size: int) -> None:
-        with self._reading() as (db, project, run):
-            specs, holdings = planned_specs(db, project, run), Holdings.of(db, project)
-            terms, pairs = glossary_of(db, holdings.pool), [] if memory else loaded_by_people(db, holdings.pool)
-        if not (memory or pairs):
-            raise InputError("This job has no memory. Choose a TMX or a table.")
-        languages = project.source_lang, project.target_lang
-        pairs = read_references(memory, *languages) if memory else pairs
-        wanted = Ingredients.for_all(spec.ingredients for spec in specs)
-        sample = sample_of(
-            pairs, *languages, size, wanted, terms, instructions=holdings.instructions, owner=repr(holdings.pool)
-        )
-        with self._reading() as (db, project, _):
-            asking = answers.resumed(db, project, sample, specs)
-        packed = msgspec.json.encode(sample), msgspec.json.encode(asking.costs())
+        wanted = self._project_id, self._number, memory, size
+        with showing_life(self._note_alive):
+            with self._reading() as (db, project, _):
+                sampled = None if _is_large(db, project, memory) else _sampled(db, *wanted)
+            sampled = sampled or in_child_process(self._services.store, _sampled, *wanted)
         with self._writing() as (_, _, run):
-            run.state, run.holdings, (run.sample, run.costs) = "ready", holdings.stamp, packed
+            run.state, (run.holdings, run.sample, run.costs) = "ready", sampled
+
+    def _note_alive(self) -> None:
+        with suppress(_ReplacedError), self._writing():
+            pass
 
     def _translate(self) -> None:
         with self._reading() as (db, project, run):
@@ -124,7 +124,7 @@ class Turn:
     @contextmanager
     def _reading(self) -> Iterator[tuple[Session, Project, ShortlistRun]]:
         with self._services.store.read() as db:
-            run = self._own(db)
+            run = _own(db, self._project_id, self._number)
             yield db, db.get_one(Project, self._project_id), run
 
     @contextmanager
@@ -134,15 +134,39 @@ class Turn:
                 project = lock_project(db, self._project_id)
             except NotFound:
                 raise _ReplacedError from None
-            run = self._own(db)
+            run = _own(db, self._project_id, self._number)
             run.alive_at = now_ms()
             yield db, project, run
 
-    def _own(self, db: Session) -> ShortlistRun:
-        run = db.get(ShortlistRun, self._project_id)
-        if run is None or run.turn != self._number:
-            raise _ReplacedError
-        return run
+
+def _own(db: Session, project_id: int, turn: int) -> ShortlistRun:
+    run = db.get(ShortlistRun, project_id)
+    if run is None or run.turn != turn:
+        raise _ReplacedError
+    return run
+
+
+def _is_large(db: Session, project: Project, memory: UserFile | None) -> bool:
+    if memory:
+        return len(memory.data) > _MANY_BYTES
+    units = select(MemoryEntry.id).where(Pool.of(project).entries(MemoryEntry))
+    return db.exec(units.offset(_MANY_UNITS).limit(1)).first() is not None
+
+
+def _sampled(db: Session, project_id: int, turn: int, memory: UserFile | None, size: int) -> tuple[str, bytes, bytes]:
+    """The run's `holdings`, `sample` and `costs`."""
+    run, project = _own(db, project_id, turn), db.get_one(Project, project_id)
+    specs, holdings = planned_specs(db, project, run), Holdings.of(db, project)
+    languages = project.source_lang, project.target_lang
+    pairs = read_references(memory, *languages) if memory else loaded_by_people(db, holdings.pool)
+    if not (memory or pairs):
+        raise InputError("This job has no memory. Choose a TMX or a table.")
+    wanted, terms = Ingredients.for_all(spec.ingredients for spec in specs), glossary_of(db, holdings.pool)
+    sample = sample_of(
+        pairs, *languages, size, wanted, terms, instructions=holdings.instructions, owner=repr(holdings.pool)
+    )
+    costs = answers.resumed(db, project, sample, specs).costs()
+    return holdings.stamp, msgspec.json.encode(sample), msgspec.json.encode(costs)
 
 
 def refuse_ended(project: Project) -> None:

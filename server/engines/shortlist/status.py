@@ -19,7 +19,7 @@ from server.store.tables import Project
 
 State = Literal["none", "sampling", "ready", "running", "stopping", "interrupted", "done", "failed"]
 
-_SILENCE_MS = {"sampling": 600_000, "running": 60_000, "stopping": 60_000}
+_SILENCE_MS = {"sampling": 60_000, "running": 60_000, "stopping": 60_000}
 """A thread that has shown no sign of life for this long has died with its server."""
 
 

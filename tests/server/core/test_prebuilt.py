@@ -3,11 +3,14 @@
 from functools import partial
 
 import pytest
+from sqlmodel import select
 
-from server.core import prebuilt
+from server.core import background, prebuilt
+from server.core.tables import PrebuiltValue
 from server.reporting import builds as report_builds
 from server.reporting import tasks as schedule
 from tests.harness import Visitor, download, parsed, sentences, table
+from tests.server.engines.asking import until
 
 WAITING = "There is much work to go through"
 
@@ -175,3 +178,32 @@ def test_a_kept_report_has_its_date_once_another_job_has_changed_the_clients_glo
     assert WAITING not in page
     server.do("set-glossary", second, glossary=table("terms.csv", ["source", "target"], [["pump", "Förderer"]]))
     assert "As of" in text_of(manager, path)
+
+
+def test_a_build_is_taken_over_soon_after_its_server_has_died_and_not_before(server, job, builds, monkeypatch):
+    browser, _ = job
+    make_large(monkeypatch)
+    in_this_process, clock = prebuilt.in_child_process, [prebuilt.now_ms()]
+    monkeypatch.setattr(prebuilt, "now_ms", lambda: clock[0])
+    monkeypatch.setattr(background, "_BEAT_SECONDS", 0.01)
+
+    def claimed_at():
+        with server.services.store.read() as db:
+            return db.exec(select(PrebuiltValue.claimed_at)).one()
+
+    def slowly(store, build):
+        clock[0] += 30_000
+        until(lambda: claimed_at() == clock[0])
+        assert WAITING in text_of(browser, "/projects/1/delivery")
+        assert not builds
+        return in_this_process(store, build)
+
+    with monkeypatch.context() as killed:
+        killed.setattr(prebuilt.Prebuilt, "_start", lambda self, store, at_once, _: self._claim(store, at_once))
+        browser.get("/projects/1/delivery")
+    clock[0] += 30_000
+    monkeypatch.setattr(prebuilt, "in_child_process", slowly)
+    browser.get("/projects/1/delivery")
+    builds.run()
+
+    assert WAITING not in text_of(browser, "/projects/1/delivery")

@@ -10,6 +10,7 @@ from sqlmodel import update
 
 from postedit.files import UserFile
 from postedit.formats.tmx import write_tmx
+from server.engines.shortlist import running
 from server.engines.shortlist.tables import ShortlistRun
 from tests.harness import table
 from tests.pages import barriers, chosen
@@ -232,3 +233,12 @@ def test_an_output_that_nobody_edited_is_no_reference(server, project, services)
     server.do("delete-project", earlier, name="Pumps", keep_memory=True)
     server.do("plan-shortlist", project)
     assert [cost["sentences"] for cost in settled(server, project)["costs"]] == [1] * 3
+
+
+def test_a_large_memory_is_sampled_in_another_process(server, project, services, monkeypatch):
+    here = planned(server, project)
+    monkeypatch.setattr(running, "_MANY_UNITS", 5)
+    monkeypatch.setattr(running, "sample_of", None)
+    server.do("add-memory", project, tmx=MEMORY)
+
+    assert planned(server, project, memory=None)["costs"] == here["costs"] != []
