@@ -108,10 +108,13 @@ def steps(server: Server, store: Store, size: int, folder: Path) -> Iterator[_St
     sources, pair = texts(size, 1), {"source_lang": "en", "target_lang": "de"}
     job = xliff("new.xlf", sources)
     yield action("create-project", None, name="New", files=[job], trial="Manuals", **pair)
-    new = server.do("projects")[0]["id"]
+    new = next((project["id"] for project in server.do("projects") if project["name"] == "New"), None)
     outputs = table("mt.csv", ["source", "mt"], [[source, source[::-1]] for source in sources])
     yield action("add-engine", new, "with a table", spec="alpha=file", outputs=outputs)
+    yield action("add-engine", new, "that is new, with a table", spec="gamma=file", outputs=outputs)
+    yield action("remove-engine", new, engine="gamma")
     yield action("leave-trial", new)
+    yield action("add-engine", new, "in its own trial", spec="alpha=file", outputs=outputs)
     yield action("join-trial", new, trial="Manuals")
     yield action("add-memory", new, tmx=tmx([*sources[: size // 50], *(f"Part {number}" for number in range(size))]))
     yield action("add-memory", new, "of one unit", tmx=tmx(["One more."]))

@@ -87,9 +87,9 @@ def requests_of(server: Server, segments: int) -> Iterator[_Request]:
         yield f"GET {path}", partial(ana.call, path)
     yield "matches", partial(ana.call, "/assist/help", {"source": "A pump."})
     for visitor, paths in (
-        (browser, ("/me/", "/me/data.json", "/tools/omegat.zip", "/tools/files/memory.tmx")),
+        (browser, ("/me/", "/me/data.json", "/me/segments", "/tools/omegat.zip", "/tools/files/memory.tmx")),
         (reviewer, ("/review/",)),
-        (vendor, ("/vendor/", "/vendor/post-edits.xlsx", "/vendor/sources.xlsx")),
+        (vendor, ("/vendor/", "/vendor/report.xlsx", "/vendor/post-edits.xlsx", "/vendor/sources.xlsx")),
     ):
         yield from ((f"GET {path}", partial(visitor.get, path)) for path in paths)
     done = job_of("job.xlf", texts(segments, 0), translated=True)

@@ -127,6 +127,9 @@ def server_name(store: Store) -> str:
 
 
 def cookie_key(store: Store) -> str:
+    with store.read() as db:
+        if stored := db.get(ServerValue, "cookie_key"):
+            return stored.value
     with store.write() as db:
         insert_new(db, ServerValue, [{"name": "cookie_key", "value": secrets.token_hex(32)}])
         return db.get_one(ServerValue, "cookie_key").value

@@ -4,7 +4,7 @@ Its keyword parameters are its fields, checked against their annotations. Its do
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core import access
 from server.core.services import Services
-from server.store import lock_project
+from server.store import hold_trials, lock_project
 from server.store.tables import Account, Project
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -102,9 +102,11 @@ class Scope:
             yield db, db.get_one(Project, self.project.id)
 
     @contextmanager
-    def writing(self) -> Iterator[tuple[Session, Project]]:
-        """Takes the write lock on the project's trial, and marks its reports as stale."""
+    def writing(self, other_trials: Collection[int] = ()) -> Iterator[tuple[Session, Project]]:
+        """Locks the project, and marks its trial's reports as stale. Name any other trials that will be locked."""
         with self.transaction() as db:
+            if other_trials:
+                hold_trials(db, [self.project.trial_id, *other_trials])
             project = lock_project(db, self.project.id)
             project.trial.revision += 1
             yield db, project

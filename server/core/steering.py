@@ -8,6 +8,8 @@ from server.core import access
 from server.store import hold_whole_trial
 from server.store.tables import Account, Project, Trial
 
+_STEERING = "change its engines or its race"
+
 
 def managed_by(account: Account) -> sa.ColumnElement[bool]:
     """A condition on `Project`."""
@@ -30,8 +32,13 @@ def may_steer(db: Session, account: Account, trial: Trial) -> bool:
     return account.id == trial.starter_id or not count_projects(db, trial, ~managed_by(account))
 
 
-def must_steer(db: Session, account: Account, trial: Trial, deed: str = "change its engines or its race") -> None:
+def must_steer(db: Session, account: Account, trial: Trial, deed: str = _STEERING) -> None:
+    """From here on, the trial's other projects wait."""
     hold_whole_trial(db, trial)
+    check_steering(db, account, trial, deed)
+
+
+def check_steering(db: Session, account: Account, trial: Trial, deed: str = _STEERING) -> None:
     if not may_steer(db, account, trial):
         raise Forbidden(
             f"This trial has other managers' jobs, so only the manager who started it or an administrator can {deed}."
@@ -44,7 +51,7 @@ def is_shared(db: Session, trial: Trial) -> bool:
 
 
 def batch_of(db: Session, account: Account, project: Project) -> list[Project]:
-    """The manager's projects that one upload made with this one, in the order in which their trials are locked."""
+    """The manager's projects that one upload made with this one."""
     if project.batch is None:
         return [project]
     batch = db.exec(select(Project).where(Project.batch == project.batch, managed_by(account)))

@@ -19,7 +19,7 @@ from postedit.errors import InputError
 from postedit.files import UserFile
 from postedit.tags import coded, labelled
 from server.core.actions import Done, Question, Scope, action
-from server.core.steering import batch_of, count_projects, is_shared, must_steer
+from server.core.steering import batch_of, check_steering, count_projects, is_shared, must_steer
 from server.engines import health, removal, rights
 from server.engines.calls import ask, forget_failures
 from server.engines.outputs import keep_uploaded, refuse_unfit, usable_spec
@@ -31,6 +31,7 @@ from server.files.assets import Pool
 from server.files.intake import digest
 from server.files.tables import GlossaryEntry, MemoryEntry
 from server.race.state import changing_race
+from server.store import hold_trials
 from server.store.tables import IN_JOB, Segment, Trial
 
 _LONGEST_CHECK_SECONDS = 60
@@ -72,11 +73,11 @@ def add_engine(
         engine = find_engine(db, project.trial, parsed.name)
         if engine and engine.uploaded and not engine.removed:
             project.epoch += 1  # segments that were drawn without it get their chance
+            keep_uploaded(db, project, engine, by_digest, damaged)
         else:
-            must_steer(db, scope.account, project.trial)
+            check_steering(db, scope.account, project.trial)
             _refuse_ended(project.trial, parsed, after_end)
-            engine = enter_engine(db, project, parsed)
-        keep_uploaded(db, project, engine, by_digest, damaged)
+            enter_engine(db, project, parsed, by_digest, damaged)
     missing = len(wanted) - len(found)
     warning = f"{outputs.name} has no output for {missing} of the {len(wanted)} segments in the trial."
     return Done(f"Added {parsed.name}.", warning=warning if missing else "")
@@ -88,7 +89,9 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bo
         raise InputError("A target_code is for one language. Add the engine to each language's project.")
     with scope.transaction() as db:
         added, warnings = False, []
-        for member in batch_of(db, scope.account, scope.project) if all_languages else [scope.project]:
+        members = batch_of(db, scope.account, scope.project) if all_languages else [scope.project]
+        hold_trials(db, [member.trial_id for member in members])
+        for member in members:
             with replace(scope, checked=member, shared=db).writing() as (_, project):
                 known, trial = find_engine(db, project.trial, spec.name), project.trial
                 if not (known and known.spec == str(spec) and (all_languages or is_shared(db, trial))):

@@ -6,6 +6,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlmodel import Session, col, select, update
 
+from cat_plugin.listening import standing_aside
 from server.files.tables import FixedContext
 from server.store import change_at_the_end
 from server.store.tables import Assets, Project, Segment
@@ -46,7 +47,8 @@ def changing_assets(db: Session, project: Project, *, keeps_memory: bool = False
         project.assets = Assets(source_lang=project.source_lang, target_lang=project.target_lang)
         db.flush()
     ours = col(Assets.id) == project.assets.id
-    db.exec(select(Assets.id).where(ours).with_for_update(key_share=True))  # its projects take turns, across trials
+    with standing_aside():
+        db.exec(select(Assets.id).where(ours).with_for_update(key_share=True))  # its projects take turns, across trials
     raised = update(Assets).where(ours).values(revision=Assets.revision + 1)
     change_at_the_end(db, raised if keeps_memory else raised.values(memory_revision=Assets.memory_revision + 1))
     redraw_if_informed(db, col(Project.assets_id) == project.assets.id)

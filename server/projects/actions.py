@@ -187,7 +187,6 @@ def remove_file(scope: Scope, *, file: str) -> Done:
         forget_prebuilt(db, project)
     if stored.removed:
         return Done(f"Removed {file}. Any work in it is kept, as “{stored.name}”.")
-    scope.services.store.scrub()
     return Done(f"Removed {file}.")
 
 

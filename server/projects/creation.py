@@ -17,8 +17,9 @@ from server.core.names import same_name
 from server.files import archives, intake
 from server.files.memory import Matches, add_memory, best_matches, read_memory
 from server.projects.languages import Upload
+from server.store import hold_trials
 from server.store.tables import Manages, Project, Trial
-from server.trials import briefing, membership
+from server.trials import briefing, membership, names
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def create_projects(scope: Scope, upload: Upload, order: Order) -> Done:
             inherited = linking.starting_memory(db, scope.account, order.client, draft.project)
         draft.matches = best_matches([*inherited, *draft.pairs], intake.sources_of(draft.jobs))
     with scope.transaction() as db:
-        # Every upload locks its trials in one order, so that two cannot wait for each other.
+        known = [names.find(db, scope.account, order.trial, draft.project) for draft in drafts if order.trial]
+        hold_trials(db, [trial.id for trial in known if trial])
+        # New ones are started in one order too, so that two uploads cannot wait for each other.
         trials = {
             project.target_lang: membership.trial_for(db, scope.account, project, order.trial, race_settings)
             for project in sorted((draft.project for draft in drafts), key=lambda project: project.target_lang)
@@ -119,7 +122,7 @@ def _reply(db: Session, drafts: Sequence[_Draft]) -> Done:
         for draft, text in zip(drafts, texts, strict=True):
             languages.setdefault(text, []).append(language_name(draft.project.target_lang))
         return " ".join(
-            text if len(drafts) == 1 else f"{', '.join(names)}: {text}" for text, names in languages.items() if text
+            text if len(drafts) == 1 else f"{', '.join(which)}: {text}" for text, which in languages.items() if text
         )
 
     ids = [draft.project.id for draft in drafts]

@@ -1,6 +1,6 @@
 """The ledger: each opened segment's outcome as it is now, and as the race last saw it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
@@ -16,8 +16,9 @@ from broker.race.outcomes import SCROLLED_SEGMENTS, STAND_INS, with_scrolling
 from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion
 from server.race.tables import RaceEntry, RaceState
-from server.store import append_rows, change_at_the_end, chunks
+from server.store import append_rows, change_at_the_end, chunks, hold_whole_trial, is_long, take_turn
 from server.store.database import IS_LONG
+from server.store.holding import NO_PROJECT
 from server.store.tables import IN_JOB, Draw, Person, Project, Segment, Share, StoredEvent, Trial
 
 _FIELDS = Outcome.__struct_fields__
@@ -85,6 +86,7 @@ class Reading:
     def __init__(self, db: Session, trial: Trial, revision: int) -> None:
         self._run, self._trial = db.connection().execute, trial
         written = self._run(self._brief().where(col(RaceEntry.revision) >= revision)).all()
+        self._projects = {row.number: row.project_id or NO_PROJECT for row in written}
         now = {row.number: (_outcome(row), _counted(row)) for row in written}
         now |= self._with_scrolling({row.file_id for row in written if row.file_id})
         self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
@@ -106,15 +108,23 @@ class Reading:
         ]
 
     def note_counted(self, db: Session, frozen: int) -> None:
-        """In the transaction that stores the race which has counted this reading."""
+        """In the transaction that stores the race which has counted this reading.
+
+        A long one holds up only those projects that have many entries to write, until the last few.
+        """
         trial_id, run = self._trial.id, db.connection().execute
-        if counted := [
-            {"trial": trial_id, "entry": number, "counted": msgspec.json.encode(outcome)}
-            for number, outcome in self._changed.items()
-        ]:
-            run(sa.update(RaceEntry).where(*_ONE), counted)
         in_sums = col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
         run(sa.delete(RaceEntry).where(*self._loose(), *in_sums))
+        by_project = defaultdict[int, list[dict[str, Any]]](list)
+        for number, outcome in self._changed.items():
+            counted = {"trial": trial_id, "entry": number, "counted": msgspec.json.encode(outcome)}
+            by_project[self._projects[number]].append(counted)
+        for project_id, rows in sorted(by_project.items(), key=lambda item: -len(item[1])):
+            if is_long(len(rows)):
+                take_turn(db, trial_id, project_id)
+            else:
+                hold_whole_trial(db, self._trial)
+            run(sa.update(RaceEntry).where(*_ONE), rows)
 
     def _loose(self) -> tuple[sa.ColumnElement[bool], ...]:
         # + 0: look up by segment
@@ -125,6 +135,7 @@ class Reading:
 
     def _brief(self) -> sa.Select[Any]:
         query = sa.select(col(RaceEntry.number), col(RaceEntry.counted), col(Segment.file_id), *_OUTCOME)
+        query = query.add_columns(col(Segment.project_id))
         return query.select_from(RaceEntry).outerjoin(Segment).where(col(RaceEntry.trial_id) == self._trial.id)
 
     def _with_scrolling(self, files: set[int]) -> dict[int, tuple[Outcome, Outcome | None]]:
@@ -143,7 +154,7 @@ class Reading:
         for _, group in groupby(self._run(query), lambda row: (row.file_id, row.person_id)):
             rows = list(group)
             for row, outcome in zip(rows, with_scrolling(list(map(_outcome, rows))), strict=True):
-                found[row.number] = outcome, _counted(row)
+                found[row.number], self._projects[row.number] = (outcome, _counted(row)), row.project_id
         return found
 
 

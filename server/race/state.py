@@ -12,7 +12,8 @@ from broker.race import Race, Standing
 from postedit.observations import Exclusion
 from server.race.ledger import Reading
 from server.race.tables import RaceState
-from server.store import Store, is_long, lock_trial
+from server.store import Store, hold_whole_trial, is_long, lock_trial
+from server.store.holding import NO_PROJECT
 from server.store.tables import IN_JOB, Project, Segment, Trial
 
 _read_standing = msgspec.json.Decoder(Standing).decode
@@ -70,16 +71,17 @@ def advance(store: Store, trial_id: int) -> None:
             long = is_long(reading.size)
         packed = _packed(race)
         with store.write(long=long) as db:
-            if (trial := lock_trial(db, trial_id)) is None:
+            if (trial := lock_trial(db, trial_id, NO_PROJECT if long else None)) is None:
                 return
             stored = db.get_one(RaceState, trial_id)
             # Otherwise a manager or another server has changed it meanwhile.
             if (stored.state, stored.revision) == (before.state, before.revision):
+                reading.note_counted(db, race.frozen)
+                hold_whole_trial(db, trial)
                 if race.epoch != epoch:
                     trial.epoch += 1
                 trial.revision += 1
                 (stored.state, stored.standing), stored.revision = packed, seen.revision + 1
-                reading.note_counted(db, race.frozen)
                 return
 
 

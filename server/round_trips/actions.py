@@ -68,7 +68,7 @@ def import_files(
     with scope.reading() as (db, project):
         translator = person_named(db, project, name) if step == "translation" else None
     batch = read_batch(scope.services, project, translator, files)
-    with scope.writing() as (db, project):
+    with returns.changing_returns(scope.services.store, scope.project.id) as (db, project):
         sender = translator or named_or_new_person(db, project, name, "reviewer")
         return returns.Importer(db, sender, manager=scope.account, on_page=scope.on_page).take(batch)
 
@@ -81,21 +81,18 @@ def answer_return(
     use: Annotated[questions.Side, Meta(description="The file's text, or the text that it clashes with.")],
 ) -> Done:
     """Answer a returned file's question: say which text to deliver where it clashes with another."""
-    with scope.writing() as (db, project):
+    with returns.changing_returns(scope.services.store, scope.project.id) as (db, project):
         returned = _returned(db, project, number)
         message = questions.answer(db, returns.acting(db, project, scope.account), returned, use)
-        returns.update_race(db, project)
     return Done(message)
 
 
 @action()
 def undo_return(scope: Scope, *, number: _ReturnNumber) -> undoing.Undone:
     """Take back a returned file's texts and times. What others have done since stays."""
-    with scope.writing() as (db, project):
+    with returns.changing_returns(scope.services.store, scope.project.id) as (db, project):
         returned = _returned(db, project, number)
-        undone = undoing.undo(db, returns.acting(db, project, scope.account), returned)
-        returns.update_race(db, project)
-    return undone
+        return undoing.undo(db, returns.acting(db, project, scope.account), returned)
 
 
 @action(reads=True)

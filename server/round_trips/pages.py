@@ -22,8 +22,7 @@ from server.round_trips.cases import REASONS
 from server.round_trips.listing import counts_of_returns, returned_files
 from server.round_trips.recognition import read_batch
 from server.round_trips.replies import segments
-from server.round_trips.returns import Importer, returned_file, update_race
-from server.store import lock_project
+from server.round_trips.returns import Importer, changing_returns, returned_file
 from server.store.tables import File, Person, Project
 
 blueprint = Blueprint("round_trips", __name__, template_folder="templates")
@@ -72,7 +71,7 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
         if not uploads:
             raise InputError("Choose the files to return.")
         batch = read_batch(services, project, person, uploads)
-    with services.store.write(long=True) as db:
+    with changing_returns(services.store, project.id) as (db, _):
         imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
         by_packages = bool(packages.packages_of(db, person))
     tell(imported)
@@ -81,20 +80,16 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
 
 @web.person_page(blueprint, f"{_RETURN_PATH}/<any(returned, earlier):use>", "translator", method="POST")
 def answer(person: Person, project: Project, number: int, use: questions.Side) -> ResponseReturnValue:
-    with web.services().store.write(long=True) as db:
-        project = lock_project(db, project.id)
+    with changing_returns(web.services().store, project.id) as (db, _):
         message = questions.answer(db, person, returned_file(db, number, Person.id == person.id), use)
-        update_race(db, project)
     tell(Done(message))
     return _to_the_page(ready=True)
 
 
 @web.person_page(blueprint, f"{_RETURN_PATH}/undo", "translator", method="POST")
 def undo(person: Person, project: Project, number: int) -> ResponseReturnValue:
-    with web.services().store.write(long=True) as db:
-        project = lock_project(db, project.id)
+    with changing_returns(web.services().store, project.id) as (db, _):
         undone = undoing.undo(db, person, returned_file(db, number, Person.id == person.id))
-        update_race(db, project)
     tell(undone)
     return _to_the_page(ready=True)
 

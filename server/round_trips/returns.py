@@ -4,7 +4,8 @@ import hashlib
 import secrets
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -14,7 +15,7 @@ from postedit.errors import InputError
 from server.assistance.checking import findings_of
 from server.core.levels import level_of
 from server.core.names import named_or_new_person
-from server.race.state import changing_race, feed
+from server.race.state import advance
 from server.round_trips import logged_times, replies, undoing
 from server.round_trips.arrivals import Arrivals
 from server.round_trips.cases import versions_in
@@ -24,7 +25,7 @@ from server.round_trips.replies import Imported, Outcome
 from server.round_trips.return_events import Noted, Plan
 from server.round_trips.tables import Package, Remark, ReturnedData, ReturnedFile
 from server.segments import versioning
-from server.store import chunks, hold_whole_trial, insert_new, lock_project
+from server.store import Store, chunks, insert_new, lock_project
 from server.store.tables import Account, File, Person, Project, Segment, StoredEvent
 
 Step = Literal["translation", "review"]
@@ -64,7 +65,6 @@ class Importer:
                 self.warnings.append(f"{file.name} has no times for this work.")
         if timed:
             logged_times.apply(self.db, self.sender)
-        update_race(self.db, self.project)
         left = self._left()
         outcomes = [self._report(*parts, left) for parts in taken]
         if timed:
@@ -206,11 +206,14 @@ def acting(db: Session, project: Project, manager: Account) -> Person:
     return named_or_new_person(db, project, manager.name, "manager")
 
 
-def update_race(db: Session, project: Project) -> None:
-    """At once, so that the next package is drawn from the survivors."""
-    hold_whole_trial(db, project.trial)
-    with changing_race(db, project.trial) as race:
-        feed(db, project.trial, race)
+@contextmanager
+def changing_returns(store: Store, project_id: int) -> Iterator[tuple[Session, Project]]:
+    """A long transaction. The race then sees its work at once, so that the next package is drawn from the survivors."""
+    with store.write(long=True) as db:
+        project = lock_project(db, project_id)
+        project.trial.revision += 1
+        yield db, project
+    advance(store, project.trial_id)
 
 
 def _remark(returned: ReturnedFile, noted: Noted) -> dict[str, Any]:

@@ -62,15 +62,9 @@ class Database(ABC):
 
 
 @contextmanager
-def long_transaction(db: Session, hold: Callable[[Claim], None]) -> Iterator[None]:
-    """`hold` keeps other writers from what is claimed. Follow it with `commit_long`."""
+def long_transaction(db: Session, hold: Callable[[Claim], None]) -> Iterator[list[sa.Executable]]:
+    """`hold` keeps other writers from what is claimed. Afterwards, make the last changes that it gives, and commit."""
     holding = Holding(db, hold)
     db.info.update({TAKE_TURN: holding.take, IS_LONG: True, LAST_CHANGES: []})
-    yield
+    yield db.info[LAST_CHANGES]
     holding.finish()
-
-
-def commit_long(db: Session) -> None:
-    for change in db.info[LAST_CHANGES]:
-        db.connection().execute(change)
-    db.commit()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.orm.attributes import set_committed_value
+from sqlalchemy.orm.attributes import get_history, set_committed_value
 from sqlmodel import Session, col
 
 from server.store.tables import Project, Trial
@@ -65,12 +65,16 @@ class Holding:
     def _catch_up(self, trial_id: int) -> None:
         """With what syncs have written to the trial since it was read."""
         run, ours = self._db.connection().execute, col(Trial.id) == trial_id
-        if (stored := run(sa.select(col(Trial.revision), col(Trial.opened)).where(ours)).first()) is None:
+        if (
+            stored := run(sa.select(col(Trial.revision), col(Trial.opened), col(Trial.epoch)).where(ours)).first()
+        ) is None:
             return
-        revision, opened = stored
+        revision, opened, epoch = stored
         if trial_id in self._revisions:
             revision = max(revision + 1, self._revisions.pop(trial_id))
             run(sa.update(Trial).where(ours).values(revision=revision))
         if trial := self._db.identity_map.get(self._db.identity_key(Trial, trial_id)):
             set_committed_value(trial, "revision", revision)
             set_committed_value(trial, "opened", opened)
+            if not get_history(trial, "epoch").has_changes():
+                set_committed_value(trial, "epoch", epoch)

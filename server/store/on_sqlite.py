@@ -16,7 +16,7 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from cat_plugin.listening import end_head_start, standing_aside
 from server.store import undo
-from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, commit_long, long_transaction
+from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
 from server.store.holding import Claim
 from server.store.slices import PATIENCE_SECONDS, SlicedConnection, UndoableConnection, WriteLock, without_waiting
 
@@ -144,10 +144,12 @@ class Sqlite(Database):
             turn.callback(self._clear_journal)
             db = turn.enter_context(Session(self._long_engine, expire_on_commit=False))
             connection = cast(UndoableConnection, _driver_of(db.connection()))
-            with long_transaction(db, connection.hold):
+            with long_transaction(db, connection.hold) as last_changes:
                 yield db
             connection.begin_last_slice()
-            commit_long(db)
+            for change in last_changes:
+                db.connection().execute(change)
+            db.commit()
 
     def _take_long_turn(self, turn: ExitStack) -> bool:
         """One long transaction at a time, until the stack closes. The system frees the turn of a process that dies."""

@@ -52,7 +52,9 @@ def name_trial(scope: Scope, *, name: Name) -> Done:
 @action()
 def join_trial(scope: Scope, *, trial: Annotated[Name, Meta(description="Its name. It is started if new.")]) -> Done:
     """Move a project that has not begun into a named trial. One that has ended is taken up again."""
-    with scope.writing() as (db, project):
+    with scope.reading() as (db, project):
+        wanted = names.find(db, scope.account, trial.strip(), project)
+    with scope.writing([wanted.id] if wanted else []) as (db, project):
         settings = race_of(db, project.trial).settings
         joined = membership.trial_for(db, scope.account, project, trial.strip(), settings)
         return _moved(db, scope.account, project, joined)
@@ -61,10 +63,11 @@ def join_trial(scope: Scope, *, trial: Annotated[Name, Meta(description="Its nam
 @action()
 def continue_trial(scope: Scope, *, earlier: Annotated[Number, Meta(description="The earlier project's id.")]) -> Done:
     """Join an earlier project's trial, with its engines, evidence and settings. New engines challenge its winner."""
-    with scope.writing() as (db, project):
+    with scope.reading() as (db, project):
         before = access.managed_project(db, scope.account, earlier)
-        if before is None or before.id == project.id or kind_of(before) != kind_of(project):
-            raise InputError(f"You have no other project {earlier} with this language pair and kind of post-editing.")
+    if before is None or before.id == project.id or kind_of(before) != kind_of(project):
+        raise InputError(f"You have no other project {earlier} with this language pair and kind of post-editing.")
+    with scope.writing([before.trial_id]) as (db, project):
         own, trial = project.trial, lock_project(db, before.id).trial
         if own.id != trial.id:
             membership.refuse_begun(db, project)

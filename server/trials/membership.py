@@ -67,17 +67,19 @@ def move(db: Session, account: Account, project: Project, trial: Trial) -> None:
     A trial that the project would leave empty and unused hands over its engines and its cap.
     """
     refuse_begun(db, project)
-    left = project.trial
+    left, hands_over = project.trial, False
+    if left.id != trial.id:
+        is_last = count_projects(db, left) == 1
+        hands_over = is_last and not has_evidence(db, left)
+        if is_last and not hands_over and left.name is None:
+            raise InputError("This project's trial has evidence that would be lost. Give that trial a name first.")
+        _refile_outputs(db, project, trial, hands_over)  # the long part, for which no other project waits
     for changing in (left, trial):
         hold_whole_trial(db, changing)
     if may_steer(db, account, trial):
         trial.ended, trial.final_engine = False, None
-    if left.id != trial.id:
-        if count_projects(db, left) == 1 and not has_evidence(db, left):
-            _hand_over(db, account, left, trial)
-        elif count_projects(db, left) == 1 and left.name is None:
-            raise InputError("This project's trial has evidence that would be lost. Give that trial a name first.")
-        _refile_outputs(db, project, trial)
+    if hands_over:
+        _hand_over(db, account, left, trial)
     project.epoch += left.epoch + 1  # so that its epochs and revisions only ever rise
     trial.revision = max(trial.revision, left.revision) + 1
     project.trial, (project.ended_at, project.final_engine) = trial, _ending(trial)
@@ -119,6 +121,8 @@ def _ending(trial: Trial) -> tuple[int | None, str | None]:
 
 def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None:
     """Carry engines into the trial, and a cap where it has none, on top of what it has spent."""
+    for engine in engines_of(db, trial):
+        db.refresh(engine)  # its calls went on until the trial was held
     if left.spending_cap is not None and trial.spending_cap is None:
         must_steer(db, account, trial, "bring a spending cap into it")
         spent = sum(Decimal(engine.spent) for engine in engines_of(db, trial))
@@ -142,11 +146,14 @@ def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None
         refuse_unpriced(trial, EngineSpec.parse(engine.spec))
 
 
-def _refile_outputs(db: Session, project: Project, trial: Trial) -> None:
+def _refile_outputs(db: Session, project: Project, trial: Trial, hands_over: bool) -> None:
     """Keep what the project has from engines that the new trial has too, so that nothing is billed twice."""
     for engine in engines_of(db, project.trial):
+        namesake = find_engine(db, trial, engine.name)
+        if hands_over and (engine.removed or namesake is None):
+            continue  # it comes along
         outputs = col(Output.engine_id) == engine.id, col(Output.project_id) == project.id
-        if (namesake := find_engine(db, trial, engine.name)) and _alike(engine, namesake):
+        if namesake and _alike(engine, namesake):
             db.exec(update(Output).where(*outputs, col(Output.answered_at).is_not(None)).values(engine_id=namesake.id))
             db.exec(update(Call).filter_by(engine_id=engine.id, project_id=project.id).values(engine_id=namesake.id))
         db.exec(delete(Output).where(*outputs))
