@@ -25,11 +25,11 @@ class Point(NamedTuple):
 
 
 def interval_chart(points: Sequence[Point], description: str, tick: Format = "{:g}".format) -> Markup:
-    """A row for each point, around a line at zero."""
+    """A row for each point, around a line at zero. An interval that runs off the axis ends in an arrow."""
     if not points:
         return Markup()
     axis, bottom = Axis([0, *_extent(points)], 175, _WIDTH - 25), _ROW * len(points) + 4
-    parts = []
+    parts, least, most = [], axis.ticks[0], axis.ticks[-1]
     for value in axis.ticks:
         parts += [
             rule(axis(value), 0, axis(value), bottom, _rule(value)),
@@ -40,6 +40,10 @@ def interval_chart(points: Sequence[Point], description: str, tick: Format = "{:
         parts.append(label(163, y + 4, str(point.at), "end"))
         if point.low is not None and point.high is not None:
             parts.append(element("path", d=f"M{axis(point.low)} {y}H{axis(point.high)}", **_stroke(0)))
+            for end, back, beyond in (point.low, 6, point.low < least), (point.high, -6, point.high > most):
+                if beyond:
+                    arrow = f"M{axis(end)} {y}m{back} -4l{-back} 4l{back} 4"
+                    parts.append(element("path", d=arrow, fill="none", **_stroke(0)))
         parts.append(element("circle", cx=axis(point.estimate), cy=y, r=4, fill=_COLOURS[0]))
     return svg(bottom + 22, description, parts)
 

@@ -145,7 +145,7 @@ def _found(pair: Pair) -> str:
         sentences.append(f"{engine} is shown to be better than {listed(rivals)}.")
     elif pair.verdict == "as_good_as_any" and rivals:
         sentences.append(f"Nothing worth having would be gained by {listed(rivals).replace(' and ', ' or ')} instead.")
-    elif rivals:
+    elif len(rivals) + bool(engine) > 1:
         sentences.append("It is not known which engine is best.")
     if not pair.mt_pays:
         sentences.append("It is not known whether MT saves time.")
@@ -169,9 +169,10 @@ def _outlook(pair: Pair, yearly_words: int) -> str:
             if untimed and pair.mt_pays is None
             else ""
         )
-    weeks = math.ceil(52 * pair.words_needed / yearly_words)
+    weeks = 52 * pair.words_needed / yearly_words
+    wait = counted(math.ceil(weeks), "week") if weeks >= 1 else "under a week"
     amount = f"about {pair.words_needed:,} more words"
-    amount += f", or {counted(weeks, 'week')} at {yearly_words:,} words a year" if weeks <= 104 else ""
+    amount += f", or {wait} at {yearly_words:,} words a year" if weeks <= 104 else ""
     if pair.words_needed < _TOO_LONG_WORDS:
         return f"Carry on: to settle it is likely to take {amount}."
     instead = "choose on price and terms" if pair.randomised else "run a trial, which needs less"

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from postedit.protocol import PREFIX
-from tests.harness import sentences, table
+from tests.harness import Visitor, sentences, table
 from tests.pages import PHONE, barriers
 
 QUERIES = {
@@ -56,6 +56,8 @@ def in_use(server):
             lambda mt, number=number: f"{mt} Satz {number + 1} sagt, wie sie läuft.",
             seconds=9 + number % 7,
         )
+    asked = ana.event("query", segment["id"], question="Which pump?")
+    ana.send([asked, ana.event("suggest", segment["id"], source="valve", target="Ventil")])
     server.advance(project)
     server.do("sample-for-review", project)
     links = [
@@ -64,6 +66,9 @@ def in_use(server):
         server.do("invite", project, name="Vera", role="vendor", engine="alpha")["link"],
         server.do("open-survey", project, questions=1)["link"],
     ]
+    reader = Visitor(server.url)
+    reader.post("/survey/enter", {"token": links[-1]})
+    assert reader.post("/survey/", {"number": 1, "left": "pe", "right": "ht"}).ok
     return links, {"project_id": project, "trial_id": 1}
 
 
@@ -119,6 +124,14 @@ def test_anyone_can_use_a_refused_form_and_a_question(server, page):
     page.get_by_role("button", name="End the trial").click()
     page.get_by_role("link", name="Cancel").wait_for()
     assert barriers(page) == []
+
+
+def test_a_printed_report_has_no_controls(server, page):
+    enter(page, server.manager_link)
+    page.goto(f"{server.url}/projects/{server.project()}/report")
+    page.emulate_media(media="print")
+
+    assert page.locator("input, select, button, .button").filter(visible=True).count() == 0
 
 
 def test_the_check_finds_a_field_without_a_label_and_a_page_that_is_too_wide(page):

@@ -12,7 +12,7 @@ from lxml import html
 from broker.race import Moment, RaceSettings
 from postedit.intervals import Interval
 from postedit.observations import Observation
-from reports.output.charts import Point, line_chart
+from reports.output.charts import Point, interval_chart, line_chart
 from reports.pay.rates import Money, Rate, Rates
 from reports.productivity.html import summary_html
 from reports.productivity.race_chart import race_chart
@@ -120,6 +120,14 @@ def test_lines_differ_in_grey_and_no_two_bands_overlap():
     history = [Moment(at, dict.fromkeys("abc", Interval(0.1, 0, 0.2))) for at in (10, 20)]
     panels = html.fromstring(race_chart(history, RaceSettings())).xpath("//svg")
     assert [(panel.get("aria-label"), len(panel.xpath("polygon"))) for panel in panels] == [(name, 1) for name in "abc"]
+
+
+def test_an_interval_that_runs_off_its_chart_ends_in_an_arrow():
+    def strokes(high):
+        chart = interval_chart([Point("a", 0.2, 0.1, 0.3), Point("b", 0.2, 0.1, high)], "")
+        return len(html.fromstring(chart).xpath("//path[@stroke]"))
+
+    assert (strokes(0.3), strokes(50)) == (2, 3)
 
 
 def test_an_engine_that_costs_more_than_it_saves_is_not_advised(analyse):

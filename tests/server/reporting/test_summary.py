@@ -26,6 +26,12 @@ def test_it_tells_of_a_filter_a_withdrawal_and_the_end(server):
     assert "The trial has ended" in page and "Carry on" not in page
 
 
+def test_before_any_work_it_asks_which_engine_is_best_only_of_several(server):
+    one, two = (summary(server, server.project(engines=names)) for names in (["alpha"], ["alpha", "omega"]))
+    assert "which engine is best" in two and "which engine is best" not in one
+    assert "or under a week at 1,000,000 words a year" in one
+
+
 def test_it_names_an_engine_that_was_taken_out_untried(server):
     project = server.project(sentences(60), engines=("alpha", "omega", "third"), no_mt_share=0)
     server.do("prune-engine", project, engine="third")
