@@ -29,7 +29,8 @@ def notices(study: Study) -> list[str]:
         .sort()
         .to_list()
     ):
-        found.append(f"Words were aligned automatically, so measures by word are rough, in {_some(names)}.")
+        where = f", in {_some(names)}" if any(log.alignment for log in study.logs) else ""
+        found.append(f"Words were aligned automatically, so measures by word are rough{where}.")
     if sum(not session.target_lang for session in study.sessions) > 1:
         found.append("Logs that state no languages are taken to be of one pair. Analyse other pairs apart.")
     if study.others:

@@ -43,7 +43,7 @@ def guessing_tables(found: Guessing) -> list[Table]:
 
     return [
         Table(
-            f"To readers, the post-edits are: {found.verdict}",
+            f"Post-edits against translations from scratch, to readers: {found.verdict}",
             [Column("Readers", count), Column("Guesses", count), Column("Right", share, "chance is 50%"), P_VALUE],
             [Row([found.readers, found.guesses, found.accuracy, found.p_value])],
             "The test is two-sided, and counts a text once however many read it. It holds for one look at the results.",

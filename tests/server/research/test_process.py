@@ -57,7 +57,8 @@ def test_pages_say_what_is_missing(server, job):
     manager, empty = Visitor(server.url, server.manager_link), server.project(name="Empty")
     assert "No edits have been timed" in manager.get(f"/projects/{empty}/process").text
     assert "has been timed yet" in server.call("process-table", empty, table="pu").text
-    assert "Too few words" in manager.get(f"/projects/{job[0]}/process?effects=1").text
+    page = manager.get(f"/projects/{job[0]}/process?effects=1").text
+    assert "Too few words" in page and "measures by word are rough." in page
     segment = f"/projects/{job[0]}/process/segment?file=job.csv&segment="
     timed = manager.get(segment + "2").text
     assert "There is no replay" in timed and "Activity graph" in timed
