@@ -291,7 +291,12 @@ def _derive(
             outcomes[segment.id] = _outcome(project, segment, log, versions, work, draws[row["race_draw"]])
         rows.append(row)
         earned.append((segment, _earnings(project, segment, log, versions, draws)))
-    numbers = {}
+    conflicted, numbers = [row["segment"] for row in rows if row["conflicted"]], {}
+    keep_earnings(db, earned, draws)
+    if is_long(len(entering)):  # so that the trial's other projects wait only for the numbering
+        db.connection().execute(_REWRITE, rows)
+        entering = [(at, id_, {"segment": id_}) for at, id_, _ in entering]
+        rows = [row for _, _, row in entering]
     if entering:
         hold_whole_trial(db, project.trial)
     for order, (_, id_, row) in enumerate(sorted(entering, key=lambda entry: entry[:2]), project.trial.opened):
@@ -299,8 +304,7 @@ def _derive(
     project.trial.opened += len(entering)
     ledger.write(db, project.trial, outcomes, numbers)
     db.connection().execute(_REWRITE, rows)
-    keep_earnings(db, earned, draws)
-    return [row["segment"] for row in rows if row["conflicted"]]
+    return conflicted
 
 
 def _outcome(project: Project, segment: _Row, log: Log, versions: History, work: Work | None, draw: _Row) -> Outcome:

@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,7 +18,14 @@ from cat_plugin.listening import end_head_start, standing_aside
 from server.store import undo
 from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
 from server.store.holding import Claim
-from server.store.slices import PATIENCE_SECONDS, SlicedConnection, UndoableConnection, WriteLock, without_waiting
+from server.store.slices import (
+    LOG_PAGES,
+    PATIENCE_SECONDS,
+    SlicedConnection,
+    UndoableConnection,
+    WriteLock,
+    without_waiting,
+)
 
 _Sliced = TypeVar("_Sliced", bound=SlicedConnection)
 # With isolation_level None the driver starts no transaction of its own.
@@ -28,17 +35,16 @@ _DRIVER: dict[str, Any] = {
     "check_same_thread": False,
     "cached_statements": 512,
 }
-_LOG_PAGES = 10_000
-"""The write-ahead log begins anew at about this size. If no server sees to that, a commit does at thrice as much."""
+_CUT_BYTES = 128 * 2**20
+"""Writers wait while the write-ahead log is cut, about a second for 2 GB. So a longer one goes in steps."""
 # secure_delete overwrites deleted text.
 _PRAGMAS = (
     "journal_mode=WAL",
     "synchronous=FULL",
     "foreign_keys=ON",
     "secure_delete=ON",
-    f"wal_autocheckpoint={3 * _LOG_PAGES}",
+    f"wal_autocheckpoint={3 * LOG_PAGES}",
 )
-_CHECKPOINT = "PRAGMA wal_checkpoint(PASSIVE)"
 
 
 class Sqlite(Database):
@@ -83,21 +89,29 @@ class Sqlite(Database):
         return {trial_id for trial_id in trial_ids if _holds(held, Claim(trial_id, None))}
 
     def checkpoint(self) -> None:
-        """Copy the log into the file beside the writers. Only its last pages keep them out, so that it restarts."""
         with self.engine.connect() as connection:
-            if connection.exec_driver_sql(_CHECKPOINT).one()[1] < _LOG_PAGES:
-                return
-            connection.exec_driver_sql(_CHECKPOINT).all()
-            with self._lock.among_threads:
-                connection.exec_driver_sql(_CHECKPOINT).all()
+            self._lock.checkpoint(_driver_of(connection))
 
     def scrub(self) -> bool:
         """Cut the write-ahead log to nothing, which a reader or writer can prevent."""
         self._recover()
         with self.engine.connect() as connection:
-            connection.exec_driver_sql(_CHECKPOINT).all()  # the slow part keeps no writer out
-            ((busy, _, _),) = without_waiting(_driver_of(connection), "PRAGMA wal_checkpoint(TRUNCATE)")
+            self._lock.checkpoint(driver := _driver_of(connection))  # the slow part keeps no writer out
+            if (to_keep := Path(f"{self._path}-wal").stat().st_size - _CUT_BYTES) > 0:
+                self._shorten_log(driver, to_keep)
+                return False
+            ((busy, _, _),) = without_waiting(driver, "PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
+
+    def _shorten_log(self, connection: sqlite3.Connection, size: int) -> None:
+        """The first commit after a restart cuts it to the limit of its connection."""
+        with self._lock.among_threads, suppress(sqlite3.OperationalError):  # another process is writing
+            try:
+                connection.execute(f"PRAGMA journal_size_limit={size}")
+                without_waiting(connection, "PRAGMA wal_checkpoint(RESTART)")
+                without_waiting(connection, "PRAGMA user_version=0")
+            finally:
+                connection.execute("PRAGMA journal_size_limit=-1")
 
     def close(self) -> None:
         self._long_engine.dispose()

@@ -19,6 +19,9 @@ SLICE_SECONDS = 0.04
 _REST_SECONDS = 0.005
 """Between slices. It is longer than `_POLL_MS`, so that a writer in another process gets in."""
 _POLL_MS = 2
+LOG_PAGES = 10_000
+"""The write-ahead log begins anew at about this size. If no server sees to that, a commit does at thrice as much."""
+_CHECKPOINT = "PRAGMA wal_checkpoint(PASSIVE)"
 _STEPS_BETWEEN_LOOKS = 5000  # of SQLite's virtual machine
 
 
@@ -48,6 +51,13 @@ class WriteLock:
 
     def release(self) -> None:
         self.among_threads.release()
+
+    def checkpoint(self, connection: sqlite3.Connection) -> None:
+        """Copy the log into the file beside the writers. Only its last pages keep them out, so that it restarts."""
+        if connection.execute(_CHECKPOINT).fetchall()[0][1] >= LOG_PAGES:
+            connection.execute(_CHECKPOINT).fetchall()
+            with self.among_threads:
+                connection.execute(_CHECKPOINT).fetchall()
 
 
 def without_waiting(connection: sqlite3.Connection, statement: str) -> list[Any]:
@@ -129,7 +139,7 @@ class SlicedConnection(sqlite3.Connection):
     def _end_slice(self) -> None:
         SlicedConnection.commit(self)
         self._rested_at = time.monotonic() + _REST_SECONDS
-        self.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()  # or the next writer would have to
+        self._lock.checkpoint(self)  # or the next writer would have to
 
     def _end_slice_unasked(self) -> None:
         """The caller is busy with something else."""

@@ -3,17 +3,20 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
-from sqlmodel import select
+from sqlmodel import col, select
 from werkzeug.exceptions import ServiceUnavailable
 
 from server.clients import linking
 from server.core import access, links
 from server.race import ledger, state
-from server.store import hold_trials, hold_whole_trial, lock_project
-from server.store.tables import Person, Project
+from server.round_trips import packages
+from server.segments import versioning
+from server.store import hold_trials, hold_whole_trial, lock_project, on_sqlite
+from server.store.tables import Person, Project, Segment
 from tests.harness import sentences, table
 from tests.server.core.test_long_work import CROWD, worked_project
 from tests.server.engines.asking import until
@@ -192,3 +195,31 @@ def test_a_removed_file_is_scrubbed_once(server, monkeypatch):
     monkeypatch.setattr(server.services.store, "scrub", lambda: scrubs.append(1))
     server.do("remove-file", project, file="job.csv")
     assert len(scrubs) == 1
+
+
+def test_a_long_log_is_cut_in_steps(server, monkeypatch):
+    server.project()
+    log, store = server.settings.data / "tryandsee.db-wal", server.services.store
+    size = log.stat().st_size
+    monkeypatch.setattr(on_sqlite, "_CUT_BYTES", step := size // 4)
+
+    store.scrub(patience_seconds=0)
+    assert log.stat().st_size == size - step
+    store.scrub(patience_seconds=20)
+    assert log.stat().st_size == 0
+
+
+@pytest.mark.both_databases
+def test_the_trial_works_on_until_a_large_package_is_numbered(server, monkeypatch):
+    _, ben = worked_project(server, trial="Manuals")
+    server.translator(busy := server.project(trial="Manuals"), "Ana")
+    monkeypatch.setattr(versioning, "is_long", lambda count: count > 2)
+    monkeypatch.setattr(packages, "is_long", lambda _: True)
+
+    with after_the_first("UPDATE segment SET shown_draw", partial(ben.post_edit, ben.segments()[4]["id"])):
+        server.do("package", busy, translator="Ana")
+
+    with server.services.store.read() as db:
+        numbers = dict(db.exec(select(Segment.id, Segment.race_order).where(col(Segment.race_order) >= 0)).all())
+        assert numbers == dict(db.exec(select(ledger.RaceEntry.segment_id, ledger.RaceEntry.number)).all())
+    assert sorted(numbers.values()) == list(range(25))
