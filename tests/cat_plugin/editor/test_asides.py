@@ -82,7 +82,7 @@ def test_a_dialog_that_opens_before_the_next_frame_takes_no_answer_from_the_last
         document.querySelector("#add-term").click();
     }""")
     editor.page.get_by_label("Term", exact=True).fill("pump")
-    editor.page.get_by_label("Translation", exact=True).fill("Pumpe")
+    editor.page.get_by_role("dialog").get_by_label("Translation", exact=True).fill("Pumpe")
     editor.press("Enter")
     editor.until_saved()
     assert [query["question"] for query in server.do("list-queries", project)] == ["Why?"]

@@ -24,14 +24,13 @@ def test_the_pages_say_that_an_engine_fails_until_it_answers_again(server, stand
 
     translator.json("/proposals", {"segments": [segment["id"] for segment in translator.segments()]})
     until(lambda: is_told(""))
-    server.do("change-engine", project, engine="trial", settings="timeout=60")  # time enough for its answer below
     server.stop()
     server.start()
 
     assert all(map(is_told, ("", "/engines", "/race")))
     assert "%" not in tab("/race").xpath("string(//tr[td/bdi='trial'])")
     service.before = lambda texts: None
-    server.do("try-engine", project, engine="trial")
+    until(lambda: server.call("try-engine", project, engine="trial").ok)  # a busy machine can miss the short timeout
     assert not any(map(is_told, ("", "/engines", "/race")))
 
 

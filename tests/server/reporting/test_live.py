@@ -9,6 +9,7 @@ import time
 import pytest
 
 from server.reporting import tasks as schedule
+from server.store import chunks
 from tests.harness import Visitor, download, parsed, sentences, table
 from tests.server.round_trips.test_pages import enter, press
 
@@ -116,10 +117,11 @@ def test_the_summary_downloads_for_the_stated_volume_with_no_text_or_name(server
     project = server.project(sentences(120), engines=["alpha"], no_mt_share=0.5, client="Initech")
     server.do("set-rate", project, amount="36", unit="hour", currency="EUR")
     translator = server.translator(project, name="Tamara")
-    for segment in translator.segments():
-        mt = translator.proposal(segment["id"])["text"]
-        translator.post_edit(segment["id"], seconds=7 if mt else 28)
-    server.advance(project)
+    for batch in chunks(translator.segments(), 20):
+        for segment in batch:
+            mt = translator.proposal(segment["id"])["text"]
+            translator.post_edit(segment["id"], seconds=7 if mt else 28)
+        server.advance(project)
     enter(page, server.manager_link, f"/projects/{project}/report")
     page.get_by_label("Words a year").fill("500000")
     press(page, "Filter")
