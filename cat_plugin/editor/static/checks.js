@@ -7,6 +7,8 @@ import { tagFaults } from "./tags.js";
 
 const TYPING_PAUSE_MS = 400;
 const AFTER_FAILURE_MS = 5000;
+// Putting a whole large file into one request would hold the page up.
+const SOURCES_AT_ONCE = 500;
 
 export class Checks {
   #job;
@@ -57,7 +59,8 @@ export class Checks {
   async #refresh() {
     const { file } = this.#desk;
     const own = file.segments.filter(({ editable }) => editable);
-    const stale = new Set(own.filter((s) => s.target !== (s.checked?.target ?? "")).map(({ source }) => source));
+    const changed = own.filter((s) => s.target !== (s.checked?.target ?? ""));
+    const stale = new Set(changed.slice(0, SOURCES_AT_ONCE).map(({ source }) => source));
     if (this.#refreshing || !stale.size) return;
     clearTimeout(this.#retry);
     this.#refreshing = true;

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.cat_plugin.editor.driver import xliff
-from tests.harness import table
+from tests.harness import sentences, table
 
 SOURCES = ["Add 12.5 ml to the valve.", "Hello %1$s, see &lt;b&gt;{name}&lt;/b&gt;.", "Wait."]
 
@@ -50,3 +50,11 @@ def test_findings_show_while_typing_in_the_rows_and_at_finish_until_dismissed(se
     editor.press("Alt+ArrowUp")
     editor.at(1).write("Añada 126 ml a las válvulas.")
     expect(editor.row(1).locator(".target")).to_have_attribute("data-findings", "Numbers differ")
+
+
+def test_a_long_file_is_checked_in_parts_to_its_end(server, editor):
+    rows = [[source, f"Satz {number} stimmt."] for number, source in enumerate(sentences(511), 1)]
+    rows[0][1], rows[-1][1] = "", "Satz 7 stimmt nicht."
+    project = server.project(engines=(), files=[table("job.csv", ["source", "target"], rows)])
+    editor.start(server.translator(project).link)
+    expect(editor.row(511).locator(".target")).to_have_attribute("data-findings", "Numbers differ")
