@@ -6,13 +6,16 @@ import { patternFor } from "./search.js";
 import { marksOf } from "./tags.js";
 
 export const sidesOf = (select) => (select.value === "both" ? ["source", "target"] : [select.value]);
+export const localesOf = (job, sides) => sides.map((side) => job[`${side}_lang`]);
 
 export class Filter {
+  #job;
   #desk;
   #tests;
   #fits = () => true;
 
-  constructor(desk) {
+  constructor(job, desk) {
+    this.#job = job;
     this.#desk = desk;
     const queried = ({ id }) => desk.rows.queried.has(id);
     const flagged = (segment) => segment.rivals.length || hasTagFault(segment) || openFindings(segment).length;
@@ -66,7 +69,8 @@ export class Filter {
   #apply() {
     const desk = this.#desk;
     if (!desk.file) return;
-    const [pattern, sides] = [patternFor(byId("filter-text").value), sidesOf(byId("filter-side"))];
+    const sides = sidesOf(byId("filter-side"));
+    const pattern = patternFor(byId("filter-text").value, { locales: localesOf(this.#job, sides) });
     const [state, { segments }] = [byId("filter-state").value, desk.file];
     const holds = (segment) => !pattern || sides.some((side) => desk.textOf(segment, side).search(pattern) >= 0);
     const narrows = Boolean(pattern) || state !== "all";

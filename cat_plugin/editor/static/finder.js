@@ -1,7 +1,7 @@
 // Find and replace, in the rows that are shown. It opens no segment, so it reads no proposal that has not been shown.
 
 import { byId, counted, focusAndSelect } from "./dom.js";
-import { sidesOf } from "./filter.js";
+import { localesOf, sidesOf } from "./filter.js";
 import { composes } from "./keys.js";
 import { patternFor, replaced } from "./search.js";
 import { marksOf, withoutTags } from "./tags.js";
@@ -84,7 +84,8 @@ export class Finder {
   }
 
   #search() {
-    const options = { matchCase: byId("find-case").checked, wholeWords: byId("find-words").checked };
+    const [matchCase, wholeWords] = ["find-case", "find-words"].map((id) => byId(id).checked);
+    const options = { matchCase, wholeWords, locales: localesOf(this.#job, this.#sides) };
     [this.#pattern, this.#current] = [patternFor(byId("find-text").value, options), null];
     this.#step(1);
   }

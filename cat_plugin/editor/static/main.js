@@ -59,7 +59,7 @@ async function start() {
   await bulk.open();
   const aids = new Aids(job, desk, outbox, asides, { source: side("source"), target: side("target") });
   const checks = new Checks(job, desk);
-  const filter = new Filter(desk);
+  const filter = new Filter(job, desk);
   const finder = new Finder(job, desk, bulk);
   const repetitions = new Repetitions(job, desk, files, bulk);
   const lastPlace = keepPlace(job, desk);

@@ -12,15 +12,21 @@ function spellings(char) {
   return apart === char ? escaped(char) : `(?:${char}|${apart})`;
 }
 
-/** The regular expression for what was typed, or null if nothing was. */
-export function patternFor(typed, { matchCase = false, wholeWords = false } = {}) {
+/** In Turkish and Azerbaijani, I is the capital of ı and İ that of i, which the flag "i" does not know. */
+const hasDotlessI = (locale) => /^(tr|az)\b/.test(locale);
+
+/** The regular expression for what was typed, in text of these `locales`, or null if nothing was. */
+export function patternFor(typed, { matchCase = false, wholeWords = false, locales = [] } = {}) {
   const chars = [...withoutTags(typed).normalize("NFC")];
   if (!chars.length) return null;
+  const spelledOut = !matchCase && locales.some(hasDotlessI) ? locales : [];
+  const cases = (char) => spelledOut.flatMap((locale) => [char.toLocaleUpperCase(locale), char.toLocaleLowerCase(locale)]);
+  const anyOf = (char) => `(?:${[...new Set([char, ...cases(char)])].map(spellings).join("|")})`;
   // A tag can stand for the space between two words, as a line break does, but for no other.
   const between = (place) => chars[place - 1]?.trim() && chars[place + 1]?.trim();
-  const steps = chars.map((char, place) => (char === " " && !between(place) ? SPACE : spellings(char)));
+  const steps = chars.map((char, place) => (char === " " && !between(place) ? SPACE : anyOf(char)));
   const body = `${steps.join(`${TAG.source}*`)}(?![\\u0300-\\u036f])`;
-  return new RegExp(wholeWords ? `(?<!${LETTER})${body}(?!${LETTER})` : body, matchCase ? "gu" : "giu");
+  return new RegExp(wholeWords ? `(?<!${LETTER})${body}(?!${LETTER})` : body, matchCase || spelledOut.length ? "gu" : "giu");
 }
 
 /** One capital, as in "A " or "L'", only begins a sentence. */

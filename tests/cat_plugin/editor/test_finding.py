@@ -184,6 +184,21 @@ def test_a_replacement_adds_no_wrong_capitals_and_leaves_no_segment_without_text
     assert page.evaluate(replace_all, [list(case) for case in cases]) == [case[-1] for case in cases]
 
 
+def test_turkish_words_are_found_and_replaced_whatever_their_capitals(server, editor):
+    project = server.project(["It runs.", "Limit.", "Nerve.", "Go."], engines=(), target_lang="tr")
+    server.do("end-trial", project)
+    editor.start(translated(server.translator(project), ["İşlem, İŞLEM, işlem", "SINIR", "Sinir"]).link).at(4)
+    for typed, rows in ("sınır", ["2", "4"]), ("it r", ["1", "4"]):
+        editor.page.fill("#filter-text", typed)
+        assert shown(editor) == rows
+    editor.page.click("#filter-clear")
+    for find in "işlem", "sinir":
+        fill_in(editor, find, "iş")
+        editor.press("Control+Enter")
+    editor.until_saved()
+    assert targets(server)[:3] == ["İş, İŞ, iş", "SINIR", "İş"]
+
+
 def test_no_replacement_changes_the_tags_or_code_of_any_text(server, page):
     random, pieces = Random(0), ["a", "A", "e\u0301", "é", " ", "😀", ".", "$&", "{a}", *coded("⟦1⟧⟦/1⟧⟦2/⟧")]
     cases = [["".join(random.choices(pieces, k=random.randint(1, most))) for most in (12, 2)] for _ in range(2000)]
