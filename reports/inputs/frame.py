@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -56,6 +56,17 @@ def frame_of(observations: Sequence[Observation] | pl.DataFrame) -> pl.DataFrame
 def select(frame: _Frame, selection: Selection) -> _Frame:
     """The rows with these values. A value of `*` in `arm` or `discard` stands for any engine or any discard."""
     return frame.filter(_condition(*wanted) for wanted in selection.items()) if selection else frame
+
+
+def partitions(frame: pl.DataFrame, *columns: str) -> list[tuple[tuple[Any, ...], pl.DataFrame]]:
+    """The rows for each set of values, in the order of those. Mostly there is one, which needs no copy."""
+    if len(frame) and not any(varies(frame[name]) for name in columns):
+        return [(frame.select(columns).row(0), frame)]
+    return sorted(frame.partition_by(columns, as_dict=True).items())
+
+
+def varies(column: pl.Series) -> bool:
+    return column.ne_missing(column.first()).any()
 
 
 def _condition(facet: str, value: str) -> pl.Expr:

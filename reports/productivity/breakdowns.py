@@ -6,16 +6,19 @@ import polars as pl
 
 from postedit.eligibility import MATCH_BANDS
 from postedit.observations import NO_MT
-from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, STAGES, WITH_MT
+from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, STAGES, WITH_MT, varies
 from reports.productivity.findings import DiscardRun, Group, Totals
-from reports.stats.adjustment import TAIL, mt_gains
+from reports.stats.adjustment import FITS_AT_ONCE, TAIL, mt_gains
 
 MOST_GAINS = 50
 """Of a breakdown's groups, the largest get an adjusted gain."""
 DISCARD_RUN = 5
+TOTALLED = (
+    "arm", "excluded", "source_words", "raw_seconds", "active_seconds", "capped", "edit_distance", "discarded",
+    "discard_seconds",
+)  # fmt: skip
+"""The columns that `totals_by` reads."""
 
-_THREADS = 2
-"""NumPy lets fits run side by side. Each holds several copies of the columns that it reads."""
 _SCALES = {"length": list(LENGTHS), "match_band": list(MATCH_BANDS), "stage": list(STAGES)}
 
 
@@ -63,8 +66,8 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
 def breakdowns(frame: pl.DataFrame, tail: float) -> dict[str, list[Group]]:
     """By each column that tells the segments apart. Two clients' jobs of one name are two jobs."""
     frame = frame.filter(IN_ARM).with_columns(job="clients_job")
-    facets = [facet for facet in (*FILTERS, "period", *_SCALES) if frame[facet].ne_missing(frame[facet].first()).any()]
-    with ThreadPoolExecutor(_THREADS) as pool:
+    facets = [facet for facet in (*FILTERS, "period", *_SCALES) if varies(frame[facet])]
+    with ThreadPoolExecutor(FITS_AT_ONCE) as pool:
         return dict(zip(facets, pool.map(lambda facet: groups(frame, facet, tail), facets), strict=True))
 
 

@@ -11,7 +11,8 @@ from reports.productivity.findings import MEASURE_COLUMNS, Measure
 
 def coverage(frame: pl.DataFrame, measure: Measure) -> Coverage | None:
     """The frame has the excluded segments too. None if no engine was measured."""
-    measured = frame.filter(IN_ARM, pl.col(MEASURE_COLUMNS[measure]).is_not_null())
+    rows = frame.lazy().filter(IN_ARM, pl.col(MEASURE_COLUMNS[measure]).is_not_null())
+    measured = rows.select("arm", "project", "document", "translator", "date", "source_words").collect()
     if not (engines := sorted(set(measured["arm"].unique()) - {NO_MT})):
         return None
     files, translators, first, last, words = measured.select(

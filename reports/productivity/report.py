@@ -15,7 +15,7 @@ from postedit.intervals import Interval
 from postedit.observations import NO_MT, Exclusion, Observation
 from postedit.scores import score_pairs, signature
 from reports.dangers import dangers_in
-from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, select
+from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, partitions, select
 from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
 from reports.productivity import YEARLY_WORDS
@@ -68,7 +68,7 @@ def build_report(
     """
     frame = select(observations if isinstance(observations, pl.DataFrame) else frame_of(observations), filters)
     pairs = []
-    for _, rows in sorted(frame.partition_by("pair", as_dict=True).items()):
+    for _, rows in partitions(frame, "pair"):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
         study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries)
         pairs.append(study.pair(rates, setups))

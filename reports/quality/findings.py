@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,11 +13,11 @@ import polars as pl
 from postedit.intervals import Interval
 from postedit.observations import NO_MT
 from reports.inputs.columns import was_drawn
-from reports.inputs.frame import frame_of
+from reports.inputs.frame import frame_of, partitions
 from reports.inputs.pairs import LanguagePair
 from reports.quality.agreement import Agreement, reviewer_agreement
 from reports.quality.reviews import SEVERITY_POINTS, Review, review_columns
-from reports.stats.adjustment import TAIL, Comparison, with_texts
+from reports.stats.adjustment import FITS_AT_ONCE, TAIL, Comparison, with_texts
 from reports.stats.rare_events import rate, share
 
 _TRANSLATION = "project", "document", "segment", "translator", "engine", "source", "target"
@@ -71,8 +72,8 @@ def qualities_of(reviews: Sequence[Review] | pl.DataFrame) -> dict[LanguagePair,
     if not len(reviews):
         return {}
     columns = reviews if isinstance(reviews, pl.DataFrame) else review_columns(reviews)
-    by_pair = columns.filter(pl.col("excluded").is_null()).partition_by(*LanguagePair._fields, as_dict=True)
-    return {LanguagePair(*pair): _quality(by_pair[pair]) for pair in sorted(by_pair)}
+    in_arm = columns.filter(pl.col("excluded").is_null())
+    return {LanguagePair(*pair): _quality(rows) for pair, rows in partitions(in_arm, *LanguagePair._fields)}
 
 
 def _quality(reviews: pl.DataFrame) -> Quality:
@@ -102,11 +103,17 @@ def _quality(reviews: pl.DataFrame) -> Quality:
         found = comparisons[name].interval(arm, baseline, tail, limit=limit) if name in comparisons else None
         return found and Interval(*(scales[name] * value for value in (found.estimate, found.low, found.high)))
 
+    def differences(name: str) -> dict[tuple[str, float], Interval | None]:
+        return {(arm, tail): difference(name, arm, tail) for arm in counts for tail in (strict_tail, TAIL)}
+
+    with ThreadPoolExecutor(FITS_AT_ONCE) as pool:
+        gaps = dict(zip(_COMPARED, pool.map(differences, _COMPARED), strict=True))
+
     def arm_quality(arm: str) -> ArmQuality:
         rows_of_arm = (arms == arm).to_numpy()
         known = {name: rows_of_arm & np.isfinite(column) for name, column in values.items()}
         own = {name: values[name][rows] for name, rows in known.items()}
-        strict = [difference(name, arm, strict_tail) for name in _COMPARED]
+        strict = [gaps[name][arm, strict_tail] for name in _COMPARED]
         return ArmQuality(
             arm or None,
             counts[arm],
@@ -116,7 +123,7 @@ def _quality(reviews: pl.DataFrame) -> Quality:
             share(own["wrong_rate"]) if len(own["wrong_rate"]) else None,
             rate(own["errors"], words[known["errors"]] / 1000, unseen=1),
             rate(own["points"], words[known["points"]] / 1000, unseen=SEVERITY_POINTS["major"]),
-            {name: difference(name, arm, TAIL) for name in _COMPARED},
+            {name: gaps[name][arm, TAIL] for name in _COMPARED},
             _finding([interval for interval in strict if interval]),
         )
 

@@ -8,12 +8,13 @@ from typing import Literal, Self
 import numpy as np
 import polars as pl
 import polars.selectors as cs
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from broker.race.speed import boundary
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Observation
-from reports.inputs.frame import IN_ARM, frame_of
+from reports.inputs.frame import IN_ARM, frame_of, varies
 from reports.stats.arrays import Codes, distinct
 from reports.stats.blocks import Control, Design, Schedule
 from reports.stats.regression import Clustering, Difference, Fit
@@ -26,6 +27,8 @@ MIN_SEGMENTS = 5
 MIN_CLUSTERS = 3
 MAX_TRANSLATORS = 500
 """A comparison takes the busiest, as its cost grows with the cube of their number."""
+FITS_AT_ONCE = 2
+"""NumPy lets fits run side by side. Each holds several copies of the columns that it reads."""
 
 _IDS = ("passage_id", "document_id", "translator_id")
 _SEQUENCES = ("by_table", "by_name", "date", "sequenced")
@@ -154,17 +157,22 @@ class _Model:
         # A segment that was translated more than once is its own control. The others share their document's,
         # and documents of one segment are taken as one.
         segment, document = rows["passage_id"].cast(pl.Int64), rows["document_id"].cast(pl.Int64)
-        text = pl.when(_is_shared(segment)).then(segment).when(_is_shared(document)).then(-2 - document)
+        repeated = _is_shared(segment)
+        text = pl.when(repeated).then(segment).when(_is_shared(document)).then(-2 - document)
         self._rows = rows = rows.with_columns(text_id=text.otherwise(-1))
+        self._has_repeats = repeated.any()
         self._arms = {arm: code for code, arm in enumerate(rows["arm"].unique().sort())}
-        self._arm = rows["arm"].replace_strict(self._arms, return_dtype=pl.Int64).to_numpy()
+        arm = rows["arm"]
+        self._arm = _codes(arm if arm.dtype.is_integer() else arm.cast(pl.Enum(map(str, self._arms))).to_physical())
         self._sizes, self._ratio, self._randomised = np.bincount(self._arm), ratio, rows["randomised"].all()
         self._translator, self._these_people = _codes(rows["translator_id"]), these_people
         condition = _codes(rows["with_mt"]) if "with_mt" in rows else self._arm
         self._schedule = None if self._randomised else Schedule(rows, self._arm, condition, self._translator)
         # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
-        timing = everything.filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
-        self._offered: dict[str | int, int] = dict(timing.group_by("arm").len().iter_rows())
+        self._offered: dict[str | int, int] = dict(zip(self._arms, self._sizes.tolist(), strict=True))
+        if len(everything) > len(rows):
+            timing = everything.lazy().filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
+            self._offered = dict(timing.group_by("arm").len().collect().iter_rows())
         self._put_off = set(rows["arm"].filter(rows["put_off"]).unique())
         self._found: dict[tuple[str | int, str | int], Difference | None] = {}
         self._fits: dict[Control, Fit] = {}
@@ -209,8 +217,7 @@ class _Model:
 
     def _difference(self, arm: str | int, other: str | int) -> Difference | None:
         one, two = self._arms[arm], self._arms[other]
-        compared = (self._arm == one) | (self._arm == two)
-        wider = [each for each in self._wider if np.count_nonzero(np.bincount(each.clusters[compared])) >= MIN_CLUSTERS]
+        wider = [each for each, met in self._wider if np.count_nonzero(met[one] | met[two]) >= MIN_CLUSTERS]
         blocks, control = self.design(arm, other)
         untimed = self._untimed(arm, other) - self._untimed(other, arm) if self._ratio else 0
         found = self._fit(control).difference(one, two, self._segments, wider, blocks, untimed)
@@ -238,8 +245,8 @@ class _Model:
         return _codes(self._rows["text_id"])
 
     @cached_property
-    def _segments(self) -> Clustering:
-        return Clustering.of(_codes(self._rows["passage_id"]), self._text)
+    def _segments(self) -> Clustering | None:
+        return Clustering.of(_codes(self._rows["passage_id"]), self._text) if self._has_repeats else None
 
     def apart(self, column: str, *arms: str) -> bool:
         """Whether one of these arms hardly ever shares a value of the column with another arm."""
@@ -247,8 +254,11 @@ class _Model:
         return any(shared.filter(arm=arm).select(pl.col("shared").mean() < 0.1).item() for arm in arms)
 
     @cached_property
-    def _wider(self) -> list[Clustering]:
-        """A random draw for each segment makes segments independent. Without one, people and documents matter."""
+    def _wider(self) -> list[tuple[Clustering, NDArray[np.bool_]]]:
+        """A random draw for each segment makes segments independent. Without one, people and documents matter.
+
+        Each comes with a table of the arms, and the clusters that they occur in.
+        """
         if self._randomised:
             return []
         sittings = self._rows.group_by("translator_id", "document_id").agg(pl.len(), arms=pl.col("arm").n_unique())
@@ -256,7 +266,13 @@ class _Model:
         clusters = [] if self._these_people else [self._translator]
         if by_document:
             clusters.append(_codes(self._rows["document_id"]))
-        return [Clustering.of(each, self._text) for each in clusters]
+        return [(Clustering.of(each, self._text), _met(self._arm, each)) for each in clusters]
+
+
+def _met(arm: Codes, clusters: Codes) -> NDArray[np.bool_]:
+    met = np.zeros((arm.max() + 1, clusters.max() + 1), bool)
+    met[arm, clusters] = True
+    return met
 
 
 def _ratio_interval(*logarithms: float) -> Interval | None:
@@ -291,7 +307,7 @@ def _overlap(rows: pl.DataFrame, first: pl.Expr, chance: pl.Series, other_chance
 
 def _first_row(frame: pl.DataFrame, *columns: str) -> pl.Expr:
     """Most columns are the same throughout, and it is quicker to see that than to group by them."""
-    varying = [name for name in columns if frame[name].ne_missing(frame[name].first()).any()]
+    varying = [name for name in columns if varies(frame[name])]
     return pl.col("row").first().over(varying) if varying else pl.col("row").first()
 
 

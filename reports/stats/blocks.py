@@ -49,15 +49,9 @@ class Schedule:
         self._day: Codes | None = dates.rank("min").cast(pl.Int64).to_numpy() - 1 if dated else None
         self._spells: dict[int, Codes | None] = {}
         self._sizes, self._progresses = np.bincount(translator), dict[int, Codes]()
-        self._designs: dict[tuple[int, int], Design] = {}
         self._sequenced = bool(rows["sequenced"].all())
 
     def design(self, one: int, other: int) -> Design:
-        if (one, other) not in self._designs:
-            self._designs[one, other] = self._design(one, other)
-        return self._designs[one, other]
-
-    def _design(self, one: int, other: int) -> Design:
         compared = (self._arm == one) | (self._arm == other)
         order = next((order for order in self._orders if self._bunched(order[compared[order]], one)), None)
         if order is None:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from reports.stats.arrays import Codes, Floats, distinct, summed
-from reports.stats.terms import Matrix, Terms, scaled, tabulated, whole
+from reports.stats.terms import Factor, Matrix, Terms, scaled, tabulated, whole
 
 _FEW_CLUSTERS = 60
 """Up to here, the bias and degrees of freedom of a clustered variance are worked out exactly."""
@@ -68,11 +68,6 @@ class Clustering(NamedTuple):
         keys, cells = distinct(clusters * texts + text)
         return cls(clusters, cells, keys // texts, keys % texts)
 
-    @property
-    def single_rows(self) -> bool:
-        """Whether each row is a cluster of its own."""
-        return bool(self.cell_clusters[-1] + 1 == len(self.clusters))
-
 
 class _Projection(NamedTuple):
     """Values that are split among clusters, with a column for each cluster."""
@@ -80,6 +75,17 @@ class _Projection(NamedTuple):
     by_text: Matrix
     by_effect: Floats
     """Their products with the terms, less the terms' means in each text."""
+    squares: float
+    """The sum of the squares of each cluster's product with the residuals."""
+
+
+class _Uneven(NamedTuple):
+    """The sums of squared weights that the covariance of clusters needs, in the form in which it multiplies by them."""
+
+    of_rows: Floats
+    text_sums: Factor
+    text_effect: Factor
+    effect_effect: Floats
 
 
 class Fit:
@@ -114,13 +120,14 @@ class Fit:
         self,
         one: int,
         other: int,
-        segments: Clustering,
+        segments: Clustering | None,
         wider: Sequence[Clustering] = (),
         blocks: Sequence[Codes] = (),
         untimed: float = 0,
     ) -> Difference | None:
         """None if the two arms cannot be told from their translators or texts, or from the luck of these `blocks`.
 
+        `segments` is None if each has one row.
         `untimed` is the share by which more of the first arm's values are missing than of the other's.
         """
         contrast = np.zeros(len(self._effects))
@@ -211,11 +218,11 @@ class Fit:
     def _shares_of_text(self) -> Floats:
         return np.asarray(self._weights / self._text_weights[self._text])
 
-    def _spread(self, influence: Floats, clustering: Clustering) -> Spread | None:
-        """The sandwich variance, with each cluster's sum corrected for its leverage."""
+    def _spread(self, influence: Floats, clustering: Clustering | None) -> Spread | None:
+        """The sandwich variance, with each cluster's sum corrected for its leverage. None stands for single rows."""
         sizes, sums = np.square(influence), influence * self._residuals
         information = sizes / self._weights
-        if clustering.single_rows:
+        if not clustering:
             absorbed = self._shares_of_text
         else:
             sizes, sums, information = (summed(clustering.clusters, each) for each in (sizes, sums, information))
@@ -261,8 +268,7 @@ class Fit:
         freedom = min(freedom, spread.degrees_of_freedom)
         if kept < _LEAST_KEPT or freedom < _LEAST_FREEDOM:
             return None
-        sums = summed(clusters, influence * self._residuals)
-        return Spread(max(spread.error, math.sqrt(sums @ sums / kept)) * (_ALLOWANCE if self._ratio else 1), freedom)
+        return Spread(max(spread.error, math.sqrt(own.squares / kept)) * (_ALLOWANCE if self._ratio else 1), freedom)
 
     def _exact_spread(self, influence: Floats, clusters: Codes, own: _Projection) -> Spread | None:
         """Scales the sandwich variance to be unbiased if rows are independent, with Satterthwaite's degrees of freedom.
@@ -270,36 +276,47 @@ class Fit:
         Both follow from the covariance of the clusters' sums after the fit, as in Bell and McCaffrey's method.
         `own` is the projection of the influence.
         """
-        by_text, by_effect = scaled(own.by_text, 1 / self._text_weights), self._inverse @ own.by_effect
+        by_effect = self._inverse @ own.by_effect
         if self._even:
-            taken = self._weights[0] * (whole(own.by_text.T @ by_text) + own.by_effect.T @ by_effect)
+            rooted = scaled(own.by_text, self._text_weights**-0.5)
+            taken = self._weights[0] * (whole(rooted.T @ rooted) + own.by_effect.T @ by_effect)
         else:
-            weighted = self._project(clusters, influence * self._weights)
-            text_text, text_effect, effect_effect = self._squared_weights
-            half = whole((weighted.by_text - scaled(by_text, text_text / 2)).T @ by_text)
-            half += (weighted.by_effect - whole(text_effect.T @ by_text) - effect_effect @ by_effect / 2).T @ by_effect
+            uneven, count = self._uneven, by_effect.shape[1]
+            by_text = tabulated(self._text, clusters, influence * uneven.of_rows, own.by_text.shape)
+            left = self._terms.by_cluster(clusters, count, influence * self._weights, np.s_[:])
+            left -= uneven.text_sums.products(by_text) + uneven.text_effect.products(own.by_text)
+            half = whole(by_text.T @ own.by_text) + (left - uneven.effect_effect @ by_effect / 2).T @ by_effect
             taken = half + half.T
         covariance = np.diag(summed(clusters, influence**2)) - taken
         kept, freedom = _satterthwaite(covariance, float(influence @ influence))
         if kept < 1e-6:
             return None  # the fit has used up every difference between these clusters
-        sums = summed(clusters, influence * self._residuals)
-        return Spread(math.sqrt(sums @ sums / kept), freedom)
+        return Spread(math.sqrt(own.squares / kept), freedom)
 
     def _project(self, clusters: Codes, values: Floats, rows: Codes | slice = np.s_[:], count: int = 0) -> _Projection:
         """For the values of these rows, in `count` clusters if those are not all in use."""
         count = count or int(clusters.max()) + 1
         by_text = tabulated(self._text[rows], clusters, values, (self._terms.texts, count))
         by_term = self._terms.by_cluster(clusters, count, values, rows)
-        return _Projection(by_text, by_term - whole(by_text.T @ self._text_means).T)
+        sums = summed(clusters, values * self._residuals[rows])
+        return _Projection(by_text, by_term - self._means.products(by_text), float(sums @ sums))
 
     @cached_property
-    def _squared_weights(self) -> tuple[Floats, Matrix, Floats]:
-        moments = self._terms.moments(self._weights**2)
+    def _means(self) -> Factor:
+        return Factor(self._text_means)
+
+    @cached_property
+    def _uneven(self) -> _Uneven:
+        moments, per_text = self._terms.moments(self._weights**2), 1 / self._text_weights
         text_text, by_text = summed(self._terms.cell_text, moments[0]), self._terms.by_text(moments)
-        text_effect = by_text - scaled(self._text_means, text_text)
-        explained = whole(self._text_means.T @ by_text) + whole(text_effect.T @ self._text_means)
-        return text_text, text_effect, self._terms.products(moments) - explained
+        text_effect = by_text - scaled(self._text_means, text_text / 2)
+        explained = self._means.products(text_effect)
+        return _Uneven(
+            (self._weights - (text_text * per_text / 2)[self._text]) * per_text[self._text],
+            Factor(scaled(self._text_means, self._text_weights)),
+            Factor(scaled(text_effect, per_text)),
+            self._terms.products(moments) - explained - explained.T,
+        )
 
 
 def _satterthwaite(covariance: Floats, variance: float) -> tuple[float, float]:

@@ -73,6 +73,30 @@ class Terms:
         return sums
 
 
+class Factor:
+    """A matrix with a row for each text, by which many others are multiplied.
+
+    Most texts have every translator, say, but one document. So it is sparse or not column by column.
+    """
+
+    def __init__(self, matrix: Matrix) -> None:
+        self._width, self._parts = matrix.shape[1], list[tuple[Any, Matrix]]([(np.s_[:], matrix)])
+        if isinstance(matrix, np.ndarray) and matrix.size > _SMALL_MATRIX:
+            rare = np.count_nonzero(matrix, 0) * _MOST_EMPTY**2 < len(matrix)
+            if rare.any():
+                self._parts = [
+                    (~rare, np.ascontiguousarray(matrix[:, ~rare])),
+                    (rare, sparse.csc_array(matrix[:, rare])),
+                ]
+
+    def products(self, other: Matrix) -> Floats:
+        """Of each of its columns, in a row, with each of the other's."""
+        products = np.empty((self._width, other.shape[1]))
+        for columns, part in self._parts:
+            products[columns] = whole(other.T @ part).T
+        return products
+
+
 def tabulated(rows: Codes, columns: Codes, values: Floats, shape: tuple[int, int]) -> Matrix:
     """The sum of the values at each place."""
     if (size := shape[0] * shape[1]) > _MOST_EMPTY * len(values) + _SMALL_MATRIX:

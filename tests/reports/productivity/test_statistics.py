@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from postedit.observations import NO_MT, Observation
 from reports.pay.rates import Money
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import build_report
 from reports.stats.regression import Clustering, Fit
+from reports.stats.terms import Factor
 from tests.reports.productivity.cases import CASES, Study, coverage, ever_missed, gain_of, verdicts
 
 
@@ -45,6 +47,14 @@ def test_the_fit_and_its_clustered_error_equal_a_plain_calculation_with_every_du
     assert found.clustered[0] == pytest.approx(
         (variance**0.5, covariance.trace() ** 2 / np.square(covariance).sum()), rel=1e-3
     )
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_products_by_text_are_the_same_where_some_columns_are_nearly_empty(form):
+    rng = np.random.default_rng(0)
+    matrix, other = rng.random((3000, 20)), rng.random((3000, 4))
+    matrix[10:, 1::3] = 0
+    assert Factor(matrix).products(form(other)) == pytest.approx(matrix.T @ other, rel=1e-12)
 
 
 @pytest.mark.parametrize("case", ["1 translator", "3 translators whose gains differ", "3 by 3 Latin square"])
