@@ -1,5 +1,6 @@
 """Users' files as bytes and text, within the size limit."""
 
+import codecs
 import gzip
 import io
 import os
@@ -19,6 +20,7 @@ ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, V
 
 # Excel for Mac saves CSV in Mac Roman. Its other code pages would more often be a misreading of a Windows file.
 _RARE_ON_MACS = ["mac-cyrillic", "mac-greek", "mac-iceland", "mac-latin2", "mac-turkish"]
+_BYTES_AT_ONCE = 2**15
 
 
 class UserFile(NamedTuple):
@@ -57,6 +59,8 @@ class UserFile(NamedTuple):
 
     def encoding(self, stated: str = "") -> str:
         """The encoding of the bytes. One that the file states for itself narrows the choice to that and UTF-8."""
+        if not stated and _is_surely_utf_8(self.data):
+            return "utf-8-sig" if self.data.startswith(codecs.BOM_UTF8) else "utf-8"
         import chardet
 
         era = chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
@@ -103,6 +107,19 @@ class FirstReading(UserFile):
     """
 
     __slots__ = ()
+
+
+def _is_surely_utf_8(data: bytes) -> bool:
+    """chardet would say so too, but takes several times as long, and holds a large file twice more."""
+    if data.isascii() or b"\0" in data or b"\x1b" in data:  # these may be binary, UTF-16 or ISO 2022
+        return False
+    decode = codecs.getincrementaldecoder("utf-8")().decode
+    try:
+        for start in range(0, len(data), _BYTES_AT_ONCE):
+            decode(data[start : start + _BYTES_AT_ONCE], final=start + _BYTES_AT_ONCE >= len(data))
+    except UnicodeError:
+        return False
+    return True
 
 
 def write_whole(path: str | Path, data: bytes) -> None:

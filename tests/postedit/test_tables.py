@@ -54,6 +54,12 @@ def test_a_table_reads_the_same_however_it_was_saved(data):
     assert read(data) == (["Größe, ändern", "Tür öffnen"], [1234.5, None])
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("text", [CLEAN * 2000, "plain text, " * 5000 + "café"], ids=["throughout", "last"])
+def test_a_long_text_is_decoded_wherever_its_accents_are(text, encoding):
+    assert UserFile("t.csv", text.encode(encoding)).text() == text
+
+
 def test_one_name_in_several_spellings_is_one_name():
     table = read_table(UserFile("t.csv", "name\nRen\u00e9 B\n rene\u0301  b\nＲenÉ B\nRene B\n".encode()), ["name"])
     assert table.names("name") == ["René B"] * 3 + ["Rene B"]
