@@ -38,15 +38,15 @@ class Built(msgspec.Struct):
 
 
 def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) -> Report:
-    return _report(db, subject, subject.columns(db), filters)
+    return _report(db, subject, frames.frame_of(subject.columns(db)), filters)
 
 
-def _report(db: Session, subject: Subject, columns: pl.DataFrame, filters: Mapping[str, str]) -> Report:
+def _report(db: Session, subject: Subject, frame: pl.DataFrame, filters: Mapping[str, str]) -> Report:
     project = subject.project(db)
     trial, race = project.trial, race_of(db, project.trial)
     projects = count_projects(db, trial)
     report = build_report(
-        frames.frame_of(columns),
+        frame,
         {(work.source_lang, work.target_lang): race.standing() for work in (project, trial)},
         title=trial.name if subject.readable and trial.name else project.name,
         filters=filters,
@@ -93,10 +93,11 @@ def report_file(
 ) -> UserFile:
     """With the reviews, and never from a kept report. The extension may also be `summary`."""
     columns = subject.columns(db)
+    frame = frames.frame_of(columns)
     if extension in ("csv", "jsonl"):  # these hold the segments and no findings
-        report = Report("", False, dict(filters), [], frames.select(frames.frame_of(columns), filters))
+        report = Report("", False, dict(filters), [], frames.select(frame, filters))
     else:
-        report = _report(db, subject, columns, filters)
+        report = _report(db, subject, frame, filters)
         add_appendices(report, columns, subject.reviews(db), research)
     if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
@@ -109,8 +110,8 @@ def report_file(
 def shown_report(store: Store, db: Session, subject: Subject, filters: Mapping[str, str]) -> Shown[Built]:
     if subject.is_large(db):
         return _kept(store, db, subject, filters)
-    columns = subject.columns(db)
-    return Shown(Built(_report(db, subject, columns, filters).pairs, choices=_choices(columns, filters)))
+    frame = frames.frame_of(subject.columns(db))
+    return Shown(Built(_report(db, subject, frame, filters).pairs, choices=_choices(frame, filters)))
 
 
 def segments_behind(store: Store, db: Session, subject: Subject, selection: frames.Selection, page: int) -> Shown[Page]:
@@ -137,16 +138,18 @@ def _state(db: Session, subject: Subject) -> object:
 
 
 def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> Built:
-    columns = subject.columns(db)
-    report = _report(db, subject, columns, filters)
-    return Built(report.pairs, b"" if filters else facets_of(report.segments), _choices(columns, filters))
+    frame = frames.frame_of(subject.columns(db))
+    return Built(
+        _report(db, subject, frame, filters).pairs, b"" if filters else facets_of(frame), _choices(frame, filters)
+    )
 
 
-def _choices(columns: pl.DataFrame, filters: Mapping[str, str]) -> dict[str, list[str]]:
+def _choices(frame: pl.DataFrame, filters: Mapping[str, str]) -> dict[str, list[str]]:
     if not (chosen := filters.keys() & frames.FILTERS):
         return {}
-    in_arm, choices = frames.frame_of(columns).filter(frames.IN_ARM), {}
+    in_arm, choices = frame.lazy().filter(frames.IN_ARM), {}
     for facet in chosen:
         others = frames.select(in_arm, {other: name for other, name in filters.items() if other != facet})
-        choices[facet] = others["clients_job" if facet == "job" else facet].drop_nulls().unique().to_list()
+        names = others.select(pl.col("clients_job" if facet == "job" else facet).drop_nulls().unique())
+        choices[facet] = names.collect().to_series().to_list()
     return choices

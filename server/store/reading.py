@@ -19,6 +19,12 @@ def in_columns(db: Session, query: sa.Select[Any]) -> Iterator[tuple[tuple[Any, 
             yield tuple(zip(*rows, strict=True))
 
 
+def bytes_before(db: Session, value: Any, mark: bytes) -> sa.ColumnElement[bytes]:
+    """What stands before the first mark in a binary value that holds one."""
+    place = sa.func.instr if db.get_bind().dialect.name == "sqlite" else sa.func.pg_catalog.position
+    return sa.func.substr(value, 1, place(value, mark) - 1)
+
+
 def has_more_segments(db: Session, count: int, *conditions: Any) -> bool:
     """Whether more than so many meet the conditions. It looks no further than that."""
     return db.execute(sa.select(col(Segment.id)).where(*conditions).offset(count).limit(1)).first() is not None
