@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -31,6 +31,7 @@ from tests.harness import Server, Translator, table
 from tests.postgres import cluster
 
 MOST_SECONDS = 0.3
+DATABASES = "sqlite", "postgresql"
 WORKED = 1
 """The id of the project that `build_store` makes."""
 
@@ -183,22 +184,30 @@ def measure(figures: Figures, folder: Path, database: str | None, size: int, onl
             other.join()
 
 
-@click.command()
-@click.argument("databases", nargs=-1, type=click.Choice(["sqlite", "postgresql"]))
-@click.option("--segments", default=100_000)
-@click.option("--store", type=click.Path(path_type=Path), help="A folder that keeps the finished project.")
-@click.option("--only", default="", help="A pattern for the steps' names. Some need earlier ones.")
-def main(databases: tuple[str, ...], segments: int, store: Path | None, only: str) -> None:
-    with Figures() as figures, tempfile.TemporaryDirectory() as temporary, ExitStack() as running:
-        built = store or Path(temporary, "built")
-        if not built.exists():
+def stores(
+    databases: Sequence[str], segments: int, kept: Path | None
+) -> Generator[tuple[str, Path, str | None], None, None]:
+    """Each database's name, with a folder and a URL for a copy of what `build_store` makes."""
+    with tempfile.TemporaryDirectory() as temporary, ExitStack() as running:
+        if not (built := kept or Path(temporary, "built")).exists():
             build_store(built, segments)
-        for name in databases or ("sqlite", "postgresql"):
-            print(f"The longest wait of a sync in another trial, on {name}")
+        for name in databases or DATABASES:
             folder, url = Path(shutil.copytree(built, Path(temporary, name))), None
             if name == "postgresql":
                 with closing(Store(url := running.enter_context(cluster(durable=True))())) as target:
                     restore(folder / "tryandsee.db", target)
+            yield name, folder, url
+
+
+@click.command()
+@click.argument("databases", nargs=-1, type=click.Choice(DATABASES))
+@click.option("--segments", default=100_000)
+@click.option("--store", type=click.Path(path_type=Path), help="A folder that keeps the finished project.")
+@click.option("--only", default="", help="A pattern for the steps' names. Some need earlier ones.")
+def main(databases: tuple[str, ...], segments: int, store: Path | None, only: str) -> None:
+    with Figures() as figures, closing(stores(databases, segments, store)) as copies:
+        for name, folder, url in copies:
+            print(f"The longest wait of a sync in another trial, on {name}")
             measure(figures, folder, url, segments, only)
 
 

@@ -5,10 +5,9 @@ The uploads are generated, each just within a limit or far beyond it.
 
 import gzip
 import re
-import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import requests
 
 from benchmarks.figures import Figures
 from benchmarks.load import served
-from benchmarks.long_work import WORKED, build_store, texts
+from benchmarks.long_work import DATABASES, WORKED, stores, texts
 from benchmarks.long_work import xliff as job_of
 from server.core import uploads
 from tests.harness import Server, Translator, Visitor, table
@@ -83,7 +82,7 @@ def requests_of(server: Server, segments: int) -> Iterator[_Request]:
     )
     drafts = {"source_lang": "en", "target_lang": "de", "segments": 150 * [{"source": longest, "target": longest}]}
     yield "the largest check", partial(ana.call, "/assist/checks", drafts)
-    for path in ("/files/1", "/files/1/translation", "/assist/news/0", "/assist/reference"):
+    for path in ("/files/1", "/files/1/original", "/files/1/translation", "/assist/news/0", "/assist/reference"):
         yield f"GET {path}", partial(ana.call, path)
     yield "matches", partial(ana.call, "/assist/help", {"source": "A pump."})
     for visitor, paths in (
@@ -94,28 +93,42 @@ def requests_of(server: Server, segments: int) -> Iterator[_Request]:
         yield from ((f"GET {path}", partial(visitor.get, path)) for path in paths)
     done = job_of("job.xlf", texts(segments, 0), translated=True)
     yield "the whole job, returned", partial(browser.post, "/tools/files/return", files={"files": done})
+    yield "a question on all of it, answered", partial(browser.post, "/tools/files/returned/1/returned")
+    yield "that return, undone", partial(browser.post, "/tools/files/returned/1/undo")
+
+    def package() -> requests.Response:
+        ana.send(ana.visit(segments, "A draft.", confirmed=False))
+        browser.post("/tools/files/next")
+        return browser.get("/tools/files/1")
+
+    yield "a package of the whole job", package
 
 
 def peak_mb(pid: int) -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
+def measure(figures: Figures, folder: Path, database: str | None, segments: int, only: str) -> None:
+    server = Server(folder, database)
+    for name, request in [named for named in requests_of(server, segments) if re.search(only, named[0])]:
+        with served(server) as running:  # a new process each time, so that none uses what another has freed
+            idle, start = peak_mb(running.process.pid), time.perf_counter()
+            status = request().status_code
+            assert status < 500, name
+            label = f"  {name}: {status} in {time.perf_counter() - start:.1f} s"
+            figures.show(label, peak_mb(running.process.pid) - idle, "MB", at_most=MOST_MB)
+
+
 @click.command()
+@click.argument("databases", nargs=-1, type=click.Choice(DATABASES))
 @click.option("--segments", default=100_000)
 @click.option("--store", type=click.Path(path_type=Path), help="As for benchmarks.long_work.")
-@click.option("--only", default="", help="A pattern for the requests' names.")
-def main(segments: int, store: Path | None, only: str) -> None:
-    with Figures() as figures, tempfile.TemporaryDirectory() as temporary:
-        if not (built := store or Path(temporary, "built")).exists():
-            build_store(built, segments)
-        server = Server(Path(shutil.copytree(built, Path(temporary, "data"))))
-        print(f"Peak memory above that of an idle server, in a job of {segments:,} segments")
-        for name, request in [named for named in requests_of(server, segments) if re.search(only, named[0])]:
-            with served(server) as running:  # a new process each time, so that none uses what another has freed
-                idle, start = peak_mb(running.process.pid), time.perf_counter()
-                status = request().status_code
-                label = f"  {name}: {status} in {time.perf_counter() - start:.1f} s"
-                figures.show(label, peak_mb(running.process.pid) - idle, "MB", at_most=MOST_MB)
+@click.option("--only", default="", help="A pattern for the requests' names. Some need earlier ones.")
+def main(databases: tuple[str, ...], segments: int, store: Path | None, only: str) -> None:
+    with Figures() as figures, closing(stores(databases, segments, store)) as copies:
+        for name, folder, url in copies:
+            print(f"Peak memory above that of an idle server, in a job of {segments:,} segments on {name}")
+            measure(figures, folder, url, segments, only)
 
 
 if __name__ == "__main__":
