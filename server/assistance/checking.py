@@ -1,6 +1,7 @@
 """Runs the checks on stored segments, with the project's glossary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from sqlmodel import Session
@@ -17,8 +18,16 @@ from server.store.tables import Project
 
 def findings_of(db: Session, project: Project, segments: Sequence[Any]) -> dict[int, list[Finding]]:
     """By id, dismissed or not, for segments' rows that also have their file's `format`."""
+    return checking(db, project)(segments)
+
+
+def checking(db: Session, project: Project) -> Callable[[Sequence[Any]], dict[int, list[Finding]]]:
+    """`findings_of`, for one part after another."""
     languages, terms = (project.source_lang, project.target_lang), glossary_of(db, Pool.of(project))
-    checker = Checker(*languages, Glossary(terms, *languages).findings if terms else None)
+    return partial(_findings, Checker(*languages, Glossary(terms, *languages).findings if terms else None))
+
+
+def _findings(checker: Checker, segments: Sequence[Any]) -> dict[int, list[Finding]]:
     subjects = [
         Subject(row.source, row.target, constraints_of(row), repetition_key(row.digest, row.note, row.format))
         for row in segments

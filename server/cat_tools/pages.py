@@ -36,9 +36,9 @@ def omegat_project(person: Person, project: Project) -> Response:
     api.note_fetched([file.id for file in job.files])
     with web.services().store.read() as db:
         query = sa.select(Segment).where(col(Segment.translator_id) == person.id).order_by(col(Segment.position))
-        rows = db.connection().execute(query).all()
-        for row, state in zip(rows, states_of(db, person, rows), strict=True):
-            own[row.file_id].append(state)
+        for rows in db.connection().execute(query.execution_options(yield_per=5000)).partitions():
+            for row, state in zip(rows, states_of(db, person, rows), strict=True):
+                own[row.file_id].append(state)
     files = [FileContent(file.id, file.name, file.finished, own[file.id]) for file in job.files]
     return download(UserFile(*omegat_package(job, files, ServerResources(web.services(), person).reference())))
 

@@ -13,6 +13,7 @@ from postedit.errors import InputError
 from postedit.events import LEVELS
 from postedit.files import UserFile
 from postedit.linguists import Credential, LevelChoice
+from reports.inputs.columns import observations_in
 from reports.inputs.frame import Selection
 from reports.output.html import table_html
 from reports.pay.statements import statement_table
@@ -22,7 +23,7 @@ from server.core import levels, links, web
 from server.core.pooling import kind_of
 from server.core.prebuilt import Prebuilt, is_large
 from server.core.web import asked_for, page_number
-from server.observations import observations_of, observed
+from server.observations import observed
 from server.pay.statements import pay_state
 from server.people import privacy
 from server.people.own_work import OwnWork, own_facets, own_work
@@ -130,13 +131,21 @@ def segments(person: Person, project: Project) -> ResponseReturnValue:
 def data(person: Person, project: Project) -> ResponseReturnValue:
     """Only the jobs that this link opens, as a manager may hold it."""
     with web.services().store.read() as db:
-        stored, jobs = _stored_in(db, person, project), links.jobs_of(db, g.token)
-        stored["other_jobs"] = [_stored_in(db, job.person, job.project) for job in jobs if job.person.id != person.id]
-    return wire.download(UserFile("my-data.json", msgspec.json.format(msgspec.json.encode(stored))))
+        others = [job for job in links.jobs_of(db, g.token) if job.person.id != person.id]
+        compact = msgspec.json.encode(
+            _stored_in(db, person, project)
+            | {"other_jobs": [_stored_in(db, job.person, job.project) for job in others]}
+        )
+    return wire.download(UserFile("my-data.json", msgspec.json.format(compact)))
 
 
 def _stored_in(db: Session, person: Person, project: Project) -> dict[str, Any]:
+    """Each segment is encoded at once, as a large job's rows take several times the room of their JSON."""
     columns = (*_BLIND_COLUMNS, "engine") if project.trial.ended else _BLIND_COLUMNS
-    work = observations_of(db, project, Segment.worker_id == person.id)
-    segments = [{column: getattr(segment, column) for column in columns} for segment in work]
+    parts = observed(db, project, Segment.worker_id == person.id).iter_slices()
+    segments = [
+        msgspec.Raw(msgspec.json.encode({column: getattr(segment, column) for column in columns}))
+        for part in parts
+        for segment in observations_in(part)
+    ]
     return {**privacy.data_of(db, person), "segments": segments}

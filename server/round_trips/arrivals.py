@@ -1,7 +1,8 @@
 """Sets each segment of a returned file beside what the server knows of it, ready for `cases`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -16,6 +17,7 @@ from server.round_trips.recognition import Upload
 from server.round_trips.seen import Seen
 from server.round_trips.tables import ReturnedFile
 from server.segments import versioning
+from server.store import chunks
 from server.store.tables import Draw, File, Person, Segment, Share
 
 
@@ -34,10 +36,10 @@ class Entry:
 
 
 class Arrivals:
-    """The entries of one returned file."""
+    """The entries of one returned file. With their logs they are large, so each pass reads them a part at a time."""
 
     def __init__(self, db: Session, sender: Person, upload: Upload) -> None:
-        self.sender, self.upload = sender, upload
+        self._db, self.sender, self.upload = db, sender, upload
         self.copy: Copy = copy_of(db, sender, upload)
         own = select(ReturnedFile).where(ReturnedFile.person_id == sender.id, ReturnedFile.file_id == upload.file_id)
         self._earlier = {file.run: file for file in db.exec(own)}
@@ -46,21 +48,21 @@ class Arrivals:
         self._finished = db.get_one(Person, sender.id).finished or bool(self._share and self._share.finished)
         reviewers = db.exec(select(Person).where(Person.project_id == sender.project_id, Person.role == "reviewer"))
         self._other_reviewers = {one.id for one in reviewers if one.name.casefold() != sender.name.casefold()}
-        rows = _rows(db, upload.file_id)
-        logs = versioning.logs_of(db, (rows[position].id for link in upload.links for position in link.positions))
-        self.entries = [entry for link in upload.links if link.positions for entry in self._entries(link, rows, logs)]
-        if sender.role == "reviewer" and self.copy.download is None:
-            open_ones = ((entry.log, entry.arrival) for entry in self.entries if not entry.closed)
-            seen = Seen(open_ones, restored_at(db, sender.project_id))
-            for entry in self.entries:
-                carried_on = self._start_from_a_return(entry)
-                entry.arrival.maybe_unseen = not carried_on and not seen.includes(entry.log, entry.arrival)
-        self._trend = self._trend_of_work()
-        for entry in self.entries:
+
+    def entries(self) -> Iterator[Entry]:
+        """Store nothing of the file until the last has been taken."""
+        seen = None
+        if self.sender.role == "reviewer" and self.copy.download is None:
+            open_ones = ((entry.log, entry.arrival) for entry in self._each_alone() if not entry.closed)
+            seen = Seen(open_ones, restored_at(self._db, self.sender.project_id))
+        for entry in self._each_alone():
             if start := self._start_from_a_return(entry):
                 entry.arrival.order = self.order_against(start)
                 if entry.arrival.order is Order.OLDER:
                     entry.arrival.went_out = [*entry.arrival.went_out, *self._issued(entry.segment, entry.log)]
+            elif seen:
+                entry.arrival.maybe_unseen = not seen.includes(entry.log, entry.arrival)
+            yield entry
 
     def order_against(self, sent: Save) -> Order:
         """How this file stands to the one that made a version: by the tool's dates, or else by the work in it."""
@@ -81,6 +83,14 @@ class Arrivals:
     def _maybe_this_copy(self, sent: Save) -> bool:
         download = self.upload.download
         return not (download and download.stamp) or self._earlier[sent.run].stamp in ("", download.stamp)
+
+    def _each_alone(self) -> Iterator[Entry]:
+        """Without what follows from the file as a whole."""
+        for links in versioning.in_parts(link for link in self.upload.links if link.positions):
+            rows = _rows(self._db, self.upload.file_id, [position for link in links for position in link.positions])
+            logs = versioning.logs_of(self._db, (row.id for row in rows.values()))
+            for link in links:
+                yield from self._entries(link, rows, logs)
 
     def _entries(self, link: Link, rows: Mapping[int, Any], logs: Mapping[int, versioning.Log]) -> list[Entry]:
         texts, tags_left_out = targets(link, self.upload.job)
@@ -159,10 +169,11 @@ class Arrivals:
         returned = start and start.run in self._earlier and start.id != self.copy.given.get(entry.segment.position)
         return start if returned else None
 
-    def _trend_of_work(self) -> Order:
+    @cached_property
+    def _trend(self) -> Order:
         """Work only goes forward: a copy that lacks some is the older, and one that adds some the later."""
         trend = Order.UNKNOWN
-        for entry in self.entries:
+        for entry in self._each_alone():
             arrival = entry.arrival
             if entry.closed or arrival.as_delivered or (arrival.as_it_went_out and not arrival.passed_over):
                 continue
@@ -176,11 +187,14 @@ class Arrivals:
         return trend
 
 
-def _rows(db: Session, file_id: int) -> dict[int, Any]:
+def _rows(db: Session, file_id: int, positions: Sequence[int]) -> dict[int, Any]:
     columns: tuple[Any, ...] = (
         Segment.id, Segment.position, Segment.source, Segment.target, Segment.confirmed, Segment.locked,
         Segment.translator_id, Segment.ineligible, Segment.shown_draw, col(Draw.text).label("proposal"),
         Segment.original_target, Segment.original_confirmed, Segment.replaced_target, Segment.original_ms,
     )  # fmt: skip
     query = sa.select(*columns).select_from(Segment).outerjoin(Draw, col(Draw.id) == Segment.shown_draw)
-    return {row.position: row for row in db.connection().execute(query.where(col(Segment.file_id) == file_id))}
+    queries = (
+        query.where(col(Segment.file_id) == file_id, col(Segment.position).in_(few)) for few in chunks(positions)
+    )
+    return {row.position: row for each in queries for row in db.connection().execute(each)}

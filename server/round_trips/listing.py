@@ -79,13 +79,13 @@ class Returns(Struct):
 def returned_files(db: Session, *conditions: Any) -> list[Returned]:
     """Newest first. Conditions narrow the `Person`s. Nothing here names an engine."""
     remarks = defaultdict[int, list[RemarkedSegment]](list)
-    query = select(Remark, Segment.position).select_from(Remark).join(ReturnedFile).join(Person)
+    columns: tuple[Any, ...] = Segment.position, Remark.problem, Remark.source, Remark.target, Remark.detail
+    query = sa.select(col(Remark.returnedfile_id), *columns).select_from(Remark).join(ReturnedFile).join(Person)
     query = query.outerjoin(Segment, col(Segment.id) == Remark.segment_id).where(*conditions)
-    for remark, position in db.exec(query.order_by(col(Segment.position).nulls_first(), col(Remark.id))):
-        number = None if remark.segment_id is None else position + 1
-        remarks[remark.returnedfile_id].append(
-            RemarkedSegment(number, remark.problem, labelled(remark.source), labelled(remark.target), remark.detail)
-        )
+    query = query.order_by(col(Segment.position).nulls_first(), col(Remark.id))
+    for file_id, position, problem, source, target, detail in db.connection().execute(query):
+        number = None if position is None else position + 1
+        remarks[file_id].append(RemarkedSegment(number, problem, labelled(source), labelled(target), detail))
     files = select(ReturnedFile, Person.name).join(Person).where(*conditions).order_by(col(ReturnedFile.id).desc())
     return [
         Returned(

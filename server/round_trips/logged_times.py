@@ -54,11 +54,11 @@ def apply(db: Session, person: Person) -> None:
     query = select(LoggedVisit.segment_id, func.sum(LoggedVisit.ms)).where(LoggedVisit.person_id == person.id)
     totals = dict(db.exec(query.group_by(col(LoggedVisit.segment_id))).all())
     run, events = secrets.token_hex(12), dict[int, Return]()
-    for id_, log in versioning.logs_of(db, totals).items():
+    for id_, log in versioning.each_log(db, totals):
         own = own_returns(log, person.id)
         if own and (last := own[-1]).total_ms != totals[id_]:
             at, seq = max(now_ms(), last.at + 1), len(events)
             events[seq] = Return(
                 device="server", run=run, seq=seq, segment=id_, at=at, draw=last.draw, total_ms=totals[id_]
             )
-    versioning.record(db, person, events)
+    versioning.record_in_parts(db, person, events)

@@ -19,7 +19,7 @@ from postedit.formats.xliff import as_xliff
 from postedit.protocol import ProposalRequest, Proposals
 from postedit.segments import JobFile, Translation
 from server.core.services import Services
-from server.editing.proposals import proposal_of, proposals_for
+from server.editing.proposals import PROPOSAL_COLUMNS, proposal_of, proposals_for
 from server.files.archives import issued_data, issued_name
 from server.files.export import original_of
 from server.round_trips.stamps import stamp_for
@@ -153,16 +153,21 @@ def _contents(db: Session, package: Package, download: Download) -> UserFile:
     columns: tuple[Any, ...] = Segment.id, Segment.position, Segment.translator_id, Segment.ineligible
     query = sa.select(*columns, col(Segment.replaced_target) != "").where(col(Segment.file_id) == file.id)
     segments: Sequence[Any] = db.execute(query).all()
-    shown = select(Draw).join(Segment, col(Segment.shown_draw) == Draw.id).where(*_within(package))
-    proposals = {draw.segment_id: proposal_of(draw).text for draw in db.exec(shown)}
-    logs = versioning.logs_of(db, (segment.id for segment in segments if str(segment.position) in download.versions))
+    shown = sa.select(*PROPOSAL_COLUMNS).join(Segment, col(Segment.shown_draw) == Draw.id).where(*_within(package))
+    draws = db.connection().execute(shown.execution_options(yield_per=versioning.SEGMENTS_AT_ONCE))
+    proposals = {draw.segment_id: proposal_of(draw).text for draw in draws}
+    versions = {row.id: version for row in segments if (version := download.versions.get(str(row.position)))}
+    given = {
+        id_: Change.of(Translation(save.text or "", save.confirmed))
+        for id_, log in versioning.each_log(db, versions)
+        if isinstance(save := log.stored.get(versions[id_]), Save)
+    }
     changes, translating = {}, person.role == "translator"
     for id_, position, translator_id, ineligible, replaced in segments:
-        given = logs[id_].stored.get(download.versions[str(position)]) if id_ in logs else None
         if translating and not (translator_id == person.id and package.first <= position <= package.last):
             changes[position] = LOCK
-        elif isinstance(given, Save):
-            changes[position] = Change.of(Translation(given.text or "", given.confirmed))
+        elif id_ in given:
+            changes[position] = given[id_]
         elif translating and not ineligible:
             changes[position] = Change(proposals.get(id_, ""), Status.PROPOSAL)
         elif replaced:

@@ -1,8 +1,11 @@
 """Where a returned file clashes with other text, both are kept, and someone is asked which to deliver."""
 
 import secrets
-from typing import Literal
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, Literal
 
+import sqlalchemy as sa
 from msgspec import Struct
 from sqlmodel import Session, col, select
 
@@ -12,11 +15,15 @@ from postedit.tags import labelled
 from server.round_trips.tables import Clash, ReturnedFile
 from server.round_trips.undoing import check_access
 from server.segments import versioning
-from server.store import chunks
+from server.store import plain_rows
 from server.store.columns import now_ms
 from server.store.tables import Person, Segment
 
 Side = Literal["returned", "earlier"]
+_SEGMENTS = sa.select(
+    *map(col, (Segment.id, Segment.position, Segment.source, Segment.version)),
+    *map(col, (Segment.original_target, Segment.original_confirmed)),
+).where(col(Segment.id).in_(sa.bindparam("ids", expanding=True)))
 
 
 class Choice(Struct):
@@ -35,9 +42,9 @@ class Choice(Struct):
 
 def question_of(db: Session, returned: ReturnedFile) -> list[Choice]:
     """Empty if there is nothing to ask, or no longer."""
-    choices = []
+    choices, person_with_id = [], cache(partial(db.get, Person))
     for clash, segment, log in _open_clashes(db, returned):
-        author = db.get(Person, log.authors.get(clash.earlier, 0))
+        author = person_with_id(log.authors.get(clash.earlier, 0))
         choices.append(
             Choice(
                 segment=segment.position + 1,
@@ -54,12 +61,8 @@ def question_of(db: Session, returned: ReturnedFile) -> list[Choice]:
 
 def answer(db: Session, person: Person, returned: ReturnedFile, use: Side) -> str:
     """Deliver one side in each segment of the question, and say so. Undoing the return undoes the answer too."""
-    clashes = _open_clashes(db, returned)
-    if not clashes:
-        raise InputError(f"{returned.name} has no open question. It was answered, or its segments have changed since.")
-    check_access(db, person, returned, [segment for _, segment, _ in clashes])
     run, at, events = f"{returned.run}.{secrets.token_hex(6)}", now_ms(), dict[int, Event]()
-    for seq, (clash, segment, log) in enumerate(clashes):
+    for seq, (clash, segment, log) in enumerate(_open_clashes(db, returned)):
         chosen, other = (clash.returned, clash.earlier) if use == "returned" else (clash.earlier, clash.returned)
         text, confirmed = _version(segment, log, chosen)
         events[seq] = Revise(
@@ -73,30 +76,29 @@ def answer(db: Session, person: Person, returned: ReturnedFile, use: Side) -> st
             base=chosen,
             replaces=(other,),
         )
-    versioning.record(db, person, events)
+    if not events:
+        raise InputError(f"{returned.name} has no open question. It was answered, or its segments have changed since.")
+    check_access(db, person, returned, (event.segment for event in events.values()))
+    versioning.record_in_parts(db, person, events)
     return f"{returned.name}: the {use} text is now delivered. Segments settled: {len(events):,}."
 
 
-def _open_clashes(db: Session, returned: ReturnedFile) -> list[tuple[Clash, Segment, versioning.Log]]:
-    """Those in which one of the two texts is still the current one, and neither was undone."""
-    clashes = [] if returned.undone_at else [Clash(*clash) for clash in returned.clashes]
-    segments = {
-        segment.id: segment
-        for ids in chunks(clash.segment_id for clash in clashes)
-        for segment in db.exec(
-            select(Segment).where(col(Segment.id).in_(ids)).execution_options(populate_existing=True)
-        )
-    }
-    clashes = [clash for clash in clashes if segments[clash.segment_id].version in (clash.returned, clash.earlier)]
-    logs = versioning.logs_of(db, (clash.segment_id for clash in clashes))
-    return [
-        (clash, segments[clash.segment_id], log)
-        for clash in sorted(clashes, key=lambda clash: segments[clash.segment_id].position)
-        if {clash.returned, clash.earlier} - {""} <= (log := logs[clash.segment_id]).events.keys()
-    ]
+def _open_clashes(db: Session, returned: ReturnedFile) -> Iterator[tuple[Clash, Any, versioning.Log]]:
+    """In file order, those in which one of the two texts is still the current one, and neither was undone."""
+    if returned.undone_at or not returned.clashes:
+        return
+    positions = dict(db.exec(select(Segment.id, Segment.position).where(Segment.file_id == returned.file_id)).all())
+    clashes = sorted((Clash(*clash) for clash in returned.clashes), key=lambda clash: positions[clash.segment_id])
+    for part in versioning.in_parts(clashes):
+        segments = {row.id: row for row in plain_rows(db, _SEGMENTS, {"ids": [clash.segment_id for clash in part]})}
+        current = [clash for clash in part if segments[clash.segment_id].version in (clash.returned, clash.earlier)]
+        logs = versioning.logs_of(db, (clash.segment_id for clash in current))
+        for clash in current:
+            if {clash.returned, clash.earlier} - {""} <= (log := logs[clash.segment_id]).events.keys():
+                yield clash, segments[clash.segment_id], log
 
 
-def _version(segment: Segment, log: versioning.Log, version: str) -> tuple[str, bool]:
+def _version(segment: Any, log: versioning.Log, version: str) -> tuple[str, bool]:
     if isinstance(save := log.events.get(version), Save):
         return save.text or "", save.confirmed
     return segment.original_target, segment.original_confirmed

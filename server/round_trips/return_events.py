@@ -37,26 +37,28 @@ class Plan:
         self.events: dict[int, Save] = {}
         """By position, as is `set_aside`."""
         self.set_aside: set[int] = set()
-        self.used: list[Entry] = []
+        self.used: dict[int, Link] = {}
+        """By segment id."""
+        self.first_translations = 0
+        self.unproposed = 0
+        """How many were first translated in a package that had no proposal for them."""
         self.unchanged = 0
         self.not_used = Counter[str]()
         self.clashes: list[Clash] = []
         self.repeated: list[str] = []
         self.remarks: list[Noted] = []
-        self.open_segments = {entry.segment.id for entry in arrivals.entries if not entry.closed}
-        for entry in arrivals.entries:
+        self.open_segments, ids = set[int](), {}
+        for entry in arrivals.entries():
+            ids[entry.segment.position] = entry.segment.id
+            if not entry.closed:
+                self.open_segments.add(entry.segment.id)
             self._take(entry, case_of(entry.arrival))
         for link in arrivals.upload.links:
             if not link.positions and link.records[0].segment.target.strip():
                 self.not_used[NOT_IN_JOB] += 1
                 self.remarks.append(Noted(None, link.kind, link))
-        ids = {entry.segment.position: entry.segment.id for entry in arrivals.entries}
         for on, text in arrivals.upload.comments:
             self.remarks.append(Noted(ids[on.positions[0]] if on and on.positions else None, COMMENT, on, text))
-
-    def lacked_proposal(self, entry: Entry) -> bool:
-        """Whether a segment of the trial was first translated in a package that had no proposal for it."""
-        return entry.segment.position in self._arrivals.copy.unproposed and entry.arrival.history.current is None
 
     def _take(self, entry: Entry, case: Case) -> None:
         arrival, version = entry.arrival, None
@@ -68,7 +70,9 @@ class Plan:
                 self._note_visit(entry, arrival.history.current if case is AS_DELIVERED else arrival.start)
             return
         if case.fate in (Fate.USED, Fate.USED_BESIDE):
-            self.used.append(entry)
+            self.used[entry.segment.id] = entry.link
+            self.first_translations += not arrival.delivered.text
+            self.unproposed += entry.segment.position in self._arrivals.copy.unproposed and not arrival.history.current
             version = self._deliver(entry, beside=case.fate is Fate.USED_BESIDE)
         else:
             self.not_used[case.name] += 1

@@ -3,16 +3,17 @@
 import hashlib
 import secrets
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Literal
 
 import sqlalchemy as sa
 from sqlmodel import Session, col, select
 
 from postedit.errors import InputError
-from server.assistance.checking import findings_of
+from server.assistance.checking import checking
 from server.core.levels import level_of
 from server.core.names import named_or_new_person
 from server.race.state import advance
@@ -101,29 +102,37 @@ class Importer:
         if self.may_time or self.step == "review" or all(r.total_ms is None for r in upload.returned.records):
             data = zlib.compress(upload.file.data, 1)
             insert_new(self.db, ReturnedData, [{"returnedfile_id": returned.id, "data": data}])
-        for events in chunks(plan.events.items(), 2000):
-            if rejected := versioning.record(self.db, self.sender, dict(events), plan.set_aside).rejected:
-                raise upload.file.error(rejected[0].reason)
+        if rejected := versioning.record_in_parts(self.db, self.sender, plan.events, plan.set_aside):
+            raise upload.file.error(rejected[0].reason)
         plan.remarks += self._failed_checks(upload, plan)
-        insert_new(self.db, Remark, [_remark(returned, noted) for noted in plan.remarks])
+        for remarks in chunks(plan.remarks):
+            insert_new(self.db, Remark, [_remark(returned, noted) for noted in remarks])
         return returned, plan, False
 
     def _failed_checks(self, upload: Upload, plan: Plan) -> list[Noted]:
         """In the texts that the file has just delivered. One that was merged no longer answers to its own source."""
-        used = {entry.segment.id: entry for entry in plan.used if len(entry.link.positions) == 1}
+        used = {id_: link for id_, link in plan.used.items() if len(link.positions) == 1}
         if not used:
             return []
-        query: Any = sa.select(Segment, col(File.format)).join(File).where(col(File.id) == upload.file_id)
-        rows = self.db.connection().execute(query.where(~col(Segment.locked)).order_by(col(Segment.id))).all()
-        digests = {row.digest for row in rows if row.id in used}
-        findings = findings_of(self.db, self.project, [row for row in rows if row.digest in digests])
-        return [
-            Noted(row.id, finding.problem.value, used[row.id].link, finding.detail)
-            for row in rows
-            if row.id in used
-            for finding in findings[row.id]
-            if finding.problem not in (row.dismissed or ())
-        ]
+        copies, failed = defaultdict[str, list[int]](list), []
+        for id_, digest in self.db.exec(
+            select(Segment.id, Segment.digest).filter_by(file_id=upload.file_id, locked=False)
+        ):
+            copies[digest].append(id_)
+        query: Any = sa.select(Segment, col(File.format)).join(File).order_by(col(Segment.id))
+        check = checking(self.db, self.project)
+        # A source's copies are checked together.
+        for groups in versioning.in_parts(ids for ids in copies.values() if not used.keys().isdisjoint(ids)):
+            parts = (query.where(col(Segment.id).in_(ids)) for ids in chunks(sorted(chain(*groups))))
+            findings = check(rows := [row for part in parts for row in self.db.connection().execute(part)])
+            failed += [
+                Noted(row.id, finding.problem.value, used[row.id], finding.detail)
+                for row in rows
+                if row.id in used
+                for finding in findings[row.id]
+                if finding.problem not in (row.dismissed or ())
+            ]
+        return sorted(failed, key=lambda noted: noted.segment_id or 0)
 
     def _standing_import(self, upload: Upload, digest: str) -> ReturnedFile | None:
         """The sender's last import of this very file. One in another step, or with times now withheld, is undone."""
@@ -149,11 +158,11 @@ class Importer:
         if earlier.step != "review" or not earlier.changed or holder_id not in (None, self.sender.id):
             return False
         theirs = StoredEvent.person_id == earlier.person_id, StoredEvent.run == earlier.run
-        revised = self.db.exec(select(Segment.id, Segment.original_confirmed).join(StoredEvent).where(*theirs)).all()
-        logs = versioning.logs_of(self.db, (id_ for id_, _ in revised))
+        revised = select(Segment.id, Segment.original_confirmed).join(StoredEvent).where(*theirs)
+        came_translated = dict(self.db.exec(revised).all())
         return not any(
-            came_translated or any(save.base for save in versions_in(logs[id_].stored) if save.run == earlier.run)
-            for id_, came_translated in revised
+            came_translated[id_] or any(save.base for save in versions_in(log.stored) if save.run == earlier.run)
+            for id_, log in versioning.each_log(self.db, came_translated)
         )
 
     def _left(self) -> set[int]:
@@ -174,21 +183,20 @@ class Importer:
         self.messages.append(replies.success_of(outcome, again=again))
         problems = Counter(noted.problem for noted in plan.remarks if noted.problem != "not used")
         self.warnings += replies.warnings_of(outcome, {} if again else problems, quoting=not self.on_page)
-        if self.step == "review" and (first := sum(not e.arrival.delivered.text for e in plan.used)):
+        if self.step == "review" and (first := plan.first_translations):
             self.warnings.append(
                 f"{outcome.name} is the first translation of {replies.segments(first)}. As a review it is neither "
                 "measured nor paid as one. If that is a mistake, import it again as a translation."
             )
-        if unproposed := sum(plan.lacked_proposal(entry) for entry in plan.used):
+        if unproposed := plan.unproposed:
             self.warnings.append(
                 f"{outcome.name} went out with no proposal for {replies.segments(unproposed)}, which no arm counts."
             )
         return outcome
 
     def _untimed(self, upload: Upload, plan: Plan) -> str:
-        used = {entry.segment.id for entry in plan.used}
         counted = Segment.file_id == upload.file_id, col(Segment.excluded).is_(None)
-        times = [ms for id_, ms in self.db.exec(select(Segment.id, Segment.raw_ms).where(*counted)) if id_ in used]
+        times = [ms for id_, ms in self.db.exec(select(Segment.id, Segment.raw_ms).where(*counted)) if id_ in plan.used]
         untimed = times.count(None)
         return replies.no_times(upload.file.name, upload.returned.format, untimed, len(times)) if untimed else ""
 

@@ -33,9 +33,9 @@ def undo(db: Session, person: Person, returned: ReturnedFile) -> Undone:
     runs = {file.run for file in files if file.undone_at}
     vouched = {version for file in files if not file.undone_at for version in file.repeated}
     touched = select(StoredEvent.segment_id).join(Segment).where(Segment.file_id == returned.file_id)
-    logs = versioning.logs_of(db, db.exec(touched.where(StoredEvent.person_id == returned.person_id).distinct()).all())
+    segment_ids = db.exec(touched.where(StoredEvent.person_id == returned.person_id).distinct()).all()
     undone, reverted, built_on, repeated = {}, [], 0, 0
-    for segment_id, log in logs.items():
+    for segment_id, log in versioning.each_log(db, segment_ids):
         brought = {id_ for id_, event in log.events.items() if event.run.partition(".")[0] in runs}
         lineage = [version.id for version in log.history().lineage] if brought else []
         if gone := brought - vouched:
@@ -46,8 +46,7 @@ def undo(db: Session, person: Person, returned: ReturnedFile) -> Undone:
             built_on += 1
         elif any(version.startswith(returned.run) for version in lineage):
             repeated += 1
-    segments = (row for ids in chunks(reverted) for row in db.exec(select(Segment).where(col(Segment.id).in_(ids))))
-    check_access(db, person, returned, segments)
+    check_access(db, person, returned, reverted)
     versioning.undo(db, person, undone)
     staying = {"that were changed since": built_on, "whose text came in a later return too": repeated}
     return Undone(
@@ -59,16 +58,19 @@ def undo(db: Session, person: Person, returned: ReturnedFile) -> Undone:
     )
 
 
-def check_access(db: Session, person: Person, returned: ReturnedFile, segments: Iterable[Segment]) -> None:
+def check_access(db: Session, person: Person, returned: ReturnedFile, segment_ids: Iterable[int]) -> None:
     """Refuse a translator a change to these segments that their editor would refuse them."""
     if person.role != "translator":
         return
     share = db.get(Share, (person.id, returned.file_id))
-    for segment in segments:
-        if segment.translator_id != person.id:
-            raise InputError(f"Segment {segment.position + 1} is no longer yours. Ask your project manager.")
-        if db.get_one(Person, person.id).finished or (share and share.finished):
-            raise InputError("You have finished this file. Unlock it first, or ask your project manager.")
+    finished = db.get_one(Person, person.id).finished or (share and share.finished)
+    for ids in chunks(segment_ids):
+        holders = select(Segment.position, Segment.translator_id).where(col(Segment.id).in_(ids))
+        for position, translator_id in db.exec(holders.order_by(col(Segment.position))):
+            if translator_id != person.id:
+                raise InputError(f"Segment {position + 1} is no longer yours. Ask your project manager.")
+            if finished:
+                raise InputError("You have finished this file. Unlock it first, or ask your project manager.")
 
 
 def _times_alone(log: versioning.Log, person_id: int, gone: Container[str], files: Iterable[ReturnedFile]) -> set[str]:

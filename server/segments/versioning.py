@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import sqlalchemy as sa
@@ -38,6 +38,9 @@ CHECK_CHARS = 8
 MAX_SEGMENT_EVENTS = 100_000
 """Beyond this a segment takes only what holds its text."""
 
+SEGMENTS_AT_ONCE = 2000
+"""A segment's log takes several kB, so work on a whole file goes a part at a time."""
+
 _BEYOND_A_BRIEF_LOG = (
     sa.select(col(StoredEvent.seq))
     .where(col(StoredEvent.segment_id).in_(sa.bindparam("ids", expanding=True)))
@@ -49,6 +52,7 @@ _CITING = Open | Offer | Return
 _DECODER = msgspec.json.Decoder(AnyEvent)
 _ENCODER = msgspec.json.Encoder()
 _Row = sa.Row[Any]
+_Item = TypeVar("_Item")
 
 _IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
 _EVENTS: Any = sa.select(
@@ -119,6 +123,18 @@ def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     return logs
 
 
+def in_parts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    """Of items that each stand for a segment."""
+    return chunks(items, SEGMENTS_AT_ONCE)
+
+
+def each_log(db: Session, segment_ids: Iterable[int]) -> Iterator[tuple[int, Log]]:
+    """For any number of segments. Record nothing in them until the last has been taken."""
+    for ids in in_parts(segment_ids):
+        logs = logs_of(db, ids)
+        yield from ((id_, logs[id_]) for id_ in ids)
+
+
 @contextmanager
 def transaction_for(store: Store, segment_ids: Collection[int]) -> Iterator[Session]:
     """To `record` events in these segments. It is a long one if there is much to derive again."""
@@ -186,6 +202,14 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     return Receipt(project.editor_epoch, rejected, sorted(conflicted))
 
 
+def record_in_parts(
+    db: Session, person: Person, events: Mapping[int, Event], set_aside: Container[int] = ()
+) -> list[Rejection]:
+    """As `record`, for an event in each of any number of segments."""
+    receipts = [record(db, person, dict(part), set_aside) for part in in_parts(events.items())]
+    return [rejection for receipt in receipts for rejection in receipt.rejected]
+
+
 def revise(
     db: Session, person: Person, segment_id: int, text: str, confirmed: bool, base: str, replaces: Sequence[str]
 ) -> str:
@@ -213,12 +237,12 @@ def undo(db: Session, person: Person, undone: Mapping[int, Sequence[str]]) -> No
         seq: Undo(device="server", run=run, seq=seq, segment=segment_id, at=at, undone=tuple(ids))
         for seq, (segment_id, ids) in enumerate(undone.items())
     }
-    record(db, person, undos)
+    record_in_parts(db, person, undos)
 
 
 def rebuild(db: Session, project: Project) -> None:
     """Derive every segment of the project again from its events."""
-    for segments, logs, draws in _in_parts(db, project):
+    for segments, logs, draws in _parts_of(db, project):
         _derive(db, project, segments, logs, draws)
 
 
@@ -227,7 +251,7 @@ def derive_due_earnings(db: Session) -> None:
     for project_id in db.scalars(sa.select(col(EarningsDue.project_id)).order_by(col(EarningsDue.project_id))).all():
         project = lock_project(db, project_id)
         if due := db.get(EarningsDue, project_id):  # or another server was quicker
-            for segments, logs, draws in _in_parts(db, project):
+            for segments, logs, draws in _parts_of(db, project):
                 earned = [
                     (row, _earnings(project, row, logs[row.id], logs[row.id].history(), draws)) for row in segments
                 ]
@@ -235,9 +259,9 @@ def derive_due_earnings(db: Session) -> None:
             db.delete(due)
 
 
-def _in_parts(db: Session, project: Project) -> Iterator[tuple[list[_Row], Mapping[int, Log], dict[str, _Row]]]:
+def _parts_of(db: Session, project: Project) -> Iterator[tuple[list[_Row], Mapping[int, Log], dict[str, _Row]]]:
     ids = db.scalars(sa.select(col(Segment.id)).where(col(Segment.project_id) == project.id)).all()
-    for chunk in chunks(ids):
+    for chunk in in_parts(ids):
         segments = _segments(db, project, chunk)
         yield list(segments.values()), logs_of(db, segments), _draws(db, segments)
 

@@ -2,7 +2,9 @@
 
 import subprocess
 
+from postedit.checks.findings import Problem
 from postedit.files import UserFile
+from server.segments import versioning
 from tests.harness import table
 
 PO = b"""msgid ""
@@ -35,6 +37,24 @@ def test_a_returned_po_file_that_would_not_compile_says_why(server, program):
     delivered = server.do("download", project, file="app.po")
     errors = subprocess.run([program("msgfmt"), "-c", "-o", "-", "-"], input=delivered, capture_output=True).stderr
     assert b"1 fatal error" in errors and b"city" in errors
+
+
+def test_repetitions_are_compared_across_the_parts_of_a_returned_file(server, xliff, monkeypatch):
+    monkeypatch.setattr(versioning, "SEGMENTS_AT_ONCE", 1)
+    pairs = [("Open it.", "Öffnen."), ("Wait 2 days.", "3 Tage warten."), ("Stop.", "Halt."), ("Open it.", "Auf.")]
+
+    def file(target):
+        unit = f'<trans-unit id="{{0}}"><source>{{1}}</source>{target}</trans-unit>'
+        return xliff("".join(unit.format(number, *pair) for number, pair in enumerate(pairs)))
+
+    project = server.project(files=[job := file("")], engines=())
+    server.translator(project, file=job.name)
+    back = file('<target state="translated">{2}</target>')
+    server.do("import-files", project, files=[back], name="T1", step="translation")
+
+    (returned,) = server.do("list-returns", project)["files"]
+    remarks = [(remark["segment"], remark["problem"]) for remark in returned["remarks"]]
+    assert remarks == [(1, Problem.REPETITION), (2, Problem.NUMBERS), (4, Problem.REPETITION)]
 
 
 def test_a_dismissal_is_seen_and_lapses_when_the_text_changes(server, xliff):
