@@ -6,7 +6,15 @@ from axe_playwright_python.sync_playwright import Axe
 
 from tests.harness import parsed
 
-PHONE = 390
+PHONE, LAPTOP = 390, 1024
+_BEYOND_THE_KEYBOARD = """() => {
+  const controls = "a[href], button, input, select, textarea, summary";
+  const clickable = (part) => part.matches(controls) || part.onclick
+    || (getComputedStyle(part).cursor === "pointer" && !part.closest(`${controls}, label`));
+  return [...(document.querySelector(":modal") ?? document.body).querySelectorAll("*")]
+    .filter((part) => part.checkVisibility() && clickable(part) && part.tabIndex !== 0)
+    .map((part) => `out of the order of Tab: ${part.outerHTML.slice(0, 160)}`);
+}"""
 
 
 def the_form(visitor, path, action, having=None):
@@ -29,7 +37,8 @@ def chosen(file):
 
 
 def barriers(page, width=PHONE):
-    """What keeps someone from using the page at this width: axe-core's serious findings, and sideways scrolling."""
+    """What keeps someone from using the page at this width: axe-core's serious findings, sideways scrolling, and
+    controls that the keyboard cannot work."""
     before = page.viewport_size
     page.wait_for_load_state()
     page.set_viewport_size({"width": width, "height": 800})
@@ -42,6 +51,7 @@ def barriers(page, width=PHONE):
     ]
     if (needed := page.evaluate("document.documentElement.scrollWidth")) > width:
         found.append(f"it is {needed} px wide")
+    found += page.evaluate(_BEYOND_THE_KEYBOARD)
     page.set_viewport_size(before)
     return found
 

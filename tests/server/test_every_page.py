@@ -1,4 +1,4 @@
-"""Every page that the server has passes axe-core and fits a phone. The editor has tests of its own."""
+"""Every page that the server has passes axe-core, works by keyboard and fits a phone. The editor has its own tests."""
 
 import re
 
@@ -134,7 +134,18 @@ def test_a_printed_report_has_no_controls(server, page):
     assert page.locator("input, select, button, .button").filter(visible=True).count() == 0
 
 
-def test_the_check_finds_a_field_without_a_label_and_a_page_that_is_too_wide(page):
-    page.set_content('<html lang="en"><title>Wide</title><body style="margin: 0"><input style="width: 500px">')
+def test_a_long_file_name_leaves_room_for_the_text(server, page):
+    project = server.project(engines=(), files=[table(LONG_NAME, ["source"], zip(sentences(2)))])
+    enter(page, server.manager_link)
+    page.goto(f"{server.url}/projects/{project}/report/segments")
 
-    assert [problem.split(":")[0] for problem in barriers(page)] == ["label", "it is 500 px wide"]
+    name, source = (cell.bounding_box()["width"] for cell in page.locator(".segments td").all()[:2])
+    assert name < source
+
+
+def test_the_check_finds_a_field_without_a_label_a_page_that_is_too_wide_and_a_control_for_the_mouse(page):
+    body = '<input style="width: 500px"><p onclick="">Click</p>'
+    page.set_content(f'<html lang="en"><title>Wide</title><body style="margin: 0">{body}')
+
+    found = [problem.split(":")[0] for problem in barriers(page)]
+    assert found == ["label", "it is 500 px wide", "out of the order of Tab"]

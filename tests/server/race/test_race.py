@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Visitor, sentences, table
+from tests.pages import barriers
 
 
 def work(server, project, count, rewritten):
@@ -32,6 +33,7 @@ def test_the_page_draws_the_race_and_the_manager_overrules_a_pruning(server, won
     page.wait_for_load_state()
     assert page.inner_text("tr.chosen").startswith("alpha")
     assert "omega" in page.text_content(".panels")
+    assert barriers(page) == []
     page.get_by_role("row").filter(has_text="omega was").get_by_role("button", name="Put back").click()
     expect(page.locator("main")).to_contain_text("The manager put omega back")
     assert [arm["pruned"] for arm in server.do("standing", won)["arms"]] == [False, False]

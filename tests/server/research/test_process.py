@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.harness import Visitor, sentences
+from tests.pages import barriers
 from tests.reports.process.logs import rows
 
 
@@ -73,9 +74,11 @@ def test_a_manager_replays_a_segment(server, job, page):
     page.wait_for_url(lambda url: "/enter" not in url)
     page.goto(f"{server.url}/projects/{project}/report")
     page.get_by_role("link", name="Where the time goes").click()
+    page.get_by_role("link", name="job.csv 1").wait_for()
+    assert barriers(page) == []
     page.get_by_role("link", name="job.csv 1").click()
     page.wait_for_selector("#clock:has-text('0.0 of 129.4 s')")
-    assert page.text_content("#field") == proposal
+    assert page.text_content("#field") == proposal and barriers(page) == []
     page.fill("#time", "121000")
     assert page.text_content("#field") == f"{proposal} <b>😀"
     page.select_option("#speed", "16")

@@ -13,6 +13,7 @@ from server.engines import outputs
 from server.round_trips import packages
 from tests.broker.engines.stand_ins import Canned
 from tests.harness import Visitor, sentences, table
+from tests.pages import barriers
 from tests.server.round_trips.tools import (
     SOURCES,
     Job,
@@ -419,6 +420,7 @@ def test_questions_and_undoing_in_a_browser(job, page, tmp_path):
     send(in_phrase(confirm(first, {0: "Meins."}), saved_at=LATER))
     assert page.get_by_role("cell", name="<b>Geprüft.</b> (by a reviewer) delivered for now").is_visible()
     assert not page.locator(".success").count() and page.get_by_text("3 still to confirm").is_visible()
+    assert barriers(page) == []
     page.get_by_role("button", name="Deliver the returned text").click()
     page.get_by_text("the returned text is now delivered").wait_for()
     assert job.delivered()[0] == "Meins."
@@ -430,6 +432,7 @@ def test_questions_and_undoing_in_a_browser(job, page, tmp_path):
     page.goto(job.server.manager_link)
     page.get_by_role("button", name="Sign out").wait_for()
     page.goto(f"{job.server.url}/projects/{job.project}/returns")
+    assert barriers(page) == []
     page.get_by_role("button", name="Deliver the earlier text").click()
     page.get_by_text("the earlier text is now delivered").wait_for()
     assert (job.delivered()[1], job.conflicts()) == ("Auch geprüft.", [])
