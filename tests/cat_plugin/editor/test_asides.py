@@ -6,10 +6,8 @@ from playwright.sync_api import expect
 from postedit.visits import visits
 from tests.cat_plugin.agent.desk import Desk
 from tests.cat_plugin.editor.driver import CHROMIUM_ONLY, Editor, events
-from tests.harness import sentences
-from tests.pages import barriers
-
-EDITOR_WIDTH = 1024
+from tests.harness import Translator, sentences
+from tests.pages import LAPTOP, barriers
 
 
 def ask(editor, question):
@@ -102,9 +100,9 @@ def test_the_editor_and_the_own_page_have_totals_and_no_barriers(server, editor)
     editor.type("pump")
     editor.press("Tab", "x", "Control+Enter")
     editor.shows("#notices", "Replaced")
-    assert barriers(editor.page, EDITOR_WIDTH) == []
+    assert barriers(editor.page, LAPTOP) == []
     editor.press("Control+E")
-    assert barriers(editor.page, EDITOR_WIDTH) == []
+    assert barriers(editor.page, LAPTOP) == []
     editor.press("Escape")
 
     with editor.page.context.expect_page() as opened:
@@ -113,3 +111,27 @@ def test_the_editor_and_the_own_page_have_totals_and_no_barriers(server, editor)
     assert barriers(opened.value) == []
     opened.value.get_by_role("link", name="Back to the editor").click()
     expect(opened.value.get_by_role("button", name="Start")).to_be_visible()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_the_first_screen_shows_its_beginning_and_changes_findings_and_conflicts_have_no_barriers(
+    server, editor, scheme
+):
+    page, translator = editor.page, server.translator(server.project(no_mt_share=0))
+    for computer in translator, Translator(translator.link):
+        computer.post_edit(translator.segments()[1]["id"], lambda _, run=computer.run: run)
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": LAPTOP, "height": 500})
+    page.goto(translator.link)
+    expect(page.get_by_role("button", name="Start")).to_be_focused()
+    expect(page.locator("#welcome-title")).to_be_in_viewport()
+    assert barriers(page, LAPTOP) == []
+
+    editor.press("Enter")
+    editor.at().row(2).click()
+    editor.at(2).press("Control+A")
+    editor.type("Satz 7 sagt sagt")
+    editor.shows("#findings", "Doubled word")
+    expect(page.locator("#difference ins").first).to_be_visible()
+    expect(page.locator("#rivals button").first).to_be_visible()
+    assert barriers(page, LAPTOP) == []
