@@ -6,7 +6,7 @@ from queue import Empty, SimpleQueue
 from typing import Annotated
 
 from msgspec import Meta
-from sqlmodel import col, or_, select
+from sqlmodel import Session, col, or_, select
 
 from broker.batches import Reply
 from broker.engines.file import matched, read_outputs
@@ -88,7 +88,7 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bo
     if all_languages and spec.settings["target_code"]:
         raise InputError("A target_code is for one language. Add the engine to each language's project.")
     with scope.transaction() as db:
-        added, warnings = False, []
+        added, warnings = False, list[str]()
         members = batch_of(db, scope.account, scope.project) if all_languages else [scope.project]
         hold_trials(db, [member.trial_id for member in members])
         for member in members:
@@ -98,13 +98,21 @@ def _add_live(scope: Scope, spec: EngineSpec, all_languages: bool, after_end: bo
                     must_steer(db, scope.account, trial)
                     rights.check_spending(scope.account, spec)
                     _refuse_ended(trial, spec, after_end)
+                    warnings += spec.language_warning(project.target_lang), _twin_warning(db, trial, spec)
                     enter_engine(db, project, spec)
                     added = True
-                    warnings.append(spec.language_warning(project.target_lang))
                 elif known.removed:
                     warnings.append(f"{known.name} was removed and gets no text. The Race tab can put it back.")
     message = f"Added {spec.name}." if added else f"The trial has {spec.name} already."
-    return Done(message, warning=" ".join(filter(None, warnings)))
+    return Done(message, warning=" ".join(dict.fromkeys(filter(None, warnings))))
+
+
+def _twin_warning(db: Session, trial: Trial, spec: EngineSpec) -> str:
+    """Going back in the browser and sending the form again adds the same engine under the next free name."""
+    for twin in current_engines(db, trial):
+        if twin.fingerprint == spec.fingerprint:
+            return f"It has the same settings as {twin.name}. If it was added twice by mistake, remove one."
+    return ""
 
 
 def _refuse_ended(trial: Trial, spec: EngineSpec, after_end: bool) -> None:

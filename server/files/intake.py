@@ -85,9 +85,7 @@ def add_files(db: Session, project: Project, jobs: Jobs, matches: Matches, repla
 
 def add_file(db: Session, project: Project, upload: UserFile, file_format: str) -> File:
     if db.exec(select(File).where(File.project_id == project.id, File.name == upload.name)).first():
-        raise upload.error(
-            "the project already has a file of this name. Remove that one first, or rename this one."
-        )
+        raise upload.error("the project already has a file of this name. Remove that one first, or rename this one.")
     file = File(project_id=project.id, name=upload.name, format=file_format)
     db.add(file)
     db.flush()

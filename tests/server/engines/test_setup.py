@@ -106,3 +106,12 @@ def test_the_likely_cost_is_what_the_job_then_costs(server, manager, project, st
         translator.post_edit(segment["id"])
 
     assert (server.do("engines", project)[0]["cost"], likely()) == (3.24, "0.00")
+
+
+def test_an_engine_that_is_added_a_second_time_is_pointed_out(server, project, stand_in):
+    url = stand_in().url
+    added = [f"first=apy,url={url}", f"other=libretranslate,url={url}", f"again=apy,url={url},price=1"]
+
+    warnings = [server.do("add-engine", project, spec=spec).get("warning") or "" for spec in added]
+
+    assert ["same settings as first" in warning for warning in warnings] == [False, False, True]
