@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from broker.race.batches import Entries
-from broker.race.evidence import Case
+from broker.race.batches import Array, Entries
+from broker.race.evidence import Case, Evidence
+from broker.race.records import RaceSettings
 from broker.race.state import State
 
 PATIENCE_SEGMENTS = 2000
 """An unconfirmed segment is awaited until this many more have been opened. It still counts if it comes later."""
+_REVISED_AT_ONCE = 10_000
 
 Reader = Callable[[int], Entries]
 """Gives the opened segments from a number on."""
@@ -27,14 +29,11 @@ def revise(state: State, revised: Revised) -> None:
     """Replace the terms of the segments that are in the sums, and give up the bounds that the change undermines."""
     before, after = (_known(state, entries).no_longer_awaited() for entries in revised)
     settled, frozen = state.settled, before.number < state.frozen
-    settled.add(before[frozen], state.settings, -1)
-    settled.add(after[frozen], state.settings)
+    _exchange(settled, before, after, frozen, state.settings)
     # No bound rests on the value of a segment that counted for nothing, or at its worst.
     relied_on = ~before.unconfirmed | (frozen & before.lost)
     change = Case.new(len(state.entrants), settled.case.start)
-    if relied_on.any():
-        change.add(before[relied_on], state.settings, -1)
-        change.add(after[relied_on], state.settings)
+    _exchange(change, before, after, relied_on, state.settings)
     settled.case.effort.weaken(change.effort, state.risks.effort)
     settled.case.discards.weaken(change.discards, state.risks.discards)
 
@@ -68,6 +67,14 @@ def frozen_entries(state: State, read: Reader, start: int) -> Entries:
     """The segments from this number on that are in the sums, as they count there."""
     entries = _known(state, read(start))
     return entries[entries.number < state.frozen].no_longer_awaited()
+
+
+def _exchange(sums: Evidence | Case, before: Entries, after: Entries, which: Array, settings: RaceSettings) -> None:
+    """A part at a time, as the terms of a whole job take many times the room of its entries."""
+    rows = np.flatnonzero(which)
+    for entries, sign in ((before, -1), (after, 1)):
+        for start in range(0, len(rows), _REVISED_AT_ONCE):
+            sums.add(entries[rows[start : start + _REVISED_AT_ONCE]], settings, sign)
 
 
 def _known(state: State, entries: Entries) -> Entries:

@@ -1,19 +1,24 @@
 """The race as its callers see it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Self
+import dataclasses
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Self, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from broker.race import counting, decisions, drawing, planning, roster, standing, storage
-from broker.race.batches import NO_ENGINE, Draws, Entries, Offers
+from broker.race.batches import NO_ENGINE, Draws, Entries, Offers, Outcomes
 from broker.race.estimates import Estimates
 from broker.race.evidence import Evidence
 from broker.race.records import Context, Decision, Draw, Opened, RaceSettings, Revision, Standing
 from broker.race.state import State
 from postedit.errors import InputError
 from postedit.observations import NO_MT
+
+_SEGMENTS_AT_ONCE = 2000
+_Item = TypeVar("_Item")
 
 
 class Race:
@@ -155,21 +160,28 @@ class Race:
             drawn.append(Draw(arm, {name: chance for name, chance in by_arm if chance}, self.epoch, draws.notes(row)))
         return drawn
 
-    def update(self, read: Callable[[int], Sequence[Opened]], revisions: Sequence[Revision] = ()) -> list[Decision]:
+    def update(self, read: Callable[[int], Iterable[Opened]], revisions: Iterable[Revision] = ()) -> list[Decision]:
         """Take in the work as it stands, and give the new decisions.
 
         `read` gives the opened segments from a number on, in order. `revisions` are all those whose outcomes have
-        changed since the last update.
+        changed since the last update. Both are taken a part at a time, as a draw's notes are far smaller in arrays.
         """
 
         def entries(opened: Sequence[Opened]) -> Entries:
             return Entries.of([replace(each, draw=storage.current(each.draw)) for each in opened], len(self.engines))
 
-        revised = None
-        if revisions:
-            before = entries([replace(revision.opened, outcome=revision.before) for revision in revisions])
-            revised = counting.Revised(before, entries([revision.opened for revision in revisions]))
-        return self.update_batch(lambda first: entries(read(first)), revised)
+        def read_entries(first: int) -> Entries:
+            return Entries.joined([entries(part) for part in _parts(read(first))] or [entries([])])
+
+        before, after, revised = [], [], None
+        for part in _parts(revisions):
+            before += [revision.before for revision in part]
+            after.append(entries([revision.opened for revision in part]))
+        if after:
+            now = Entries.joined(after)
+            after.clear()
+            revised = counting.Revised(dataclasses.replace(now, outcomes=Outcomes.of(before)), now)
+        return self.update_batch(read_entries, revised)
 
     def draw_batch(self, offers: Offers, rng: np.random.Generator) -> Draws:
         return drawing.draw(self.estimates, offers, rng)
@@ -207,3 +219,8 @@ class Race:
         if state.entrants:
             self._estimates = decisions.decide(state, cause)
             standing.note_history(self._estimates, len(state.decisions) > known)
+
+
+def _parts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, _SEGMENTS_AT_ONCE)), [])

@@ -1,7 +1,7 @@
 """The ledger: each opened segment's outcome as it is now, and as the race last saw it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
@@ -85,10 +85,11 @@ class Reading:
 
     def __init__(self, db: Session, trial: Trial, revision: int) -> None:
         self._run, self._trial = db.connection().execute, trial
-        written = self._run(self._brief().where(col(RaceEntry.revision) >= revision)).all()
-        self._projects = {row.number: row.project_id or NO_PROJECT for row in written}
-        now = {row.number: (_outcome(row), _counted(row)) for row in written}
-        now |= self._with_scrolling({row.file_id for row in written if row.file_id})
+        self._projects, now, files = dict[int, int](), {}, set()
+        for row in self._run(self._brief().where(col(RaceEntry.revision) >= revision)):
+            now[row.number], self._projects[row.number] = (_outcome(row), _counted(row)), row.project_id or NO_PROJECT
+            files.add(row.file_id)
+        now |= self._with_scrolling(files - {None})
         self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
         self._revised = sorted(number for number in self._changed if now[number][1])
 
@@ -97,15 +98,15 @@ class Reading:
         """About how many entries `note_counted` will write."""
         return len(self._changed) + self._run(sa.select(sa.func.count()).where(*self._loose())).scalar_one()
 
-    def since(self, first: int) -> list[Opened]:
-        return [self._as_now(row) for row in self._run(_entries(self._trial).where(col(RaceEntry.number) >= first))]
+    def since(self, first: int) -> Iterator[Opened]:
+        return map(self._as_now, self._run(_entries(self._trial).where(col(RaceEntry.number) >= first)))
 
-    def revisions(self) -> list[Revision]:
-        return [
+    def revisions(self) -> Iterator[Revision]:
+        return (
             Revision(self._as_now(row), _read_outcome(row.counted))
             for chunk in chunks(self._revised)
             for row in self._run(_entries(self._trial).where(col(RaceEntry.number).in_(chunk)))
-        ]
+        )
 
     def note_counted(self, db: Session, frozen: int) -> None:
         """In the transaction that stores the race which has counted this reading.
@@ -115,16 +116,17 @@ class Reading:
         trial_id, run = self._trial.id, db.connection().execute
         in_sums = col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
         run(sa.delete(RaceEntry).where(*self._loose(), *in_sums))
-        by_project = defaultdict[int, list[dict[str, Any]]](list)
-        for number, outcome in self._changed.items():
-            counted = {"trial": trial_id, "entry": number, "counted": msgspec.json.encode(outcome)}
-            by_project[self._projects[number]].append(counted)
-        for project_id, rows in sorted(by_project.items(), key=lambda item: -len(item[1])):
-            if is_long(len(rows)):
+        by_project = defaultdict[int, list[int]](list)
+        for number in self._changed:
+            by_project[self._projects[number]].append(number)
+        for project_id, numbers in sorted(by_project.items(), key=lambda item: -len(item[1])):
+            if is_long(len(numbers)):
                 take_turn(db, trial_id, project_id)
             else:
                 hold_whole_trial(db, self._trial)
-            run(sa.update(RaceEntry).where(*_ONE), rows)
+            for part in chunks(numbers):
+                rows = [{"trial": trial_id, "entry": n, "counted": msgspec.json.encode(self._changed[n])} for n in part]
+                run(sa.update(RaceEntry).where(*_ONE), rows)
 
     def _loose(self) -> tuple[sa.ColumnElement[bool], ...]:
         # + 0: look up by segment

@@ -73,6 +73,7 @@ def take_back(person: Person, project: Project) -> ResponseReturnValue:
         batch = read_batch(services, project, person, uploads)
     with changing_returns(services.store, project.id) as (db, _):
         imported = Importer(db, person, timed="untimed" not in request.form).take(batch)
+        del batch, uploads  # a large job's take the room that the race needs next
         by_packages = bool(packages.packages_of(db, person))
     tell(imported)
     return _to_the_page(not by_packages or packages.top_up(services, person))
