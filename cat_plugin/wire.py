@@ -133,7 +133,10 @@ def streamed(kind: type[_Body], json: Iterator[bytes]) -> _Body:
 
 def download(file: UserFile) -> Response:
     name = "".join(filter(str.isprintable, file.name.rpartition("/")[2]))
-    return send_file(io.BytesIO(file.data), "application/octet-stream", as_attachment=True, download_name=name)
+    data = io.BufferedReader(io.BytesIO(file.data))  # Werkzeug copies a bare BytesIO to learn its size
+    response = send_file(data, "application/octet-stream", as_attachment=True, download_name=name)
+    response.content_length = len(file.data)
+    return response
 
 
 def read_events(batch: protocol.Batch) -> tuple[dict[int, EditorEvent], list[protocol.Rejection]]:

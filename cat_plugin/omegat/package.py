@@ -3,6 +3,7 @@
 import io
 import zipfile
 from collections.abc import Sequence
+from typing import Any
 
 from lxml import etree
 from lxml.builder import E
@@ -66,22 +67,30 @@ def _filters() -> bytes:
 
 
 def _xliff(job: Job, file: FileContent) -> bytes:
-    """The chosen filter offers the text of `target` for translation, so the source stands there too."""
-    units = [
-        E(
-            "trans-unit",
-            E.source(*_content(state)),
-            E.target(*_content(state)),
-            *([E.note(writable(state.note))] if state.note else []),
-            {"id": str(state.position + 1), "{http://www.w3.org/XML/1998/namespace}space": "preserve"},
-        )
-        for state in file.segments
-        if state.editable
-    ]
+    """Written a unit at a time, as a large job's tree takes several times the room of its text."""
     languages = {"source-language": job.source_lang, "target-language": job.target_lang}
-    content = E.file(E.body(*units), languages, original=writable(file.name), datatype="plaintext")
-    xliff = E.xliff(content, version="1.2", xmlns="urn:oasis:names:tc:xliff:document:1.2")
-    return etree.tostring(xliff, encoding="UTF-8", xml_declaration=True)
+    with etree.xmlfile(data := io.BytesIO(), encoding="UTF-8") as xml:
+        xml.write_declaration()
+        with (
+            xml.element("xliff", version="1.2", xmlns="urn:oasis:names:tc:xliff:document:1.2"),
+            xml.element("file", languages, original=writable(file.name), datatype="plaintext"),
+            xml.element("body"),
+        ):
+            for state in file.segments:
+                if state.editable:
+                    xml.write(_unit(state))
+    return data.getvalue()
+
+
+def _unit(state: SegmentState) -> Any:
+    """The chosen filter offers the text of `target` for translation, so the source stands there too."""
+    return E(
+        "trans-unit",
+        E.source(*_content(state)),
+        E.target(*_content(state)),
+        *([E.note(writable(state.note))] if state.note else []),
+        {"id": str(state.position + 1), "{http://www.w3.org/XML/1998/namespace}space": "preserve"},
+    )
 
 
 def _content(state: SegmentState) -> list[object]:

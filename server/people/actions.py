@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta
 from sqlmodel import Session, col, func, select, update
 
@@ -231,7 +230,7 @@ def export_person(scope: Scope, *, name: str, role: Role = "translator") -> User
         data = privacy.data_of(db, person)
         data["other_jobs"] = [privacy.data_of(db, part) for part in own if part is not person]
         data["jobs_of_other_managers"] = len(links.parts_of(db, person)) - len(own)
-    return UserFile("personal-data.json", msgspec.json.encode(data))
+        return UserFile("personal-data.json", privacy.export_json(data))
 
 
 def _erasing(scope: Scope, *, name: str, role: str, statement_kept: bool) -> Question:

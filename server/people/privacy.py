@@ -1,5 +1,6 @@
 """Expiry of keystrokes, and the export and erasure of one person's data."""
 
+import io
 import secrets
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -35,20 +36,51 @@ def expire_keystrokes(db: Session, project: Project, now_ms: int) -> None:
 
 
 def data_of(db: Session, person: Person) -> dict[str, Any]:
-    """Everything stored about the person in their project, by table. It names no engine."""
-    events = db.exec(select(StoredEvent.body).where(StoredEvent.person_id == person.id))
+    """Everything stored about the person in their project, by table. It names no engine.
+
+    Its rows are read only as `export_json` writes them, so call that in the same transaction.
+    """
+
+    def rows(query: sa.Executable) -> Iterator[sa.Row[Any]]:
+        yield from db.connection().execute(query.execution_options(yield_per=versioning.SEGMENTS_AT_ONCE))
+
+    events = rows(sa.select(col(StoredEvent.body)).where(col(StoredEvent.person_id) == person.id))
     data: dict[str, Any] = {
         "name": person.name,
         "role": person.role,
         "project": db.get_one(Project, person.project_id).name,
         "chosen_level": db.exec(select(Linguist.level).where(Linguist.id == person.linguist_id)).first(),
-        "events": list(map(msgspec.Raw, events)),
+        "events": (msgspec.Raw(body) for (body,) in events),
     }
     for table, column in _references_to_people():
         if table.name not in _NOT_EXPORTED:
-            rows = db.connection().execute(sa.select(table).where(column == person.id))
-            data[table.name] = [dict(row) for row in rows.mappings()]
+            data[table.name] = (row._asdict() for row in rows(sa.select(table).where(column == person.id)))
     return data
+
+
+def export_json(data: dict[str, Any]) -> bytes:
+    """A line for each row of its iterators. A large job's rows would take several times the room of their JSON."""
+    file = io.BytesIO()
+    file.writelines(_json_pieces(data))
+    return file.getvalue()
+
+
+def _json_pieces(value: object) -> Iterator[bytes]:
+    encode = msgspec.json.encode
+    if isinstance(value, dict):
+        yield b"{"
+        for number, (key, item) in enumerate(value.items()):
+            yield (b",\n" if number else b"\n") + encode(str(key)) + b": "
+            yield from _json_pieces(item)
+        yield b"\n}"
+    elif isinstance(value, list | Iterator):
+        yield b"["
+        for number, item in enumerate(value):
+            yield b",\n  " if number else b"\n  "
+            yield from _json_pieces(item) if isinstance(value, list) else [encode(item)]
+        yield b"]"
+    else:
+        yield encode(value)
 
 
 def erase(db: Session, project: Project, person: Person) -> int:

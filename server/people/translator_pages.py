@@ -1,9 +1,9 @@
 """A linguist's jobs, their own figures, and all that is stored about them. Engines are named only after the trial."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import msgspec
 from flask import Blueprint, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlmodel import Session, col, func, select
@@ -132,20 +132,16 @@ def data(person: Person, project: Project) -> ResponseReturnValue:
     """Only the jobs that this link opens, as a manager may hold it."""
     with web.services().store.read() as db:
         others = [job for job in links.jobs_of(db, g.token) if job.person.id != person.id]
-        compact = msgspec.json.encode(
-            _stored_in(db, person, project)
-            | {"other_jobs": [_stored_in(db, job.person, job.project) for job in others]}
-        )
-    return wire.download(UserFile("my-data.json", msgspec.json.format(compact)))
+        stored = _stored_in(db, person, project)
+        stored["other_jobs"] = [_stored_in(db, job.person, job.project) for job in others]
+        return wire.download(UserFile("my-data.json", privacy.export_json(stored)))
 
 
 def _stored_in(db: Session, person: Person, project: Project) -> dict[str, Any]:
-    """Each segment is encoded at once, as a large job's rows take several times the room of their JSON."""
     columns = (*_BLIND_COLUMNS, "engine") if project.trial.ended else _BLIND_COLUMNS
-    parts = observed(db, project, Segment.worker_id == person.id).iter_slices()
-    segments = [
-        msgspec.Raw(msgspec.json.encode({column: getattr(segment, column) for column in columns}))
-        for part in parts
-        for segment in observations_in(part)
-    ]
-    return {**privacy.data_of(db, person), "segments": segments}
+
+    def segments() -> Iterator[dict[str, Any]]:
+        for part in observed(db, project, Segment.worker_id == person.id).iter_slices():
+            yield from ({column: getattr(segment, column) for column in columns} for segment in observations_in(part))
+
+    return {**privacy.data_of(db, person), "segments": segments()}
