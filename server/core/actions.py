@@ -17,6 +17,7 @@ from werkzeug.exceptions import Forbidden, NotFound
 from postedit.errors import InputError
 from postedit.files import UserFile
 from server.core import access
+from server.core.collecting import collecting_briefly
 from server.core.services import Services
 from server.store import hold_trials, lock_project
 from server.store.tables import Account, Project
@@ -200,7 +201,8 @@ class Action:
     ) -> Any:
         """Check access and the fields, then call the function. Numbers and truth values may come as text."""
         scope = replace(self._scope(services, account, project_id), on_page=on_page)
-        result = self.function(scope, **self._checked(given))
+        with collecting_briefly():
+            result = self.function(scope, **self._checked(given))
         if self.asks:  # what cannot be undone should not linger in the database's files
             services.store.scrub()
         return result

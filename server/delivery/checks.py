@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from sqlmodel import Session, col, select
 
 from postedit.tags import labelled
-from server.delivery.checked import CONFLICT, PROBLEM_COLUMNS, Checked
+from server.delivery.checked import CONFLICT, PROBLEM_COLUMNS, Checked, checked_now
 from server.delivery.concern import Concern
 from server.files.export import delivered
 from server.review.sample import found_unfit
@@ -25,6 +25,11 @@ _MOST_MERGED = 50
 _Found = list[tuple[int | None, Concern]]
 """Each with the id of its segment."""
 _CONCERN_COLUMNS = {name: pl.Int64 if name == "segment" else pl.String for name in Concern.__struct_fields__}
+
+
+def all_concerns(db: Session, project_id: int) -> list[Concern]:
+    project = db.get_one(Project, project_id)
+    return concerns_in(db, checklist(db, project, checked_now(db, project)))
 
 
 def checklist(db: Session, project: Project, checked: Checked) -> pl.DataFrame:

@@ -231,5 +231,5 @@ def keep_uploaded(
 ) -> None:
     """Outputs, and those with damaged tags, by digest. One that is there already stays, because draws rest on it."""
     row = {"engine_id": engine.id, "project_id": project.id, "answered_at": now_ms()}
-    rows = [{**row, "digest": key, "text": text, "tags_damaged": key in damaged} for key, text in outputs.items()]
+    rows = ({**row, "digest": key, "text": text, "tags_damaged": key in damaged} for key, text in outputs.items())
     insert_new(db, Output, rows)

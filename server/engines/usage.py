@@ -50,7 +50,7 @@ class EngineUse(Struct):
 def trial_sources(db: Session, project: Project) -> list[str]:
     """Each once, in the order of the job."""
     query = select(Segment.source).where(Segment.project_id == project.id, col(Segment.ineligible).is_(None), IN_JOB)
-    return list(dict.fromkeys(db.exec(query.order_by(col(Segment.id)))))
+    return list(dict.fromkeys(source for (source,) in db.connection().execute(query.order_by(col(Segment.id)))))
 
 
 def use_of_engines(db: Session, project: Project) -> list[EngineUse]:

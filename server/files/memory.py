@@ -15,12 +15,17 @@ from postedit.observations import Exclusion
 from server.core.actions import Scope
 from server.files.assets import Pool, changing_assets
 from server.files.tables import MemoryEntry
-from server.store import append_rows
+from server.store import append_rows, chunks, plain_rows
 from server.store.tables import IN_JOB, REPEATABLE, Assets, Draw, File, Project, Segment
 
 Pairs = list[tuple[str, str]]
 Matches = Mapping[str, int]
 """Per cent, by source."""
+_TO_SETTLE = sa.select(
+    *map(col, (Segment.id, Segment.key, Segment.source, Segment.digest, Segment.note, Segment.locked)),
+    *map(col, (Segment.stated_match, Segment.match, Segment.original_target, Segment.ineligible)),
+    *map(col, (Segment.shown_draw, Segment.worker_id, File.format)),
+).join_from(Segment, File)
 
 
 def read_memory(upload: UserFile, project: Project) -> Pairs:
@@ -54,8 +59,10 @@ def add_memory(db: Session, project: Project, pairs: Sequence[tuple[str, str]]) 
         changing_assets(db, project)
 
 
-def best_matches(pairs: Iterable[tuple[str, str]], sources: Iterable[str]) -> Matches:
+def best_matches(pairs: Sequence[tuple[str, str]], sources: Iterable[str]) -> Matches:
     """Each source's best match. This is slow, so do it before the transaction, where it holds up no translator."""
+    if not pairs:
+        return {}
     memory = Memory(pairs)
     return {source: match for source in set(sources) if (match := memory.best_match(source)) is not None}
 
@@ -74,25 +81,28 @@ def apply_matches(db: Session, project: Project, matches: Matches) -> int:
     One that has been drawn for stays in: eligibility comes before the draw.
     """
     drawn = set(db.exec(select(Draw.segment_id).join(Segment).where(Segment.project_id == project.id)))
-    stored = select(Segment, File.format).join(File).where(Segment.project_id == project.id, IN_JOB | REPEATABLE)
-    eligibility, left = Eligibility(project.match_threshold), 0
-    for row, file_format in db.exec(stored.order_by(col(Segment.id))).all():
+    stored = _TO_SETTLE.where(col(Segment.project_id) == project.id, IN_JOB | REPEATABLE)
+    eligibility, left, changes = Eligibility(project.match_threshold), 0, list[dict[str, Any]]()
+    for row in plain_rows(db, stored.order_by(col(Segment.id)), {}):
         match = max(row.stated_match or 0, matches.get(row.source, 0)) or row.stated_match
         reason = eligibility.settle(
             segments.Segment(row.key, row.source, locked=row.locked, match=match),
-            repetition_key(row.digest, row.note, file_format),
+            repetition_key(row.digest, row.note, row.format),
             translated=bool(row.original_target.strip()),
         )
         if row.shown_draw or row.worker_id:
             continue
-        row.match = match
+        if match != row.match:
+            changes.append({"id": row.id, "match": match})
         if row.id in drawn or reason == row.ineligible or Exclusion.MATCH not in (reason, row.ineligible):
             continue
         if row.ineligible is None:
             left += 1
         elif reason is None:
             left -= 1
-        row.ineligible, row.excluded = reason, reason or Exclusion.NOT_STARTED
+        changes.append({"id": row.id, "ineligible": reason, "excluded": reason or Exclusion.NOT_STARTED})
+    for part in chunks(sorted(changes, key=len)):  # like changes go in one statement
+        db.execute(sa.update(Segment), part)
     project.reloads += 1
     return left
 

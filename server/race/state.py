@@ -10,6 +10,7 @@ from sqlmodel import Session, col, func, select
 
 from broker.race import Race, Standing
 from postedit.observations import Exclusion
+from server.core.collecting import collecting_briefly
 from server.race.ledger import Reading
 from server.race.tables import RaceState
 from server.store import Store, hold_whole_trial, is_long, lock_trial
@@ -57,6 +58,7 @@ def changing_race(db: Session, trial: Trial) -> Iterator[Race]:
     db.flush()
 
 
+@collecting_briefly()
 def advance(store: Store, trial_id: int) -> None:
     """Let the race see the work that has come in. The sums are done outside the lock, so that no draw waits."""
     while True:

@@ -105,8 +105,7 @@ class Importer:
         if rejected := versioning.record_in_parts(self.db, self.sender, plan.events, plan.set_aside):
             raise upload.file.error(rejected[0].reason)
         plan.remarks += self._failed_checks(upload, plan)
-        for remarks in chunks(plan.remarks):
-            insert_new(self.db, Remark, [_remark(returned, noted) for noted in remarks])
+        insert_new(self.db, Remark, (_remark(returned, noted) for noted in plan.remarks))
         return returned, plan, False
 
     def _failed_checks(self, upload: Upload, plan: Plan) -> list[Noted]:

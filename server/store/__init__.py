@@ -155,11 +155,11 @@ def _tuple_type(*fields: str) -> Any:
     return namedtuple("Row", fields)
 
 
-def insert_new(db: Session, table: type[SQLModel], rows: Sequence[Mapping[str, Any]]) -> None:
+def insert_new(db: Session, table: type[SQLModel], rows: Iterable[Mapping[str, Any]]) -> None:
     """Insert many rows at once, leaving out those that are there already."""
-    if rows:
-        dialect = sqlite if db.get_bind().dialect.name == "sqlite" else postgresql
-        db.connection().execute(dialect.insert(table).on_conflict_do_nothing(), rows)
+    dialect = sqlite if db.get_bind().dialect.name == "sqlite" else postgresql
+    for part in chunks(rows):
+        db.connection().execute(dialect.insert(table).on_conflict_do_nothing(), part)
 
 
 def append_rows(

@@ -1,5 +1,6 @@
 """Long work holds up only its own project, is never seen half done, and is taken back whole."""
 
+import gc
 import json
 import sqlite3
 import subprocess
@@ -18,6 +19,7 @@ from sqlmodel import SQLModel, col, delete, func, select, update
 
 from cat_plugin.wire import read_events
 from postedit.protocol import Batch
+from server.core.collecting import collecting_briefly
 from server.race.tasks import advance_races
 from server.segments import versioning
 from server.store import Store, insert_new, lock_project, slices
@@ -241,6 +243,18 @@ def test_no_statement_of_an_action_changes_many_rows(server, thin_slices, monkey
     server.do("delete-project", project, name="Pumps")
     assert [sql for sql, rows in counts.items() if rows > 3 and "undo_" not in sql] == []
     assert 3 in counts.values()
+
+
+def test_full_collections_of_garbage_wait_for_the_last_action_to_end(server, monkeypatch):
+    project, usual, during = server.project(), gc.get_threshold(), []
+    monkeypatch.setattr("server.files.actions.progress_of", lambda *_: during.append(gc.get_threshold()) or [])
+
+    server.do("progress", project)
+    assert during != [usual] == [gc.get_threshold()]
+    with collecting_briefly():
+        server.do("progress", project)
+        assert gc.get_threshold() == during[0]
+    assert gc.get_threshold() == usual
 
 
 def test_the_lock_is_let_go_during_a_slow_query_and_while_the_worker_computes(store):

@@ -57,6 +57,16 @@ def test_repetitions_are_compared_across_the_parts_of_a_returned_file(server, xl
     assert remarks == [(1, Problem.REPETITION), (2, Problem.NUMBERS), (4, Problem.REPETITION)]
 
 
+def test_a_large_job_is_checked_alike_in_another_process(server, monkeypatch):
+    ana = server.translator(project := server.project(["Wait 2 days.", "Stop."], engines=()))
+    ana.send(ana.visit(ana.segments()[0]["id"], "3 Tage warten."))
+    here = server.do("check-delivery", project)
+    monkeypatch.setattr("server.delivery.actions._CHECKED_HERE", 1)
+    monkeypatch.setattr("server.delivery.checks.checklist", None)
+
+    assert here and server.do("check-delivery", project) == here
+
+
 def test_a_dismissal_is_seen_and_lapses_when_the_text_changes(server, xliff):
     file = xliff('<trans-unit id="a" maxwidth="12"><source>Open 2 valves</source></trans-unit>')
     project = server.project(files=[file], engines=())
