@@ -33,9 +33,9 @@ _OUTCOMES = st.builds(Outcome, st.none() | st.floats(0, 1), st.none() | st.float
 _ANY = _OUTCOMES | st.builds(Outcome, status=st.sampled_from(["unconfirmed", "scrolled", "strayed"]))
 
 
-@given(st.lists(st.tuples(_ANY, _ANY), min_size=1, max_size=12))
 @patch("broker.race.race._SEGMENTS_AT_ONCE", 3)
 @patch("broker.race.counting._REVISED_AT_ONCE", 2)
+@given(st.lists(st.tuples(_ANY, _ANY), min_size=1, max_size=12))
 def test_revised_segments_count_as_if_they_had_always_been_so(changes):
     revised, direct = (Desk({"a": 0, "b": 0, "c": 0}, no_mt_share=0.2) for _ in range(2))
     for first, last in changes:
