@@ -1,5 +1,6 @@
 """Sums by arm and by group, and runs of discards."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -20,6 +21,7 @@ TOTALLED = (
 """The columns that `totals_by` reads."""
 
 _SCALES = {"length": list(LENGTHS), "match_band": list(MATCH_BANDS), "stage": list(STAGES)}
+BREAKDOWNS = (*FILTERS, "period", *_SCALES)
 
 
 def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Totals]:
@@ -63,10 +65,10 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
     return {tuple(map(row.pop, columns)): Totals(**row) for row in sums.collect().iter_rows(named=True)}
 
 
-def breakdowns(frame: pl.DataFrame, tail: float) -> dict[str, list[Group]]:
-    """By each column that tells the segments apart. Two clients' jobs of one name are two jobs."""
+def breakdowns(frame: pl.DataFrame, wanted: Sequence[str], tail: float) -> dict[str, list[Group]]:
+    """By each of these columns that tells the segments apart. Two clients' jobs of one name are two jobs."""
     frame = frame.filter(IN_ARM).with_columns(job="clients_job")
-    facets = [facet for facet in (*FILTERS, "period", *_SCALES) if varies(frame[facet])]
+    facets = [facet for facet in wanted if varies(frame[facet])]
     with ThreadPoolExecutor(FITS_AT_ONCE) as pool:
         return dict(zip(facets, pool.map(lambda facet: groups(frame, facet, tail), facets), strict=True))
 

@@ -1,6 +1,6 @@
 """A report as text, JSON, HTML, xlsx, or a row for each segment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,7 @@ from postedit.files import write_whole
 from reports.output.sheets import Sheet, csv_bytes, xlsx_bytes
 from reports.output.tables import Table, printable, table_sheet, table_text, wrapped
 from reports.productivity import sections
+from reports.productivity.breakdowns import BREAKDOWNS
 from reports.productivity.report import Report
 from reports.productivity.summary import dateline, summarise, yearly_figures
 
@@ -33,6 +34,13 @@ def report_format(path: str | Path) -> str:
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}.")
     return FORMATS[path.suffix.lower()]
+
+
+def breakdowns_in(*formats: str) -> Sequence[str]:
+    """Those that a report needs, if it is to be written in these formats."""
+    if {"json", "html", "xlsx"} & set(formats):
+        return BREAKDOWNS
+    return sections.UNFOLDED_FACETS if "text" in formats else ()
 
 
 def write_report(report: Report, path: str | Path) -> None:

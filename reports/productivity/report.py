@@ -19,7 +19,7 @@ from reports.inputs.frame import IN_ARM, WITH_MT, frame_of, partitions, select
 from reports.output.tables import Appendix, counted, listed
 from reports.pay.rates import Money, Rates
 from reports.productivity import YEARLY_WORDS
-from reports.productivity.breakdowns import MOST_GAINS, breakdowns, discard_runs, totals_by
+from reports.productivity.breakdowns import BREAKDOWNS, MOST_GAINS, breakdowns, discard_runs, totals_by
 from reports.productivity.coverage import coverage
 from reports.productivity.findings import Arm, Conclusion, Discount, Group, Pair, Reversal, Saving, Totals
 from reports.productivity.proposals import term_hits_of, untouched_share
@@ -60,18 +60,20 @@ def build_report(
     shared: bool = False,
     setups: Sequence[Setup] = (),
     glossaries: Mapping[str, Glossary] = {},
+    broken_down_by: Sequence[str] = BREAKDOWNS,
 ) -> Report:
     """`races` are by source and target language, and `engine_costs` for 1,000 source words.
 
     With `shared`, the observations are those of one project, and its race has run on other projects too.
     `setups` tell which engines are variants of one another, and `glossaries` are by project.
+    Each breakdown costs a fit, so leave out those that will not be shown.
     """
     frame = select(observations if isinstance(observations, pl.DataFrame) else frame_of(observations), filters)
     pairs = []
     for _, rows in partitions(frame, "pair"):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
         study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries)
-        pairs.append(study.pair(rates, setups))
+        pairs.append(study.pair(rates, setups, broken_down_by))
     return Report(title, frame["simulated"].any(), dict(filters), pairs, frame)
 
 
@@ -99,9 +101,9 @@ class _PairStudy:
         self.distance = Comparison(self.frame.filter(WITH_MT), "edit_distance", tail=self.tail)
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
-    def pair(self, rates: Rates, setups: Sequence[Setup]) -> Pair:
+    def pair(self, rates: Rates, setups: Sequence[Setup], facets: Sequence[str]) -> Pair:
         with ThreadPoolExecutor(1) as beside:  # they take as long as all the rest, and need none of it
-            return self._pair(rates, setups, beside.submit(breakdowns, self.frame, self.tail))
+            return self._pair(rates, setups, beside.submit(breakdowns, self.frame, facets, self.tail))
 
     def _pair(self, rates: Rates, setups: Sequence[Setup], by_facet: Future[dict[str, list[Group]]]) -> Pair:
         [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)

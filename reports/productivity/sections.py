@@ -49,6 +49,7 @@ FACET_NAMES = {
     "match_band": "match band",
     "stage": "stage of the work",
 }
+UNFOLDED_FACETS = ("translator",)
 REASONS = {
     Exclusion.LOCKED: "Locked in the file",
     Exclusion.TRANSLATED: "Already translated in the file",
@@ -304,7 +305,7 @@ def _race(pair: Pair) -> Table:
 def breakdown(pair: Pair, facet: str) -> Table:
     groups, name = pair.breakdowns.get(facet, []), FACET_NAMES[facet]
     return group_table(f"By {name}", facet, groups, {"pair": pair.key, "excluded": ""})._replace(
-        folded=facet != "translator"
+        folded=facet not in UNFOLDED_FACETS
     )
 
 

@@ -95,7 +95,7 @@ def command(
     from reports.pay import statements
     from reports.pay.rates import MT_BAND, Money, Rate, Rates, parse_amount, parse_currency
     from reports.pay.statements import pay_lines
-    from reports.productivity.render import render, report_format, write_report
+    from reports.productivity.render import breakdowns_in, render, report_format, write_report
     from reports.productivity.report import build_report
 
     for path in (*report_paths, statement) if statement else report_paths:
@@ -125,7 +125,13 @@ def command(
         raise InputError("--since and --until need a table with a date column, and these files have no dates.")
     glossaries = _glossaries(glossary, frame) if glossary else {}
     report = build_report(
-        frame, title=title, filters=filters, rates=rates, engine_costs=engine_costs, glossaries=glossaries
+        frame,
+        title=title,
+        filters=filters,
+        rates=rates,
+        engine_costs=engine_costs,
+        glossaries=glossaries,
+        broken_down_by=breakdowns_in(output_format, *map(report_format, report_paths)),
     )
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
