@@ -62,7 +62,8 @@ def totals_by(frame: pl.DataFrame, *columns: str) -> dict[tuple[str, ...], Total
         .with_columns(words_per_hour=per_hour("active_seconds"), raw_words_per_hour=per_hour("raw_seconds"))
         .sort(columns)
     )
-    return {tuple(map(row.pop, columns)): Totals(**row) for row in sums.collect().iter_rows(named=True)}
+    rows = sums.collect(engine="in-memory").iter_rows(named=True)  # streaming would copy the columns for the median
+    return {tuple(map(row.pop, columns)): Totals(**row) for row in rows}
 
 
 def breakdowns(frame: pl.DataFrame, wanted: Sequence[str], tail: float) -> dict[str, list[Group]]:

@@ -28,7 +28,7 @@ from reports.productivity.savings import discount, discount_in_words, discounted
 from reports.productivity.timeline import timeline
 from reports.productivity.variants import Setup, variants
 from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
-from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, with_texts
+from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, narrowed, with_texts
 
 MOST_SCORED = 2000
 """HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
@@ -98,7 +98,8 @@ class _PairStudy:
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
         self.totals = {arm: totals for (arm,), totals in totals_by(self.frame, "arm").items()}
         self.time = Comparison(self.frame, "active_seconds", ratio=True, tail=self.tail)
-        self.distance = Comparison(self.frame.filter(WITH_MT), "edit_distance", tail=self.tail)
+        edited = narrowed(self.frame, "edit_distance").filter(WITH_MT).collect()
+        self.distance = Comparison(edited, "edit_distance", tail=self.tail)
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
     def pair(self, rates: Rates, setups: Sequence[Setup], facets: Sequence[str]) -> Pair:
