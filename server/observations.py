@@ -1,8 +1,5 @@
 """The store's segments as observations, for the reports."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import count
 from typing import Any
 
 import msgspec
@@ -13,7 +10,7 @@ from sqlmodel import Session, col, select
 from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion, Observation
 from reports.inputs.columns import chances_of, completed, joined, observations_in
-from server.store.reading import bytes_before, in_columns
+from server.store.frames import in_part, segment_frame, text_before
 from server.store.tables import IN_JOB, Draw, File, Person, Project, Segment
 from server.tms import snapshots
 
@@ -26,7 +23,6 @@ _read_chances = msgspec.json.Decoder(_Chances).decode
 _NOTES = b',"notes":{'
 """They end a draw's record, and are most of it. What comes before is the same in many draws."""
 _STORED: dict[str, tuple[Any, Any]] = {
-    "segment_id": (Segment.id, pl.Int64),
     "file_id": (Segment.file_id, pl.Int64),
     "position": (Segment.position, pl.Int64),
     "person_id": (sa.func.coalesce(Segment.worker_id, Segment.translator_id), pl.Int64),
@@ -61,23 +57,20 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
     passed_over = sa.case((col(Segment.excluded) == Exclusion.NOT_STARTED, Segment.race_draw))
     # By segment, as draws lie in nearly that order. To look each up by its random id takes several times as long.
     its_draw = col(Draw.segment_id) == Segment.id, col(Draw.id) + "" == sa.func.coalesce(Segment.work_draw, passed_over)
-    query: Any = (
-        sa.select(*(column for column, _ in _STORED.values()), bytes_before(db, Draw.record, _NOTES))
-        .select_from(Segment)
-        .outerjoin(Draw, sa.and_(*its_draw))
-        .where(col(Segment.project_id) == project.id, IN_JOB | col(Segment.worker_id).is_not(None), *conditions)
-        .order_by(col(Segment.id))
+    source = (
+        sa.select()
+        .outerjoin_from(Segment, Draw, sa.and_(*its_draw, in_part(Draw.segment_id)))
+        .where(IN_JOB | col(Segment.worker_id).is_not(None))
     )
-    heads = defaultdict[bytes | None, int](count().__next__)
-    if not (parts := [_stored(values, map(heads.__getitem__, last)) for *values, last in in_columns(db, query)]):
-        return joined(parts)
+    head = text_before(db, Draw.record, _NOTES), pl.Categorical(pl.Categories.random())
+    stored = segment_frame(db, _STORED | {"head": head}, source, Segment.project_id == project.id, *conditions)
+    if stored.is_empty():
+        return joined([])
     files = dict(db.exec(select(File.id, File.name).where(File.project_id == project.id)).all())
     people = dict(db.exec(select(Person.id, Person.name).where(Person.project_id == project.id)).all())
     raw_ms, active_ms, days = pl.col("raw_ms"), pl.col("active_ms"), pl.col("began_at") // DAY_MS
-    stored = joined(parts)
-    chances = chances_of([None if head is None else _read_chances(head + b"}").probabilities for head in heads])
     columns = stored.with_columns(
-        *(chance.gather(stored["head"]) for chance in chances),
+        *_chances(stored["head"]),
         pl.col("mt").fill_null(""),
         pl.col("order").fill_null(0),
         pl.col("condition").fill_null("postedit"),
@@ -100,10 +93,12 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
     return snapshots.annotated(db, project, completed(columns))
 
 
-def _stored(values: Sequence[Sequence[Any]], heads: Iterable[int]) -> pl.DataFrame:
-    """From the values of `_STORED`, and a number for the head of each draw's record."""
-    named = (pl.Series(name, each, kind) for (name, (_, kind)), each in zip(_STORED.items(), values, strict=True))
-    return pl.DataFrame([*named, pl.Series("head", list(heads), pl.UInt32)])
+def _chances(heads: pl.Series) -> list[pl.Series]:
+    """From the head of each draw's record."""
+    distinct = heads.drop_nulls().unique()
+    chances = chances_of([_read_chances(f"{head}}}").probabilities for head in distinct])
+    places = heads.to_physical().replace_strict(distinct.to_physical(), pl.int_range(len(distinct), eager=True))
+    return [chance.gather(places) for chance in chances]
 
 
 def _seconds(ms: pl.Series) -> pl.Series:

@@ -46,7 +46,8 @@ def _cases(db: Session, project: Project, study: Study) -> list[Case]:
     )
     query = select(Segment, Draw).join(Draw, col(Draw.id) == Segment.work_draw).where(Segment.project_id == project.id)
     rows = db.exec(query.where(*within).order_by(col(Segment.id))).all()
-    observations = {work.segment_id: work for work in observations_of(db, project, *within)}
+    studied = col(Segment.id).in_(query.where(*within).with_only_columns(col(Segment.id)).correlate(None))
+    observations = {work.segment_id: work for work in observations_of(db, project, studied)}
     verdicts = defaultdict[int, list[bool]](list)
     for review in db.exec(select(StoredReview).join(Person).where(Person.project_id == project.id)):
         verdicts[review.segment_id].append(review.acceptable)

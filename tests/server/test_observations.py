@@ -1,0 +1,34 @@
+"""The store's segments as observations."""
+
+import json
+
+import pytest
+from sqlmodel import col, select
+
+from server.observations import observations_of
+from server.store.tables import Draw, Project, Segment
+
+TEXTS = ['"quoted", \\ and\ttab\r\n', "[1, null]", "null", "😀 \u2028 \x01 ü", ""]
+NUMBERS = [1 / 3, 0.1 + 0.2, 1 / 997, 0.0, 1.0, None]
+
+
+@pytest.mark.both_databases
+def test_every_value_comes_as_it_is_stored_however_many_parts_are_read(server, trial, monkeypatch):
+    monkeypatch.setattr("server.store.frames._ROWS_AT_ONCE", 5)
+    with server.services.store.write() as db:
+        stored = []
+        for place, segment in enumerate(db.exec(select(Segment).order_by(col(Segment.id))).all()):
+            segment.post_edit, segment.edit_distance = TEXTS[place % len(TEXTS)], NUMBERS[place % len(NUMBERS)]
+            segment.words = 1000 * place / 7
+            draw = segment.work_draw and db.get_one(Draw, segment.work_draw)
+            chances = draw and json.loads(draw.record)["probabilities"]
+            stored.append((segment.id, segment.post_edit, segment.edit_distance, segment.words, chances))
+
+    def read(*conditions):
+        with server.services.store.read() as db:
+            found = observations_of(db, db.get_one(Project, trial[0]), *conditions)
+        return [(one.segment_id, one.target, one.edit_distance, one.source_words, one.probabilities) for one in found]
+
+    assert read() == stored
+    assert read(col(Segment.position) % 3 == 0) == stored[::3]
+    assert read(col(Segment.position) < 0) == []
