@@ -114,10 +114,17 @@ def test_how_long_a_segment_waits_that_was_asked_for_at_0_and_opened_at_50_s(
     assert (awaited.deadline, awaited.worth_waiting_until(50_000)) == (deadline, min(waits_until, deadline))
 
 
-def test_requests_that_wait_for_an_engine_hold_no_other_up(server, project, slow, monkeypatch):
+@pytest.mark.parametrize("caller", ["gateway", "editor"])
+def test_requests_that_wait_for_an_engine_hold_no_other_up(server, project, slow, monkeypatch, caller):
     monkeypatch.setattr("server.cat_tools.gateways.PATIENCE_SECONDS", 600)
-    key, elsewhere = server.translator(project).link.partition("#")[2], server.translator(server.project())
-    sources = sentences(THREADS + 4)
+    monkeypatch.setattr("server.editing.proposals.PATIENCE_SECONDS", 600)
+    monkeypatch.setattr("server.engines.waiting.SHORTEST_WAIT_MS", 400_000)
+    translator, elsewhere = server.translator(project), server.translator(server.project())
+    key, sources = translator.link.partition("#")[2], sentences(THREADS + 4)
+    ids = dict(zip(sources, ids_of(translator), strict=False))
+
+    def in_the_editor(source):
+        return open_segment(translator, ids[source])["proposals"]
 
     def through_gateway(source):
         body = {"api_key": key, "q": source, "source": "en", "target": "de"}
@@ -128,7 +135,7 @@ def test_requests_that_wait_for_an_engine_hold_no_other_up(server, project, slow
             return db.exec(select(func.count()).where(Output.answered_at.is_(None))).one()
 
     with ThreadPoolExecutor(len(sources)) as pool:
-        waiting = [pool.submit(through_gateway, source) for source in sources]
+        waiting = [pool.submit(through_gateway if caller == "gateway" else in_the_editor, source) for source in sources]
         try:
             until(lambda: asked() == len(sources))
             elsewhere.post_edit(ids_of(elsewhere)[0])
