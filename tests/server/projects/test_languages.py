@@ -108,7 +108,7 @@ def test_one_page_staffs_and_follows_the_languages(server, page, stand_in):
     french.get_by_role("button").click()
     translator = Translator(page.get_by_label("Link").input_value())
     translator.post_edit(translator.segments()[0]["id"])
-    german.get_by_label("Someone you know").select_option(index=1)
+    german.get_by_label("Someone you work with").select_option(index=1)
     german.get_by_role("button").click()
 
     expect(page.get_by_role("status")).to_contain_text("link that they already hold")
