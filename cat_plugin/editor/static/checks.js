@@ -14,7 +14,7 @@ export class Checks {
   #job;
   #desk;
   #typing;
-  #retry;
+  #due;
   #refreshing = false;
   /** The findings for the field, with the segment and the text that they are for. */
   #live = null;
@@ -24,7 +24,7 @@ export class Checks {
     this.#desk = desk;
     for (const name of ["open", "fill"]) desk.addEventListener(name, () => this.#checkFieldIn(0));
     desk.addEventListener("edit", () => this.#checkFieldIn(TYPING_PAUSE_MS));
-    desk.addEventListener("save", () => this.#refresh());
+    desk.addEventListener("save", () => this.#refreshIn(0));
   }
 
   /** Dismiss the first finding under the field. */
@@ -55,19 +55,24 @@ export class Checks {
     return call("/assist/checks", { source_lang, target_lang, segments: drafts });
   }
 
+  #refreshIn(ms) {
+    clearTimeout(this.#due);
+    this.#due = setTimeout(() => this.#refresh(), ms);
+  }
+
   /** Check whatever has changed since it was last checked, with its repetitions. */
   async #refresh() {
+    if (this.#refreshing) return;
     const { file } = this.#desk;
     const own = file.segments.filter(({ editable }) => editable);
     const changed = own.filter((s) => s.target !== (s.checked?.target ?? ""));
     const stale = new Set(changed.slice(0, SOURCES_AT_ONCE).map(({ source }) => source));
-    if (this.#refreshing || !stale.size) return;
-    clearTimeout(this.#retry);
+    if (!stale.size) return;
     this.#refreshing = true;
     const due = own.filter(({ source }) => stale.has(source));
     const wait = await this.check(file, due).then(() => 0, () => AFTER_FAILURE_MS);
     this.#refreshing = false;
-    this.#retry = setTimeout(() => this.#refresh(), wait);
+    this.#refreshIn(wait);
   }
 
   #checkFieldIn(ms) {

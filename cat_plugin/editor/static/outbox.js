@@ -44,7 +44,7 @@ export class Outbox {
   #draft = null;
   #sending = null;
   #refused = new Map();
-  #texts = new Map();
+  #texts = [];
   #ticks = new Map();
 
   async open(job, onblocked) {
@@ -66,7 +66,8 @@ export class Outbox {
     const [events, drafts, refused, texts, [mark = ""]] = stored;
     Object.assign(this, { queue: unpacked(events), mark });
     for (const entry of refused) this.#refused.set(idOf(entry.event), entry);
-    for (const save of [...unpacked(texts), ...this.queue.filter(isSave)]) this.#texts.set(idOf(save), save);
+    const saves = [...unpacked(texts), ...this.queue.filter(isSave)];
+    this.#texts = [...new Map(saves.map((save) => [idOf(save), save])).values()];
     this.add(drafts, null);
     addEventListener("pagehide", () => this.#sendLastWords());
   }
@@ -88,7 +89,7 @@ export class Outbox {
 
   /** The saves made in this browser, oldest first. */
   get saves() {
-    return [...this.#texts.values()];
+    return [...this.#texts];
   }
 
   /** Gives a test of whether an answer, asked for at some `tick`, may lack a segment's text from here. */
@@ -99,15 +100,13 @@ export class Outbox {
 
   add(events, draft) {
     if (this.stopped) return;
-    const saves = events.filter(isSave);
-    for (const event of events) this.queue.push(event);
+    for (const event of events) {
+      this.queue.push(event);
+      if (isSave(event)) this.#texts.push(event);
+    }
     this.#draft = draft;
-    for (const save of saves) this.#texts.set(idOf(save), save);
     this.storage.write((stores) => {
-      const record = packed(events);
-      if (record) stores.events.put(record, key(events.at(-1)));
-      const texts = saves.length === events.length ? record : packed(saves);
-      if (texts) stores.texts.put(texts, [Date.now(), ...key(saves.at(-1))]);
+      if (events.length) stores.events.put(packed(events), key(events.at(-1)));
       if (draft) stores.draft.put(draft, 0);
       else stores.draft.clear();
     });
@@ -176,7 +175,8 @@ export class Outbox {
     const taken = batch.filter((_, place) => !places.has(place));
     const forgiven = taken.filter((event) => this.#refused.delete(idOf(event)));
     for (const entry of refused) this.#refused.set(idOf(entry.event), entry);
-    for (const { segment } of batch.filter(isSave)) this.#ticks.set(segment, ++this.tick);
+    const saves = batch.filter(isSave);
+    for (const { segment } of saves) this.#ticks.set(segment, ++this.tick);
     if (batch.some(isAside)) this.tick++;
     Object.assign(this, { failure: null, mark: receipt.mark });
     this.queue.splice(0, batch.length);
@@ -184,6 +184,8 @@ export class Outbox {
       for (const entry of refused) stores.refused.put(entry, key(entry.event));
       for (const event of forgiven) stores.refused.delete(key(event));
       for (const event of batch) stores.events.delete(key(event));
+      // Until now the queue held them.
+      if (saves.length) stores.texts.put(packed(saves), [Date.now(), ...key(saves.at(-1))]);
       // An agent gives no mark: it keeps the events itself.
       if (taken.length && this.mark) stores.sent.put(taken.map(withoutKeystrokes), [Date.now(), ...key(taken[0])]);
       stores.mark.put(this.mark, 0);

@@ -89,7 +89,8 @@ export class Recorder {
       const save = { bulk: true, text, confirmed: segment.confirmed, base: segment.version };
       return this.#apart("close", segment, dismissed?.length ? { ...save, dismissed } : save);
     });
-    this.#send(events);
+    this.#store(events);
+    setTimeout(() => this.#outbox.flush()); // so large a request need not hold up the rows
     return events.map(idOf);
   }
 
@@ -105,8 +106,12 @@ export class Recorder {
     return { kind, device: this.#device, run: this.#run, seq: this.#seq++, segment, check, at: Date.now(), ...fields };
   }
 
-  #send(events) {
+  #store(events) {
     this.#outbox.add(events, this.#visit && this.#closing());
+  }
+
+  #send(events) {
+    this.#store(events);
     this.#outbox.flush();
   }
 
@@ -118,7 +123,7 @@ export class Recorder {
     if (!this.#visit) return;
     const event = this.#next(kind, fields, time);
     this.#seq++;
-    this.#outbox.add([event], this.#closing());
+    this.#store([event]);
   }
 
   #closing() {
