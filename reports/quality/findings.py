@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,7 +16,7 @@ from reports.inputs.frame import frame_of, partitions
 from reports.inputs.pairs import LanguagePair
 from reports.quality.agreement import Agreement, reviewer_agreement
 from reports.quality.reviews import SEVERITY_POINTS, Review, review_columns
-from reports.stats.adjustment import FITS_AT_ONCE, TAIL, Comparison, with_texts
+from reports.stats.adjustment import TAIL, Comparison, with_texts
 from reports.stats.rare_events import rate, share
 
 _TRANSLATION = "project", "document", "segment", "translator", "engine", "source", "target"
@@ -103,17 +102,11 @@ def _quality(reviews: pl.DataFrame) -> Quality:
         found = comparisons[name].interval(arm, baseline, tail, limit=limit) if name in comparisons else None
         return found and Interval(*(scales[name] * value for value in (found.estimate, found.low, found.high)))
 
-    def differences(name: str) -> dict[tuple[str, float], Interval | None]:
-        return {(arm, tail): difference(name, arm, tail) for arm in counts for tail in (strict_tail, TAIL)}
-
-    with ThreadPoolExecutor(FITS_AT_ONCE) as pool:
-        gaps = dict(zip(_COMPARED, pool.map(differences, _COMPARED), strict=True))
-
     def arm_quality(arm: str) -> ArmQuality:
         rows_of_arm = (arms == arm).to_numpy()
         known = {name: rows_of_arm & np.isfinite(column) for name, column in values.items()}
         own = {name: values[name][rows] for name, rows in known.items()}
-        strict = [gaps[name][arm, strict_tail] for name in _COMPARED]
+        strict = [difference(name, arm, strict_tail) for name in _COMPARED]
         return ArmQuality(
             arm or None,
             counts[arm],
@@ -123,7 +116,7 @@ def _quality(reviews: pl.DataFrame) -> Quality:
             share(own["wrong_rate"]) if len(own["wrong_rate"]) else None,
             rate(own["errors"], words[known["errors"]] / 1000, unseen=1),
             rate(own["points"], words[known["points"]] / 1000, unseen=SEVERITY_POINTS["major"]),
-            {name: gaps[name][arm, TAIL] for name in _COMPARED},
+            {name: difference(name, arm, TAIL) for name in _COMPARED},
             _finding([interval for interval in strict if interval]),
         )
 
