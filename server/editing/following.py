@@ -82,7 +82,8 @@ def changes_for(db: Session, person: Person, since: protocol.Since) -> tuple[pro
     last_segment, revision = run(_LAST_CHANGED, names).first() or (0, 0)
     gone_back = revision < old.revision or is_forgotten(db, old.mark)
 
-    rows = project.model_dump(), project.editor_epoch, person.model_dump(), run(_LINGUIST, names).first(), shares
+    described = project.model_dump(exclude={"spent"})  # which every call to an engine changes
+    rows = described, project.editor_epoch, person.model_dump(), run(_LINGUIST, names).first(), shares
     settings = _digest([sorted(row.items()) if isinstance(row, dict) else row for row in rows])
     job_changed = gone_back or settings != old.settings
     assignment = _digest([project.trial_id, *map(tuple, run(_OWN, names))]) if job_changed else old.assignment

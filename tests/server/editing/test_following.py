@@ -50,6 +50,15 @@ def test_only_what_has_changed_is_sent(server, job):
     assert (changes["job"]["level"], changes["reread"]) == ("text", False)
 
 
+def test_paying_an_engine_does_not_send_the_job_again(server, stand_in):
+    project = server.project(engines=(), no_mt_share=0)
+    server.do("add-engine", project, spec=stand_in().spec(",price=20"))
+    translator = server.translator(project)
+    follower = Follower(translator)
+    assert translator.proposal(translator.segments()[0]["id"])["text"]
+    assert follower.ask()["job"] is None
+
+
 def test_a_colleagues_text_arrives_without_their_proposal_and_not_after_the_file_is_taken_away(server, job):
     project, translator, ids = job
     follower = Follower(translator)
