@@ -81,8 +81,12 @@ class AidsCache:
         with self._turn:
             self._db.close()
 
+    @property
+    def stamp(self) -> str:
+        return str(self._rows("SELECT stamp FROM state")[0][0])
+
     def news(self, cursor: int) -> News:
-        [(stamp,)] = self._rows("SELECT stamp FROM state")
+        stamp = self.stamp
         rows = self._rows("SELECT n, body FROM examples WHERE n > ? ORDER BY n LIMIT ?", cursor, _EXAMPLES_AT_ONCE)
         return News(stamp, rows[-1][0] if rows else cursor, [decode(body, type=Example) for _, body in rows])
 

@@ -33,6 +33,10 @@ class Resources(Protocol):
     def project(self) -> object:
         """Equal for those who may share an assistant."""
 
+    @property
+    def stamp(self) -> str:
+        """That of the news, which changes with the memory and the glossary."""
+
     def news(self, cursor: int) -> News: ...
     def reference(self) -> Reference: ...
     def new_assistant(self) -> "Assistant": ...
@@ -51,8 +55,9 @@ class _Loaded:
 
     @contextmanager
     def assistant(self, resources: Resources, *, catch_up: bool) -> Iterator["Assistant"]:
+        """With the present memory and glossary. To `catch_up` is to learn what was confirmed lately, too."""
         with self._turn:
-            if catch_up or self._assistant is None:
+            if catch_up or self._assistant is None or resources.stamp != self._stamp:
                 news = resources.news(self._cursor)
                 if self._assistant is None or news.stamp != self._stamp:
                     news = resources.news(0) if self._cursor else news
@@ -116,8 +121,7 @@ class AssistanceApi:
             with self._assistant(catch_up=False) as assistant:  # not for a whole file at once: others are typing
                 return list(assistant.glossary.findings(source, target))
 
-        with self._assistant(catch_up=True):
-            checker = Checker(language_tag(drafts.source_lang), language_tag(drafts.target_lang), term_findings)
+        checker = Checker(language_tag(drafts.source_lang), language_tag(drafts.target_lang), term_findings)
         return checker.check_together([Subject(*astuple(draft)) for draft in drafts.segments])
 
     @call("post", "/assist/concordance")

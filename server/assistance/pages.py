@@ -12,15 +12,9 @@ from server.assistance.study import findings_of
 from server.assistance.tables import Study
 from server.core import web
 from server.core.prebuilt import Prebuilt, is_large
-from server.editing.protocol import ServerTranslatorApi
 from server.store.tables import Project
 
-
-def _resources(token: str) -> ServerResources:
-    return ServerResources(web.services(), ServerTranslatorApi.for_token(web.services(), token).person)
-
-
-token_routes = assistance_routes(_resources)
+token_routes = assistance_routes(lambda token: ServerResources.for_token(web.services(), token))
 blueprint = Blueprint("study", __name__, template_folder="templates")
 
 

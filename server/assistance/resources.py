@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 import sqlalchemy as sa
@@ -12,8 +12,10 @@ from assist.assistant import Assistant
 from assist.conditions import taught_by, uses_outputs
 from assist.messages import Answers, Example, News, Prefix, Reference
 from broker.spec import EngineSpec
+from postedit.linguists import Credential
 from postedit.protocol import Condition
 from server.assistance.tables import Questionnaire
+from server.core import links
 from server.core.services import Services
 from server.engines.outputs import engines_for
 from server.files.assets import Pool
@@ -32,7 +34,7 @@ _PROJECT = (
 
 @lru_cache(maxsize=256)
 def _news_query(pool: Pool, *, at_start: bool) -> sa.Executable:
-    """Kept, because an editor's checks ask at every pause in typing."""
+    """Kept, because an editor asks whenever a segment is opened."""
     own, changed_at = col(Segment.project_id) == pool.project_id, col(Segment.changed_at)
     fresh = own | (changed_at >= sa.bindparam("began")) if at_start else changed_at > sa.bindparam("cursor")
     return (
@@ -44,10 +46,23 @@ def _news_query(pool: Pool, *, at_start: bool) -> sa.Executable:
     )
 
 
+def _stamp_of(project: Any) -> str:
+    return f"{project.created_at}-{project.assets_id}-{project.revision}"
+
+
 @dataclass
 class ServerResources:
     services: Services
     person: Person
+    stamp: str = ""
+
+    @classmethod
+    def for_token(cls, services: Services, token: str) -> "ServerResources":
+        """The one transaction of a check, which an editor asks for at every pause in typing."""
+        with services.store.read() as db:
+            person = links.translator_for(db, Credential.parse(token))
+            project = db.connection().execute(_PROJECT, {"project": person.project_id}).one()
+        return cls(services, person, _stamp_of(project))
 
     @property
     def project(self) -> object:
@@ -66,8 +81,8 @@ class ServerResources:
             else Example(id_, source, "")
             for id_, source, target, confirmed, _, text, outputs in rows
         ]
-        stamp = f"{project.created_at}-{project.assets_id}-{project.revision}"
-        return News(stamp, max(cursor, project.created_at - 1, *(row.changed_at or 0 for row in rows[-1:])), examples)
+        cursor = max(cursor, project.created_at - 1, *(row.changed_at or 0 for row in rows[-1:]))
+        return News(_stamp_of(project), cursor, examples)
 
     def reference(self) -> Reference:
         with self.services.store.read() as db:

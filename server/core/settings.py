@@ -2,6 +2,7 @@
 
 import ipaddress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -25,7 +26,7 @@ class Settings:
             if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
                 raise InputError(f"“{self.public_url}” is no public address. Give one such as https://mt.example.com.")
 
-    @property
+    @cached_property
     def database_url(self) -> str:
         return self.database or f"sqlite:///{self.data.resolve() / 'tryandsee.db'}"
 
