@@ -51,27 +51,36 @@ class SocketLoop:
                     self._handle(key, events)
 
     def _hear_worker(self) -> None:
-        self._stirred.append(_served.get())
-        self._server.trigger.pull_trigger()
+        """Most replies leave whole, on a connection that is still watched for its next request."""
+        channel = self._channels.get(number := _served.get())
+        if channel is None or self._watched.get(number) != (channel, _wanted_by(channel)):
+            self._stirred.append(number)
+            self._server.trigger.pull_trigger()
 
     def _handle(self, key: selectors.SelectorKey, events: int) -> None:
+        channel, unwanted = key.data, events & ~_wanted_by(key.data)
         for event, handle in _HANDLERS:
-            if events & event and self._channels.get(key.fd) is key.data:
-                handle(self._channels[key.fd])
-        self._stirred.append(key.fd)
-        if key.data is self._server:
+            if events & event & ~unwanted and self._channels.get(key.fd) is channel:
+                handle(key.data)
+        # A client that has sent a request is silent until the reply, so its connection can stay as it is.
+        if unwanted or events != selectors.EVENT_READ or not getattr(channel, "requests", None):
+            self._stirred.append(key.fd)
+        if channel is self._server:
             self._stirred += list(self._channels)[-1:]  # the connection that it has just taken
 
     def _watch(self, number: int) -> None:
         """Watch a descriptor for what its channel wants now."""
-        channel, wanted = self._channels.get(number), 0
-        if channel is not None:
-            wanted |= selectors.EVENT_READ if channel.readable() else 0
-            wanted |= selectors.EVENT_WRITE if channel.writable() else 0
-        if self._watched.get(number) != ((channel, wanted) if wanted else None):
-            if self._watched.pop(number, None):
-                self._selector.unregister(number)
-            if wanted:
-                with suppress(OSError):  # a worker has just closed it
+        was = self._watched.pop(number, None)  # first, so that a worker who changes the channel from here on calls
+        channel = self._channels.get(number)
+        now = (channel, wanted) if channel is not None and (wanted := _wanted_by(channel)) else None
+        if was and was != now:
+            self._selector.unregister(number)
+        if now:
+            with suppress(OSError):  # a worker has just closed it
+                if was != now:
                     self._selector.register(number, wanted, channel)
-                    self._watched[number] = channel, wanted
+                self._watched[number] = now
+
+
+def _wanted_by(channel: Any) -> int:
+    return (selectors.EVENT_READ if channel.readable() else 0) | (selectors.EVENT_WRITE if channel.writable() else 0)

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from cat_plugin.listening import listening
 from postedit.errors import InputError
 from postedit.files import MAX_FILE_BYTES
+from postedit.protocol import PREFIX
 from server.app import create_app
 from server.core.logs import start_logging
 from server.core.scheduler import scheduled_tasks
@@ -23,10 +24,9 @@ from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
-HEAD_START_SECONDS = 0.01
-"""Longer than nearly all of an editor's calls."""
-THREADS = 16
-"""At work on requests. One that waits for an engine or for long work is not counted."""
+_PRESSING = f"{PREFIX}/events", f"{PREFIX}/proposals"
+_CAN_WAIT_SECONDS = 2.0
+"""For so long a busy server puts any other request behind translators' syncs and proposals."""
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def running_server(settings: Settings, log_requests: bool = False) -> Iterator[S
         app = create_app(services)  # before any thread starts: in Python 3.11, compiling routes is not thread-safe
         with (
             scheduled_tasks(services),
-            listening(app, listener, HEAD_START_SECONDS, threads=THREADS, url_scheme=scheme, **limits),
+            listening(app, listener, services.turns, _can_wait_seconds, url_scheme=scheme, **limits),
         ):
             yield services
 
@@ -63,6 +63,10 @@ def until_stopped() -> Iterator[None]:
         yield
         while True:
             time.sleep(3600)
+
+
+def _can_wait_seconds(path: str) -> float:
+    return 0 if path in _PRESSING else _CAN_WAIT_SECONDS
 
 
 def _listen(settings: Settings) -> socket.socket:

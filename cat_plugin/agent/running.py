@@ -17,6 +17,7 @@ from cat_plugin.agent.joining import LaterJobs
 from cat_plugin.agent.relay import Relay
 from cat_plugin.listening import listening
 from cat_plugin.omegat.sessions import Sessions
+from cat_plugin.turns import Turns
 from cat_plugin.wire import MAX_REQUEST_BYTES
 from postedit.errors import InputError
 from postedit.files import write_whole
@@ -67,9 +68,9 @@ def serving(home: Home, port: int) -> Iterator[Agent]:
         stack.callback(agent.later_jobs.stop)
         agent.omegat.sweeper.start()
         stack.callback(agent.omegat.stop)
-        stack.enter_context(listening(app, listener, threads=8, max_request_body_size=MAX_REQUEST_BYTES))
+        stack.enter_context(listening(app, listener, Turns(threads=8), max_request_body_size=MAX_REQUEST_BYTES))
         if gateway_app and (gateway := loopback_socket(int(home.gateway_file.read_text()))):
-            stack.enter_context(listening(gateway_app, gateway, max_request_body_size=MAX_REQUEST_BYTES))
+            stack.enter_context(listening(gateway_app, gateway, Turns(), max_request_body_size=MAX_REQUEST_BYTES))
         elif gateway_app:
             logging.getLogger(__name__).warning("The OPUS-CAT gateway is off: its port is taken.")
         _remove(home.address_file)

@@ -6,7 +6,7 @@ from typing import cast
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import standing_aside
 from postedit.events import Level, lowest_level
 from postedit.linguists import LevelChoice
 from server.store import lock_project

@@ -61,8 +61,9 @@ def ticks(services: Services, task: ScheduledTask) -> Callable[[], None]:
 
     def tick() -> None:
         nonlocal resting_until
-        if now_ms() >= resting_until and not run_if_due(services, task):
-            resting_until = now_ms() + 1000 * task.retry_seconds
+        with services.turns.taken(can_wait_seconds=1):
+            if now_ms() >= resting_until and not run_if_due(services, task):
+                resting_until = now_ms() + 1000 * task.retry_seconds
 
     return tick
 

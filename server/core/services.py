@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from broker.fanout import FanOut
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import Turns, standing_aside
 from server.core.kept import Kept
 from server.core.pacing import Pacing
 from server.core.presence import Presence
@@ -20,6 +20,10 @@ from server.core.signals import Signals
 from server.store import Store
 from server.store.columns import now_ms
 
+THREADS = 16
+"""At work on requests. One that waits for an engine or for long work is not counted."""
+_HEAD_START_SECONDS = 0.01
+"""Longer than nearly all of an editor's calls."""
 _Found = TypeVar("_Found")
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 0.5
 
@@ -29,6 +33,7 @@ class Services:
     settings: Settings
     rng: np.random.Generator = field(default_factory=np.random.default_rng)
     fanout: FanOut = field(default_factory=FanOut)
+    turns: Turns = field(default_factory=lambda: Turns(THREADS, _HEAD_START_SECONDS))
     pacing: Pacing = field(default_factory=Pacing)
     kept: Kept = field(default_factory=Kept)
     signals: Signals = field(default_factory=Signals)
@@ -63,6 +68,7 @@ class Services:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.turns.stop()
         self.fanout.close()
         self.presence.close()
         self.store.close()

@@ -13,7 +13,7 @@ from sqlmodel import Session, col, func, select
 
 from assist import conditions
 from broker.race import Context, Race
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import standing_aside
 from postedit.observations import NO_MT
 from postedit.protocol import ASK_AGAIN_SECONDS, Condition, Proposal, ProposalRequest, Proposals
 from server.core.services import Services

@@ -16,7 +16,6 @@ from broker.batches import estimated_cost
 from broker.caller import STOPPING
 from broker.fanout import UNWANTED, Reply, Usage, giving_way
 from broker.spec import EngineSpec
-from cat_plugin.listening import standing_aside_by
 from postedit.context import Passage
 from postedit.errors import InputError
 from server.core.presence import LEASE_MS
@@ -37,6 +36,8 @@ SECONDS_A_PLACE = 5
 """A segment is due this much later than the one before it in a request, so everyone's next segment goes first."""
 OVERDUE_SECONDS = 120
 """After that a segment is drawn without an engine that has not come to it, and that engine is not paid for it."""
+_CAN_WAIT_SECONDS = 0.1
+"""An engine's account comes after syncs and proposals, and before the calls that nobody is waiting for."""
 _OUTAGE_MS = 30_000
 """After a longer failure, unopened segments that were drawn without the engine are drawn again."""
 
@@ -183,7 +184,7 @@ class _Account:
     @contextmanager
     def _writing(self) -> Iterator[Session]:
         """While long work on this project keeps it waiting, the engine goes on with other projects."""
-        with standing_aside_by(giving_way), self.services.store.write(durable=False) as db:
+        with self.services.turns.taken(_CAN_WAIT_SECONDS, giving_way), self.services.store.write(durable=False) as db:
             yield db
 
     def _reserved(self, db: Session, passages: Collection[Passage]) -> dict[Passage, Decimal]:

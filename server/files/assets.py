@@ -6,7 +6,7 @@ from typing import Any, Self
 import sqlalchemy as sa
 from sqlmodel import Session, col, select, update
 
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import standing_aside
 from server.files.tables import FixedContext
 from server.store import change_at_the_end
 from server.store.tables import Assets, Project, Segment

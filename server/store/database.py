@@ -12,7 +12,7 @@ import msgspec
 import sqlalchemy as sa
 from sqlmodel import Session
 
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import standing_aside
 from server.store.holding import Claim, Holding
 
 # Parameters hold client text, which must not reach an error message.

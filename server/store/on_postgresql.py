@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sqlmodel import Session
 from werkzeug.exceptions import ServiceUnavailable
 
-from cat_plugin.listening import standing_aside
+from cat_plugin.turns import standing_aside
 from postedit.errors import InputError, missing_extra
 from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, long_transaction
 from server.store.holding import NO_PROJECT, Claim
@@ -38,10 +38,12 @@ class Postgresql(Database):
     def __init__(self, url: sa.URL) -> None:
         super().__init__()
         try:
-            url = url.set(drivername="postgresql+psycopg")
-            self.engine = sa.create_engine(url, pool_size=16, pool_use_lifo=True, pool_pre_ping=True, **ENGINE_OPTIONS)
+            from server.store.psycopg_connection import equip
         except ImportError:
             raise InputError(missing_extra("postgres")) from None
+        url = url.set(drivername="postgresql+psycopg")
+        self.engine = sa.create_engine(url, pool_size=16, pool_use_lifo=True, **ENGINE_OPTIONS)
+        equip(self.engine)
 
     def begin_reading(self, db: Session, only_trial: int | None) -> None:
         db.connection(execution_options={"isolation_level": "REPEATABLE READ"})

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from math import inf
 from typing import Any, Self
 
-from cat_plugin.listening import end_head_start
+from cat_plugin.turns import end_head_start
 from server.store import undo
 from server.store.holding import Claim
 from server.store.steps import Statement, Stepper

@@ -9,10 +9,10 @@ from sqlmodel import func, select, update
 
 from broker.spec import EngineSpec
 from postedit.context import Passage
+from server.core.services import THREADS
 from server.engines import tasks
 from server.engines.tables import Engine, Output
 from server.engines.waiting import Awaited
-from server.running import THREADS
 from server.store import lock_project
 from tests.harness import sentences
 from tests.server.engines.asking import candidates, drawn, ids_of, look_ahead, page_of, troubles, until

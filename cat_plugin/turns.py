@@ -1,0 +1,186 @@
+"""Which thread has the interpreter next.
+
+Threads that run side by side hand it to and fro at every row that they read, which can triple the cost of a short
+request. So they start one after another, the most pressing first. The next begins when the last has finished, has
+had its head start, or leaves the processor idle, as it does while a database server is at work.
+"""
+
+import heapq
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from queue import SimpleQueue
+
+_LOOK_SECONDS = 0.002
+_IDLE_SHARE = 0.5
+"""Of a processor, between two looks."""
+_STOPPING_SECONDS = 2
+
+_Way = Callable[[], AbstractContextManager[None]]
+
+
+@dataclass(order=True)
+class _Turn:
+    due_at: float
+    turns: "Turns" = field(compare=False)
+    work: Callable[[], None] = field(compare=False)
+    """A request's. For a thread that is waiting already, what wakes it."""
+    way: _Way = field(compare=False)
+    """How its place is filled while it stands aside."""
+
+
+_own = ContextVar[_Turn | None]("own", default=None)
+
+
+class Turns:
+    def __init__(self, threads: int = 4, head_start_seconds: float = 0) -> None:
+        """So many `threads` are at work on requests at most, however many others stand aside."""
+        self._threads, self._head_start_seconds = threads, head_start_seconds
+        self._lock = threading.Lock()
+        self._crowded, self._finished = threading.Condition(self._lock), threading.Condition(self._lock)
+        self._requests, self._threads_waiting = list[_Turn](), list[_Turn]()
+        self._idle: list[SimpleQueue[_Turn | None]] = []
+        self._under_way = self._aside = 0
+        self._leader: _Turn | None = None
+        self._leads_until, self._watched, self._stopped = 0.0, False, False
+
+    def submit(self, request: Callable[[], None], can_wait_seconds: float = 0) -> None:
+        """Have a thread run it. It lets more pressing work go first for so long."""
+        turn = _Turn(time.monotonic() + can_wait_seconds, self, request, self._one_more)
+        with self._lock:
+            if not self._stopped:
+                heapq.heappush(self._requests, turn)
+                self._admit()
+
+    @contextmanager
+    def taken(self, can_wait_seconds: float = 0, way: _Way = nullcontext) -> Iterator[None]:
+        """For a thread of another pool, which stands aside in its own `way`."""
+        turn = _Turn(time.monotonic() + can_wait_seconds, self, _nothing, way)
+        self._wait_for(turn)
+        before = _own.set(turn)
+        try:
+            yield
+        finally:
+            _own.reset(before)
+            self._pass_on(turn)
+
+    def stop(self) -> None:
+        """Drop the requests that have not begun, and give the others a moment to finish."""
+        with self._lock:
+            self._stopped, self._head_start_seconds, self._leader = True, 0, None
+            self._requests.clear()
+            self._admit()
+            self._crowded.notify()
+            while self._idle:
+                self._idle.pop().put(None)
+            self._finished.wait_for(lambda: not self._under_way, _STOPPING_SECONDS)
+
+    def _wait_for(self, turn: _Turn) -> None:
+        begun = threading.Lock()
+        begun.acquire()
+        turn.work = begun.release
+        with self._lock:
+            heapq.heappush(self._threads_waiting, turn)
+            self._admit()
+        begun.acquire()
+
+    def _pass_on(self, turn: _Turn) -> None:
+        with self._lock:
+            if self._leader is turn:
+                self._leader = None
+            self._admit()
+
+    @contextmanager
+    def _one_more(self) -> Iterator[None]:
+        with self._lock:
+            self._aside += 1
+            self._admit()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._aside -= 1
+
+    def _next_line(self) -> list[_Turn]:
+        """The heap whose first may begin. It is empty if none may."""
+        if self._requests and self._under_way - self._aside < self._threads:
+            return min(self._requests, self._threads_waiting or self._requests, key=lambda line: line[0])
+        return self._threads_waiting
+
+    def _admit(self) -> None:
+        """With the lock held."""
+        while line := self._next_line():
+            if self._leader and time.monotonic() < self._leads_until:
+                if not self._watched:
+                    self._watched = True
+                    threading.Thread(target=self._watch, name="turns", daemon=True).start()
+                self._crowded.notify()
+                break
+            turn = heapq.heappop(line)
+            self._leader, self._leads_until = turn, time.monotonic() + self._head_start_seconds
+            if line is self._threads_waiting:
+                turn.work()
+                continue
+            self._under_way += 1
+            if not self._idle:
+                self._idle.append(inbox := SimpleQueue[_Turn | None]())
+                threading.Thread(target=self._serve, args=(inbox,), name="request", daemon=True).start()
+            self._idle.pop().put(turn)
+
+    def _serve(self, inbox: SimpleQueue[_Turn | None]) -> None:
+        while turn := inbox.get():
+            _own.set(turn)
+            try:
+                turn.work()
+            except BaseException:
+                logging.getLogger(__name__).exception("A request could not be answered.")
+            with self._lock:
+                self._under_way -= 1
+                if self._stopped or len(self._idle) >= self._threads:
+                    inbox.put(None)
+                    self._finished.notify()
+                else:
+                    self._idle.append(inbox)  # last, so that it takes the next request itself
+            self._pass_on(turn)
+
+    def _watch(self) -> None:
+        """Ends head starts, for as long as others are waiting."""
+        while not self._stopped:
+            with self._lock:
+                self._crowded.wait_for(lambda: self._next_line() or self._stopped)
+            began_at, busy_before = time.monotonic(), time.process_time()
+            time.sleep(_LOOK_SECONDS)
+            with self._lock:
+                if time.process_time() - busy_before < _IDLE_SHARE * (time.monotonic() - began_at):
+                    self._leader = None
+                self._admit()
+
+
+def end_head_start() -> None:
+    """Before a brief wait, as for the disk: the next in line need not wait for it."""
+    if turn := _own.get():
+        turn.turns._pass_on(turn)
+
+
+@contextmanager
+def standing_aside() -> Iterator[None]:
+    """For a long wait: meanwhile another thread takes this one's place."""
+    if (turn := _own.get()) is None:
+        yield
+        return
+    end_head_start()
+    _own.set(None)
+    try:
+        with turn.way():
+            yield
+    finally:
+        _own.set(turn)
+        turn.turns._wait_for(turn)
+
+
+def _nothing() -> None:
+    pass
