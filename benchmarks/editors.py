@@ -76,6 +76,7 @@ class Editor:
         self._waiting: int | None = None
         self._epoch, self._cursor, self._mark = None, "", ""
         self._hurried, self._arrived = asyncio.Event(), asyncio.Event()
+        self._checking_field, self._field = asyncio.Lock(), ""
 
     async def work(self, after_seconds: float) -> None:
         """Open the job, and translate until cancelled."""
@@ -109,11 +110,11 @@ class Editor:
         _, proposal = self._held.pop(segment["id"], (0, {"segment": segment["id"], "draw": None, "text": ""}))
         self._tally.without_proposal += 0 if proposal["draw"] else 1
         if proposal["text"]:
-            tasks.create_task(self._check(segment, proposal["text"]))
+            tasks.create_task(self._check_field(segment, proposal["text"]))
         seconds = SECONDS_A_SEGMENT * random.uniform(0.5, 1.5)
         for pause in range(PAUSES_A_VISIT):
             await asyncio.sleep(seconds / (PAUSES_A_VISIT + 1))
-            tasks.create_task(self._check(segment, proposal["text"] + "." * (pause + 1)))
+            tasks.create_task(self._check_field(segment, proposal["text"] + "." * (pause + 1)))
         await asyncio.sleep(seconds / (PAUSES_A_VISIT + 1))
         segment["events"] = visit(self._translator, proposal)
 
@@ -172,6 +173,13 @@ class Editor:
     async def _help(self, segment: dict[str, Any], sending: asyncio.Task[None]) -> None:
         await sending
         await self._call("/assist/help", {"source": segment["source"], "text": ""})
+
+    async def _check_field(self, segment: dict[str, Any], text: str) -> None:
+        """As in checks.js: one at a time, and only the newest text."""
+        self._field = text
+        async with self._checking_field:
+            if text == self._field:
+                await self._check(segment, text)
 
     async def _check(self, segment: dict[str, Any], text: str) -> None:
         drafts = [{"source": segment["source"], "target": text, "repetition": 0}]

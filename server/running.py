@@ -24,9 +24,9 @@ from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
-_PRESSING = f"{PREFIX}/events", f"{PREFIX}/proposals"
-_CAN_WAIT_SECONDS = 2.0
-"""For so long a busy server puts any other request behind translators' syncs and proposals."""
+_CAN_WAIT_SECONDS = {f"{PREFIX}/events": 0, f"{PREFIX}/proposals": 0, f"{PREFIX}/assist/checks": 20}
+_OTHERS_CAN_WAIT_SECONDS = 5
+"""For so long a busy server lets more pressing requests go first, well within the editor's time-outs."""
 
 
 @contextmanager
@@ -58,7 +58,8 @@ def until_stopped() -> Iterator[None]:
     # A request gives the interpreter up at every query, and beside a busy thread waits this long to get it back.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # what start-up made lives for good, and scanning it would pause every request
-    gc.set_threshold(50_000)  # or reading a large file scans its own rows over and over
+    # Young garbage goes in pauses of a few ms. Full scans are rare, or reading a large file would scan its rows often.
+    gc.set_threshold(2000, 5, 500)
     with suppress(KeyboardInterrupt):
         yield
         while True:
@@ -66,7 +67,7 @@ def until_stopped() -> Iterator[None]:
 
 
 def _can_wait_seconds(path: str) -> float:
-    return 0 if path in _PRESSING else _CAN_WAIT_SECONDS
+    return _CAN_WAIT_SECONDS.get(path, _OTHERS_CAN_WAIT_SECONDS)
 
 
 def _listen(settings: Settings) -> socket.socket:

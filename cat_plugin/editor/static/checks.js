@@ -14,6 +14,7 @@ export class Checks {
   #job;
   #desk;
   #typing;
+  #asking;
   #due;
   #refreshing = false;
   /** The findings for the field, with the segment and the text that they are for. */
@@ -78,17 +79,21 @@ export class Checks {
   #checkFieldIn(ms) {
     clearTimeout(this.#typing);
     this.#draw();
-    this.#typing = setTimeout(async () => {
+    const timer = setTimeout(async () => {
+      // One at a time, so that a busy server is asked less often.
+      await this.#asking;
       const { file, segment, field } = this.#desk;
-      if (!segment) return;
+      if (!segment || timer !== this.#typing) return;
       const { text } = field;
       const others = file.segments.filter((s) => s !== segment && s.editable && s.source === segment.source);
       const asking = text.trim() ? this.#ask(file, [segment, ...others], [text, ...others.map((s) => s.target)]) : [[]];
-      const [findings] = await Promise.resolve(asking).catch(() => [[]]);
+      this.#asking = Promise.resolve(asking).catch(() => [[]]);
+      const [findings] = await this.#asking;
       if (segment !== this.#desk.segment || text !== field.text) return;
       this.#live = { segment, text, findings };
       this.#draw();
     }, ms);
+    this.#typing = timer;
   }
 
   /** Findings stay in sight while the next are fetched, but only those for the present text can be dismissed. */

@@ -58,3 +58,18 @@ def test_a_long_file_is_checked_in_parts_to_its_end(server, editor):
     project = server.project(engines=(), files=[table("job.csv", ["source", "target"], rows)])
     editor.start(server.translator(project).link)
     expect(editor.row(511).locator(".target")).to_have_attribute("data-findings", "Numbers differ")
+
+
+def test_a_slow_server_is_asked_about_the_field_once_at_a_time_and_then_for_the_newest_text(server, editor):
+    editor.start(server.translator(project_of(server), file="manual.xlf").link)
+    held = []
+    editor.page.route("**/assist/checks", lambda route: held.append(route), times=1)
+    editor.type("Añada 1")
+    editor.until(lambda: held)
+    asked = []
+    editor.page.on("request", lambda request: asked.append(request.url))
+    editor.type("25 ml")
+    editor.page.wait_for_timeout(600)  # a pause in typing
+    assert not [url for url in asked if url.endswith("/assist/checks")]
+    held[0].continue_()
+    editor.shows("#findings", "Not in the source: 125.")
