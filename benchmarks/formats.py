@@ -64,6 +64,7 @@ def _read_and_write(path: Path) -> None:
 
 def _manage(path: Path, *calls: tuple[str, dict[str, object]]) -> None:
     """Runs a manager's actions on the project in the store beside the file."""
+    import server.features  # noqa: F401 - for its actions
     from server.core import access
     from server.core.actions import all_actions
     from server.core.services import Services
