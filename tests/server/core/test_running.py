@@ -12,6 +12,7 @@ import pytest
 
 from server.core import daily_backups
 from server.core.daily_backups import back_up_daily
+from server.core.services import Services
 from server.store import Store
 from tests import restoring
 from tests.harness import Server
@@ -36,7 +37,7 @@ def back_up_on(monkeypatch, tmp_path):
     def run(server, day):
         monkeypatch.setattr(daily_backups, "now_ms", lambda: (day - 1) * DAY_MS)
         settings = replace(server.settings, backups=tmp_path / "backups", keep_backups=2)
-        with replace(server.services, settings=settings, fanout=type(server.services.fanout)()) as services:
+        with Services(settings) as services:
             back_up_daily(services)
         return sorted(int(path.stem[-2:]) for path in settings.backups.glob("*.db"))
 
