@@ -17,7 +17,7 @@ PAUSES_A_VISIT = 8
 """One after each word. The editor checks the field at each."""
 SECONDS_A_SEGMENT = 30  # about 1,000 words an hour on the eight-word sample sentences
 
-_ASK_AGAIN_SECONDS, _BACK_OFF, _LONGEST_WAIT_SECONDS = 0.25, 0.5, 60  # as in proposals.js
+_ASK_AGAIN_SECONDS, _BACK_OFF, _LONGEST_WAIT_SECONDS, _SECONDS_A_PLACE = 0.25, 0.5, 60, 5  # as in proposals.js
 _PATIENCE_SECONDS = 5  # as in desk.js
 _IDLE_CONNECTION_SECONDS = 100  # the server closes one after 120
 
@@ -136,7 +136,7 @@ class Editor:
                 hurried_at = time.monotonic()
             self._hurried.clear()
             now, delay = self._waiting, None
-            wanted = [id_ for id_ in self._ahead if id_ not in self._held or self._held[id_][0] != self._epoch]
+            wanted = list(filter(self._lacks, self._ahead))
             if now or wanted:
                 body = {"segments": [now, *wanted] if now else wanted, "now": now}
                 reply = await self._call("/proposals", body, name="now" if now else "")
@@ -145,8 +145,13 @@ class Editor:
                 if self._waiting in self._held:
                     self._waiting = None
                     self._arrived.set()
-                backed_off = min(_BACK_OFF * (time.monotonic() - hurried_at), _LONGEST_WAIT_SECONDS)
-                delay = max(_ASK_AGAIN_SECONDS, 0 if self._waiting else max(backed_off, reply["wait_seconds"]))
+                place = next((place for place, id_ in enumerate(self._ahead) if self._lacks(id_)), 0)
+                unhurried = max(_BACK_OFF * (time.monotonic() - hurried_at), _SECONDS_A_PLACE * place)
+                unhurried = max(min(unhurried, _LONGEST_WAIT_SECONDS), reply["wait_seconds"])
+                delay = max(_ASK_AGAIN_SECONDS, 0 if self._waiting else unhurried)
+
+    def _lacks(self, segment: int) -> bool:
+        return segment not in self._held or self._held[segment][0] != self._epoch
 
     async def _send(self, events: list[dict[str, Any]]) -> None:
         if events:

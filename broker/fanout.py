@@ -20,6 +20,8 @@ from postedit.context import Passage
 __all__ = ["FanOut", "Output", "Reply", "Usage", "giving_way"]
 
 CLOSING_SECONDS = 2.0
+GATHERING_SECONDS = 0.25
+"""Sources that are not yet due wait so long for others to share their call."""
 BACKLOG = "The segment was not sent, as the engine could not keep up."
 UNWANTED = "The segment was no longer wanted."
 
@@ -43,12 +45,18 @@ class _Lane:
         self.lock, self.backlog, self._clock = threading.Lock(), Backlog[_Sender](caller.spec.adapter), clock
         self._places = int(caller.spec.settings["concurrency"])
         """For threads: one more for each that is giving way."""
+        self._gathered: threading.Event | None = None
+        """Ends the wait of the thread that is gathering sources, if one is."""
 
-    def start_work(self) -> None:
+    def start_work(self, *, at_once: bool = True) -> None:
         """With the lock held."""
-        if self.backlog and len(self.threads) < self._places:
+        if self._gathered and at_once:
+            self._gathered.set()
+        elif not self._gathered and self.backlog and len(self.threads) < self._places:
+            self._gathered = None if at_once else threading.Event()
             # Daemons, unlike an executor's threads, let the program end while an engine hangs.
-            self.threads.add(thread := threading.Thread(target=self._work, name="engine", daemon=True))
+            thread = threading.Thread(target=self._work, args=(self._gathered,), name="engine", daemon=True)
+            self.threads.add(thread)
             thread.start()
 
     @contextmanager
@@ -64,7 +72,11 @@ class _Lane:
                 self._places -= 1
                 self.backlog.let_go(sender)
 
-    def _work(self) -> None:
+    def _work(self, gathered: threading.Event | None) -> None:
+        if gathered:
+            gathered.wait(GATHERING_SECONDS)
+            with self.lock:
+                self._gathered = None
         while True:
             with self.lock:
                 if not self.backlog or len(self.threads) > self._places:
@@ -136,13 +148,14 @@ class FanOut:
         with self._lock, (lane := self._lane(spec)).lock:
             for sent, due_at in outgoing:
                 lane.backlog.add(sender, sent, due_at, due_at + overdue_seconds)
-            lane.start_work()
+            lane.start_work(at_once=0 in due.values())
 
     def hurry(self, spec: EngineSpec, passage: Passage) -> None:
         """Put a source at the head of the engine's queue, if it is still there."""
         if lane := self._lanes.get(spec):
             with lane.lock:
                 lane.backlog.hurry(passage)
+                lane.start_work()
 
     def translate(
         self, spec: EngineSpec, sources: Sequence[str | Passage], source_lang: str, target_lang: str
@@ -176,6 +189,10 @@ class FanOut:
         """End the engine's pause, because someone may have mended its cause."""
         if lane := self._lanes.get(spec):
             lane.caller.resume()
+
+    def pause(self, seconds: float) -> bool:
+        """For a callback that would try again. False, and at once, if the fan-out is closing."""
+        return not self._closing.wait(seconds)
 
     @property
     def busy(self) -> bool:

@@ -4,7 +4,8 @@ from functools import partial
 from importlib.resources import files
 from typing import NamedTuple
 
-from flask import Blueprint, Flask, Response, flash, g, render_template, request, url_for
+from flask import Blueprint, Flask, Request, Response, flash, g, render_template, request, url_for
+from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from flask.typing import ResponseReturnValue
 from flask_wtf import CSRFProtect
 from jinja2 import StrictUndefined
@@ -127,9 +128,15 @@ _WITH_TOKENS = [
 """These use no cookie, so another site has nothing to ride on."""
 
 
+class _PageCookies(SecureCookieSessionInterface):
+    def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
+        """The API goes by tokens, and to check a cookie takes as long as some of its calls."""
+        return None if request.path.startswith(PREFIX) else super().open_session(app, request)
+
+
 def create_app(services: Services) -> Flask:
     app = Flask("server", template_folder="core/templates", static_folder="core/static", static_url_path="/static")
-    app.extensions["tryandsee"] = services
+    app.extensions["tryandsee"], app.session_interface = services, _PageCookies()
     app.config.update(
         SECRET_KEY=access.cookie_key(services.store),
         # Cookies ignore ports, so two servers on one host need two names.

@@ -12,6 +12,7 @@ from msgspec.json import Decoder, decode, encode
 from assist.messages import Answers, Example, News, Prefix, Reference
 from cat_plugin.agent.journal import connect
 from cat_plugin.agent.upstream import RefusedError, UnreachableError, Upstream
+from cat_plugin.editor.assistance import EXAMPLES_AT_ONCE
 from postedit.protocol import SegmentState
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from assist.memory import Memory
 
 _REFRESH_SECONDS = 30
-_EXAMPLES_AT_ONCE = 500
 _FORMAT = 1
 """Raise it with any change to the tables or their JSON. The server has all of it, so another format is fetched anew."""
 _TABLES = f"""
@@ -87,7 +87,7 @@ class AidsCache:
 
     def news(self, cursor: int) -> News:
         stamp = self.stamp
-        rows = self._rows("SELECT n, body FROM examples WHERE n > ? ORDER BY n LIMIT ?", cursor, _EXAMPLES_AT_ONCE)
+        rows = self._rows("SELECT n, body FROM examples WHERE n > ? ORDER BY n LIMIT ?", cursor, EXAMPLES_AT_ONCE)
         return News(stamp, rows[-1][0] if rows else cursor, [decode(body, type=Example) for _, body in rows])
 
     def reference(self) -> Reference:

@@ -20,6 +20,8 @@ from postedit.files import UserFile
 if TYPE_CHECKING:
     from assist.assistant import Assistant
 
+EXAMPLES_AT_ONCE = 500
+"""News with so many may be only a part, as an agent's is."""
 _IDLE_SECONDS = 3600
 _MOST_PAIRS = 3_000_000
 """In all loaded assistants together."""
@@ -63,10 +65,12 @@ class _Loaded:
                     news = resources.news(0) if self._cursor else news
                     self._assistant = resources.new_assistant()
                 self._stamp, self._cursor = news.stamp, news.cursor
-                while news.examples and news.stamp == self._stamp:  # an agent gives a few at a time
+                self._assistant.learn(news.examples)
+                while len(news.examples) >= EXAMPLES_AT_ONCE:
+                    if (news := resources.news(self._cursor)).stamp != self._stamp:
+                        break
                     self._assistant.learn(news.examples)
                     self._cursor = news.cursor
-                    news = resources.news(self._cursor)
                 self.pairs = _PAIRS_FOR_ITSELF + self._assistant.size
             yield self._assistant
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 import msgspec
 import sqlalchemy as sa
 from sqlmodel import col, func
+from werkzeug.exceptions import Unauthorized
 
 from assist.assistant import Assistant
 from assist.conditions import taught_by, uses_outputs
@@ -22,10 +23,11 @@ from server.files.assets import Pool
 from server.files.glossary import glossary_of
 from server.files.memory import pooled_pairs
 from server.store import lock_project
+from server.store.prepared import Prepared, Reader
 from server.store.tables import Assets, Draw, Person, Project, Segment
 
 _COMPLETIONS = 3
-_PROJECT = (
+_PROJECT = Prepared(
     sa.select(*map(col, (Project.id, Project.created_at, Project.conditions, Project.assets_id, Assets.revision)))
     .outerjoin(Assets)
     .where(col(Project.id) == sa.bindparam("project"))
@@ -33,17 +35,25 @@ _PROJECT = (
 
 
 @lru_cache(maxsize=256)
-def _news_query(pool: Pool, *, at_start: bool) -> sa.Executable:
+def _news_query(pool: Pool, *, at_start: bool) -> Prepared:
     """Kept, because an editor asks whenever a segment is opened."""
     own, changed_at = col(Segment.project_id) == pool.project_id, col(Segment.changed_at)
-    fresh = own | (changed_at >= sa.bindparam("began")) if at_start else changed_at > sa.bindparam("cursor")
-    return (
+    fresh = changed_at >= sa.bindparam("since")
+    return Prepared(
         sa.select(*map(col, (Segment.id, Segment.source, Segment.target, Segment.confirmed)))
         .add_columns(changed_at, col(Draw.text), col(Draw.outputs))
         .outerjoin(Draw, own & (col(Segment.work_draw) == Draw.id))
-        .where(pool.segments(), fresh, col(Segment.confirmed) | (col(Segment.version) != ""))
+        .where(
+            pool.segments(), own | fresh if at_start else fresh, col(Segment.confirmed) | (col(Segment.version) != "")
+        )
         .order_by(changed_at.nulls_first(), col(Segment.id))
     )
+
+
+def _project_of(db: Reader, person: Person) -> Any:
+    if (project := _PROJECT.first(db, project=person.project_id)) is None:
+        raise Unauthorized(links.DEAD_LINK)
+    return project
 
 
 def _stamp_of(project: Any) -> str:
@@ -58,11 +68,10 @@ class ServerResources:
 
     @classmethod
     def for_token(cls, services: Services, token: str) -> "ServerResources":
-        """The one transaction of a check, which an editor asks for at every pause in typing."""
-        with services.store.read() as db:
-            person = links.translator_for(db, Credential.parse(token))
-            project = db.connection().execute(_PROJECT, {"project": person.project_id}).one()
-        return cls(services, person, _stamp_of(project))
+        """All that a check reads, and an editor asks for one at every pause in typing."""
+        with services.store.glance() as connection:
+            person = links.translator_for(connection, Credential.parse(token))
+            return cls(services, person, _stamp_of(_project_of(connection, person)))
 
     @property
     def project(self) -> object:
@@ -71,10 +80,10 @@ class ServerResources:
     def news(self, cursor: int) -> News:
         """The job's own work, and that of its client's other jobs since it began. The cursor is a `changed_at`."""
         with self.services.store.read() as db:
-            project = db.connection().execute(_PROJECT, {"project": self.person.project_id}).one()
+            project = _project_of(db, self.person)
             teaches = any(map(uses_outputs, cast(list[Condition], project.conditions)))
-            pool, names = Pool(project.assets_id, project.id), {"cursor": cursor, "began": project.created_at}
-            rows = db.connection().execute(_news_query(pool, at_start=not cursor), names).all()
+            query = _news_query(Pool(project.assets_id, project.id), at_start=not cursor)
+            rows = query.rows(db, since=cursor + 1 if cursor else project.created_at)
         examples = [
             Example(id_, source, target, taught_by(text, outputs) if teaches and text is not None else "")
             if confirmed

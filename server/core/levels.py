@@ -11,9 +11,10 @@ from postedit.events import Level, lowest_level
 from postedit.linguists import LevelChoice
 from server.store import lock_project
 from server.store.database import LOOK_AGAIN_SECONDS
+from server.store.prepared import Prepared
 from server.store.tables import Linguist, Person, Project
 
-_LEVELS = (
+_LEVELS = Prepared(
     sa.select(col(Project.level), col(Linguist.level))
     .select_from(Person)
     .join(Project)
@@ -24,7 +25,7 @@ _LEVELS = (
 
 def level_of(db: Session, person: Person) -> Level:
     db.flush()
-    levels = db.connection().execute(_LEVELS, {"person": person.id}).one()
+    levels = _LEVELS.first(db, person=person.id)
     return lowest_level(*cast(tuple[Level, Level | None], levels))
 
 

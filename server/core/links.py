@@ -17,13 +17,15 @@ from postedit.linguists import Credential
 from server.core import access
 from server.store import insert_new
 from server.store.columns import now_ms
+from server.store.prepared import Prepared, Reader, columns_of, instance_in
 from server.store.tables import Account, JobLink, Linguist, Person, Project
 
 DEAD_LINK = "This link does not work, or no longer does. Ask your project manager for a new one."
 
 _MADE_FOR_IT = col(JobLink.made_for) == JobLink.person_id
-_HOLDER = select(Person).join(JobLink).where(col(JobLink.token_hash) == sa.bindparam("token"))
-_IN_FIRST_JOB, _IN_NAMED_JOB = _HOLDER.where(_MADE_FOR_IT), _HOLDER.where(col(Person.key) == sa.bindparam("job"))
+_HOLDER = sa.select(*columns_of(Person)).join(JobLink).where(col(JobLink.token_hash) == sa.bindparam("token"))
+_IN_FIRST_JOB = Prepared(_HOLDER.where(_MADE_FOR_IT))
+_IN_NAMED_JOB = Prepared(_HOLDER.where(col(Person.key) == sa.bindparam("job")))
 
 
 class OpenJob(NamedTuple):
@@ -36,15 +38,16 @@ class OpenJob(NamedTuple):
         return Credential(token, "" if self.first else self.person.key)
 
 
-def person_for(db: Session, credential: Credential) -> Person | None:
+def person_for(db: Reader, credential: Credential) -> Person | None:
     """The link's holder in the job that the credential names, if that job is open to it."""
     if credential.job and not credential.job.isalnum():  # PostgreSQL fails on a NUL
         return None
-    names = {"token": access.token_hash(credential.token), "job": credential.job}
-    return db.exec(_IN_NAMED_JOB if credential.job else _IN_FIRST_JOB, params=names).first()
+    token, job = access.token_hash(credential.token), credential.job
+    row = _IN_NAMED_JOB.first(db, token=token, job=job) if job else _IN_FIRST_JOB.first(db, token=token)
+    return instance_in(db, Person, row) if row else None
 
 
-def translator_for(db: Session, credential: Credential) -> Person:
+def translator_for(db: Reader, credential: Credential) -> Person:
     person = person_for(db, credential)
     if person is None or person.role != "translator":
         raise Unauthorized(DEAD_LINK)

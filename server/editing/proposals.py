@@ -20,8 +20,9 @@ from server.core.services import Services
 from server.engines import calls, health
 from server.engines.outputs import Answers, answers_to
 from server.race.state import race_to_read
-from server.store import lock_project, plain_rows, project_with_id
+from server.store import lock_project, project_with_id
 from server.store.columns import now_ms
+from server.store.prepared import Prepared
 from server.store.tables import Draw, File, Person, Project, Segment
 
 PATIENCE_SECONDS = 1.0
@@ -33,8 +34,10 @@ _HELD_UP_SECONDS = 5.0
 """When to ask again for a segment that no engine is working on, as at the spending cap."""
 
 _IDS: sa.BindParameter[Any] = sa.bindparam("segments", expanding=True)
-_SEGMENTS = sa.select(Segment).where(col(Segment.id).in_(_IDS))
-_DRAWS = sa.select(*PROPOSAL_COLUMNS, col(Draw.epoch), col(Draw.person_id)).where(col(Draw.segment_id).in_(_IDS))
+_SEGMENTS = Prepared(sa.select(Segment).where(col(Segment.id).in_(_IDS)))
+_DRAWS = Prepared(
+    sa.select(*PROPOSAL_COLUMNS, col(Draw.epoch), col(Draw.person_id)).where(col(Draw.segment_id).in_(_IDS))
+)
 _ADD_DRAW = sa.insert(Draw)
 
 
@@ -158,8 +161,8 @@ def _look(services: Services, person: Person, ids: Sequence[int]) -> _Survey:
 
 def _survey(services: Services, db: Session, project: Project, person: Person, ids: Sequence[int]) -> _Survey:
     survey, epoch, person_id = _Survey(project), project.draw_epoch, person.id
-    segments = {segment.id: segment for segment in plain_rows(db, _SEGMENTS, {"segments": ids})}
-    draws = {draw.id: draw for draw in plain_rows(db, _DRAWS, {"segments": ids})}
+    segments = {segment.id: segment for segment in _SEGMENTS.rows(db, segments=list(ids))}
+    draws = {draw.id: draw for draw in _DRAWS.rows(db, segments=list(ids))}
     current = {draw.segment_id: draw for draw in draws.values() if (draw.epoch, draw.person_id) == (epoch, person_id)}
     for id_ in ids:
         segment = segments.get(id_)

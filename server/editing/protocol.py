@@ -24,16 +24,17 @@ from server.pay.rates import rates_of
 from server.race.state import race_to_read
 from server.segments import asides, versioning
 from server.store import chunks, lock_project, project_with_id
+from server.store.prepared import Prepared
 from server.store.tables import File, Person, Segment, Share
 
-_COUNTS = (
+_COUNTS = Prepared(
     sa.select(col(Segment.file_id), sa.func.count(), sa.func.sum(Segment.words))
     .add_columns(sa.func.count().filter(col(Segment.confirmed)))
     .where(col(Segment.translator_id) == sa.bindparam("person"), ~col(Segment.locked))
     .group_by(col(Segment.file_id))
 )
-_SHARED_FILES = (
-    sa.select(col(File.id), col(File.name), col(Share.finished))
+_SHARED_FILES = Prepared(
+    sa.select(col(File.id), col(File.name), col(File.fetched), col(Share.finished))
     .join(Share)
     .where(col(Share.person_id) == sa.bindparam("person"))
 )
@@ -46,7 +47,7 @@ class ServerTranslatorApi:
 
     @classmethod
     def for_token(cls, services: Services, token: str) -> "ServerTranslatorApi":
-        with services.store.read() as db:
+        with services.store.glance() as db:
             return cls(services, links.translator_for(db, Credential.parse(token)))
 
     def job(self) -> protocol.Job:
@@ -145,10 +146,9 @@ class ServerTranslatorApi:
 
     def note_fetched(self, file_ids: Collection[int]) -> None:
         """Call this before files' text goes out, so that removing one then keeps it."""
-        own = select(File.id).join(Share).where(Share.person_id == self.person.id, ~col(File.fetched))
-        with self.services.store.read() as db:
-            new = set(db.exec(own)).intersection(file_ids)
-        if new:
+        with self.services.store.glance() as connection:
+            unfetched = {file.id for file in _SHARED_FILES.rows(connection, person=self.person.id) if not file.fetched}
+        if new := unfetched.intersection(file_ids):
             with self.services.store.write() as db:
                 lock_project(db, self.person.project_id)
                 for chunk in chunks(new):
@@ -174,9 +174,10 @@ class ServerTranslatorApi:
 
 
 def file_summaries(db: Session, person: Person) -> list[protocol.FileSummary]:
-    run, names = db.connection().execute, {"person": person.id}
-    files = {file_id: (name, finished or person.finished) for file_id, name, finished in run(_SHARED_FILES, names)}
+    files = {
+        file.id: (file.name, file.finished or person.finished) for file in _SHARED_FILES.rows(db, person=person.id)
+    }
     return [
         protocol.FileSummary(file_id, files[file_id][0], segments, round(words), done, files[file_id][1])
-        for file_id, segments, words, done in sorted(run(_COUNTS, names))
+        for file_id, segments, words, done in sorted(_COUNTS.rows(db, person=person.id))
     ]

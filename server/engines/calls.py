@@ -18,6 +18,7 @@ from broker.fanout import UNWANTED, Reply, Usage, giving_way
 from broker.spec import EngineSpec
 from postedit.context import Passage
 from postedit.errors import InputError
+from server.core.failures import for_each
 from server.core.presence import LEASE_MS
 from server.core.services import Services
 from server.engines import health
@@ -26,8 +27,9 @@ from server.engines.outputs import Answers, answers_to, contexts_of, engines_of,
 from server.engines.tables import Call, Engine, Output
 from server.engines.waiting import Awaited
 from server.files.intake import digest
-from server.store import append_rows, lock_project, project_with_id, take_turn
+from server.store import OUTAGES, append_rows, lock_project, lock_trial, project_with_id, take_turn
 from server.store.columns import now_ms
+from server.store.prepared import Prepared, columns_of, instance_in
 from server.store.tables import Project, Segment, Trial
 
 INDEXING_SECONDS = 0.5
@@ -38,6 +40,7 @@ OVERDUE_SECONDS = 120
 """After that a segment is drawn without an engine that has not come to it, and that engine is not paid for it."""
 _CAN_WAIT_SECONDS = 0.1
 """An engine's account comes after syncs and proposals, and before the calls that nobody is waiting for."""
+_RETRY_SECONDS = 0.5
 _OUTAGE_MS = 30_000
 """After a longer failure, unopened segments that were drawn without the engine are drawn again."""
 
@@ -45,13 +48,15 @@ _OWN = col(Output.engine_id) == sa.bindparam("engine"), col(Output.project_id) =
 _ONE = *_OWN, col(Output.digest) == sa.bindparam("source"), col(Output.context) == sa.bindparam("told")
 _UNANSWERED = col(Output.answered_at).is_(None)
 _CHANGE, _FORGET = sa.update(Output).where(*_ONE), sa.delete(Output).where(*_ONE)
-_STILL_ASKED = sa.select(col(Output.digest), col(Output.context), col(Output.reserved)).where(
-    *_OWN, col(Output.digest).in_(sa.bindparam("sources", expanding=True)), _UNANSWERED
+_STILL_ASKED = Prepared(
+    sa.select(col(Output.digest), col(Output.context), col(Output.reserved)).where(
+        *_OWN, col(Output.digest).in_(sa.bindparam("sources", expanding=True)), _UNANSWERED
+    )
 )
-_ENGINE = select(Engine).where(col(Engine.id) == sa.bindparam("engine"))
-_TRIAL_OF = sa.select(col(Engine.trial_id)).where(col(Engine.id) == sa.bindparam("engine"))
+_ENGINE = Prepared(sa.select(*columns_of(Engine)).where(col(Engine.id) == sa.bindparam("engine")))
+_TRIAL_OF = Prepared(sa.select(col(Engine.trial_id)).where(col(Engine.id) == sa.bindparam("engine")))
 _IS_PROJECT = col(Project.id) == sa.bindparam("project")
-_SPENT, _SPEND = sa.select(col(Project.spent)).where(_IS_PROJECT), sa.update(Project).where(_IS_PROJECT)
+_SPENT, _SPEND = Prepared(sa.select(col(Project.spent)).where(_IS_PROJECT)), sa.update(Project).where(_IS_PROJECT)
 _ADD_CALL = sa.insert(Call)
 _CLAIM = (
     "engine_id", "project_id", "digest", "context", "asked_at", "wanted_at", "asker", "reserved", "permanent",
@@ -137,7 +142,7 @@ def claim(
     The answers, by segment and the most pressing first, then await those engines too.
     """
     places = defaultdict[tuple[int, EngineSpec], dict[Passage, int]](dict)
-    rows, keys, now = [], [], now_ms()
+    rows, failed, now = [], [], now_ms()
     opened = None if open_segment is None else answers.get(open_segment)
     hurried = _unhurried(opened) if opened else []
     for place, (segment_id, answer) in enumerate(answers.items()):
@@ -152,10 +157,12 @@ def claim(
             if passage not in places[engine.id, spec]:
                 places[engine.id, spec][passage], most = place, estimated_cost(spec, [passage])
                 engine.reserved = str(Decimal(engine.reserved) + most)
-                keys.append(key := _key(engine.id, project.id, passage))
+                key = _key(engine.id, project.id, passage)
+                failed += [key] if answer.has_failure else []
                 rows.append((*key.values(), now, wanted_at, services.presence.name, str(most), False, False))
+    if failed:
+        db.connection().execute(_FORGET, failed)
     if rows:
-        db.connection().execute(_FORGET, keys)
         append_rows(db, Output, _CLAIM, rows)
         record_sent(db, project.id, (passage for passages in places.values() for passage in passages))
     if hurried:
@@ -191,7 +198,7 @@ class _Account:
         """What is set aside for each of those that are still asked for."""
         by_key = {(digest(passage.source), passage.context.key): passage for passage in passages}
         names = {"engine": self.engine_id, "project": self.project_id, "sources": [source for source, _ in by_key]}
-        rows = db.connection().execute(_STILL_ASKED, names)
+        rows = _STILL_ASKED.rows(db, **names)
         return {by_key[source, told]: Decimal(most or 0) for source, told, most in rows if (source, told) in by_key}
 
     def _key(self, passage: Passage) -> dict[str, Any]:
@@ -216,7 +223,18 @@ class _Leaving(_Account):
 
 class _Keeping(_Account):
     def __call__(self, reply: Reply) -> None:
-        """Store a reply. Its cost counts against the trial's cap even if the project was deleted meanwhile."""
+        """Store a reply. It has been paid for, so it outlasts an outage of the database."""
+        while True:
+            try:
+                self._keep(reply)
+                break
+            except OUTAGES:
+                if not self.services.fanout.pause(_RETRY_SECONDS):
+                    raise
+        self.services.signals.send((self.project_id, digest(output.source)) for output in reply.outputs)
+
+    def _keep(self, reply: Reply) -> None:
+        """Its cost counts against the trial's cap even if the project was deleted meanwhile."""
         with self._writing() as db:
             if engine := _locked_engine(db, self.engine_id, self.project_id):
                 self._note_health(db, engine, reply)
@@ -225,7 +243,6 @@ class _Keeping(_Account):
                 if reply.usage.characters:
                     keys = [(digest(output.source), output.context.key) for output in reply.outputs]
                     _note_call(db, engine, self.project_id, reply.spec.destination, keys, reply.usage)
-        self.services.signals.send((self.project_id, digest(output.source)) for output in reply.outputs)
 
     def _note_health(self, db: Session, engine: Engine, reply: Reply) -> None:
         if reply.answered:
@@ -286,18 +303,24 @@ def settle_lost_calls(services: Services, *, alone: bool = False) -> None:
         return _UNANSWERED, unheard, col(Output.asked_at) < now_ms() - LEASE_MS
 
     with services.store.read() as db:
-        engine_ids = set(db.exec(select(Output.engine_id).where(*lost(db)).distinct()))
+        engine_ids = set(db.exec(select(Output.engine_id).where(*lost(db))))  # DISTINCT would scan answered rows too
         if not services.presence.living(db):  # money that was set aside for a project which has been deleted since
             awaiting = select(Output.engine_id).where(_UNANSWERED)
             reserving = sa.cast(Engine.reserved, sa.Float) > 0, col(Engine.id).not_in(awaiting)
             engine_ids.update(db.exec(select(Engine.id).where(*reserving)))
-    for engine_id in engine_ids:
+        trial_ids = db.exec(select(Engine.trial_id).where(col(Engine.id).in_(engine_ids)).distinct()).all()
+
+    def settle(trial_id: int) -> None:
         with services.store.write() as db:
-            if engine := _locked_engine(db, engine_id):
-                own = col(Output.engine_id) == engine_id, *lost(db)
+            trial = lock_trial(db, trial_id)
+            for engine in engines_of(db, trial) if trial else ():
+                own = col(Output.engine_id) == engine.id, *lost(db)
                 _count_as_billed(db, engine, db.exec(select(Output).where(*own, col(Output.sent_at).is_not(None))))
                 db.exec(sa.delete(Output).where(*own))
                 _count_reserved(db, engine)
+
+    held = services.store.held(trial_ids)
+    for_each(services.store, "settle_lost_calls", "trial_id", sorted(set(trial_ids) - held), settle, idle=held)
 
 
 def _count_as_billed(db: Session, engine: Engine, outputs: Iterable[Output]) -> None:
@@ -332,7 +355,7 @@ def _note_call(
 ) -> None:
     """Unless the project is gone. Keys are each source's digest and context."""
     run, contexts = db.connection().execute, [context for _, context in keys]
-    if (spent := run(_SPENT, {"project": project_id}).scalar()) is None:
+    if (spent := _SPENT.scalar(db, project=project_id)) is None:
         return
     if usage.cost:
         run(_SPEND, {"project": project_id, "spent": str(Decimal(spent) + usage.cost)})
@@ -356,7 +379,6 @@ def _count_reserved(db: Session, engine: Engine) -> None:
     engine.reserved = str(sum((Decimal(amount or 0) for amount in amounts), Decimal(0)))
 
 
-def _locked_engine(db: Session, engine_id: int, project_id: int | None = None) -> Engine | None:
-    names = {"engine": engine_id}
-    take_turn(db, db.connection().execute(_TRIAL_OF, names).scalar(), project_id)
-    return db.scalars(_ENGINE, names).first()
+def _locked_engine(db: Session, engine_id: int, project_id: int) -> Engine | None:
+    take_turn(db, _TRIAL_OF.scalar(db, engine=engine_id), project_id)
+    return instance_in(db, Engine, row) if (row := _ENGINE.first(db, engine=engine_id)) else None

@@ -16,12 +16,15 @@ from server.engines.references import Holdings, References
 from server.engines.tables import SentContext
 from server.files.tables import FixedContext
 from server.store import insert_new
+from server.store.prepared import Prepared
 from server.store.tables import Project, Segment
 
 _decoded = msgspec.json.Decoder(SegmentContext).decode
-_FIXED = sa.select(col(FixedContext.segment_id), col(FixedContext.body)).where(
-    col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True)),
-    col(FixedContext.stamp) == sa.bindparam("stamp"),
+_FIXED = Prepared(
+    sa.select(col(FixedContext.segment_id), col(FixedContext.body)).where(
+        col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True)),
+        col(FixedContext.stamp) == sa.bindparam("stamp"),
+    )
 )
 _EARLIER = sa.select(col(FixedContext.segment_id), col(FixedContext.stamp), col(FixedContext.body)).where(
     col(FixedContext.segment_id).in_(sa.bindparam("segments", expanding=True))
@@ -43,7 +46,7 @@ class Contexts:
         ids = [segment.id for segment in segments]
         if self._holdings is None:
             return dict.fromkeys(ids, NO_CONTEXT)
-        rows = db.connection().execute(_FIXED, {"segments": ids, "stamp": self._stamp})
+        rows = _FIXED.rows(db, segments=ids, stamp=self._stamp)
         return {id_: _decoded(body) for id_, body in rows}
 
     def gathered(

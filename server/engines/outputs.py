@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import sqlalchemy as sa
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
 from broker.batches import estimated_cost
 from broker.fanout import BACKLOG
@@ -19,18 +19,23 @@ from server.core.services import Services
 from server.engines.contexts import Contexts
 from server.engines.tables import Engine, Output
 from server.engines.waiting import Awaited
-from server.store import insert_new, plain_rows
+from server.store import insert_new
 from server.store.columns import now_ms
+from server.store.prepared import Prepared, columns_of, instance_in
 from server.store.tables import Project, Segment, Trial
 
 RETRY_AFTER_MS = 30_000
 
 _parsed = lru_cache(maxsize=256)(EngineSpec.parse)
-_ENGINES = select(Engine).where(col(Engine.trial_id) == sa.bindparam("trial")).order_by(col(Engine.id))
-_OUTPUTS = sa.select(Output).where(
-    col(Output.engine_id).in_(sa.bindparam("engines", expanding=True)),
-    col(Output.project_id) == sa.bindparam("project"),
-    col(Output.digest).in_(sa.bindparam("digests", expanding=True)),
+_ENGINES = Prepared(
+    sa.select(*columns_of(Engine)).where(col(Engine.trial_id) == sa.bindparam("trial")).order_by(col(Engine.id))
+)
+_OUTPUTS = Prepared(
+    sa.select(Output).where(
+        col(Output.engine_id).in_(sa.bindparam("engines", expanding=True)),
+        col(Output.project_id) == sa.bindparam("project"),
+        col(Output.digest).in_(sa.bindparam("digests", expanding=True)),
+    )
 )
 
 
@@ -54,6 +59,8 @@ class Answers:
     withheld_cost: Decimal = Decimal(0)
     deferred: bool = False
     """It may fit under the cap once the calls under way have been billed."""
+    has_failure: bool = False
+    """One is stored, and must make way if its engine is asked again."""
     all_failed: bool = True
     """No engine that has not answered ever will."""
 
@@ -88,7 +95,8 @@ def spec_of(engine: Engine) -> EngineSpec:
 
 
 def engines_of(db: Session, trial: Trial) -> list[Engine]:
-    return list(db.exec(_ENGINES, params={"trial": trial.id}).all())
+    db.flush()
+    return [cast(Engine, instance_in(db, Engine, row)) for row in _ENGINES.rows(db, trial=trial.id)]
 
 
 def engines_for(db: Session, project: Project) -> list[Engine]:
@@ -169,7 +177,7 @@ def answers_to(
     """
     engines = engines_of(db, project.trial)
     names = {"engines": [it.id for it in engines], "project": project.id, "digests": [it.digest for it in segments]}
-    stored = {(row.engine_id, row.digest, row.context): row for row in plain_rows(db, _OUTPUTS, names)}
+    stored = {(row.engine_id, row.digest, row.context): row for row in _OUTPUTS.rows(db, **names)}
     contexts, now = contexts_of(db, project, engines).fixed(db, segments), now_ms()
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     failures: list[tuple[Answers, Engine, Any]] = []
@@ -196,6 +204,7 @@ def answers_to(
                 elif spec and not paused:
                     failures.append((answer, engine, output))
     for answer, engine, output in failures:
+        answer.has_failure = True
         is_due = not answer.has_text and now - output.answered_at >= RETRY_AFTER_MS
         if again or is_due or output.answered_at < max(services.started_at, engine.recovered_at or 0):
             answer.unasked.append(engine)

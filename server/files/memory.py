@@ -15,7 +15,8 @@ from postedit.observations import Exclusion
 from server.core.actions import Scope
 from server.files.assets import Pool, changing_assets
 from server.files.tables import MemoryEntry
-from server.store import append_rows, chunks, plain_rows
+from server.store import append_rows, chunks
+from server.store.prepared import Prepared
 from server.store.tables import IN_JOB, REPEATABLE, Assets, Draw, File, Project, Segment
 
 Pairs = list[tuple[str, str]]
@@ -83,7 +84,7 @@ def apply_matches(db: Session, project: Project, matches: Matches) -> int:
     drawn = set(db.exec(select(Draw.segment_id).join(Segment).where(Segment.project_id == project.id)))
     stored = _TO_SETTLE.where(col(Segment.project_id) == project.id, IN_JOB | REPEATABLE)
     eligibility, left, changes = Eligibility(project.match_threshold), 0, list[dict[str, Any]]()
-    for row in plain_rows(db, stored.order_by(col(Segment.id)), {}):
+    for row in Prepared(stored.order_by(col(Segment.id))).rows(db):
         match = max(row.stated_match or 0, matches.get(row.source, 0)) or row.stated_match
         reason = eligibility.settle(
             segments.Segment(row.key, row.source, locked=row.locked, match=match),

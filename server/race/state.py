@@ -15,11 +15,12 @@ from server.race.ledger import Reading
 from server.race.tables import RaceState
 from server.store import Store, hold_whole_trial, is_long, lock_trial
 from server.store.holding import NO_PROJECT
+from server.store.prepared import Prepared
 from server.store.tables import IN_JOB, Project, Segment, Trial
 
 _read_standing = msgspec.json.Decoder(Standing).decode
 _loaded = lru_cache(maxsize=32)(Race.loads)
-_STATE = sa.select(col(RaceState.state)).where(col(RaceState.trial_id) == sa.bindparam("trial"))
+_STATE = Prepared(sa.select(col(RaceState.state)).where(col(RaceState.trial_id) == sa.bindparam("trial")))
 
 
 def race_of(db: Session, trial: Trial) -> Race:
@@ -28,7 +29,7 @@ def race_of(db: Session, trial: Trial) -> Race:
 
 def race_to_read(db: Session, trial: Trial) -> Race:
     """The same, but shared with other requests and with its estimates at hand. Do not change it."""
-    return _loaded(db.connection().execute(_STATE, {"trial": trial.id}).scalar_one())
+    return _loaded(_STATE.scalar(db, trial=trial.id))
 
 
 def standing_of(db: Session, trial: Trial) -> Standing:

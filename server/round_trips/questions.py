@@ -15,15 +15,17 @@ from postedit.tags import labelled
 from server.round_trips.tables import Clash, ReturnedFile
 from server.round_trips.undoing import check_access
 from server.segments import versioning
-from server.store import plain_rows
 from server.store.columns import now_ms
+from server.store.prepared import Prepared
 from server.store.tables import Person, Segment
 
 Side = Literal["returned", "earlier"]
-_SEGMENTS = sa.select(
-    *map(col, (Segment.id, Segment.position, Segment.source, Segment.version)),
-    *map(col, (Segment.original_target, Segment.original_confirmed)),
-).where(col(Segment.id).in_(sa.bindparam("ids", expanding=True)))
+_SEGMENTS = Prepared(
+    sa.select(
+        *map(col, (Segment.id, Segment.position, Segment.source, Segment.version)),
+        *map(col, (Segment.original_target, Segment.original_confirmed)),
+    ).where(col(Segment.id).in_(sa.bindparam("ids", expanding=True)))
+)
 
 
 class Choice(Struct):
@@ -90,7 +92,7 @@ def _open_clashes(db: Session, returned: ReturnedFile) -> Iterator[tuple[Clash, 
     positions = dict(db.exec(select(Segment.id, Segment.position).where(Segment.file_id == returned.file_id)).all())
     clashes = sorted((Clash(*clash) for clash in returned.clashes), key=lambda clash: positions[clash.segment_id])
     for part in versioning.in_parts(clashes):
-        segments = {row.id: row for row in plain_rows(db, _SEGMENTS, {"ids": [clash.segment_id for clash in part]})}
+        segments = {row.id: row for row in _SEGMENTS.rows(db, ids=[clash.segment_id for clash in part])}
         current = [clash for clash in part if segments[clash.segment_id].version in (clash.returned, clash.earlier)]
         logs = versioning.logs_of(db, (clash.segment_id for clash in current))
         for clash in current:

@@ -28,8 +28,9 @@ from server.race import ledger
 from server.segments.asides import keep_aside
 from server.segments.earnings import keep_earnings
 from server.segments.tables import EarningsDue
-from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project, plain_rows
+from server.store import Store, append_rows, chunks, hold_whole_trial, is_long, lock_project
 from server.store.columns import now_ms
+from server.store.prepared import Prepared
 from server.store.tables import Draw, File, Person, Project, Segment, Share, StoredEvent
 
 CHECK_CHARS = 8
@@ -41,7 +42,7 @@ MAX_SEGMENT_EVENTS = 100_000
 SEGMENTS_AT_ONCE = 2000
 """A segment's log takes several kB, so work on a whole file goes a part at a time."""
 
-_BEYOND_A_BRIEF_LOG = (
+_BEYOND_A_BRIEF_LOG = Prepared(
     sa.select(col(StoredEvent.seq))
     .where(col(StoredEvent.segment_id).in_(sa.bindparam("ids", expanding=True)))
     .offset(10_000)
@@ -55,25 +56,31 @@ _Row = sa.Row[Any]
 _Item = TypeVar("_Item")
 
 _IDS: sa.BindParameter[Any] = sa.bindparam("ids", expanding=True)
-_EVENTS: Any = sa.select(
-    *map(col, (StoredEvent.segment_id, StoredEvent.person_id, StoredEvent.late, StoredEvent.body)),
-    col(StoredEvent.received_at),
-).where(col(StoredEvent.segment_id).in_(_IDS))
-_SHARES = (
+_EVENTS = Prepared(
+    sa.select(
+        *map(col, (StoredEvent.segment_id, StoredEvent.person_id, StoredEvent.late, StoredEvent.body)),
+        col(StoredEvent.received_at),
+    ).where(col(StoredEvent.segment_id).in_(_IDS))
+)
+_SHARES = Prepared(
     sa.select(col(Share.file_id), (col(Share.finished) | col(Person.finished)).label("finished"), col(File.removed))
     .select_from(Share)
     .join(Person)
     .join(File, col(File.id) == Share.file_id)
-    .where(col(Person.id) == sa.bindparam("person"), ~col(Person.erased))  # a sync may have waited for the erasure
+    .where(col(Person.id) == sa.bindparam("person"), ~col(Person.erased))
 )
-_SEGMENTS = sa.select(Segment).where(
-    col(Segment.project_id) + 0 == sa.bindparam("project"),  # + 0: look up by id, not by project
-    col(Segment.id).in_(_IDS),
+_SEGMENTS = Prepared(
+    sa.select(Segment).where(
+        col(Segment.project_id) + 0 == sa.bindparam("project"),  # + 0: look up by id, not by project
+        col(Segment.id).in_(_IDS),
+    )
 )
-_DRAWS = sa.select(
-    *map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.created_at)),
-    col(Draw.record).is_not(None).label("in_race"),
-).where(col(Draw.segment_id).in_(_IDS))
+_DRAWS = Prepared(
+    sa.select(
+        *map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.created_at)),
+        col(Draw.record).is_not(None).label("in_race"),
+    ).where(col(Draw.segment_id).in_(_IDS))
+)
 _REWRITE = sa.update(Segment).where(col(Segment.id) == sa.bindparam("segment"))
 
 
@@ -118,7 +125,7 @@ class Log:
 def logs_of(db: Session, segment_ids: Iterable[int]) -> defaultdict[int, Log]:
     logs = defaultdict[int, Log](Log)
     for chunk in chunks(segment_ids):
-        for segment_id, person_id, late, body, received_at in db.connection().execute(_EVENTS, {"ids": chunk}):
+        for segment_id, person_id, late, body, received_at in _EVENTS.rows(db, ids=chunk):
             logs[segment_id].add(_DECODER.decode(body), person_id, late, received_at)
     return logs
 
@@ -140,7 +147,7 @@ def transaction_for(store: Store, segment_ids: Collection[int]) -> Iterator[Sess
     """To `record` events in these segments. It is a long one if there is much to derive again."""
     if not is_long(len(segment_ids)):
         with store.write() as db:
-            if not db.connection().execute(_BEYOND_A_BRIEF_LOG, {"ids": list(segment_ids)}).first():
+            if not _BEYOND_A_BRIEF_LOG.first(db, ids=list(segment_ids)):
                 yield db
                 return
     with store.write(long=True) as db:
@@ -161,7 +168,7 @@ def record(db: Session, person: Person, events: Mapping[int, Event], set_aside: 
     project = lock_project(db, person.project_id)
     segments = _segments(db, project, {event.segment for event in events.values()})
     logs, draws = logs_of(db, segments), _draws(db, segments)
-    shares = {share.file_id: share for share in db.connection().execute(_SHARES, {"person": person.id})}
+    shares = {share.file_id: share for share in _SHARES.rows(db, person=person.id)}
     person_id, level, received_at = person.id, level_of(db, person), now_ms()
     rows, rejected = [], []
     for index, event in events.items():
@@ -267,12 +274,12 @@ def _parts_of(db: Session, project: Project) -> Iterator[tuple[list[_Row], Mappi
 
 
 def _segments(db: Session, project: Project, ids: Iterable[int]) -> dict[int, _Row]:
-    parts = (plain_rows(db, _SEGMENTS, {"project": project.id, "ids": chunk}) for chunk in chunks(ids))
+    parts = (_SEGMENTS.rows(db, project=project.id, ids=chunk) for chunk in chunks(ids))
     return {row.id: row for rows in parts for row in rows}
 
 
 def _draws(db: Session, segment_ids: Iterable[int]) -> dict[str, _Row]:
-    return {row.id: row for chunk in chunks(segment_ids) for row in plain_rows(db, _DRAWS, {"ids": chunk})}
+    return {row.id: row for chunk in chunks(segment_ids) for row in _DRAWS.rows(db, ids=chunk)}
 
 
 def _cited_draw(event: Event) -> str | None:

@@ -2,15 +2,14 @@
 
 import sqlite3
 import time
-from collections import namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.orm.attributes import set_committed_value
 from sqlmodel import Session, SQLModel, col
 from werkzeug.exceptions import NotFound
 
@@ -19,12 +18,22 @@ from server.store.database import IS_LONG, LAST_CHANGES, LOOK_AGAIN_SECONDS, TAK
 from server.store.holding import NO_PROJECT, Claim
 from server.store.on_postgresql import Postgresql
 from server.store.on_sqlite import Sqlite
-from server.store.tables import Project, Trial
+from server.store.prepared import Prepared, columns_of, instance_in
+from server.store.tables import Assets, Client, Project, Trial
+
+OUTAGES = sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError, sqlite3.OperationalError
+"""What a transaction raises while the database is down, full or overrun."""
 
 _Item = TypeVar("_Item")
 _IS_PROJECT = col(Project.id) == sa.bindparam("project")
-_TRIAL_OF = sa.select(col(Project.trial_id)).where(_IS_PROJECT)
-_PROJECT = sa.select(Project).where(_IS_PROJECT).execution_options(populate_existing=True)
+_TRIAL_OF = Prepared(sa.select(col(Project.trial_id)).where(_IS_PROJECT))
+_PROJECT = Prepared(
+    sa.select(*columns_of(Project, Trial, Client, Assets))
+    .join_from(Project, Trial)
+    .outerjoin(Client, col(Project.client_id) == Client.id)
+    .outerjoin(Assets, col(Project.assets_id) == Assets.id)
+    .where(_IS_PROJECT)
+)
 
 
 class Store:
@@ -42,6 +51,13 @@ class Store:
         with Session(self.engine, expire_on_commit=False) as db:
             self._database.begin_reading(db, only_trial)
             yield db
+
+    @contextmanager
+    def glance(self) -> Iterator[sa.Connection]:
+        """As `read`, for `Prepared` queries that need no common view. A session would take longer than they do."""
+        with self.engine.connect() as connection:
+            self._database.begin_glancing(connection)
+            yield connection
 
     def write(self, *, long: bool = False, durable: bool = True) -> AbstractContextManager[Session]:
         """All or nothing, and on disk when the block ends. Do not nest it or wait for the network in it.
@@ -89,9 +105,13 @@ def is_long(segments: int) -> bool:
 
 
 def project_with_id(db: Session, project_id: int) -> Project:
-    """As the transaction sees it now. Quicker than `Session.get`, which builds its query each time."""
-    if (project := db.scalars(_PROJECT, {"project": project_id}).first()) is None:
+    """As the transaction sees it now."""
+    db.flush()
+    if (row := _PROJECT.first(db, project=project_id)) is None:
         raise NotFound("The project has been deleted.")
+    project = cast(Project, instance_in(db, Project, values := iter(row)))
+    for name, model in (("trial", Trial), ("client", Client), ("assets", Assets)):
+        set_committed_value(project, name, instance_in(db, model, values))
     return project
 
 
@@ -138,21 +158,10 @@ def lock_project(db: Session, project_id: int) -> Project:
     """The project as it is now, with its trial locked."""
     db.flush()
     while True:
-        take_turn(db, locked := db.connection().execute(_TRIAL_OF, {"project": project_id}).scalar(), project_id)
+        take_turn(db, locked := _TRIAL_OF.scalar(db, project=project_id), project_id)
         project = project_with_id(db, project_id)
         if project.trial_id == locked:  # or else it joined another trial while we waited
             return project
-
-
-def plain_rows(db: Session, query: sa.Executable, parameters: Mapping[str, Any]) -> list[Any]:
-    """As named tuples, whose fields are read five times as fast as those of SQLAlchemy's rows."""
-    result = db.connection().execute(query, parameters)
-    return list(map(_tuple_type(*result.keys())._make, result.all()))
-
-
-@cache
-def _tuple_type(*fields: str) -> Any:
-    return namedtuple("Row", fields)
 
 
 def insert_new(db: Session, table: type[SQLModel], rows: Iterable[Mapping[str, Any]]) -> None:
@@ -168,15 +177,17 @@ def append_rows(
     """Insert by the drivers' bulk paths. The rows must be new, complete and of plain types."""
     connection, name = db.connection(), table.name if isinstance(table, sa.Table) else table.__tablename__
     target = '"{}" ("{}")'.format(name, '", "'.join(columns))
-    if rows and connection.dialect.name == "sqlite":
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(columns))})", list(rows))
+    is_sqlite = connection.dialect.name == "sqlite"
+    if len(rows) == 1 or (rows and is_sqlite):
+        marks = ", ".join(["?" if is_sqlite else "%s"] * len(columns))
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(rows))
     elif rows:
         with connection.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
 
 
-def chunks(items: Iterable[_Item], size: int = 5000) -> Iterator[list[_Item]]:
+def chunks(items: Iterable[_Item], size: int = 4096) -> Iterator[list[_Item]]:
     """Databases limit the length of an IN list."""
     items = iter(items)
     while chunk := list(islice(items, size)):

@@ -35,6 +35,9 @@ class Database(ABC):
     def begin_reading(self, db: Session, only_trial: int | None) -> None: ...
 
     @abstractmethod
+    def begin_glancing(self, connection: sa.Connection) -> None: ...
+
+    @abstractmethod
     def begin_migrating(self, connection: sa.Connection) -> None: ...
 
     @abstractmethod

@@ -9,23 +9,26 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 import sqlalchemy as sa
-from sqlmodel import Session
+from sqlmodel import Session, col
 from werkzeug.exceptions import ServiceUnavailable
 
 from cat_plugin.turns import standing_aside
 from postedit.errors import InputError, missing_extra
 from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, long_transaction
 from server.store.holding import NO_PROJECT, Claim
+from server.store.prepared import Prepared
+from server.store.tables import Trial
 
 _Key = tuple[int, int | None]
 _MIGRATION_LOCK, _ANY_OF_TRIAL, _ALL_OF_TRIAL, _PROJECT = range(0x7A5EE, 0x7A5F2)
 _SHARE = sa.func.pg_try_advisory_xact_lock_shared
 # NO KEY, or a long transaction that has added a row which refers to the trial would keep everyone from it.
-_LOCK_IF_FREE = sa.text("""
-    SELECT id FROM trial WHERE id = :id
-    AND pg_try_advisory_xact_lock_shared(:first_kind, :first) AND pg_try_advisory_xact_lock_shared(:last_kind, :last)
-    FOR NO KEY UPDATE
-""")
+_LOCK_IF_FREE = Prepared(
+    sa.select(col(Trial.id))
+    .where(col(Trial.id) == sa.bindparam("id"))
+    .where(*(_SHARE(sa.bindparam(f"{end}_kind"), sa.bindparam(end)) for end in ("first", "last")))
+    .with_for_update(key_share=True)
+)
 _HELD = sa.text(f"""
     SELECT id FROM unnest(CAST(:ids AS integer[])) AS id WHERE NOT pg_try_advisory_xact_lock_shared({_ANY_OF_TRIAL}, id)
 """)
@@ -47,6 +50,9 @@ class Postgresql(Database):
 
     def begin_reading(self, db: Session, only_trial: int | None) -> None:
         db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+
+    def begin_glancing(self, connection: sa.Connection) -> None:
+        connection.execution_options(isolation_level="AUTOCOMMIT")
 
     def begin_migrating(self, connection: sa.Connection) -> None:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
@@ -128,7 +134,7 @@ def _locks(connection: sa.Connection, claim: Claim) -> bool:
     keys = _keys_to_share(claim)
     (first_kind, first), (last_kind, last) = keys[0], keys[-1]
     names = {"id": claim.trial_id, "first_kind": first_kind, "first": first, "last_kind": last_kind, "last": last}
-    return connection.execute(_LOCK_IF_FREE, names).first() is not None
+    return _LOCK_IF_FREE.first(connection, **names) is not None
 
 
 def _keys_to_hold(claim: Claim) -> list[_Key]:

@@ -66,12 +66,10 @@ class Sqlite(Database):
         )
 
     def begin_reading(self, db: Session, only_trial: int | None) -> None:
-        connection = _driver_of(db.connection())
-        connection.execute("BEGIN")
-        if (held := undo.held(connection)) is not None and (
-            only_trial is None or _holds(held, Claim(only_trial, None))
-        ):
-            undo.hide_unfinished(connection)
+        _begin_reading(_driver_of(db.connection()), only_trial)
+
+    def begin_glancing(self, connection: sa.Connection) -> None:
+        _begin_reading(_driver_of(connection), None)
 
     def begin_migrating(self, connection: sa.Connection) -> None:
         self._recover()
@@ -207,6 +205,12 @@ class Sqlite(Database):
         _set_pragmas(connection, "temp_store=MEMORY", "wal_autocheckpoint=0", "cache_size=-32000")
         connection.share(self._lock)
         return connection
+
+
+def _begin_reading(connection: sqlite3.Connection, only_trial: int | None) -> None:
+    connection.execute("BEGIN")
+    if (held := undo.held(connection)) is not None and (only_trial is None or _holds(held, Claim(only_trial, None))):
+        undo.hide_unfinished(connection)
 
 
 def _holds(held: list[Claim] | None, claim: Claim) -> bool:

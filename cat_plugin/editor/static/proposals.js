@@ -6,6 +6,8 @@ const ASK_AGAIN_MS = 250;
 const AFTER_FAILURE_MS = 3000;
 // Asking in vain, as at the spending cap, the next wait is this share of the time spent so far.
 const [BACK_OFF, LONGEST_WAIT_MS] = [0.5, 60_000];
+// Opening a segment asks for all that is missing, so a proposal that is far ahead seldom needs a call of its own.
+const MS_A_PLACE = 5000;
 const MAX_LOOK_AHEAD = 50;
 
 export class Proposals {
@@ -64,9 +66,13 @@ export class Proposals {
     this.#ask();
   }
 
+  #lacks(id) {
+    return this.#held.get(id)?.epoch !== this.#epoch;
+  }
+
   async #ask() {
     const [waiting, hurriedAt] = [this.#waiting, this.#awaitedSince];
-    const wanted = this.#ahead.filter((id) => this.#held.get(id)?.epoch !== this.#epoch);
+    const wanted = this.#ahead.filter((id) => this.#lacks(id));
     if (this.#asking || !(waiting || wanted.length)) return;
     clearTimeout(this.#timer);
     this.#asking = true;
@@ -87,6 +93,8 @@ export class Proposals {
     if (this.#waiting && this.#waiting !== waiting) return this.#ask(); // another segment was opened meanwhile
     const backedOff = Math.min(BACK_OFF * (performance.now() - this.#awaitedSince), LONGEST_WAIT_MS);
     const isMore = this.#awaitedSince !== hurriedAt; // The server's word was not about what is wanted since.
-    this.#timer = setTimeout(() => this.#ask(), Math.max(delay, this.#waiting ? 0 : Math.max(backedOff, isMore ? 0 : told)));
+    const unneeded = MS_A_PLACE * this.#ahead.findIndex((id) => this.#lacks(id));
+    const unhurried = Math.max(backedOff, isMore ? 0 : Math.max(told, Math.min(unneeded, LONGEST_WAIT_MS)));
+    this.#timer = setTimeout(() => this.#ask(), Math.max(delay, this.#waiting ? 0 : unhurried));
   }
 }
