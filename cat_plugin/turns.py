@@ -16,6 +16,8 @@ from dataclasses import dataclass, field
 from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.002
+_SHARE_OVER_THE_PRESSING = 0.1
+"""How much of its head start a turn has over one that can wait less."""
 _IDLE_SHARE = 0.5
 """Of a processor, between two looks."""
 _STOPPING_SECONDS = 2
@@ -26,6 +28,7 @@ _Way = Callable[[], AbstractContextManager[None]]
 @dataclass(order=True)
 class _Turn:
     due_at: float
+    can_wait_seconds: float = field(compare=False)
     turns: "Turns" = field(compare=False)
     work: Callable[[], None] = field(compare=False)
     """A request's. For a thread that is waiting already, what wakes it."""
@@ -46,11 +49,11 @@ class Turns:
         self._idle: list[SimpleQueue[_Turn | None]] = []
         self._under_way = self._aside = 0
         self._leader: _Turn | None = None
-        self._leads_until, self._watched, self._stopped = 0.0, False, False
+        self._leads_since, self._watched, self._stopped = 0.0, False, False
 
     def submit(self, request: Callable[[], None], can_wait_seconds: float = 0) -> None:
         """Have a thread run it. It lets more pressing work go first for so long."""
-        turn = _Turn(time.monotonic() + can_wait_seconds, self, request, self._one_more)
+        turn = _Turn(time.monotonic() + can_wait_seconds, can_wait_seconds, self, request, self._one_more)
         with self._lock:
             if not self._stopped:
                 heapq.heappush(self._requests, turn)
@@ -59,7 +62,7 @@ class Turns:
     @contextmanager
     def taken(self, can_wait_seconds: float = 0, way: _Way = nullcontext) -> Iterator[None]:
         """For a thread of another pool, which stands aside in its own `way`."""
-        turn = _Turn(time.monotonic() + can_wait_seconds, self, _nothing, way)
+        turn = _Turn(time.monotonic() + can_wait_seconds, can_wait_seconds, self, _nothing, way)
         self._wait_for(turn)
         before = _own.set(turn)
         try:
@@ -94,6 +97,10 @@ class Turns:
                 self._leader = None
             self._admit()
 
+    def _put_in_front(self, turn: _Turn) -> None:
+        with self._lock:
+            self._leader, self._leads_since = turn, time.monotonic()
+
     @contextmanager
     def _one_more(self) -> Iterator[None]:
         with self._lock:
@@ -111,17 +118,23 @@ class Turns:
             return min(self._requests, self._threads_waiting or self._requests, key=lambda line: line[0])
         return self._threads_waiting
 
+    def _is_held_back(self, turn: _Turn) -> bool:
+        if self._leader is None:
+            return False
+        share = _SHARE_OVER_THE_PRESSING if turn.can_wait_seconds < self._leader.can_wait_seconds else 1
+        return time.monotonic() < self._leads_since + share * self._head_start_seconds
+
     def _admit(self) -> None:
         """With the lock held."""
         while line := self._next_line():
-            if self._leader and time.monotonic() < self._leads_until:
+            if self._is_held_back(line[0]):
                 if not self._watched:
                     self._watched = True
                     threading.Thread(target=self._watch, name="turns", daemon=True).start()
                 self._crowded.notify()
                 break
             turn = heapq.heappop(line)
-            self._leader, self._leads_until = turn, time.monotonic() + self._head_start_seconds
+            self._leader, self._leads_since = turn, time.monotonic()
             if line is self._threads_waiting:
                 turn.work()
                 continue
@@ -164,6 +177,12 @@ def end_head_start() -> None:
     """Before a brief wait, as for the disk: the next in line need not wait for it."""
     if turn := _own.get():
         turn.turns._pass_on(turn)
+
+
+def renew_head_start() -> None:
+    """On getting a lock that others need: whatever began beside this thread would make them wait longer."""
+    if turn := _own.get():
+        turn.turns._put_in_front(turn)
 
 
 @contextmanager

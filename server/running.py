@@ -24,7 +24,7 @@ from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
-_CAN_WAIT_SECONDS = {f"{PREFIX}/events": 0, f"{PREFIX}/proposals": 0, f"{PREFIX}/assist/checks": 20}
+_CAN_WAIT_SECONDS = {f"{PREFIX}/events": 0, f"{PREFIX}/proposals": 0.05, f"{PREFIX}/assist/checks": 20}
 _OTHERS_CAN_WAIT_SECONDS = 5
 """For so long a busy server lets more pressing requests go first, well within the editor's time-outs."""
 

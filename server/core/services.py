@@ -22,7 +22,7 @@ from server.store.columns import now_ms
 
 THREADS = 16
 """At work on requests. One that waits for an engine or for long work is not counted."""
-_HEAD_START_SECONDS = 0.01
+_HEAD_START_SECONDS = 0.03
 """Longer than nearly all of an editor's calls."""
 _Found = TypeVar("_Found")
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.02, 0.5

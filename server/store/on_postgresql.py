@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from sqlmodel import Session, col
 from werkzeug.exceptions import ServiceUnavailable
 
-from cat_plugin.turns import standing_aside
+from cat_plugin.turns import renew_head_start, standing_aside
 from postedit.errors import InputError, missing_extra
 from server.store.database import ENGINE_OPTIONS, TAKE_TURN, Database, long_transaction
 from server.store.holding import NO_PROJECT, Claim
@@ -134,7 +134,9 @@ def _locks(connection: sa.Connection, claim: Claim) -> bool:
     keys = _keys_to_share(claim)
     (first_kind, first), (last_kind, last) = keys[0], keys[-1]
     names = {"id": claim.trial_id, "first_kind": first_kind, "first": first, "last_kind": last_kind, "last": last}
-    return _LOCK_IF_FREE.first(connection, **names) is not None
+    if locked := _LOCK_IF_FREE.first(connection, **names) is not None:
+        renew_head_start()
+    return locked
 
 
 def _keys_to_hold(claim: Claim) -> list[_Key]:

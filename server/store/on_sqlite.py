@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlmodel import Session
 from werkzeug.exceptions import ServiceUnavailable
 
-from cat_plugin.turns import end_head_start, standing_aside
+from cat_plugin.turns import end_head_start, renew_head_start, standing_aside
 from server.store import undo
 from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
 from server.store.holding import Claim
@@ -123,6 +123,7 @@ class Sqlite(Database):
                 connection = _driver_of(db.connection())
                 connection.execute(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 self._lock.begin(connection)
+                renew_head_start()
                 locked.callback(self._lock.release)
                 locked.callback(lambda: db.rollback() if db.in_transaction() else None)
                 return connection, connection.total_changes
