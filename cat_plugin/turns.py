@@ -5,14 +5,14 @@ request. So they start one after another, the most pressing first. The next begi
 had its head start, or leaves the processor idle, as it does while a database server is at work.
 """
 
-import heapq
 import logging
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.002
@@ -20,20 +20,26 @@ _SHARE_OVER_THE_PRESSING = 0.1
 """How much of its head start a turn has over one that can wait less."""
 _IDLE_SHARE = 0.5
 """Of a processor, between two looks."""
+_PRESSING_SECONDS, _PRESSING_IN_A_ROW = 1, 3
+"""What can wait longer than that gets one turn in four at most while more pressing work waits, however overdue it is."""
 _STOPPING_SECONDS = 2
 
 _Way = Callable[[], AbstractContextManager[None]]
 
 
-@dataclass(order=True)
+@dataclass(eq=False)
 class _Turn:
     due_at: float
-    can_wait_seconds: float = field(compare=False)
-    turns: "Turns" = field(compare=False)
-    work: Callable[[], None] = field(compare=False)
+    can_wait_seconds: float
+    turns: "Turns"
+    work: Callable[[], None]
     """A request's. For a thread that is waiting already, what wakes it."""
-    way: _Way = field(compare=False)
+    way: _Way
     """How its place is filled while it stands aside."""
+
+    @property
+    def is_pressing(self) -> bool:
+        return self.can_wait_seconds <= _PRESSING_SECONDS
 
 
 _own = ContextVar[_Turn | None]("own", default=None)
@@ -45,7 +51,9 @@ class Turns:
         self._threads, self._head_start_seconds = threads, head_start_seconds
         self._lock = threading.Lock()
         self._crowded, self._finished = threading.Condition(self._lock), threading.Condition(self._lock)
-        self._requests, self._threads_waiting = list[_Turn](), list[_Turn]()
+        self._requests, self._threads_waiting = (defaultdict[float, deque[_Turn]](deque) for _ in range(2))
+        """Lines, by how long those in them can wait."""
+        self._pressing_in_a_row = 0
         self._idle: list[SimpleQueue[_Turn | None]] = []
         self._under_way = self._aside = 0
         self._leader: _Turn | None = None
@@ -56,7 +64,7 @@ class Turns:
         turn = _Turn(time.monotonic() + can_wait_seconds, can_wait_seconds, self, request, self._one_more)
         with self._lock:
             if not self._stopped:
-                heapq.heappush(self._requests, turn)
+                self._requests[can_wait_seconds].append(turn)
                 self._admit()
 
     @contextmanager
@@ -87,7 +95,7 @@ class Turns:
         begun.acquire()
         turn.work = begun.release
         with self._lock:
-            heapq.heappush(self._threads_waiting, turn)
+            self._threads_waiting[turn.can_wait_seconds].append(turn)
             self._admit()
         begun.acquire()
 
@@ -112,11 +120,13 @@ class Turns:
             with self._lock:
                 self._aside -= 1
 
-    def _next_line(self) -> list[_Turn]:
-        """The heap whose first may begin. It is empty if none may."""
-        if self._requests and self._under_way - self._aside < self._threads:
-            return min(self._requests, self._threads_waiting or self._requests, key=lambda line: line[0])
-        return self._threads_waiting
+    def _next_line(self) -> deque[_Turn] | None:
+        """The one whose first may begin."""
+        requests = self._requests.values() if self._under_way - self._aside < self._threads else ()
+        lines = list(filter(None, (*self._threads_waiting.values(), *requests)))
+        if self._pressing_in_a_row < _PRESSING_IN_A_ROW:
+            lines = [line for line in lines if line[0].is_pressing] or lines
+        return min(lines, key=lambda line: line[0].due_at, default=None)
 
     def _is_held_back(self, turn: _Turn) -> bool:
         if self._leader is None:
@@ -133,9 +143,10 @@ class Turns:
                     threading.Thread(target=self._watch, name="turns", daemon=True).start()
                 self._crowded.notify()
                 break
-            turn = heapq.heappop(line)
+            turn = line.popleft()
+            self._pressing_in_a_row = self._pressing_in_a_row + 1 if turn.is_pressing else 0
             self._leader, self._leads_since = turn, time.monotonic()
-            if line is self._threads_waiting:
+            if line is self._threads_waiting[turn.can_wait_seconds]:
                 turn.work()
                 continue
             self._under_way += 1

@@ -5,27 +5,43 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 
+class Listener:
+    """It hears all names, so a request can listen before it has read which one to wait for."""
+
+    def __init__(self, lock: threading.Lock) -> None:
+        self._changed, self._heard = threading.Condition(lock), set[Hashable]()
+        self._wanted: Hashable = None
+
+    def wait_for(self, name: Hashable, seconds: float) -> bool:
+        """Whether it has been sent since the last wait, or is within so many seconds."""
+        with self._changed:
+            self._wanted = name
+            was_sent = self._changed.wait_for(lambda: name in self._heard, seconds)
+            self._heard.clear()
+        return was_sent
+
+    def _hear(self, names: set[Hashable]) -> None:
+        self._heard |= names
+        if self._wanted in names:
+            self._changed.notify()
+
+
 class Signals:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._listeners: dict[Hashable, list[threading.Event]] = {}
+        self._lock, self._listeners = threading.Lock(), set[Listener]()
 
     @contextmanager
-    def expecting(self, name: Hashable) -> Iterator[threading.Event]:
-        """An event that is set whenever the name is sent."""
-        event = threading.Event()
+    def listening(self) -> Iterator[Listener]:
         with self._lock:
-            self._listeners.setdefault(name, []).append(event)
+            self._listeners.add(listener := Listener(self._lock))
         try:
-            yield event
+            yield listener
         finally:
             with self._lock:
-                self._listeners[name].remove(event)
-                if not self._listeners[name]:
-                    del self._listeners[name]
+                self._listeners.remove(listener)
 
     def send(self, names: Iterable[Hashable]) -> None:
+        sent = set(names)
         with self._lock:
-            for name in names:
-                for event in self._listeners.get(name, ()):
-                    event.set()
+            for listener in self._listeners:
+                listener._hear(sent)

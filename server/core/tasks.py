@@ -1,4 +1,4 @@
-"""The upkeep of the store's files."""
+"""The upkeep of the store."""
 
 from server.core.scheduler import every
 from server.core.services import Services
@@ -10,5 +10,5 @@ def scrub_store(services: Services) -> None:
 
 
 @every(1, leased=False)
-def checkpoint_store(services: Services) -> None:
-    services.store.checkpoint()
+def keep_up_store(services: Services) -> None:
+    services.store.keep_up()

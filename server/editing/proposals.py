@@ -88,9 +88,16 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     """
     ids = list(dict.fromkeys(wanted.segments if wanted.now is None else [wanted.now, *wanted.segments]))
     give_up_at = time.monotonic() + PATIENCE_SECONDS
-    survey = _advance(services, person, ids, wanted.now, at_once)
-    if wanted.now is not None and _waited_out(services, person, survey, wanted.now, give_up_at):
+    with services.signals.listening() as listener:
         survey = _advance(services, person, ids, wanted.now, at_once)
+        while wanted.now is not None and (seconds := survey.seconds_to_wait(wanted.now)):
+            if (patience := give_up_at - time.monotonic()) <= 0:
+                break
+            with standing_aside():
+                name = person.project_id, survey.answers[wanted.now].digest
+                if not listener.wait_for(name, min(seconds, patience)) and seconds > patience:
+                    break
+            survey = _advance(services, person, ids, wanted.now, at_once)
     now = now_ms()
     for id_, answers in survey.answers.items():
         if answers.all_failed or (id_ == wanted.now and not (answers.has_text or answers.is_coming(now))):
@@ -114,7 +121,8 @@ def _advance(
     services: Services, person: Person, ids: Sequence[int], open_segment: int | None, at_once: bool
 ) -> _Survey:
     """Ask the engines what they have not had, and draw the segments that are ready."""
-    survey = _look(services, person, ids)
+    with services.store.read() as db:
+        survey = _survey(services, db, project_with_id(db, person.project_id), person, ids)
     is_due = any(calls.is_due(answers, is_open=id_ == open_segment) for id_, answers in survey.answers.items())
     if not (is_due or survey.drawable(open_segment, at_once)):
         return survey
@@ -132,31 +140,11 @@ def _advance(
     return survey
 
 
-def _waited_out(services: Services, person: Person, survey: _Survey, open_segment: int, give_up_at: float) -> bool:
-    """Wait for the engines that the segment is waiting for. Gives whether its wait came to an end in time."""
-    if open_segment not in survey.answers:
-        return False
-    name = person.project_id, survey.answers[open_segment].digest
-    with services.signals.expecting(name) as answered:
-        while seconds := _look(services, person, [open_segment]).seconds_to_wait(open_segment):
-            patience = give_up_at - time.monotonic()
-            with standing_aside():
-                if not answered.wait(min(seconds, patience)) and seconds > patience:
-                    return False
-            answered.clear()
-    return True
-
-
 def proposal_of(draw: Any) -> Proposal:
     """Of a `Draw`, or a row with its `PROPOSAL_COLUMNS`."""
     if draw.condition != "postedit":
         return conditions.proposal(draw.segment_id, draw.id, cast(Condition, draw.condition), draw.outputs)
     return Proposal(draw.segment_id, "no_mt" if draw.engine is None else "mt", draw.id, draw.text)
-
-
-def _look(services: Services, person: Person, ids: Sequence[int]) -> _Survey:
-    with services.store.read() as db:
-        return _survey(services, db, project_with_id(db, person.project_id), person, ids)
 
 
 def _survey(services: Services, db: Session, project: Project, person: Person, ids: Sequence[int]) -> _Survey:

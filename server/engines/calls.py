@@ -24,7 +24,7 @@ from server.core.services import Services
 from server.engines import health
 from server.engines.contexts import record_sent
 from server.engines.outputs import Answers, answers_to, contexts_of, engines_of, may_have_text, spec_of
-from server.engines.tables import Call, Engine, Output
+from server.engines.tables import OUTPUTS_ENGINE, OUTPUTS_PROJECT, Call, Engine, Output
 from server.engines.waiting import Awaited
 from server.files.intake import digest
 from server.store import OUTAGES, append_rows, lock_project, lock_trial, project_with_id, take_turn
@@ -38,13 +38,13 @@ SECONDS_A_PLACE = 5
 """A segment is due this much later than the one before it in a request, so everyone's next segment goes first."""
 OVERDUE_SECONDS = 120
 """After that a segment is drawn without an engine that has not come to it, and that engine is not paid for it."""
-_CAN_WAIT_SECONDS = 0.1
+_CAN_WAIT_SECONDS = 0.6
 """An engine's account comes after syncs and proposals, and before the calls that nobody is waiting for."""
 _RETRY_SECONDS = 0.5
 _OUTAGE_MS = 30_000
 """After a longer failure, unopened segments that were drawn without the engine are drawn again."""
 
-_OWN = col(Output.engine_id) == sa.bindparam("engine"), col(Output.project_id) == sa.bindparam("project")
+_OWN = sa.bindparam("engine") == OUTPUTS_ENGINE, sa.bindparam("project") == OUTPUTS_PROJECT
 _ONE = *_OWN, col(Output.digest) == sa.bindparam("source"), col(Output.context) == sa.bindparam("told")
 _UNANSWERED = col(Output.answered_at).is_(None)
 _CHANGE, _FORGET = sa.update(Output).where(*_ONE), sa.delete(Output).where(*_ONE)

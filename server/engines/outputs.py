@@ -17,7 +17,7 @@ from postedit.context import Passage, SegmentContext
 from postedit.errors import InputError
 from server.core.services import Services
 from server.engines.contexts import Contexts
-from server.engines.tables import Engine, Output
+from server.engines.tables import OUTPUTS_PROJECT, Engine, Output
 from server.engines.waiting import Awaited
 from server.store import insert_new
 from server.store.columns import now_ms
@@ -32,8 +32,7 @@ _ENGINES = Prepared(
 )
 _OUTPUTS = Prepared(
     sa.select(Output).where(
-        col(Output.engine_id).in_(sa.bindparam("engines", expanding=True)),
-        col(Output.project_id) == sa.bindparam("project"),
+        sa.bindparam("project") == OUTPUTS_PROJECT,
         col(Output.digest).in_(sa.bindparam("digests", expanding=True)),
     )
 )
@@ -176,8 +175,8 @@ def answers_to(
     has no other text.
     """
     engines = engines_of(db, project.trial)
-    names = {"engines": [it.id for it in engines], "project": project.id, "digests": [it.digest for it in segments]}
-    stored = {(row.engine_id, row.digest, row.context): row for row in _OUTPUTS.rows(db, **names)}
+    outputs = _OUTPUTS.rows(db, project=project.id, digests=[segment.digest for segment in segments])
+    stored = {(row.engine_id, row.digest, row.context): row for row in outputs}
     contexts, now = contexts_of(db, project, engines).fixed(db, segments), now_ms()
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     failures: list[tuple[Answers, Engine, Any]] = []

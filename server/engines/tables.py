@@ -1,7 +1,7 @@
 """A trial's engines, what they were sent and what they answered."""
 
 from sqlalchemy import JSON, Index, UniqueConstraint, text
-from sqlmodel import Field, SQLModel
+from sqlmodel import Field, SQLModel, col
 
 from server.store.columns import moment, owner, serial
 
@@ -51,7 +51,7 @@ class Output(SQLModel, table=True):
 
     engine_id: int = owner("engine", primary_key=True)
     project_id: int = Field(foreign_key="project.id", ondelete="CASCADE", primary_key=True, index=True)
-    digest: str = Field(primary_key=True)
+    digest: str = Field(primary_key=True, index=True)
     context: str = Field(default="", primary_key=True)
     """The key of what the engine was sent with the source. Empty for nothing."""
     asked_at: int = moment()
@@ -68,6 +68,10 @@ class Output(SQLModel, table=True):
     failure: str | None = None
     permanent: bool = False
     tags_damaged: bool = False
+
+
+OUTPUTS_ENGINE, OUTPUTS_PROJECT = col(Output.engine_id) + 0, col(Output.project_id) + 0
+"""For a look-up by `digest`, as these have no index. PostgreSQL expects no rows of a new job, and would read them all."""
 
 
 class SentContext(SQLModel, table=True):

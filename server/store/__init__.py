@@ -72,8 +72,8 @@ class Store:
         """Those of the trials of which a long transaction holds any part, for a task that must not wait for one."""
         return self._database.held(trial_ids) if trial_ids else set()
 
-    def checkpoint(self) -> None:
-        self._database.checkpoint()
+    def keep_up(self) -> None:
+        self._database.keep_up()
 
     def scrub(self, patience_seconds: float = 2) -> None:
         """Leave no deleted text in SQLite's files, unless a reader that began earlier needs it for longer."""

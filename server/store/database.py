@@ -47,8 +47,9 @@ class Database(ABC):
     def held(self, trial_ids: Sequence[int]) -> set[int]:
         """Those of the trials of which a long transaction holds any part."""
 
-    def checkpoint(self) -> None:  # noqa: B027 (a database server sees to it by itself)
-        """Do the upkeep that would otherwise fall to some commit."""
+    @abstractmethod
+    def keep_up(self) -> None:
+        """Do the upkeep without which requests would slow down."""
 
     def scrub(self) -> bool:
         """Rid the files of what is left of deleted rows, as far as a client can. False if it must be tried again."""

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 import sqlalchemy as sa
-from sqlmodel import Session, col
+from sqlmodel import Session, SQLModel, col
 from werkzeug.exceptions import ServiceUnavailable
 
 from cat_plugin.turns import renew_head_start, standing_aside
@@ -31,6 +31,10 @@ _LOCK_IF_FREE = Prepared(
 )
 _HELD = sa.text(f"""
     SELECT id FROM unnest(CAST(:ids AS integer[])) AS id WHERE NOT pg_try_advisory_xact_lock_shared({_ANY_OF_TRIAL}, id)
+""")
+_OUTGROWN = sa.text("""
+    SELECT oid::regclass::text FROM pg_class WHERE relkind = 'r' AND relname = ANY(:tables) AND pg_table_is_visible(oid)
+    AND pg_has_role(relowner, 'USAGE') AND pg_stat_get_mod_since_analyze(oid) > least(greatest(reltuples, 500), 50000)
 """)
 _HAS_WRITTEN = sa.text("SELECT txid_current_if_assigned() IS NOT NULL")
 _DEADLOCK, _LOCK_NOT_AVAILABLE = "40P01", "55P03"
@@ -63,6 +67,13 @@ class Postgresql(Database):
     def held(self, trial_ids: Sequence[int]) -> set[int]:
         with self.engine.connect() as connection:
             return set(connection.scalars(_HELD, {"ids": list(trial_ids)}))
+
+    def keep_up(self) -> None:
+        """Autovacuum comes once a minute, and only after a tenth of a table has changed. Plans go bad sooner."""
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            for table in connection.scalars(_OUTGROWN, {"tables": list(SQLModel.metadata.tables)}).all():
+                with standing_aside():
+                    connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
 
     @contextmanager
     def _write_short(self, durable: bool) -> Iterator[Session]:

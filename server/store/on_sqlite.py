@@ -86,7 +86,8 @@ class Sqlite(Database):
         held = self._held_by_the_living()
         return {trial_id for trial_id in trial_ids if _holds(held, Claim(trial_id, None))}
 
-    def checkpoint(self) -> None:
+    def keep_up(self) -> None:
+        """Checkpoint, which would otherwise fall to some commit."""
         with self.engine.connect() as connection:
             self._lock.checkpoint(_driver_of(connection))
 
