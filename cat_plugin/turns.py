@@ -21,7 +21,7 @@ _SHARE_OVER_THE_PRESSING = 0.1
 _IDLE_SHARE = 0.5
 """Of a processor, between two looks."""
 _PRESSING_SECONDS, _PRESSING_IN_A_ROW = 1, 3
-"""What can wait longer than that gets one turn in four at most while more pressing work waits, however overdue it is."""
+"""While pressing work waits, the rest gets one turn in four at most, however overdue it is."""
 _STOPPING_SECONDS = 2
 
 _Way = Callable[[], AbstractContextManager[None]]

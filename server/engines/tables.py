@@ -71,7 +71,7 @@ class Output(SQLModel, table=True):
 
 
 OUTPUTS_ENGINE, OUTPUTS_PROJECT = col(Output.engine_id) + 0, col(Output.project_id) + 0
-"""For a look-up by `digest`, as these have no index. PostgreSQL expects no rows of a new job, and would read them all."""
+"""For a look-up by `digest` alone. PostgreSQL expects a new job to have no rows, and would read them all."""
 
 
 class SentContext(SQLModel, table=True):

@@ -36,6 +36,16 @@ def test_pressing_requests_go_first_but_one_that_has_waited_its_time_is_not_over
     turns.stop()
 
 
+def test_a_backlog_that_is_overdue_gets_one_turn_in_four(done, monkeypatch):
+    monkeypatch.setattr("cat_plugin.turns._PRESSING_SECONDS", 0)
+    turns = Turns(threads=1)
+    with occupied(turns):
+        for name, can_wait_seconds in 4 * [("c", 1e-9)] + 6 * [("s", 0)]:
+            turns.submit(partial(done.put, name), can_wait_seconds)
+    assert "".join(done.get(timeout=LONG) for _ in range(10)) == "sscssscscc"
+    turns.stop()
+
+
 def test_a_head_start_is_not_left_to_a_request_that_is_only_waiting(done):
     turns = Turns(threads=2, head_start_seconds=10 * LONG)
     with occupied(turns):

@@ -123,6 +123,27 @@ def test_a_backlog_leaves_in_full_calls_by_urgency_and_what_is_overdue_stays(sta
     assert [ours.get().outputs[0].failure for _ in range(4)] == [None, fanout.BACKLOG, None, None]
 
 
+@pytest.mark.parametrize("then", ["due", "hurried"])
+def test_sources_that_are_not_yet_due_wait_to_share_a_call(stand_in, fan_out, monkeypatch, then):
+    monkeypatch.setattr(fanout, "GATHERING_SECONDS", 60)
+    spec, replies = EngineSpec.parse(stand_in().spec()), queue.SimpleQueue()
+    for source in "ab":
+        fan_out.submit(spec, [source], "en", "de", replies.put, due_seconds=[5])
+        time.sleep(0.05)
+    assert fan_out.busy
+    fan_out.submit(spec, ["c"], "en", "de", replies.put, due_seconds=[0 if then == "due" else 5])
+    if then == "hurried":
+        fan_out.hurry(spec, Passage("c"))
+    assert [output.text for output in replies.get(timeout=20).outputs] == ["C", "A", "B"]
+
+
+def test_a_source_that_finds_no_company_leaves_alone(stand_in, fan_out):
+    spec, replies = EngineSpec.parse(stand_in().spec()), queue.SimpleQueue()
+    for source in "ab":
+        fan_out.submit(spec, [source], "en", "de", replies.put, due_seconds=[600])
+        assert replies.get(timeout=20).outputs[0].text == source.upper()
+
+
 def test_a_lost_answer_counts_as_spent_and_a_failed_connection_as_not_sent(stand_in, ask):
     service, gone = stand_in(), stand_in()
     service.before = service.hang

@@ -206,3 +206,24 @@ def test_an_idle_editor_backs_off_from_proposals_that_do_not_come(server, editor
     for _ in range(20):
         editor.later(0.5).answered()
     assert len(asked) - before <= 1
+
+
+def test_a_proposal_that_is_far_ahead_is_asked_for_again_only_after_a_while(server, editor):
+    translator, asked = server.translator(server.project(sentences(12))), []
+    ids = [segment["id"] for segment in translator.segments()]
+    reply = translator.json("/proposals", {"segments": ids[:10]}) | {"pending": [ids[10]]}
+
+    def all_but_the_last(route):
+        asked.append(route.request.post_data_json["segments"])
+        route.fulfill(json=reply)
+
+    editor.page.route("**/proposals", all_but_the_last)
+    editor.page.clock.install()
+    editor.start(translator.link).answered()
+    editor.later(1).answered()
+    before = len(asked)
+    for _ in range(10):
+        editor.later(1).answered()
+    assert len(asked) == before
+    editor.later(60).until(lambda: asked[before:])
+    assert asked[before] == [ids[10]]

@@ -5,7 +5,9 @@ from contextlib import closing
 import pytest
 import sqlalchemy as sa
 
-from server.store import Store
+from server.store import Store, append_rows
+from server.store.tables import JobLease
+from tests.server.engines.asking import until
 
 
 @pytest.fixture
@@ -41,3 +43,14 @@ def test_a_connection_that_the_database_has_dropped_is_replaced_unnoticed(url, m
         dropped = asked(store, "SELECT pg_backend_pid()")
         assert asked(other, f"SELECT pg_terminate_backend({dropped}, 30000)")
         assert asked(store, "SELECT pg_backend_pid()") != dropped
+
+
+def test_the_planner_learns_of_a_table_that_has_grown(url):
+    def known_rows():
+        store.keep_up()
+        return asked(store, "SELECT reltuples FROM pg_class WHERE relname = 'joblease'")
+
+    with closing(Store(url)) as store:
+        with store.write() as db:
+            append_rows(db, JobLease, ["name", "due_at"], [(str(number), 0) for number in range(600)])
+        until(lambda: known_rows() == 600)

@@ -1,11 +1,15 @@
 """Wrong keys, servers that die and the cap: no segment is lost, and the account stays true."""
 
-import pytest
-from sqlmodel import update
+import threading
 
+import pytest
+import sqlalchemy as sa
+from sqlmodel import select, update
+
+from server.core.failures import failed_tasks
 from server.core.services import Services
 from server.engines import calls
-from server.engines.tables import Output
+from server.engines.tables import Engine, Output
 from tests.broker.engines.stand_ins import Canned
 from tests.harness import sentences
 from tests.server.engines.asking import candidates, drawn, ids_of, look_ahead, page_of, troubles, until, use
@@ -142,6 +146,47 @@ def test_an_answer_that_takes_minutes_is_asked_for_once(server, project, stand_i
 
     drawn(translator, ids)
     assert (len(service.calls), use(server, project)["trial"]["cost"]) == (1, 0.36)
+
+
+@pytest.mark.both_databases
+def test_an_answer_that_comes_while_the_database_is_down_is_kept_and_billed_once(
+    server, project, stand_in, monkeypatch
+):
+    service, store, refused = stand_in(), server.services.store, []
+    service.before = service.hang
+    server.do("add-engine", project, spec=service.spec(",price=10000"))
+    translator = server.translator(project)
+    ids = ids_of(translator)[:1]
+    look_ahead(translator, ids)
+    until(lambda: service.calls)
+
+    def down(**options):
+        refused.append(threading.current_thread().name)
+        raise sa.exc.OperationalError("BEGIN", None, ConnectionError())
+
+    with monkeypatch.context() as outage:
+        outage.setattr(store, "write", down)
+        service.stopping.set()
+        until(lambda: refused.count("engine") > 1)
+
+    assert drawn(translator, ids)[0]["kind"] == "mt"
+    assert (len(service.calls), use(server, project)["trial"]["cost"]) == (1, 0.36)
+
+
+def test_lost_calls_that_cannot_be_settled_hold_up_no_other_trial(server, stand_in):
+    for _ in range(2):
+        server.do("add-engine", server.project(engines=()), spec=stand_in().spec())
+    with server.services.store.write() as db:
+        broken, sound = db.exec(select(Engine).order_by(Engine.id)).all()
+        for project, engine, reserved in (1, broken, "not a number"), (2, sound, "1"):
+            db.add(Output(engine_id=engine.id, project_id=project, digest="d", sent_at=1, reserved=reserved))
+
+    calls.settle_lost_calls(server.services, alone=True)
+
+    with server.services.store.read() as db:
+        assert db.exec(select(Output.engine_id)).all() == [broken.id]
+        assert db.get_one(Engine, sound.id).spent == "1"
+        assert [(row.task, row.trial_id) for row in failed_tasks(db)] == [("settle_lost_calls", broken.trial_id)]
 
 
 def test_money_set_aside_for_tokens_delays_segments_but_does_not_reach_the_cap(server, stand_in):
