@@ -1,7 +1,6 @@
 """Sums by arm and by group, and runs of discards."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
@@ -9,7 +8,8 @@ from postedit.eligibility import MATCH_BANDS
 from postedit.observations import NO_MT
 from reports.inputs.frame import FILTERS, IN_ARM, LENGTHS, STAGES, WITH_MT, varies
 from reports.productivity.findings import DiscardRun, Group, Totals
-from reports.stats.adjustment import FITS_AT_ONCE, TAIL, mt_gains
+from reports.stats.adjustment import TAIL, mt_gains
+from reports.stats.threads import side_by_side
 
 MOST_GAINS = 50
 """Of a breakdown's groups, the largest get an adjusted gain."""
@@ -70,8 +70,7 @@ def breakdowns(frame: pl.DataFrame, wanted: Sequence[str], tail: float) -> dict[
     """By each of these columns that tells the segments apart. Two clients' jobs of one name are two jobs."""
     frame = frame.filter(IN_ARM).with_columns(job="clients_job")
     facets = [facet for facet in wanted if varies(frame[facet])]
-    with ThreadPoolExecutor(FITS_AT_ONCE) as pool:
-        return dict(zip(facets, pool.map(lambda facet: groups(frame, facet, tail), facets), strict=True))
+    return dict(zip(facets, side_by_side(lambda facet: groups(frame, facet, tail), facets, len(frame)), strict=True))
 
 
 def groups(frame: pl.DataFrame, facet: str, tail: float = TAIL) -> list[Group]:

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,6 +28,7 @@ from reports.productivity.timeline import timeline
 from reports.productivity.variants import Setup, variants
 from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, narrowed, with_texts
+from reports.stats.threads import both, side_by_side
 
 MOST_SCORED = 2000
 """HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
@@ -103,16 +103,33 @@ class _PairStudy:
         self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
 
     def pair(self, rates: Rates, setups: Sequence[Setup], facets: Sequence[str]) -> Pair:
-        with ThreadPoolExecutor(1) as beside:  # they take as long as all the rest, and need none of it
-            return self._pair(rates, setups, beside.submit(breakdowns, self.frame, facets, self.tail))
+        raced = {arm.engine: arm for arm in self.standing.arms} if self.standing else {}
+        pruned = {name for name, arm in raced.items() if arm.pruned}
+        engines = [
+            Arm(**asdict(self.totals.get(name, Totals())), engine=name, pruned=name in pruned)
+            for name in sorted({*self.totals, *raced} - {NO_MT})
+        ]
 
-    def _pair(self, rates: Rates, setups: Sequence[Setup], by_facet: Future[dict[str, list[Group]]]) -> Pair:
+        def describe() -> dict[str, list[Group]]:
+            for arm in engines:
+                self._score(arm)
+            return breakdowns(self.frame, facets, self.tail)
+
+        pair, by_facet = both(lambda: self._judged(engines, raced, rates, setups), describe, len(self.frame))
+        pair.breakdowns = by_facet
+        pair.signature = signature(self.target_lang) if any(arm.scored_segments for arm in engines) else None
+        return pair
+
+    def _judged(
+        self, engines: list[Arm], raced: Mapping[str, ArmStanding], rates: Rates, setups: Sequence[Setup]
+    ) -> Pair:
+        """Without the scores and breakdowns, which are worked out meanwhile."""
         [mt_gain] = mt_gains(self.frame, "pair", [self.all["pair"][0]], self.tail)
         if self.race and len(self.race.arms) == 1:
             mt_gain = self.race.speed_gain  # the same quantity, which must not stand in a report with two values
         conclusion, covered, reversed_in = self._conclusion(mt_gain)
         leader = conclusion.recommended
-        arms, saved = self._arms(leader), self._saving(conclusion, rates)
+        arms, saved = self._arms(engines, raced, leader), self._saving(conclusion, rates)
         cut = self._discount(leader, conclusion.speed_gain if leader or self.standing else mt_gain, rates)
         provisional = self.standing.provisional if self.standing else _provisional(conclusion, covered)
         sentences = [
@@ -147,12 +164,12 @@ class _PairStudy:
             notes=self._notes(arms),
             timeline=timeline(self.frame),
             discard_runs=discard_runs(self.frame),
-            breakdowns=by_facet.result(),
+            breakdowns={},
             settings=self.settings,
             decisions=self.standing.decisions if self.standing else [],
             history=self.standing.history if self.standing else [],
             periods=self.race.periods if self.race else [],
-            signature=signature(self.target_lang) if any(arm.scored_segments for arm in arms) else None,
+            signature=None,
         )
 
     def _conclusion(self, mt_gain: Interval | None) -> tuple[Conclusion, Coverage | None, list[Reversal]]:
@@ -189,11 +206,10 @@ class _PairStudy:
         own_gains = mt_gains(self.frame, "translator", names, self.tail, engine)
         return discount(rates, gain, dict(zip(names, own_gains, strict=True)))
 
-    def _arms(self, leader: str | None) -> list[Arm]:
+    def _arms(self, engines: list[Arm], raced: Mapping[str, ArmStanding], leader: str | None) -> list[Arm]:
         """The recommended engine first and no MT last. The others are in order of merit only if there is a ranking."""
-        raced = {arm.engine: arm for arm in self.standing.arms} if self.standing else {}
         strayed = self.all.filter("randomised", excluded=Exclusion.OTHER_ORIGIN)["engine"].to_list()
-        engines = [self._engine(name, leader, raced.get(name)) for name in sorted({*self.totals, *raced} - {NO_MT})]
+        side_by_side(lambda arm: self._compare(arm, leader, raced.get(arm.engine or "")), engines, len(self.frame))
 
         def merit(arm: Arm) -> tuple[bool, float]:
             gap = arm.extra_time or arm.extra_distance
@@ -208,20 +224,18 @@ class _PairStudy:
             arm.other_origin = strayed.count(arm.engine)
         return arms
 
-    def _engine(self, name: str, leader: str | None, raced: ArmStanding | None) -> Arm:
-        arm = Arm(**asdict(self.totals.get(name, Totals())), engine=name, pruned=bool(raced and raced.pruned))
-        self._score(arm)
+    def _compare(self, arm: Arm, leader: str | None, raced: ArmStanding | None) -> None:
+        name = arm.engine or NO_MT
         if raced and self.race:
             arm.speed_gain, arm.extra_time = raced.speed_gain, raced.extra_time
             if self.settings.measure == "distance":
                 compared = raced.segments and len(self.totals.keys() - {NO_MT}) > 1
                 arm.extra_distance = raced.behind if compared else None
-                return arm
+                return
         else:
             arm.speed_gain = self.time.interval(NO_MT, name)
             arm.extra_time = self.time.interval(name, leader) if leader else None
         arm.extra_distance = self.distance.interval(name, leader) if leader else None
-        return arm
 
     def _score(self, arm: Arm) -> None:
         edited = self.frame.lazy().filter(pl.col("arm") == arm.engine, pl.col("edit_distance").is_not_null())

@@ -18,6 +18,7 @@ from reports.quality.agreement import Agreement, reviewer_agreement
 from reports.quality.reviews import SEVERITY_POINTS, Review, review_columns
 from reports.stats.adjustment import TAIL, Comparison, with_texts
 from reports.stats.rare_events import rate, share
+from reports.stats.threads import side_by_side
 
 _TRANSLATION = "project", "document", "segment", "translator", "engine", "source", "target"
 _MEASURES = {
@@ -120,7 +121,7 @@ def _quality(reviews: pl.DataFrame) -> Quality:
             _finding([interval for interval in strict if interval]),
         )
 
-    by_arm = list(map(arm_quality, counts))
+    by_arm = side_by_side(arm_quality, counts, len(work))
     return Quality(baseline or None, by_arm, _error_counts(reviews), reviewer_agreement(reviews))
 
 

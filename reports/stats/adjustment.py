@@ -1,6 +1,7 @@
 """Compares arms like with like: which rows count, what counts as the same text, and how wide an interval must be."""
 
 import math
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, Self
@@ -17,8 +18,10 @@ from postedit.observations import NO_MT, Observation
 from reports.inputs.frame import IN_ARM, frame_of, varies
 from reports.stats.arrays import Codes, distinct
 from reports.stats.blocks import Control, Design, Schedule
-from reports.stats.regression import Clustering, Difference, Fit
+from reports.stats.bundles import Bundles
+from reports.stats.regression import Clustering, Difference, Estimate, Fit
 from reports.stats.sequences import with_sequences
+from reports.stats.threads import side_by_side
 
 TAIL = 0.025
 """Each side of a 95% interval."""
@@ -27,10 +30,8 @@ MIN_SEGMENTS = 5
 MIN_CLUSTERS = 3
 MAX_TRANSLATORS = 500
 """A comparison takes the busiest, as its cost grows with the cube of their number."""
-FITS_AT_ONCE = 2
-"""NumPy lets fits run side by side. Each holds several copies of the columns that it reads."""
 
-_IDS = ("passage_id", "document_id", "translator_id")
+_IDS = ("passage_id", "document_id", "translator_id", "words_id")
 _SEQUENCES = ("by_table", "by_name", "date", "sequenced")
 _DESIGN = cs.by_name("randomised", "put_off", "source_words", *_IDS, *_SEQUENCES) | cs.starts_with("chance:")
 
@@ -38,11 +39,12 @@ Confounder = Literal["text", "translator", "text and translator", "period"]
 
 
 def with_texts(frame: pl.DataFrame) -> pl.DataFrame:
-    """Numbers the translators, documents and segments. Rows with one `passage_id` are translations of one text."""
+    """Numbers translators, documents, lengths and segments. Rows with one `passage_id` are translations of one text."""
     frame = frame.with_columns(
         source_id=_first_row(frame, "source"),
         translator_id=_first_row(frame, "translator"),
         document_id=_first_row(frame, "project", "client", "domain", "document"),
+        words_id=_first_row(frame, "source_words"),
     )
     # A source that one person met twice in one arm is boilerplate or a placeholder: only its place identifies it.
     met_again = frame.select("source_id", "translator_id", "arm").filter(_is_shared(frame["source_id"]))
@@ -62,6 +64,7 @@ class Comparison:
     """Differences between the arms of one language pair in one measure, adjusted for translator, text and length.
 
     With `ratio`, they are logarithms of ratios of totals, which suits times. Without, they are differences of means.
+    Several threads may ask at once.
     """
 
     def __init__(
@@ -76,6 +79,8 @@ class Comparison:
         self.put_off: list[str] = sorted(self._rows["arm"].filter(self._rows["put_off"]).unique())
         """The arms that get no intervals, because their segments were left unfinished more often than others."""
         self._models: dict[frozenset[str], _Model | None] = {}
+        self._modelling = threading.Lock()
+        self.size = len(measured)
 
     @classmethod
     def of(cls, observations: Sequence[Observation], values: Sequence[float | None], *, ratio: bool = False) -> Self:
@@ -86,8 +91,7 @@ class Comparison:
     def difference(self, arm: str, other: str) -> float | None:
         """The bare estimate. None if an arm has no values, or cannot be separated from its translators or texts."""
         model = self._model(arm, other)
-        found = model.difference(arm, other) if model else None
-        return found.estimate if found else None
+        return model.estimate(arm, other) if model else None
 
     def interval(self, arm: str, other: str, tail: float | None = None, *, limit: float = 1) -> Interval | None:
         """`arm` minus `other`, or with `ratio`, how much larger it is (0.25 is 25%). None if the data cannot say.
@@ -97,10 +101,17 @@ class Comparison:
         model = self._model(arm, other)
         return model.interval(arm, other, tail or self.tail, limit) if model else None
 
+    def interval_between(self, low: float, high: float, arm: str, other: str, tail: float) -> Interval | None:
+        """The interval, if all of it lies between these bounds. Where its middle does not, it is never worked out."""
+        model = self._model(arm, other)
+        middle = model.middle(arm, other) if model else None
+        found = self.interval(arm, other, tail) if middle is not None and low < middle < high else None
+        return found if found and low < found.low and found.high < high else None
+
     def hangs_on_missing(self, arm: str, other: str) -> bool:
         """Whether the values that one arm lacks more often than the other widen the interval by half or more."""
         model = self._model(arm, other)
-        found = model.difference(arm, other) if model else None
+        found = model.difference(arm, other) if model and model.untimed(arm, other) else None
         return bool(found and found.independent and max(found.slack) > max(found.reach(self.tail) / 2, 0.01))
 
     def in_blocks(self, arm: str, other: str) -> bool:
@@ -110,7 +121,7 @@ class Comparison:
     def confounder(self, arm: str, other: str) -> Confounder | None:
         """What the difference between two arms is mixed up with, if it is."""
         model = None if self.randomised else self._model(arm, other)
-        if not model or model.difference(arm, other):
+        if not model or model.estimate(arm, other) is not None:
             return None
         if model.separable(arm, other):
             return "period"
@@ -121,12 +132,13 @@ class Comparison:
         if arm == other or arm not in self.segments or other not in self.segments:
             return None
         key = frozenset((arm, other) if self.randomised else ())
-        if key not in self._models:
-            rows = self._rows.with_columns(weight=1.0)
-            if self.randomised:
-                rows = rows.filter(pl.col("arm").is_in([arm, other]))
-                rows = _overlap(rows, pl.col("arm") == arm, rows[f"chance:{arm}"], rows[f"chance:{other}"])
-            self._models[key] = _Model.of(rows, self.ratio, self._these_people)
+        with self._modelling:
+            if key not in self._models:
+                rows = self._rows.with_columns(weight=1.0)
+                if self.randomised:
+                    rows = rows.filter(pl.col("arm").is_in([arm, other]))
+                    rows = _overlap(rows, pl.col("arm") == arm, rows[f"chance:{arm}"], rows[f"chance:{other}"])
+                self._models[key] = _Model.of(rows, self.ratio, self._these_people)
         return self._models[key]
 
 
@@ -145,8 +157,9 @@ def mt_gains(
     if work["randomised"].all():
         no_mt_chance = work[f"chance:{NO_MT}"]
         work = _overlap(work, pl.col("with_mt"), work[f"chance:{engine}"] if engine else 1 - no_mt_chance, no_mt_chance)
-    model = _Model.of(work, ratio=True)
-    return [model.interval(2 * index, 2 * index + 1, tail) if model else None for index in range(len(groups))]
+    if not (model := _Model.of(work, ratio=True)):
+        return [None] * len(groups)
+    return side_by_side(lambda index: model.interval(2 * index, 2 * index + 1, tail), range(len(groups)), len(work))
 
 
 class _Model:
@@ -163,19 +176,27 @@ class _Model:
         self._has_repeats = repeated.any()
         self._arms = {arm: code for code, arm in enumerate(rows["arm"].unique().sort())}
         arm = rows["arm"]
-        self._arm = _codes(arm if arm.dtype.is_integer() else arm.cast(pl.Enum(map(str, self._arms))).to_physical())
-        self._sizes, self._ratio, self._randomised = np.bincount(self._arm), ratio, rows["randomised"].all()
-        self._translator, self._these_people = _codes(rows["translator_id"]), these_people
-        condition = _codes(rows["with_mt"]) if "with_mt" in rows else self._arm
-        self._schedule = None if self._randomised else Schedule(rows, self._arm, condition, self._translator)
+        codes = _codes(arm if arm.dtype.is_integer() else arm.cast(pl.Enum(map(str, self._arms))).to_physical())
+        self._sizes, self._ratio, self._randomised = np.bincount(codes), ratio, rows["randomised"].all()
+        translator, self._these_people = _codes(rows["translator_id"]), these_people
+        self._schedule: Schedule | None = None
+        if not self._randomised:
+            condition = _codes(rows["with_mt"]) if "with_mt" in rows else codes
+            self._schedule = Schedule(rows, codes, condition, translator, document.to_numpy())
+        units = self._schedule.units if self._schedule else translator * len(self._arms) + codes
+        words, weights = rows["source_words"].to_numpy(), rows["weight"].to_numpy()
+        self._bundles = Bundles.of(units, _codes(rows["text_id"]), words, _codes(rows["words_id"]), weights)
+        self._arm, self._translator, self._unit = (each[self._bundles.example] for each in (codes, translator, units))
         # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
         self._offered: dict[str | int, int] = dict(zip(self._arms, self._sizes.tolist(), strict=True))
         if len(everything) > len(rows):
             timing = everything.lazy().filter(pl.col("translator_id").is_in(rows["translator_id"].unique().to_list()))
             self._offered = dict(timing.group_by("arm").len().collect().iter_rows())
         self._put_off = set(rows["arm"].filter(rows["put_off"]).unique())
-        self._found: dict[tuple[str | int, str | int], Difference | None] = {}
+        self._estimates: dict[tuple[int, int], tuple[Fit, Estimate] | None] = {}
+        self._differences: dict[tuple[int, int], Difference] = {}
         self._fits: dict[Control, Fit] = {}
+        self._fitting = threading.Lock()
 
     @classmethod
     def of(cls, everything: pl.DataFrame, ratio: bool, these_people: bool = False) -> Self | None:
@@ -185,15 +206,29 @@ class _Model:
             rows = rows.join(busiest, "translator_id", "semi")
         return cls(rows, everything, ratio, these_people) if rows["arm"].n_unique() > 1 else None
 
-    def difference(self, arm: str | int, other: str | int) -> Difference | None:
+    def middle(self, arm: str, other: str) -> float | None:
+        """The interval's estimate if there is an interval, and else a number that means nothing."""
         if arm not in self._arms or other not in self._arms:
             return None
-        if self._arms[arm] > self._arms[other]:
-            found = self.difference(other, arm)
-            return found and found.reversed()
-        if (arm, other) not in self._found:
-            self._found[arm, other] = self._difference(arm, other)
-        return self._found[arm, other]
+        gap = self._fit(self.design(arm, other).control).gap(self._arms[arm], self._arms[other])
+        return _as_share(gap) if self._ratio else _cut(gap, 1)
+
+    def estimate(self, arm: str, other: str) -> float | None:
+        found = self._estimate(arm, other)
+        return found[0].gap(self._arms[arm], self._arms[other]) if found else None
+
+    def difference(self, arm: str | int, other: str | int) -> Difference | None:
+        if not (found := self._estimate(arm, other)):
+            return None
+        fit, estimate = found
+        one, two = pair = estimate.one, estimate.other
+        if self._arms[arm] != one:
+            opposite = self.difference(other, arm)
+            return opposite and opposite.reversed()
+        if pair not in self._differences:
+            wider = [each for each, met in self._wider if np.count_nonzero(met[one] | met[two]) >= MIN_CLUSTERS]
+            self._differences[pair] = fit.difference(estimate, self._segments, wider, self.untimed(arm, other))
+        return self._differences[pair]
 
     def interval(self, arm: str | int, other: str | int, tail: float, limit: float = 1) -> Interval | None:
         found = self.difference(arm, other)
@@ -212,41 +247,52 @@ class _Model:
 
     def separable(self, arm: str, other: str) -> bool:
         """Whether the arms could be told from their translators and texts, if only nothing changed with time."""
-        one, two = self._arms[arm], self._arms[other]
-        return self._supported(self._fit(None).difference(one, two, self._segments), one, two)
+        return self._supported(self._fit(None).estimate(self._arms[arm], self._arms[other])) is not None
 
-    def _difference(self, arm: str | int, other: str | int) -> Difference | None:
-        one, two = self._arms[arm], self._arms[other]
-        wider = [each for each, met in self._wider if np.count_nonzero(met[one] | met[two]) >= MIN_CLUSTERS]
-        blocks, control = self.design(arm, other)
-        untimed = self._untimed(arm, other) - self._untimed(other, arm) if self._ratio else 0
-        found = self._fit(control).difference(one, two, self._segments, wider, blocks, untimed)
-        return found if self._supported(found, one, two) else None
+    def untimed(self, arm: str | int, other: str | int) -> float:
+        """The share by which more of the first arm's times are missing than of the other's."""
+        if not self._ratio or arm not in self._arms or other not in self._arms:
+            return 0
+        return self._lost(arm, other) - self._lost(other, arm)
 
-    def _supported(self, found: Difference | None, one: int, two: int) -> bool:
+    def _estimate(self, arm: str | int, other: str | int) -> tuple[Fit, Estimate] | None:
+        """Of whichever arm comes first in the model, minus the other."""
+        if arm not in self._arms or other not in self._arms:
+            return None
+        if self._arms[arm] > self._arms[other]:
+            return self._estimate(other, arm)
+        if (pair := (self._arms[arm], self._arms[other])) not in self._estimates:
+            blocks, control = self.design(arm, other)
+            fit = self._fit(control)
+            found = self._supported(fit.estimate(*pair, [block[self._unit] for block in blocks]))
+            self._estimates[pair] = (fit, found) if found else None
+        return self._estimates[pair]
+
+    def _supported(self, found: Estimate | None) -> Estimate | None:
         """A stray shared segment or two does not untangle arms that otherwise never meet."""
-        return found is not None and found.support >= min(MIN_SEGMENTS, self._sizes[[one, two]].min() / 10)
+        enough = found and found.support >= min(MIN_SEGMENTS, self._sizes[[found.one, found.other]].min() / 10)
+        return found if enough else None
 
-    def _untimed(self, arm: str | int, other: str | int) -> float:
+    def _lost(self, arm: str | int, other: str | int) -> float:
         """The share of the other arm's values that this arm would have lost too, beyond what chance explains."""
         timed, other_timed = (self._sizes[self._arms[name]] / self._offered[name] for name in (arm, other))
         chance = math.sqrt(other_timed * (1 - other_timed) * (1 / self._offered[arm] + 1 / self._offered[other]))
         return max(float(other_timed - timed - 2 * chance), 0) / float(other_timed)
 
     def _fit(self, control: Control) -> Fit:
-        if control not in self._fits:
-            factors = self._schedule.factors(control) if self._schedule else [self._translator]
-            values, words, weights = (self._rows[name].to_numpy() for name in ("value", "source_words", "weight"))
-            self._fits[control] = Fit(values, self._arm, factors, self._text, words, weights, ratio=self._ratio)
+        with self._fitting:
+            if control not in self._fits:
+                factors = [self._translator]
+                if self._schedule:
+                    factors = [factor[self._unit] for factor in self._schedule.factors(control)]
+                values, weights = self._rows["value"].to_numpy(), self._rows["weight"].to_numpy()
+                self._fits[control] = Fit(values, weights, self._bundles, self._arm, factors, ratio=self._ratio)
         return self._fits[control]
 
     @cached_property
-    def _text(self) -> Codes:
-        return _codes(self._rows["text_id"])
-
-    @cached_property
     def _segments(self) -> Clustering | None:
-        return Clustering.of(_codes(self._rows["passage_id"]), self._text) if self._has_repeats else None
+        text = self._bundles.text_of_rows
+        return Clustering.of(_codes(self._rows["passage_id"]), text) if self._has_repeats else None
 
     def apart(self, column: str, *arms: str) -> bool:
         """Whether one of these arms hardly ever shares a value of the column with another arm."""
@@ -265,8 +311,8 @@ class _Model:
         by_document = sittings.filter(arms=1)["len"].sum() > len(self._rows) / 2
         clusters = [] if self._these_people else [self._translator]
         if by_document:
-            clusters.append(_codes(self._rows["document_id"]))
-        return [(Clustering.of(each, self._text), _met(self._arm, each)) for each in clusters]
+            clusters.append(_codes(self._rows["document_id"].gather(self._bundles.example)))
+        return [(Clustering.of(each, self._bundles.text), _met(self._arm, each)) for each in clusters]
 
 
 def _met(arm: Codes, clusters: Codes) -> NDArray[np.bool_]:
@@ -275,16 +321,24 @@ def _met(arm: Codes, clusters: Codes) -> NDArray[np.bool_]:
     return met
 
 
+def _as_share(logarithm: float) -> float:
+    return round(math.expm1(min(logarithm, 20)), 6)
+
+
+def _cut(value: float, limit: float) -> float:
+    return round(min(max(value, -limit), limit), 6)
+
+
 def _ratio_interval(*logarithms: float) -> Interval | None:
     """None if it rules out next to nothing."""
-    interval = Interval(*(round(math.expm1(min(value, 20)), 6) for value in logarithms))
+    interval = Interval(*map(_as_share, logarithms))
     empty = interval.low < -0.9 if interval.open_ended else interval.low < -0.995 and interval.high > 0
     return None if empty else interval
 
 
 def _difference_interval(*values: float, limit: float) -> Interval | None:
     """Cut to what is possible. None if that is all of it."""
-    interval = Interval(*(round(min(max(value, -limit), limit), 6) for value in values))
+    interval = Interval(*(_cut(value, limit) for value in values))
     return None if (interval.low, interval.high) == (-limit, limit) else interval
 
 

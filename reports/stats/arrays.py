@@ -19,8 +19,23 @@ def distinct(keys: Codes) -> tuple[Codes, Codes]:
     """The different keys in rising order, and each key's place among them. No key is negative."""
     if keys.max(initial=0) > 8 * len(keys):
         return np.unique(keys, return_inverse=True)
-    present = np.bincount(keys) > 0  # several times as fast as sorting
-    return np.flatnonzero(present), (present.cumsum() - 1)[keys]
+    present = np.zeros(keys.max(initial=0) + 1, bool)  # several times as fast as sorting
+    present[keys] = True
+    found, places = np.flatnonzero(present), np.empty(len(present), np.int64)
+    places[found] = np.arange(len(found))
+    return found, places[keys]
+
+
+def paired(first: Codes, second: Codes) -> Codes:
+    """Numbers the pairs that occur, in rising order."""
+    return distinct(first * (second.max() + 1) + second)[1]
+
+
+def examples(codes: Codes) -> Codes:
+    """For each code, a place at which it stands. They count from 0 without gaps."""
+    places = np.empty(codes.max() + 1, np.int64)
+    places[codes] = np.arange(len(codes))
+    return places
 
 
 def summed(codes: Codes, values: Floats, count: int = 0) -> Floats:

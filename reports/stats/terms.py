@@ -23,11 +23,10 @@ class Terms:
     `moments`, and so cost as much as there are cells.
     """
 
-    def __init__(self, factors: Sequence[Codes], text: Codes, words: Floats) -> None:
+    def __init__(self, factors: Sequence[Codes], text: Codes, length: Floats) -> None:
         sizes = [int(factor.max()) + 1 for factor in factors]
         self.count, self.texts = sum(sizes) + 1, int(text.max()) + 1
-        self.length = np.log(np.maximum(words, 1))
-        self.length -= self.length.mean()
+        self.length = length
         patterns, self._pattern = distinct(np.ravel_multi_index(tuple(factors), sizes))
         places = np.array(np.unravel_index(patterns, sizes)) + np.cumsum([0, *sizes[:-1]])[:, None]
         owners = np.tile(np.arange(len(patterns)), len(sizes))

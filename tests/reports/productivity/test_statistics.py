@@ -8,9 +8,9 @@ from postedit.observations import NO_MT, Observation
 from reports.pay.rates import Money
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import build_report
-from reports.stats.regression import Clustering, Fit
 from reports.stats.terms import Factor
 from tests.reports.productivity.cases import CASES, Study, coverage, ever_missed, gain_of, verdicts
+from tests.reports.stats.fits import difference
 
 
 def work(engine, seconds=None, words=10, translator="T", document="d", segment="", **more):
@@ -41,8 +41,7 @@ def test_the_fit_and_its_clustered_error_equal_a_plain_calculation_with_every_du
     covariance = after_fit.T @ after_fit
     variance = np.square(by_translator.T @ (seconds / expected - 1)).sum() * (solve[0] @ solve[0]) / covariance.trace()
 
-    fit = Fit(seconds, arm, [translator], text, words, weights, ratio=True)
-    found = fit.difference(1, 0, Clustering.of(np.arange(rows), text), [Clustering.of(translator, text)])
+    found = difference(seconds, arm, translator, text, words, weights, ratio=True, wider=[translator])
     assert found.estimate == pytest.approx(effects[0], abs=1e-6)
     assert found.clustered[0] == pytest.approx(
         (variance**0.5, covariance.trace() ** 2 / np.square(covariance).sum()), rel=1e-3

@@ -4,9 +4,16 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from reports.stats.regression import _ALLOWANCE, Clustering, Fit
+from reports.stats.arrays import paired
+from reports.stats.bundles import Bundles
+from reports.stats.regression import _ALLOWANCE
+from tests.reports.stats.fits import difference
 
 ROWS = 600
+
+
+def figures(found):
+    return [found.estimate, found.support, *found.slack, *found.independent, *np.ravel(found.clustered)]
 
 
 @pytest.mark.parametrize("ratio", [False, True], ids=["least squares", "Poisson"])
@@ -21,8 +28,7 @@ def test_estimates_and_errors_agree_with_statsmodels(ratio):
     else:
         theirs = sm.WLS(values, design, weights).fit(cov_type="HC0")
 
-    fit = Fit(values, arm, [translator], text, words, weights, ratio=ratio)
-    ours = fit.difference(1, 0, Clustering.of(np.arange(ROWS), text), [])
+    ours = difference(values, arm, translator, text, words, weights, ratio)
 
     assert ours.estimate == pytest.approx(theirs.params[0], rel=1e-5)
     # HC1 corrects the sandwich for the number of effects. A ratio's error also has the method's allowance.
@@ -38,13 +44,41 @@ def test_sparse_sums_give_the_same_as_whole_ones(ratio, monkeypatch):
     words = rng.integers(3, 40, ROWS).astype(float)
     values = words * rng.lognormal(0.2 * arm, 0.4)
 
-    def figures():
-        fit = Fit(values, arm, [translator], text, words, np.ones(ROWS), ratio=ratio)
-        found = fit.difference(1, 0, Clustering.of(text, text), [Clustering.of(translator, text)], [blocks])
-        return [found.estimate, *found.independent, *np.ravel(found.clustered)]
+    study = values, arm, translator, text, words, np.ones(ROWS), ratio
 
-    whole = figures()
+    whole = figures(difference(*study, wider=[translator], blocks=[blocks]))
     monkeypatch.setattr("reports.stats.terms._MOST_EMPTY", 0)
     monkeypatch.setattr("reports.stats.terms._SMALL_MATRIX", 0)
-    assert len(whole) == 7
-    assert figures() == pytest.approx(whole)
+    assert len(whole) == 10
+    assert figures(difference(*study, wider=[translator], blocks=[blocks])) == pytest.approx(whole)
+
+
+@pytest.mark.parametrize("ratio", [False, True], ids=["least squares", "Poisson"])
+@pytest.mark.parametrize("texts", ["shared segments", "documents"])
+@pytest.mark.parametrize("weighted", [False, True], ids=["even", "weighted"])
+def test_bundles_give_the_same_as_single_rows(ratio, texts, weighted):
+    rng = np.random.default_rng(2)
+    translator, document, segment = (each.ravel() for each in np.indices((4, 70, 8)))
+    blocks, done = paired(translator, document), rng.random(len(segment)) > 0.02
+    arm, words = rng.integers(3, size=280)[blocks], rng.integers(3, 7, (70, 8))[document, segment].astype(float)
+    text = document if texts == "documents" else paired(document, segment)
+    values = words * rng.lognormal(0.2 * arm, 0.4) * rng.lognormal(0, 1, 560)[text]
+    weights = rng.uniform(0.5, 2, len(arm)) if weighted else np.ones(len(arm))
+    study = [each[done] for each in (values, arm, translator, text, words, weights)]
+    clusters = {"wider": [translator[done], document[done]], "blocks": [blocks[done]]}
+
+    single, bundled = (difference(*study, ratio, units=units, **clusters) for units in (None, blocks[done]))
+
+    assert len(single.clustered) == 3
+    assert figures(bundled) == pytest.approx(figures(single), rel=1e-9)
+
+
+def test_texts_are_alike_only_with_as_many_rows_of_each_unit_and_length():
+    texts = [
+        [(0, 5), (1, 5)], [(1, 9), (0, 9)], [(0, 5), (1, 5), (1, 5)], [(0, 5), (2, 5)], [(0, 5), (1, 6)],
+        [(0, 6), (1, 5)], [(0, 5), (1, 6)],
+    ]  # fmt: skip
+    text, units, words = np.array([(number, *row) for number, rows in enumerate(texts) for row in rows]).T
+    bundles = Bundles.of(units, text, words.astype(float), words, np.ones(len(text)))
+    alike = list(dict(zip(text, bundles.text[bundles.of_rows], strict=True)).values())
+    assert [alike.index(each) for each in alike] == [0, 0, 2, 3, 4, 5, 4]

@@ -1,0 +1,42 @@
+import threading
+import time
+
+import pytest
+
+from reports.productivity.render import render
+from reports.productivity.report import build_report
+from reports.stats.threads import both, side_by_side
+from tests.reports.productivity.placebos import two_engines
+
+MANY = 10**6
+
+
+def test_nested_work_keeps_its_order_and_has_two_threads_at_most():
+    working, most = set(), []
+
+    def square(number):
+        working.add(number)
+        most.append(len(working))
+        time.sleep(0.005)
+        working.remove(number)
+        return number**2
+
+    found = side_by_side(lambda tens: side_by_side(square, range(tens, tens + 10), MANY), [0, 10, 20], MANY)
+    assert found == [[number**2 for number in range(tens, tens + 10)] for tens in (0, 10, 20)]
+    assert max(most) == 2
+
+
+@pytest.mark.parametrize("jobs", [(lambda: 1 / 0, int), (lambda: time.sleep(0.05), lambda: 1 / 0)])
+def test_a_failure_in_either_thread_is_raised_and_leaves_the_second_free(jobs):
+    with pytest.raises(ZeroDivisionError):
+        both(*jobs, MANY)
+    meeting = threading.Barrier(2, timeout=10)
+    assert sorted(both(meeting.wait, meeting.wait, MANY)) == [0, 1]
+
+
+def test_a_report_is_the_same_from_two_threads(monkeypatch):
+    work = two_engines(0, lambda row: 0.3 if row.client == "Acme" else -0.25)
+    alone = build_report(work)
+    monkeypatch.setattr("reports.stats.threads._LEAST_ROWS", 0)
+    assert alone.pairs[0].reversals
+    assert render(build_report(work), "json") == render(alone, "json")
