@@ -20,9 +20,9 @@ def untouched_share(rows: pl.DataFrame) -> Interval | None:
 
 def term_hits_of(proposals: pl.DataFrame, glossaries: Mapping[str, Glossary]) -> terms.TermHits | None:
     """Each proposal is held against the glossary of its own project."""
-    rows = proposals.select("project", "source", "mt").iter_rows()
+    rows = proposals.filter(pl.col("project").is_in(list(glossaries))).select("project", "source", "mt").iter_rows()
     return terms.term_hits(
-        (glossary, glossary.find(source), mt) for project, source, mt in rows if (glossary := glossaries.get(project))
+        (glossary, glossary.find(source), mt) for project, source, mt in rows if (glossary := glossaries[project])
     )
 
 

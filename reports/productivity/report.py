@@ -28,7 +28,7 @@ from reports.productivity.timeline import timeline
 from reports.productivity.variants import Setup, variants
 from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, narrowed, with_texts
-from reports.stats.threads import both, side_by_side
+from reports.stats.threads import both
 
 MOST_SCORED = 2000
 """HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
@@ -209,7 +209,8 @@ class _PairStudy:
     def _arms(self, engines: list[Arm], raced: Mapping[str, ArmStanding], leader: str | None) -> list[Arm]:
         """The recommended engine first and no MT last. The others are in order of merit only if there is a ranking."""
         strayed = self.all.filter("randomised", excluded=Exclusion.OTHER_ORIGIN)["engine"].to_list()
-        side_by_side(lambda arm: self._compare(arm, leader, raced.get(arm.engine or "")), engines, len(self.frame))
+        for arm in engines:
+            self._compare(arm, leader, raced.get(arm.engine or NO_MT))
 
         def merit(arm: Arm) -> tuple[bool, float]:
             gap = arm.extra_time or arm.extra_distance
@@ -238,17 +239,18 @@ class _PairStudy:
         arm.extra_distance = self.distance.interval(name, leader) if leader else None
 
     def _score(self, arm: Arm) -> None:
-        edited = self.frame.lazy().filter(pl.col("arm") == arm.engine, pl.col("edit_distance").is_not_null())
-        arm.untouched = untouched_share(edited.select("edit_distance", "discarded").collect())
-        texts = edited.filter(pl.col("mt") != "").select("project", "source", "mt", "target").collect()
-        if len(texts) > MOST_SCORED:
-            texts = texts[np.random.default_rng(0).choice(len(texts), MOST_SCORED, replace=False)]
-        if len(texts):
-            scores = score_pairs(texts["mt"].to_list(), texts["target"].to_list(), self.target_lang, processes=1)
-            arm.hter, arm.chrf, arm.bleu = map(float, scores.corpus())
+        own = (pl.col("arm") == arm.engine) & pl.col("edit_distance").is_not_null()
+        marked = self.frame.lazy().select("edit_distance", "discarded", stated=pl.col("mt") != "", own=own)
+        edited = marked.with_row_index("place").filter("own").collect()
+        arm.untouched, places = untouched_share(edited), edited["place"].filter(edited["stated"])
+        if len(places) > MOST_SCORED:
+            places = places[np.random.default_rng(0).choice(len(places), MOST_SCORED, replace=False)]
+        if len(places):
+            texts = self.frame.select("project", "source", "mt", "target")[places]
+            sources, mts, targets = (texts[name].to_list() for name in ("source", "mt", "target"))
+            arm.hter, arm.chrf, arm.bleu = map(float, score_pairs(mts, targets, self.target_lang, processes=1).corpus())
             arm.scored_segments = len(texts)
-            proposals = texts.select("source", "mt").iter_rows()
-            arm.dangerous_errors = dangers_in(proposals, self.source_lang, self.target_lang)
+            arm.dangerous_errors = dangers_in(zip(sources, mts, strict=True), self.source_lang, self.target_lang)
             arm.term_hits = term_hits_of(texts, self.glossaries)
 
     def _saving(self, conclusion: Conclusion, rates: Rates) -> Saving | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import NamedTuple
 
 import polars as pl
@@ -14,7 +14,6 @@ from reports.output.tables import listed
 from reports.productivity.findings import MEASURE_COLUMNS, Measure, Reversal, ReversalFacet
 from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
 from reports.stats.adjustment import TAIL, Comparison, narrowed
-from reports.stats.threads import side_by_side
 
 MOST_GROUPS = 24
 """Of each kind, the largest are searched."""
@@ -24,7 +23,6 @@ _FACETS: dict[ReversalFacet, str] = {"client": "client", "domain": "content type
 
 class _Test(NamedTuple):
     by: ReversalFacet
-    groups: list[str]
     leader: str
     measure: Measure
     tail: float
@@ -36,16 +34,15 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
     rivals = sorted(set(frame["arm"].unique()) - {leader})
     facets = [by for by in _FACETS if varies(frame[by])]
     measures = [measure for measure, column in MEASURE_COLUMNS.items() if frame[column].count()]
-    searches = []
+    found: dict[tuple[str, str, str], Reversal] = {}
     for by in facets if rivals else ():
         sizes = frame.filter(pl.col(by) != "")[by].value_counts().top_k(MOST_GROUPS, by=["count", by])
         groups = sorted(sizes[by])
         # A period may also be all the months up to one, or from one on.
         tests = len(facets) * len(measures) * len(rivals) * len(groups) * (3 if by == "period" else 1)
-        searches += [_Test(by, groups, leader, measure, risk / 2 / max(tests, 1)) for measure in measures]
-    found: dict[tuple[str, str, str], Reversal] = {}
-    for reversal in chain(*side_by_side(lambda test: list(_search(frame, test, rivals)), searches, len(frame))):
-        found.setdefault((reversal.by, reversal.group, reversal.engine), reversal)
+        for measure in measures:
+            for reversal in _search(frame, _Test(by, leader, measure, risk / 2 / max(tests, 1)), groups, rivals):
+                found.setdefault((by, reversal.group, reversal.engine), reversal)
     return list(found.values())
 
 
@@ -83,8 +80,8 @@ def _name_of_part(frame: pl.DataFrame, filters: Mapping[str, str]) -> tuple[Reve
     return next(((by, frame[by][0]) for by in kinds if frame[by].n_unique() == 1 and frame[by][0]), None)
 
 
-def _search(frame: pl.DataFrame, test: _Test, rivals: list[str]) -> Iterator[Reversal]:
-    within = {group: _compared(frame.filter(pl.col(test.by) == group), test.measure) for group in test.groups}
+def _search(frame: pl.DataFrame, test: _Test, groups: list[str], rivals: list[str]) -> Iterator[Reversal]:
+    within = {group: _compared(frame.filter(pl.col(test.by) == group), test.measure) for group in groups}
     for rival in rivals:
         for group, comparison in within.items():
             if lead := _lead(frame, pl.col(test.by) == group, comparison, rival, test):

@@ -11,7 +11,6 @@ from reports.output.tables import listed
 from reports.pay.rates import Money
 from reports.productivity.findings import Conclusion, Measure
 from reports.stats.adjustment import Comparison, Confounder
-from reports.stats.threads import side_by_side
 
 MIN_VERDICT_SEGMENTS = 15
 """In each arm that a verdict rests on."""
@@ -127,7 +126,7 @@ class ObservationalVerdict:
     def _ranking(self, measure: Comparison, engines: list[str], margin: float, chances: int) -> _Ranking:
         # An engine with a handful of segments comes first by luck too often to be called the leader.
         candidates = [engine for engine in engines if self._enough(measure, engine)] or engines
-        candidates = _best_first(measure, candidates, engines[0])
+        candidates = sorted(candidates, key=lambda engine: measure.difference(engine, engines[0]) or 0)
         tail = min(self._tail, self._settings.risk / (len(engines) - 1)) / chances
 
         def within(engine: str, limit: float, tail: float) -> bool:
@@ -144,7 +143,7 @@ class ObservationalVerdict:
 
     def _preferred(self, engines: list[str]) -> list[str]:
         """The cheapest first or, where costs cannot be compared, the one that seems fastest."""
-        engines = _best_first(self._time, engines, engines[0])
+        engines = sorted(engines, key=lambda engine: self._time.difference(engine, engines[0]) or 0)
         costs = [self._costs.get(engine) for engine in engines]
         if not all(costs) or len({cost.currency for cost in costs if cost}) > 1:
             return engines
@@ -152,8 +151,9 @@ class ObservationalVerdict:
 
     def _stands(self, ranking: _Ranking, engines: list[str]) -> bool:
         """Fewer edits are no reason to pick an engine that is shown to take longer."""
-        leads = (self._time.interval_between(0, math.inf, ranking.leader, other, self._time.tail) for other in engines)
-        return ranking.result != "not_enough_data" and (ranking.measure.ratio or not any(leads))
+        gaps = (self._time.interval(ranking.leader, other) for other in engines if other != ranking.leader)
+        slower = not ranking.measure.ratio and any(gap and gap.low > 0 for gap in gaps)
+        return ranking.result != "not_enough_data" and not slower
 
     def _useless(self, engine: str) -> bool:
         gain = self._time.interval(NO_MT, engine)
@@ -188,12 +188,10 @@ class ObservationalVerdict:
             # Twice what would just reach the bound: that gives four chances in five, not one in two.
             return max(least, 2 * ((gap.high - gap.low) / 2 / (abs(gap.estimate) + margin)) ** 2)
 
-        def greatest(ranking: _Ranking) -> float:
-            leader, _, measure, margin, tail = ranking
-            rivals = [other for other in engines if other != leader]
-            return max(side_by_side(lambda other: growth(measure, leader, other, margin, tail), rivals, measure.size))
-
-        factors = list(map(greatest, rankings))
+        factors = [
+            max(growth(measure, leader, other, margin, tail) for other in engines if other != leader)
+            for leader, _, measure, margin, tail in rankings
+        ]
         if not factors and {NO_MT, engines[0]} <= self._time.segments.keys():
             factors = [growth(self._time, NO_MT, engines[0], self._settings.time_margin / 2, self._tail)]
         if not factors or not words:
@@ -252,17 +250,7 @@ def put_off_in_words(arms: list[str]) -> str:
 
 def _comparable(measure: Comparison, engines: list[str]) -> bool:
     first, *others = engines
-    return None not in _differences(measure, others, first).values()
-
-
-def _best_first(measure: Comparison, engines: list[str], against: str) -> list[str]:
-    differences = _differences(measure, engines, against)
-    return sorted(engines, key=lambda engine: differences[engine] or 0)
-
-
-def _differences(measure: Comparison, engines: list[str], against: str) -> dict[str, float | None]:
-    found = side_by_side(lambda engine: measure.difference(engine, against), engines, measure.size)
-    return dict(zip(engines, found, strict=True))
+    return all(measure.difference(other, first) is not None for other in others)
 
 
 def _confounded(claim: str, cause: Confounder) -> str:

@@ -16,7 +16,7 @@ from broker.race.speed import boundary
 from postedit.intervals import Interval
 from postedit.observations import NO_MT, Observation
 from reports.inputs.frame import IN_ARM, frame_of, varies
-from reports.stats.arrays import Codes, distinct
+from reports.stats.arrays import Codes, codes_of, paired, varying
 from reports.stats.blocks import Control, Design, Schedule
 from reports.stats.bundles import Bundles
 from reports.stats.regression import Clustering, Difference, Estimate, Fit
@@ -80,7 +80,6 @@ class Comparison:
         """The arms that get no intervals, because their segments were left unfinished more often than others."""
         self._models: dict[frozenset[str], _Model | None] = {}
         self._modelling = threading.Lock()
-        self.size = len(measured)
 
     @classmethod
     def of(cls, observations: Sequence[Observation], values: Sequence[float | None], *, ratio: bool = False) -> Self:
@@ -176,16 +175,16 @@ class _Model:
         self._has_repeats = repeated.any()
         self._arms = {arm: code for code, arm in enumerate(rows["arm"].unique().sort())}
         arm = rows["arm"]
-        codes = _codes(arm if arm.dtype.is_integer() else arm.cast(pl.Enum(map(str, self._arms))).to_physical())
+        codes = codes_of(arm if arm.dtype.is_integer() else arm.cast(pl.Enum(map(str, self._arms))).to_physical())
         self._sizes, self._ratio, self._randomised = np.bincount(codes), ratio, rows["randomised"].all()
-        translator, self._these_people = _codes(rows["translator_id"]), these_people
+        translator, self._these_people = codes_of(rows["translator_id"]), these_people
         self._schedule: Schedule | None = None
         if not self._randomised:
-            condition = _codes(rows["with_mt"]) if "with_mt" in rows else codes
+            condition = codes_of(rows["with_mt"]) if "with_mt" in rows else codes
             self._schedule = Schedule(rows, codes, condition, translator, document.to_numpy())
         units = self._schedule.units if self._schedule else translator * len(self._arms) + codes
         words, weights = rows["source_words"].to_numpy(), rows["weight"].to_numpy()
-        self._bundles = Bundles.of(units, _codes(rows["text_id"]), words, _codes(rows["words_id"]), weights)
+        self._bundles = Bundles.of(units, codes_of(rows["text_id"]), words, codes_of(rows["words_id"]), weights)
         self._arm, self._translator, self._unit = (each[self._bundles.example] for each in (codes, translator, units))
         # Whoever timed nothing is compared with nobody, so what they left out favours no arm.
         self._offered: dict[str | int, int] = dict(zip(self._arms, self._sizes.tolist(), strict=True))
@@ -243,7 +242,8 @@ class _Model:
         return _ratio_interval(*values) if self._ratio else _difference_interval(*values, limit=limit)
 
     def design(self, arm: str | int, other: str | int) -> Design:
-        return self._schedule.design(self._arms[arm], self._arms[other]) if self._schedule else Design([], None)
+        pair = sorted((self._arms[arm], self._arms[other]))
+        return self._schedule.design(*pair) if self._schedule else Design([], None)
 
     def separable(self, arm: str, other: str) -> bool:
         """Whether the arms could be told from their translators and texts, if only nothing changed with time."""
@@ -292,7 +292,7 @@ class _Model:
     @cached_property
     def _segments(self) -> Clustering | None:
         text = self._bundles.text_of_rows
-        return Clustering.of(_codes(self._rows["passage_id"]), text) if self._has_repeats else None
+        return Clustering.of(codes_of(self._rows["passage_id"]), text) if self._has_repeats else None
 
     def apart(self, column: str, *arms: str) -> bool:
         """Whether one of these arms hardly ever shares a value of the column with another arm."""
@@ -307,11 +307,11 @@ class _Model:
         """
         if self._randomised:
             return []
-        sittings = self._rows.group_by("translator_id", "document_id").agg(pl.len(), arms=pl.col("arm").n_unique())
-        by_document = sittings.filter(arms=1)["len"].sum() > len(self._rows) / 2
+        document = codes_of(self._rows["document_id"].gather(self._bundles.example))
+        sittings = paired(self._translator, document)
         clusters = [] if self._these_people else [self._translator]
-        if by_document:
-            clusters.append(_codes(self._rows["document_id"].gather(self._bundles.example)))
+        if varying(sittings, self._arm)[self._bundles.of_rows].mean() < 0.5:  # most sittings had one arm
+            clusters.append(document)
         return [(Clustering.of(each, self._bundles.text), _met(self._arm, each)) for each in clusters]
 
 
@@ -369,8 +369,3 @@ def _is_shared(ids: pl.Series) -> pl.Series:
     """As `is_duplicated`, and several times as fast for numbers of rows."""
     numbers = ids.cast(pl.Int64).to_numpy()
     return pl.Series((np.bincount(numbers) > 1)[numbers])
-
-
-def _codes(ids: pl.Series) -> Codes:
-    numbers = ids.cast(pl.Int64).to_numpy()
-    return distinct(numbers - numbers.min())[1]

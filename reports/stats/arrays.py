@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -26,6 +27,12 @@ def distinct(keys: Codes) -> tuple[Codes, Codes]:
     return found, places[keys]
 
 
+def codes_of(ids: pl.Series) -> Codes:
+    """The place of each among the different ones."""
+    numbers = ids.to_numpy()
+    return distinct(np.subtract(numbers, numbers.min(), dtype=np.int64))[1]
+
+
 def paired(first: Codes, second: Codes) -> Codes:
     """Numbers the pairs that occur, in rising order."""
     return distinct(first * (second.max() + 1) + second)[1]
@@ -36,6 +43,14 @@ def examples(codes: Codes) -> Codes:
     places = np.empty(codes.max() + 1, np.int64)
     places[codes] = np.arange(len(codes))
     return places
+
+
+def varying(codes: Codes, values: Codes) -> NDArray[np.bool_]:
+    """For each place, whether the values differ among those with its code."""
+    some, differs = np.empty(codes.max() + 1, np.int64), np.zeros(codes.max() + 1, bool)
+    some[codes] = values
+    differs[codes[values != some[codes]]] = True
+    return differs[codes]
 
 
 def summed(codes: Codes, values: Floats, count: int = 0) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc, ndtri
 
 from reports.inputs.frame import varies
-from reports.stats.arrays import Codes, distinct, examples, summed
+from reports.stats.arrays import Codes, codes_of, distinct, examples, summed
 
 PERIODS = 6
 """Into how many parts the work is cut to allow for practice. Halves and thirds both end where a part does."""
@@ -54,7 +54,7 @@ class Schedule:
         self._periods = min(PERIODS, max(len(rows) // _PERIOD_SEGMENTS, 1))
         stretches = min(len(rows) // _STRETCH_SEGMENTS, _MOST_STRETCHES)
         self._stretches = max(min(2 * PERIODS, stretches // len(self._totals)), 1)
-        orders = [rows[name].arg_sort().cast(pl.Int64).to_numpy() for name in ("by_table", "by_name")]
+        orders = [examples(codes_of(rows[name])) for name in ("by_table", "by_name")]
         order = min(orders, key=lambda order: _runs(translator[order], condition[order])[-1])
         runs = [_restored(_runs(translator[each], arm[each]), each) for each in orders]
         dates = rows["date"]
@@ -173,5 +173,5 @@ def _restored(codes: Codes, order: Codes) -> Codes:
 def _runs(*columns: NDArray[np.generic]) -> Codes:
     """Numbers, from 0, the stretches in which no column changes."""
     runs = np.zeros(len(columns[0]), np.int64)
-    runs[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns]).cumsum()
-    return runs
+    runs[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
+    return runs.cumsum(out=runs)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reports.stats.arrays import Codes, Floats, examples, paired, summed
+from reports.stats.arrays import Codes, Floats, examples, paired, summed, varying
 
 
 class Bundles(NamedTuple):
@@ -26,20 +26,19 @@ class Bundles(NamedTuple):
     @classmethod
     def of(cls, units: Codes, text: Codes, words: Floats, words_code: Codes, weights: Floats) -> "Bundles":
         """Rows of one unit agree in every factor, block and cluster. Equal `words` have an equal code."""
-        varied = summed(text, words != words[examples(text)][text]) > 0
-        kinds = paired(units, (words_code + 1) * varied[text])
-        alike = _alike(text, kinds)[text] if weights.min() == weights.max() else text
-        example = examples(of_rows := paired(alike, kinds))
+        lengths = (words_code + 1) * varying(text, words_code)
+        alike = _alike(text, units, lengths)[text] if weights.min() == weights.max() else text
+        example = examples(of_rows := paired(paired(alike, units), lengths))
         length = np.log(np.maximum(words[example], 1))
-        return cls(of_rows, text, example, alike[example], (length - length.mean()) * varied[text[example]])
+        return cls(of_rows, text, example, alike[example], (length - length.mean()) * (lengths[example] > 0))
 
     def summed(self, of_rows: Floats) -> Floats:
         return summed(self.of_rows, of_rows)
 
 
-def _alike(text: Codes, kinds: Codes) -> Codes:
-    """Numbers the texts by how many rows they have of each kind, through a sum of 64 random bits for each kind."""
-    marks = np.random.default_rng(0).integers(2**64, size=kinds.max() + 1, dtype=np.uint64)
-    sums = np.zeros(text.max() + 1, np.uint64)
-    np.add.at(sums, text, marks[kinds])
+def _alike(text: Codes, units: Codes, lengths: Codes) -> Codes:
+    """Numbers the texts by their rows' units and lengths, in any order, through a sum of 64 random bits a row."""
+    rng, sums = np.random.default_rng(0), np.zeros(text.max() + 1, np.uint64)
+    of_units, of_lengths = (rng.integers(2**64, size=each.max() + 1, dtype=np.uint64) for each in (units, lengths))
+    np.add.at(sums, text, of_units[units] * (of_lengths | 1)[lengths])  # an even factor would lose bits
     return np.unique(sums, return_inverse=True)[1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from reports.stats.arrays import Codes, Floats, distinct, summed
+from reports.stats.arrays import Codes, Floats, distinct, examples, summed
 from reports.stats.bundles import Bundles
 from reports.stats.terms import Factor, Matrix, Terms, scaled, tabulated, whole
 
@@ -93,11 +93,11 @@ class _Sums(NamedTuple):
 
 
 class _Projection(NamedTuple):
-    """Values that are split among clusters, with a column for each cluster."""
+    """The influence on an estimate, with a column for each cluster."""
 
     by_text: Matrix
     by_effect: Floats
-    """Their products with the terms, less the terms' means in each text."""
+    """Its products with the terms, less the terms' means in each text."""
     squares: float
     """The sum of the squares of each cluster's product with the residuals."""
 
@@ -251,13 +251,14 @@ class Fit:
         """As `_spread` with a cluster for each row. It works in place, as a report does this a hundred times."""
         squared = np.square(lean)
         information = squared @ self._sums.weights
+        # Each row's leverage is its share of the information and of its text. `left` becomes one less that.
         left = (squared / -information)[self._bundles.of_rows]
         shares = left * self._rows.residuals
         left *= self._rows.weights
         left += self._rest_of_text
         shares /= left.clip(0.1, 1, out=left)
         clusters = (squared @ self._sums.squares) ** 2 / (np.square(squared) @ self._fourth_powers)
-        return self._sandwich(lean, -information * (shares @ self._rows.residuals), clusters)
+        return self._sandwich(lean, float(-information * (shares @ self._rows.residuals)), float(clusters))
 
     def _spread(self, lean: Floats, clustering: Clustering, of_rows: Codes | None = None) -> Spread | None:
         """The sandwich variance, with each cluster's sum corrected for its leverage."""
@@ -305,18 +306,20 @@ class Fit:
         influence = lean * self._sums.weights
         exposure = np.abs(summed(blocks, influence))
         # Rounded, so that blocks of equal weight keep their order, whatever the processor does with the last digit.
-        ranks = np.argsort(np.argsort(-exposure.round(10), kind="stable"))
+        ranks = examples(np.argsort(-exposure.round(10), kind="stable"))
         # Blocks that are dealt into groups are as independent as before, and bound the work.
         clusters, largest = (ranks % _FEW_CLUSTERS)[blocks], np.flatnonzero((ranks < _FEW_CLUSTERS)[blocks])
         own = self._project(clusters, lean)
         if not (spread := self._exact_spread(lean, clusters, own)):
             return None
-        count = own.by_effect.shape[1]
-        luck = self._project(clusters[largest], np.ones(len(largest)), largest, count)
-        exposure = summed(clusters[largest], influence[largest], count)
+        count, weights = own.by_effect.shape[1], self._sums.weights[largest]
+        clusters, (texts, text) = clusters[largest], distinct(self._bundles.text[largest])
+        by_text = tabulated(text, clusters, weights, (len(texts), count))
+        luck = self._terms.by_cluster(clusters, count, weights, largest) - whole(self._text_means[texts].T @ by_text)
+        exposure = summed(clusters, influence[largest], count)
         # What one unit of luck in each block adds to each cluster's sum, once the fit has taken its part.
-        left = np.diag(exposure) - own.by_effect.T @ self._inverse @ luck.by_effect
-        left -= whole(scaled(luck.by_text, 1 / self._text_weights).T @ own.by_text).T
+        left = np.diag(exposure) - own.by_effect.T @ self._inverse @ luck
+        left -= whole(own.by_text[texts].T @ scaled(by_text, 1 / self._text_weights[texts]))
         kept, freedom = _satterthwaite(left @ left.T, float(exposure @ exposure))
         freedom = min(freedom, spread.degrees_of_freedom)
         if kept < _LEAST_KEPT or freedom < _LEAST_FREEDOM:
@@ -327,7 +330,7 @@ class Fit:
         """Scales the sandwich variance to be unbiased if rows are independent, with Satterthwaite's degrees of freedom.
 
         Both follow from the covariance of the clusters' sums after the fit, as in Bell and McCaffrey's method.
-        `own` is the projection of the lean.
+        `own` is the projection of the influence.
         """
         by_effect, by_squares = self._inverse @ own.by_effect, lean * self._sums.squares
         if self._even:
@@ -336,7 +339,7 @@ class Fit:
         else:
             uneven, count = self._uneven, by_effect.shape[1]
             by_text = tabulated(self._bundles.text, clusters, lean * uneven.of_bundles, own.by_text.shape)
-            left = self._terms.by_cluster(clusters, count, by_squares, np.s_[:])
+            left = self._terms.by_cluster(clusters, count, by_squares)
             left -= uneven.text_sums.products(by_text) + uneven.text_effect.products(own.by_text)
             half = whole(by_text.T @ own.by_text) + (left - uneven.effect_effect @ by_effect / 2).T @ by_effect
             taken = half + half.T
@@ -346,12 +349,11 @@ class Fit:
             return None  # the fit has used up every difference between these clusters
         return Spread(math.sqrt(own.squares / kept), freedom)
 
-    def _project(self, clusters: Codes, lean: Floats, some: Codes | slice = np.s_[:], count: int = 0) -> _Projection:
-        """For these bundles, in `count` clusters if those are not all in use."""
-        count, values = count or int(clusters.max()) + 1, lean * self._sums.weights[some]
-        by_text = tabulated(self._bundles.text[some], clusters, values, (self._terms.texts, count))
-        by_term = self._terms.by_cluster(clusters, count, values, some)
-        sums = summed(clusters, lean * self._sums.residuals[some])
+    def _project(self, clusters: Codes, lean: Floats) -> _Projection:
+        count, influence = int(clusters.max()) + 1, lean * self._sums.weights
+        by_text = tabulated(self._bundles.text, clusters, influence, (self._terms.texts, count))
+        by_term = self._terms.by_cluster(clusters, count, influence)
+        sums = summed(clusters, lean * self._sums.residuals)
         return _Projection(by_text, by_term - self._means.products(by_text), float(sums @ sums))
 
     @cached_property

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+from reports.inputs.frame import varies
+from reports.stats.arrays import examples
+
 _MOSTLY = 0.95
 
 
@@ -30,23 +33,32 @@ def with_sequences(frame: pl.DataFrame) -> pl.DataFrame:
         listed = [pl.col("passage_id").median().over("document_id"), pl.col("document_id"), pl.col("number")]
     else:
         listed = [pl.col("row").first().over("translator_id", "document_id"), pl.col("number")]
-    named = [_natural_ranks(frame[name]) for name in ("client", "domain", "project", "job", "document")]
+    names = (frame[name] for name in ("client", "domain", "project", "job", "document"))
+    named = map(_natural_ranks, filter(varies, names))
     return frame.with_columns(
-        by_table=pl.arg_sort_by(*stated, *listed, "row").arg_sort(),
-        by_name=pl.arg_sort_by(*stated, *named, "number", "row").arg_sort(),
+        by_table=_ranks(frame, *stated, *listed),
+        by_name=_ranks(frame, *stated, *named, "number"),
         sequenced=pl.col("date").is_not_null() | (pl.lit(not restarts) & (pl.col("order") != 0)),
     ).drop("number", "listed")
+
+
+def _ranks(frame: pl.DataFrame, *keys: str | pl.Expr | pl.Series) -> pl.Series:
+    """Of the rows, by these keys and then as they stand."""
+    columns = frame.select(**{f"key{place}": key for place, key in enumerate(keys)}, row="row")
+    order = columns.select(pl.arg_sort_by([each.name for each in columns if varies(each)] or "row")).to_series()
+    return pl.Series(examples(order.to_numpy()))
 
 
 def _in_reading_order(frame: pl.DataFrame) -> bool:
     """Whether segments have numbers of their own that rise within each arm, as they still do after a sort by engine."""
     if frame["number"].has_nulls():
         return False
-    rises = pl.col("number").diff().over("translator_id", "document_id", "arm") > 0
-    places = frame.filter(pl.col("listed") == pl.col("row"))
-    return bool(frame.select(rises.mean() > _MOSTLY).item()) and _mostly_distinct(
-        places, "translator_id", "document_id", "number"
-    )
+    group = pl.col("row").first().over("translator_id", "document_id", "arm")
+    grouped = frame.select("number", group=group).sort("group", maintain_order=True)  # far quicker than `over`
+    rises = (pl.col("number").diff() > 0).filter(pl.col("group").diff() == 0)
+    if not grouped.select(rises.mean() > _MOSTLY).item():
+        return False
+    return _mostly_distinct(frame.filter(pl.col("listed") == pl.col("row")), "translator_id", "document_id", "number")
 
 
 def _mostly_distinct(frame: pl.DataFrame, *columns: str) -> bool:

@@ -61,7 +61,7 @@ class Terms:
         values = np.concatenate([moments[0]] * (terms - 1) + [moments[1]])
         return tabulated(np.tile(self.cell_text, terms), self._cell_places.ravel(), values, (self.texts, self.count))
 
-    def by_cluster(self, clusters: Codes, count: int, weights: Floats, rows: Codes | slice) -> Floats:
+    def by_cluster(self, clusters: Codes, count: int, weights: Floats, rows: Codes | slice = np.s_[:]) -> Floats:
         """The weighted sum of each term in these rows, with a column for each of so many clusters."""
         by_pattern = tabulated(self._pattern[rows], clusters, weights, (self._patterns.shape[0], count))
         return self._by_term(by_pattern, summed(clusters, weights * self.length[rows], count))

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from postedit.observations import NO_MT, Observation
 from reports.pay.rates import Money
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import build_report
+from reports.stats.adjustment import Comparison
 from reports.stats.terms import Factor
 from tests.reports.productivity.cases import CASES, Study, coverage, ever_missed, gain_of, verdicts
 from tests.reports.stats.fits import difference
@@ -211,3 +214,14 @@ def test_any_work_gives_a_report_that_accounts_for_every_segment(rows, copies, d
     for gain in filter(None, (arm.speed_gain for pair in report.pairs for arm in pair.arms)):
         assert -1 <= gain.low <= gain.estimate <= gain.high
     assert all(render(report, format) is not None for format in FORMATS.values())
+
+
+@pytest.mark.parametrize("ratio", [False, True], ids=["difference", "ratio"])
+def test_an_interval_between_bounds_is_the_plain_one_or_none(ratio):
+    rows = Study().observations(0)
+    comparison = Comparison.of(rows, [row.active_seconds / 1000 for row in rows], ratio=ratio)
+    plain = comparison.interval(NO_MT, "mt", 0.025)
+    bounds = [-np.inf, plain.low - 1e-4, plain.low, plain.estimate, plain.high, plain.high + 1e-4, np.inf]
+    for low, high in combinations(bounds, 2):
+        expected = plain if low < plain.low and plain.high < high else None
+        assert comparison.interval_between(low, high, NO_MT, "mt", 0.025) == expected
