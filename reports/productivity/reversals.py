@@ -9,7 +9,7 @@ import polars as pl
 
 from broker.race import RaceSettings
 from postedit.intervals import Interval
-from reports.inputs.frame import WITH_MT
+from reports.inputs.frame import WITH_MT, varies
 from reports.output.tables import listed
 from reports.productivity.findings import MEASURE_COLUMNS, Measure, Reversal, ReversalFacet
 from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
@@ -32,7 +32,7 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
     """The risk of any false one is split among the kinds of group, the measures, the groups and the rivals."""
     frame = _with_mt(frame)
     rivals = sorted(set(frame["arm"].unique()) - {leader})
-    facets = [by for by in _FACETS if frame[by].n_unique() > 1]
+    facets = [by for by in _FACETS if varies(frame[by])]
     measures = [measure for measure, column in MEASURE_COLUMNS.items() if frame[column].count()]
     found: dict[tuple[str, str, str], Reversal] = {}
     for by in facets if rivals else ():
@@ -111,8 +111,7 @@ def _lead(frame: pl.DataFrame, inside: pl.Expr, within: Comparison, rival: str, 
 def _shown_lead(comparison: Comparison, leader: str, rival: str, tail: float) -> Interval | None:
     if min(comparison.segments.get(arm, 0) for arm in (rival, leader)) < MIN_VERDICT_SEGMENTS:
         return None
-    lead = comparison.interval(leader, rival, tail)
-    return lead if lead and lead.low > 0 else None
+    return comparison.interval_between(0, math.inf, leader, rival, tail)
 
 
 def _slower(time: Comparison, rival: str, leader: str) -> bool:

@@ -130,8 +130,10 @@ class ObservationalVerdict:
         tail = min(self._tail, self._settings.risk / (len(engines) - 1)) / chances
 
         def within(engine: str, limit: float, tail: float) -> bool:
-            gaps = (measure.interval(engine, other, tail) for other in engines if other != engine)
-            return self._enough(measure, *engines) and all(gap and gap.high < limit for gap in gaps)
+            gaps = (
+                measure.interval_between(-math.inf, limit, engine, other, tail) for other in engines if other != engine
+            )
+            return self._enough(measure, *engines) and all(gaps)
 
         # Beating every rival needs no correction for their number (Hung and Fithian, arXiv 1610.03944).
         if within(candidates[0], 0, self._tail / chances):

@@ -23,11 +23,10 @@ class Terms:
     `moments`, and so cost as much as there are cells.
     """
 
-    def __init__(self, factors: Sequence[Codes], text: Codes, words: Floats) -> None:
+    def __init__(self, factors: Sequence[Codes], text: Codes, length: Floats) -> None:
         sizes = [int(factor.max()) + 1 for factor in factors]
         self.count, self.texts = sum(sizes) + 1, int(text.max()) + 1
-        self.length = np.log(np.maximum(words, 1))
-        self.length -= self.length.mean()
+        self.length = length
         patterns, self._pattern = distinct(np.ravel_multi_index(tuple(factors), sizes))
         places = np.array(np.unravel_index(patterns, sizes)) + np.cumsum([0, *sizes[:-1]])[:, None]
         owners = np.tile(np.arange(len(patterns)), len(sizes))
@@ -62,7 +61,7 @@ class Terms:
         values = np.concatenate([moments[0]] * (terms - 1) + [moments[1]])
         return tabulated(np.tile(self.cell_text, terms), self._cell_places.ravel(), values, (self.texts, self.count))
 
-    def by_cluster(self, clusters: Codes, count: int, weights: Floats, rows: Codes | slice) -> Floats:
+    def by_cluster(self, clusters: Codes, count: int, weights: Floats, rows: Codes | slice = np.s_[:]) -> Floats:
         """The weighted sum of each term in these rows, with a column for each of so many clusters."""
         by_pattern = tabulated(self._pattern[rows], clusters, weights, (self._patterns.shape[0], count))
         return self._by_term(by_pattern, summed(clusters, weights * self.length[rows], count))
