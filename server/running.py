@@ -24,7 +24,7 @@ from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
 MAX_CONNECTIONS = 2000
-_CAN_WAIT_SECONDS = {"/events": 0, "/proposals": 0.5, "/assist/help": 15, "/changes": 15, "/assist/checks": 20}
+_CAN_WAIT_SECONDS = {"/events": 0, "/proposals": 0.5, "/assist/checks": 20}
 _OTHERS_CAN_WAIT_SECONDS = 5
 """For so long a busy server lets more pressing requests go first, well within the editor's time-outs."""
 

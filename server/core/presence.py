@@ -3,6 +3,7 @@
 import logging
 import secrets
 import threading
+import time
 from collections.abc import Callable
 
 from sqlmodel import Session, col, delete, select
@@ -15,6 +16,8 @@ LEASE_MS = 5000
 """Work that is older than this, of a process that has been silent for as long, died with it."""
 
 _BEAT_SECONDS = 1.0
+_OUTAGE_SECONDS = 3.5
+"""Longer than the time between two looks for the dead, and shorter than an outage in which a lease can lapse."""
 _PREFIX = "process "
 _OF_PROCESSES = col(JobLease.name).startswith(_PREFIX)
 
@@ -27,6 +30,8 @@ class Presence:
         self._store, self._is_busy = store, is_busy
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
+        self._looked_at: float | None = None
+        self._in_doubt_until = 0.0
 
     def keep_up(self) -> None:
         """Call it when work has begun."""
@@ -39,6 +44,14 @@ class Presence:
         """The names of the processes that are at work."""
         names = set(db.exec(select(JobLease.name).where(_OF_PROCESSES, JobLease.due_at > now_ms())))
         return names | {self.name} if self._is_busy() else names
+
+    def can_tell_who_lives(self) -> bool:
+        """Call it after each look at `living`. Nobody can renew a lease in an outage, so all get time after one."""
+        now = time.monotonic()
+        if self._looked_at is not None and now - self._looked_at > _OUTAGE_SECONDS:
+            self._in_doubt_until = now + LEASE_MS / 1000
+        self._looked_at = now
+        return now >= self._in_doubt_until
 
     def close(self) -> None:
         self._closing.set()

@@ -1,11 +1,13 @@
 """Sends segments to engines, each once, and keeps the account of what leaves and what comes back."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
@@ -40,9 +42,11 @@ OVERDUE_SECONDS = 120
 """After that a segment is drawn without an engine that has not come to it, and that engine is not paid for it."""
 _CAN_WAIT_SECONDS = 0.6
 """An engine's account comes after syncs and proposals, and before the calls that nobody is waiting for."""
-_RETRY_SECONDS = 0.5
+_RETRY_SECONDS, _RETRIES_A_LOG_LINE = 0.5, 120
 _OUTAGE_MS = 30_000
 """After a longer failure, unopened segments that were drawn without the engine are drawn again."""
+
+log = logging.getLogger(__name__)
 
 _OWN = sa.bindparam("engine") == OUTPUTS_ENGINE, sa.bindparam("project") == OUTPUTS_PROJECT
 _ONE = *_OWN, col(Output.digest) == sa.bindparam("source"), col(Output.context) == sa.bindparam("told")
@@ -224,25 +228,34 @@ class _Leaving(_Account):
 class _Keeping(_Account):
     def __call__(self, reply: Reply) -> None:
         """Store a reply. It has been paid for, so it outlasts an outage of the database."""
-        while True:
+        came_at = now_ms()
+        for attempt in count():
             try:
-                self._keep(reply)
+                self._keep(reply, came_at, again=attempt > 0)
                 break
             except OUTAGES:
+                if attempt % _RETRIES_A_LOG_LINE == 0:
+                    log.exception("A reply from engine %s is held until it can be stored.", reply.spec.name)
                 if not self.services.fanout.pause(_RETRY_SECONDS):
                     raise
         self.services.signals.send((self.project_id, digest(output.source)) for output in reply.outputs)
 
-    def _keep(self, reply: Reply) -> None:
+    def _keep(self, reply: Reply, came_at: int, *, again: bool) -> None:
         """Its cost counts against the trial's cap even if the project was deleted meanwhile."""
+        keys = [(digest(output.source), output.context.key) for output in reply.outputs]
         with self._writing() as db:
-            if engine := _locked_engine(db, self.engine_id, self.project_id):
+            engine = _locked_engine(db, self.engine_id, self.project_id)
+            if engine and not (again and self._is_noted(db, keys, came_at)):
                 self._note_health(db, engine, reply)
                 self._keep_outputs(db, engine, reply)
                 engine.spent = str(Decimal(engine.spent) + reply.usage.cost)
                 if reply.usage.characters:
-                    keys = [(digest(output.source), output.context.key) for output in reply.outputs]
-                    _note_call(db, engine, self.project_id, reply.spec.destination, keys, reply.usage)
+                    _note_call(db, engine, self.project_id, reply.spec.destination, keys, reply.usage, came_at)
+
+    def _is_noted(self, db: Session, keys: Sequence[tuple[str, str]], at: int) -> bool:
+        """A commit can go through although its connection fails."""
+        calls = select(Call.digests).filter_by(engine_id=self.engine_id, project_id=self.project_id, at=at)
+        return [source for source, _ in keys] in db.exec(calls).all()
 
     def _note_health(self, db: Session, engine: Engine, reply: Reply) -> None:
         if reply.answered:
@@ -309,6 +322,8 @@ def settle_lost_calls(services: Services, *, alone: bool = False) -> None:
             reserving = sa.cast(Engine.reserved, sa.Float) > 0, col(Engine.id).not_in(awaiting)
             engine_ids.update(db.exec(select(Engine.id).where(*reserving)))
         trial_ids = db.exec(select(Engine.trial_id).where(col(Engine.id).in_(engine_ids)).distinct()).all()
+    if not services.presence.can_tell_who_lives():
+        return
 
     def settle(trial_id: int) -> None:
         with services.store.write() as db:
@@ -334,7 +349,7 @@ def _count_as_billed(db: Session, engine: Engine, outputs: Iterable[Output]) -> 
         lengths = select(sa.func.max(sa.func.length(Segment.source))).where(Segment.project_id == project_id)
         lengths = lengths.where(col(Segment.digest).in_([key for key, _ in keys])).group_by(col(Segment.digest))
         usage = Usage(characters=sum(db.exec(lengths)), latency_ms=engine.latency_ms or 0, cost=cost)
-        _note_call(db, engine, project_id, _destination(engine), keys, usage, lost_at=sent_at)
+        _note_call(db, engine, project_id, _destination(engine), keys, usage, sent_at)
 
 
 def _destination(engine: Engine) -> str:
@@ -351,7 +366,7 @@ def _note_call(
     destination: str,
     keys: Sequence[tuple[str, str]],
     usage: Usage,
-    lost_at: int | None = None,
+    at: int,
 ) -> None:
     """Unless the project is gone. Keys are each source's digest and context."""
     run, contexts = db.connection().execute, [context for _, context in keys]
@@ -362,7 +377,7 @@ def _note_call(
     call = {
         "engine_id": engine.id,
         "project_id": project_id,
-        "at": lost_at or now_ms(),
+        "at": at,
         "destination": destination,
         "digests": [source for source, _ in keys],
         "contexts": contexts if any(contexts) else None,

@@ -94,6 +94,7 @@ def spec_of(engine: Engine) -> EngineSpec:
 
 
 def engines_of(db: Session, trial: Trial) -> list[Engine]:
+    """As the transaction sees them now."""
     db.flush()
     return [cast(Engine, instance_in(db, Engine, row)) for row in _ENGINES.rows(db, trial=trial.id)]
 

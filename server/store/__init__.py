@@ -188,7 +188,7 @@ def append_rows(
 
 
 def chunks(items: Iterable[_Item], size: int = 4096) -> Iterator[list[_Item]]:
-    """Databases limit the length of an IN list."""
+    """Databases limit the length of an IN list, and `Prepared` pads one to a power of two."""
     items = iter(items)
     while chunk := list(islice(items, size)):
         yield chunk

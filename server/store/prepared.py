@@ -63,6 +63,8 @@ class _Form:
             cursor.execute(sql, parameters)
             rows = cursor.fetchall()
         except dialect.loaded_dbapi.Error as error:
+            if dialect.is_disconnect(error, connection.connection, cursor):
+                connection.invalidate(error)
             raise sa.exc.DBAPIError.instance(sql, None, error, dialect.loaded_dbapi.Error, dialect=dialect) from error
         self._typed = self._typed or _typing(self._query, dialect, cursor.description)
         return list(map(self._typed, rows))

@@ -121,8 +121,6 @@ def _ending(trial: Trial) -> tuple[int | None, str | None]:
 
 def _hand_over(db: Session, account: Account, left: Trial, trial: Trial) -> None:
     """Carry engines into the trial, and a cap where it has none, on top of what it has spent."""
-    for engine in engines_of(db, trial):
-        db.refresh(engine)  # its calls went on until the trial was held
     if left.spending_cap is not None and trial.spending_cap is None:
         must_steer(db, account, trial, "bring a spending cap into it")
         spent = sum(Decimal(engine.spent) for engine in engines_of(db, trial))

@@ -7,7 +7,7 @@ const AFTER_FAILURE_MS = 3000;
 // Asking in vain, as at the spending cap, the next wait is this share of the time spent so far.
 const [BACK_OFF, LONGEST_WAIT_MS] = [0.5, 60_000];
 // Opening a segment asks for all that is missing, so a proposal that is far ahead seldom needs a call of its own.
-const MS_A_PLACE = 5000;
+const MS_A_PLACE = 5000; // as the server's SECONDS_A_PLACE
 const MAX_LOOK_AHEAD = 50;
 
 export class Proposals {

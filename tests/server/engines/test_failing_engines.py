@@ -1,6 +1,8 @@
 """Wrong keys, servers that die and the cap: no segment is lost, and the account stays true."""
 
 import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 import sqlalchemy as sa
@@ -149,10 +151,11 @@ def test_an_answer_that_takes_minutes_is_asked_for_once(server, project, stand_i
 
 
 @pytest.mark.both_databases
+@pytest.mark.parametrize("commits", [False, True])
 def test_an_answer_that_comes_while_the_database_is_down_is_kept_and_billed_once(
-    server, project, stand_in, monkeypatch
+    server, project, stand_in, monkeypatch, commits
 ):
-    service, store, refused = stand_in(), server.services.store, []
+    service, write, refused = stand_in(), server.services.store.write, []
     service.before = service.hang
     server.do("add-engine", project, spec=service.spec(",price=10000"))
     translator = server.translator(project)
@@ -160,17 +163,40 @@ def test_an_answer_that_comes_while_the_database_is_down_is_kept_and_billed_once
     look_ahead(translator, ids)
     until(lambda: service.calls)
 
+    @contextmanager
     def down(**options):
+        with write(**options) as db:
+            yield db
+            if not commits:
+                db.rollback()
         refused.append(threading.current_thread().name)
         raise sa.exc.OperationalError("BEGIN", None, ConnectionError())
 
     with monkeypatch.context() as outage:
-        outage.setattr(store, "write", down)
+        outage.setattr(server.services.store, "write", down)
         service.stopping.set()
         until(lambda: refused.count("engine") > 1)
 
     assert drawn(translator, ids)[0]["kind"] == "mt"
     assert (len(service.calls), use(server, project)["trial"]["cost"]) == (1, 0.36)
+
+
+def test_after_an_outage_other_servers_have_time_to_show_that_they_live(server, project, stand_in, monkeypatch):
+    server.do("add-engine", project, spec=stand_in().spec())
+    clock = SimpleNamespace(monotonic=lambda: 0)
+    monkeypatch.setattr("server.core.presence.time", clock)
+
+    def awaited_after_a_look(at):
+        clock.monotonic = lambda: at
+        calls.settle_lost_calls(other)
+        with other.store.read() as db:
+            return len(db.exec(select(Output)).all())
+
+    with Services(server.settings) as other:
+        awaited_after_a_look(0)
+        with other.store.write() as db:
+            db.add(Output(engine_id=1, project_id=project, digest="d", asked_at=0, asker="process silent"))
+        assert list(map(awaited_after_a_look, (10, 12, 14, 16))) == [1, 1, 1, 0]
 
 
 def test_lost_calls_that_cannot_be_settled_hold_up_no_other_trial(server, stand_in):
