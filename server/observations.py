@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from postedit.earnings import DAY_MS
 from postedit.observations import Exclusion, Observation
 from reports.inputs.columns import chances_of, completed, joined, observations_in
-from server.store.frames import in_part, segment_frame, text_before
+from server.store.frames import in_part, segment_frame, text_before, unindexed
 from server.store.tables import IN_JOB, Draw, File, Person, Project, Segment
 from server.tms import snapshots
 
@@ -56,7 +56,7 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
     """
     passed_over = sa.case((col(Segment.excluded) == Exclusion.NOT_STARTED, Segment.race_draw))
     # By segment, as draws lie in nearly that order. To look each up by its random id takes several times as long.
-    its_draw = col(Draw.segment_id) == Segment.id, col(Draw.id) + "" == sa.func.coalesce(Segment.work_draw, passed_over)
+    its_draw = col(Draw.segment_id) == Segment.id, unindexed(db, Draw.id) == sa.func.coalesce(Segment.work_draw, passed_over)
     source = (
         sa.select()
         .outerjoin_from(Segment, Draw, sa.and_(*its_draw, in_part(Draw.segment_id)))
@@ -71,9 +71,9 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
     raw_ms, active_ms, days = pl.col("raw_ms"), pl.col("active_ms"), pl.col("began_at") // DAY_MS
     columns = stored.with_columns(
         *_chances(stored["head"]),
-        pl.col("mt").fill_null(""),
+        pl.col("engine", "excluded").replace("", None),
         pl.col("order").fill_null(0),
-        pl.col("condition").fill_null("postedit"),
+        pl.col("condition").replace("", "postedit"),
         project=pl.lit(project.name),
         client=pl.lit(project.client_name),
         domain=pl.lit(project.domain),
@@ -95,8 +95,8 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
 
 def _chances(heads: pl.Series) -> list[pl.Series]:
     """From the head of each draw's record."""
-    distinct = heads.drop_nulls().unique()
-    chances = chances_of([_read_chances(f"{head}}}").probabilities for head in distinct])
+    distinct = heads.unique()
+    chances = chances_of([_read_chances(f"{head}}}").probabilities if head else None for head in distinct])
     places = heads.to_physical().replace_strict(distinct.to_physical(), pl.int_range(len(distinct), eager=True))
     return [chance.gather(places) for chance in chances]
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from server.store import Store
+from server.store.twins import read_with_twin
 
 SILENCE_MS = 20_000
 """Work that has shown no sign of life for this long has died with its server."""
@@ -26,7 +27,8 @@ _building = threading.Lock()
 
 def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any) -> _Built:
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
-    with _building, multiprocessing.get_context("spawn").Pool(1) as pool:
+    # Modules and millions of rows hold no garbage to collect, and the process ends with its one build.
+    with _building, multiprocessing.get_context("spawn").Pool(1, initializer=gc.disable) as pool:
         url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
         built: _Built = pool.apply_async(_run, (url, build, arguments)).get(_LONGEST_SECONDS)
     return built
@@ -54,8 +56,7 @@ def showing_life(sign: Callable[[], object]) -> Iterator[None]:
 
 def _run(database_url: str, build: Callable[..., _Built], arguments: tuple[Any, ...]) -> _Built:
     store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
-    gc.disable()  # millions of rows hold no cycles, and this process ends with its one build
     if hasattr(os, "nice"):
         os.nice(10)
-    with store.read() as db:
+    with read_with_twin(store) as db:
         return build(db, *arguments)

@@ -1,29 +1,39 @@
 """Reads a query on very many segments as a data frame.
 
-A driver takes longer to hand over a value than the database to find it. So each column comes as one JSON array for
-thousands of rows, and is decoded while the database goes on with the next.
+A driver takes longer to hand over a value than the database to find it. So each column comes as one text for
+thousands of rows, which polars cuts up while the database goes on with the next.
 """
 
+import secrets
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
-import msgspec
 import polars as pl
 import sqlalchemy as sa
+from sqlalchemy.sql.operators import custom_op
 from sqlmodel import Session, col
 
 from server.store.tables import Segment
+from server.store.twins import twin_of
 
-_ROWS_AT_ONCE = 4000
-"""Few enough to stay in the processor's cache."""
+_ROWS_AT_ONCE = 16_000
 _FRACTION_STEPS = 2.0**62
+_BETWEEN_TEXTS = f"\x1f{secrets.token_urlsafe(6)}"
+"""Random, so that no text holds it. To escape the texts instead would take longer than to read them."""
 
 
 def in_part(segment_id: Any) -> sa.ColumnElement[bool]:
     """For a join's condition, so that no plan reads more of the other table than the part needs."""
     first, last = (sa.bindparam(end, type_=sa.Integer, literal_execute=True) for end in ("first", "last"))
     return col(segment_id).between(first, last)  # as literals, by which PostgreSQL knows the size of the range
+
+
+def unindexed(db: Session, text: Any) -> Any:
+    """The same value, which the database cannot look up by an index."""
+    if _is_sqlite(db):
+        return sa.UnaryExpression(col(text).expression, operator=custom_op("+"))  # which copies nothing
+    return col(text) + ""
 
 
 def text_before(db: Session, value: Any, mark: bytes) -> sa.ColumnElement[str]:
@@ -36,53 +46,75 @@ def text_before(db: Session, value: Any, mark: bytes) -> sa.ColumnElement[str]:
 def segment_frame(
     db: Session, columns: Mapping[str, tuple[Any, Any]], source: sa.Select[Any], *conditions: Any
 ) -> pl.DataFrame:
-    """With a row for each `segment_id`, in order.
+    """With a row for each `segment_id`, in order. A text that is null comes as an empty one.
 
     Each column is an SQL value and a polars type. `source` joins their tables, and the conditions find the segments.
     """
-    columns = {"segment_id": (Segment.id, pl.Int64), **columns}
-    ids = sorted(_decoded(db.scalar(sa.select(_array(db, Segment.id)).where(*conditions))))
-    values = (part for value, kind in columns.values() for part in (_split(value) if kind == pl.Float64 else [value]))
-    query = source.add_columns(*(_array(db, value) for value in values)).where(_is_listed(db))
+    every_id = {"segment_id": (Segment.id, pl.Int64)}
+    found = _Lists(db, every_id)
+    ids = found.frame(db.execute(sa.select(*found.selected).where(*conditions)).one())["segment_id"].sort()
+    lists = _Lists(db, {**every_id, **columns})
+    query = source.add_columns(*lists.selected)
+    unbroken, scattered = query.where(in_part(Segment.id)), query.where(_is_among_ids(db))
+    starts = iter(range(0, len(ids), _ROWS_AT_ONCE))
 
-    def read(start: int) -> Sequence[str | bytes]:
-        part = ids[start : start + _ROWS_AT_ONCE]
-        return db.execute(query, {"ids": msgspec.json.encode(part).decode(), "first": part[0], "last": part[-1]}).one()
+    def read(db: Session) -> dict[int, Future[pl.DataFrame]]:
+        """Each connection takes the next part that neither has."""
+        parts = {}
+        for start in starts:
+            part = ids[start : start + _ROWS_AT_ONCE]
+            ends = {"first": part[0], "last": part[-1]}
+            if part[-1] - part[0] < len(part):
+                row = db.execute(unbroken, ends).one()
+            else:
+                row = db.execute(scattered, ends | {"ids": str(part.to_list())}).one()
+            parts[start] = beside.submit(lists.frame, row)
+        return parts
 
-    def frame(arrays: Sequence[str | bytes]) -> pl.DataFrame:
-        lists, named = map(_decoded, arrays), {}
-        for name, (_, kind) in columns.items():
-            named[name] = pl.Series(next(lists), dtype=kind)
-            if kind == pl.Float64:
-                named[name] += pl.Series(next(lists), dtype=pl.Int64) / _FRACTION_STEPS
-        return pl.DataFrame(named)
-
-    with ThreadPoolExecutor(1) as decoder:
-        parts = list(decoder.map(frame, map(read, range(0, len(ids), _ROWS_AT_ONCE))))
-    whole = pl.concat(parts, rechunk=True) if parts else pl.DataFrame(schema={"segment_id": pl.Int64})
+    with ThreadPoolExecutor(2) as beside:
+        by_twin = beside.submit(read, twin) if (twin := twin_of(db)) else None
+        parts = read(db) | (by_twin.result() if by_twin else {})
+    if not parts:
+        return ids.to_frame()
+    whole = pl.concat((parts[start].result() for start in sorted(parts)), rechunk=True)
     return whole if whole["segment_id"].is_sorted() else whole.sort("segment_id")
 
 
-def _is_listed(db: Session) -> sa.ColumnElement[bool]:
+class _Lists:
+    """How the database lists each column's values in one text, and how to get them back. The first is never null."""
+
+    def __init__(self, db: Session, columns: Mapping[str, tuple[Any, Any]]) -> None:
+        self._on_sqlite, self.selected = _is_sqlite(db), list[sa.ColumnElement[Any]]()
+        self._columns = [self._column(value, kind).alias(name) for name, (value, kind) in columns.items()]
+
+    def frame(self, row: Sequence[str | bytes | None]) -> pl.DataFrame:
+        texts = pl.DataFrame([pl.Series(str(place), [listed or ""]) for place, listed in enumerate(row)])
+        frame = texts.select(self._columns)
+        return frame if row[0] else frame.clear()
+
+    def _column(self, value: Any, kind: Any) -> pl.Expr:
+        if kind == pl.Float64:  # as its whole part and its fraction, since SQLite would round it to 15 digits
+            whole = sa.cast(value, sa.BigInteger)
+            fraction = sa.cast((value - whole) * _FRACTION_STEPS, sa.BigInteger)
+            return self._column(whole, pl.Int64) + self._column(fraction, pl.Int64) / _FRACTION_STEPS
+        if kind.is_integer():
+            return self._listed(value, ",").cast(kind, strict=False)
+        return self._listed(value, _BETWEEN_TEXTS).cast(kind)
+
+    def _listed(self, value: Any, between: str) -> pl.Expr:
+        blank, separator = sa.text("''"), sa.text(f"'{between}'")  # SQLite would copy a parameter for each row
+        if self._on_sqlite:
+            listed = sa.cast(sa.func.group_concat(sa.func.coalesce(value, blank), separator), sa.LargeBinary)
+        else:
+            listed = sa.func.string_agg(sa.func.coalesce(sa.cast(value, sa.Text), blank), separator)
+        self.selected.append(listed)
+        return pl.nth(len(self.selected) - 1).cast(pl.String).str.split(between).explode()
+
+
+def _is_among_ids(db: Session) -> sa.ColumnElement[bool]:
     if _is_sqlite(db):
         return col(Segment.id).in_(sa.text("SELECT value FROM json_each(:ids)"))
     return col(Segment.id) == sa.text("ANY(CAST(translate(:ids, '[]', '{}') AS integer[]))")
-
-
-def _split(number: Any) -> list[Any]:
-    """Its whole part and its fraction as integers, since SQLite's JSON would round it to 15 digits."""
-    whole = sa.cast(number, sa.BigInteger)
-    return [whole, sa.cast((number - whole) * _FRACTION_STEPS, sa.BigInteger)]
-
-
-def _array(db: Session, value: Any) -> sa.ColumnElement[Any]:
-    if _is_sqlite(db):
-        return sa.cast(sa.func.json_group_array(value), sa.LargeBinary)
-    return sa.cast(sa.func.array_to_json(sa.func.array_agg(value)), sa.Text)
-
-
-def _decoded(array: str | bytes | None) -> Any:
-    return msgspec.json.decode(array or "[]")
 
 
 def _is_sqlite(db: Session) -> bool:

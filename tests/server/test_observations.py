@@ -3,10 +3,11 @@
 import json
 
 import pytest
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from server.observations import observations_of
 from server.store.tables import Draw, Project, Segment
+from server.store.twins import read_with_twin
 
 TEXTS = ['"quoted", \\ and\ttab\r\n', "[1, null]", "null", "😀 \u2028 \x01 ü", ""]
 NUMBERS = [1 / 3, 0.1 + 0.2, 1 / 997, 0.0, 1.0, None]
@@ -32,3 +33,15 @@ def test_every_value_comes_as_it_is_stored_however_many_parts_are_read(server, t
     assert read() == stored
     assert read(col(Segment.position) % 3 == 0) == stored[::3]
     assert read(col(Segment.position) < 0) == []
+
+
+@pytest.mark.both_databases
+def test_two_connections_read_what_one_does_though_the_store_changes_meanwhile(server, trial, monkeypatch):
+    monkeypatch.setattr("server.store.frames._ROWS_AT_ONCE", 2)
+    store = server.services.store
+    with store.read() as db:
+        before = observations_of(db, db.get_one(Project, trial[0]))
+    with read_with_twin(store) as db:
+        with store.write() as writer:
+            writer.exec(update(Segment).values(post_edit="later"))
+        assert observations_of(db, db.get_one(Project, trial[0])) == before
