@@ -1,15 +1,14 @@
 """Long builds run in another process. In this one they would compete with translators' requests for the interpreter,
 and keep their memory."""
 
-import gc
 import logging
-import multiprocessing
 import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from server.core.child import call_in_child
 from server.store import Store
 from server.store.twins import read_with_twin
 
@@ -27,11 +26,9 @@ _building = threading.Lock()
 
 def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any) -> _Built:
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
-    # Modules and millions of rows hold no garbage to collect, and the process ends with its one build.
-    with _building, multiprocessing.get_context("spawn").Pool(1, initializer=gc.disable) as pool:
-        url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
-        built: _Built = pool.apply_async(_run, (url, build, arguments)).get(_LONGEST_SECONDS)
-    return built
+    url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
+    with _building:
+        return call_in_child(_LONGEST_SECONDS, _run, url, build, arguments)
 
 
 @contextmanager
