@@ -27,7 +27,6 @@ _STORED: dict[str, tuple[Any, Any]] = {
     "position": (Segment.position, pl.Int64),
     "person_id": (sa.func.coalesce(Segment.worker_id, Segment.translator_id), pl.Int64),
     "source": (Segment.source, pl.String),
-    "target": (Segment.post_edit, pl.String),
     "source_words": (Segment.words, pl.Float64),
     "match": (Segment.match, pl.Int64),
     "edit_distance": (Segment.edit_distance, pl.Float64),
@@ -39,9 +38,10 @@ _STORED: dict[str, tuple[Any, Any]] = {
     "order": (Segment.race_order, pl.Int64),
     "began_at": (Segment.began_at, pl.Int64),
     "engine": (Draw.engine, pl.String),
-    "mt": (Draw.text, pl.String),
     "condition": (Draw.condition, pl.String),
 }
+_TRANSLATIONS = {"mt": (Draw.text, pl.String), "target": (Segment.post_edit, pl.String)}
+_STAND_INS = {"mt": (sa.case((col(Draw.text) != "", sa.text("'*'"))), pl.String)}
 
 
 def observations_of(db: Session, project: Project, *conditions: Any) -> list[Observation]:
@@ -49,21 +49,26 @@ def observations_of(db: Session, project: Project, *conditions: Any) -> list[Obs
     return observations_in(observed(db, project, *conditions))
 
 
-def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
+def observed(db: Session, project: Project, *conditions: Any, translations: bool = True) -> pl.DataFrame:
     """Columns with a row for every segment, in file order, and its number from 1 as `segment`.
 
-    Conditions narrow the `Segment`s.
+    Conditions narrow the `Segment`s. Without `translations` it is quicker: `target` is empty, and `mt` tells only
+    whether there was a proposal.
     """
     passed_over = sa.case((col(Segment.excluded) == Exclusion.NOT_STARTED, Segment.race_draw))
     # By segment, as draws lie in nearly that order. To look each up by its random id takes several times as long.
-    its_draw = col(Draw.segment_id) == Segment.id, unindexed(db, Draw.id) == sa.func.coalesce(Segment.work_draw, passed_over)
+    its_draw = (
+        col(Draw.segment_id) == Segment.id,
+        unindexed(db, Draw.id) == sa.func.coalesce(Segment.work_draw, passed_over),
+    )
     source = (
         sa.select()
         .outerjoin_from(Segment, Draw, sa.and_(*its_draw, in_part(Draw.segment_id)))
         .where(IN_JOB | col(Segment.worker_id).is_not(None))
     )
     head = text_before(db, Draw.record, _NOTES), pl.Categorical(pl.Categories.random())
-    stored = segment_frame(db, _STORED | {"head": head}, source, Segment.project_id == project.id, *conditions)
+    wanted = _STORED | (_TRANSLATIONS if translations else _STAND_INS) | {"head": head}
+    stored = segment_frame(db, wanted, source, Segment.project_id == project.id, *conditions)
     if stored.is_empty():
         return joined([])
     files = dict(db.exec(select(File.id, File.name).where(File.project_id == project.id)).all())
@@ -74,6 +79,7 @@ def observed(db: Session, project: Project, *conditions: Any) -> pl.DataFrame:
         pl.col("engine", "excluded").replace("", None),
         pl.col("order").fill_null(0),
         pl.col("condition").replace("", "postedit"),
+        target=pl.col("target") if translations else pl.lit(""),
         project=pl.lit(project.name),
         client=pl.lit(project.client_name),
         domain=pl.lit(project.domain),

@@ -120,7 +120,7 @@ def segments_behind(store: Store, db: Session, subject: Subject, selection: fram
         built, as_of = _kept(store, db, subject, {})
         facets = built.facets if built else None
     else:
-        facets, as_of = facets_of(frames.frame_of(subject.columns(db))), None
+        facets, as_of = facets_of(frames.frame_of(subject.columns(db, translations=False))), None
     return Shown(page_of(facets, selection, page, partial(subject.columns, db)) if facets else None, as_of)
 
 

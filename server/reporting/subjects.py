@@ -45,14 +45,24 @@ class Subject:
         project = self.project(db)
         return is_large(db, project.trial if self.readable else project)
 
-    def columns(self, db: Session, *conditions: Any) -> pl.DataFrame:
-        """Conditions narrow the `Segment`s. Other managers' work comes with no text, and with numbers for names."""
+    def columns(self, db: Session, *conditions: Any, translations: bool = True) -> pl.DataFrame:
+        """As `observed`. Other managers' work comes with no text, and with numbers for names."""
+
+        def read(project: Project) -> pl.DataFrame:
+            return observed(db, project, *conditions, translations=translations)
+
         if not self.readable:
-            return observed(db, self.project(db), *conditions)
+            return read(self.project(db))
         labels = _Labels(db, self.project(db).trial_id, self.readable)
         wanted = set(db.exec(select(Segment.project_id).where(*conditions).distinct())) if conditions else None
         projects = (project for project in labels.projects if wanted is None or project.id in wanted)
-        return joined([labels.relabelled(project, observed(db, project, *conditions)) for project in projects])
+        return joined([labels.relabelled(project, read(project)) for project in projects])
+
+    def translations(self, db: Session, segment_ids: Sequence[int]) -> pl.DataFrame:
+        """`mt` and `target` of a few segments, in this order."""
+        found = self.columns(db, col(Segment.id).in_(segment_ids))
+        wanted = pl.DataFrame({"segment_id": segment_ids})
+        return wanted.join(found, "segment_id", "left", maintain_order="left").select("mt", "target")
 
     def reviews(self, db: Session) -> pl.DataFrame:
         """Of the manager's own projects only, as a review is made of text."""

@@ -6,6 +6,7 @@ import pytest
 from sqlmodel import col, select, update
 
 from server.observations import observations_of
+from server.reporting.subjects import Subject
 from server.store.tables import Draw, Project, Segment
 from server.store.twins import read_with_twin
 
@@ -45,3 +46,15 @@ def test_two_connections_read_what_one_does_though_the_store_changes_meanwhile(s
         with store.write() as writer:
             writer.exec(update(Segment).values(post_edit="later"))
         assert observations_of(db, db.get_one(Project, trial[0])) == before
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("whole_trial", [False, True])
+def test_translations_that_were_left_out_can_be_fetched_later(server, trial, whole_trial):
+    subject = Subject(trial[0], (trial[0],) if whole_trial else ())
+    with server.services.store.read() as db:
+        whole, lean = subject.columns(db), subject.columns(db, translations=False)
+        fetched = subject.translations(db, lean["segment_id"][::-3].to_list())
+    assert lean.drop("mt", "target").equals(whole.drop("mt", "target"))
+    assert (lean["mt"] == "").equals(whole["mt"] == "") and 0 < (whole["mt"] == "").sum() < len(whole)
+    assert fetched.equals(whole.select("mt", "target")[::-3])
