@@ -59,8 +59,8 @@ class UserFile(NamedTuple):
 
     def encoding(self, stated: str = "") -> str:
         """The encoding of the bytes. One that the file states for itself narrows the choice to that and UTF-8."""
-        if not stated and _is_surely_utf_8(self.data):
-            return "utf-8-sig" if self.data.startswith(codecs.BOM_UTF8) else "utf-8"
+        if not stated and (likely := self.encoding_if_utf_8()) and _is_utf_8(self.data):
+            return likely  # chardet would say so too, but takes several times as long, and holds the file twice more
         import chardet
 
         era = chardet.EncodingEra.ALL if stated else chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
@@ -77,6 +77,12 @@ class UserFile(NamedTuple):
         if found["encoding"] is None:
             raise self.error("this is not a text file.")
         return found["encoding"]
+
+    def encoding_if_utf_8(self) -> str | None:
+        """What `encoding` is if all the bytes decode as UTF-8. None if they may still be binary, UTF-16 or ISO 2022."""
+        if self.data.isascii() or b"\0" in self.data or b"\x1b" in self.data:
+            return None
+        return "utf-8-sig" if self.data.startswith(codecs.BOM_UTF8) else "utf-8"
 
     def text(self, stated_encoding: str = "") -> str:
         with self._decoding():
@@ -109,10 +115,7 @@ class FirstReading(UserFile):
     __slots__ = ()
 
 
-def _is_surely_utf_8(data: bytes) -> bool:
-    """chardet would say so too, but takes several times as long, and holds a large file twice more."""
-    if data.isascii() or b"\0" in data or b"\x1b" in data:  # these may be binary, UTF-16 or ISO 2022
-        return False
+def _is_utf_8(data: bytes) -> bool:
     decode = codecs.getincrementaldecoder("utf-8")().decode
     try:
         for start in range(0, len(data), _BYTES_AT_ONCE):

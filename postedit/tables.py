@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import islice
@@ -255,7 +256,16 @@ class _Header:
 
 
 def _from_text(file: UserFile, header: _Header) -> Tables:
-    lines, first_reading = partial(file.lines, file.encoding(), as_written=True), isinstance(file, FirstReading)
+    """To read every row as UTF-8 proves that encoding, which saves decoding the file twice. A refusal does not."""
+    if likely := file.encoding_if_utf_8():
+        with suppress(InputError):
+            if (tables := _from_lines(file, likely, copy(header))).found:
+                return tables
+    return _from_lines(file, file.encoding(), header)
+
+
+def _from_lines(file: UserFile, encoding: str, header: _Header) -> Tables:
+    lines, first_reading = partial(file.lines, encoding, as_written=True), isinstance(file, FirstReading)
     # A header of one column fits any separator, so the file's name decides.
     for separator in sorted(_SEPARATORS, key=lambda char: (char, file.suffix) != ("\t", ".tsv") or first_reading):
         dialect = dialect_of(lines(), separator, trust_quotes=first_reading)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from assist.glossary import Glossary
+    from postedit.files import UserFile
 
 _FILTERS = ("client", "domain", "project", "job", "document", "translator", "reviewer")
 
@@ -165,21 +166,20 @@ def _read(
 ) -> "tuple[pl.DataFrame, pl.DataFrame]":
     """The observations and the reviews, as columns."""
     from postedit.files import UserFile
-    from postedit.formats.archives.unpacking import unpack
     from reports.inputs.cat_files import cat_observations, is_cat_file
     from reports.inputs.columns import columns_of, joined
     from reports.inputs.tables import read_post_edits, table_columns
     from reports.quality.reviews import table_reviews
 
     parts, reviews, cat_files = [], [], []
-    unpacked = unpack(map(UserFile.open, paths), "study")
-    for note in unpacked.notes():
-        click.echo(note, err=True)
-    for file in {file.data: file for file in unpacked.files()}.values():  # a file given twice counts once
+    files = _unpacked(paths)
+    while files:
+        file = files.pop(0)
         if is_cat_file(file):
             cat_files.append(file)
         else:
             table = read_post_edits(file)
+            del file  # its bytes take as much memory as its columns will
             parts.append(table_columns(table, source_lang, target_lang))
             reviews.append(table_reviews(table, parts[-1]))
     if not cat_files and (engines or tm_as_mt):
@@ -189,6 +189,17 @@ def _read(
         cat_files, tm_as_mt=tm_as_mt, engines=side_table, source_lang=source_lang, target_lang=target_lang
     )
     return joined([*parts, columns_of(observations)]), joined(reviews)
+
+
+def _unpacked(paths: tuple[Path, ...]) -> "list[UserFile]":
+    """A file given twice counts once."""
+    from postedit.files import UserFile
+    from postedit.formats.archives.unpacking import unpack
+
+    unpacked = unpack(map(UserFile.open, paths), "study")
+    for note in unpacked.notes():
+        click.echo(note, err=True)
+    return list({file.data: file for file in unpacked.files()}.values())
 
 
 def _with_tms(columns: "pl.DataFrame", spec: str) -> "pl.DataFrame":

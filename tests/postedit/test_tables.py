@@ -118,3 +118,8 @@ def test_what_a_spreadsheet_writes_is_read_back(rows, separator):
     csv.writer(text, delimiter=separator).writerows([("source", "seconds"), *written])
 
     assert read(text.getvalue().encode()) == ([source for source, _ in rows], [cents / 100 for _, cents in rows])
+
+
+def test_a_table_that_only_begins_as_utf_8_is_read_in_the_encoding_of_the_whole():
+    text = "source,seconds\n" + "Open the door,1\n" * 5000 + "Die Größe der Tür ändern für später,2\n"
+    assert read(text.encode("cp1252")) == read(text.encode())
