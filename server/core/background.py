@@ -28,7 +28,8 @@ def in_child_process(store: Store, build: Callable[..., _Built], *arguments: Any
     """Wait for `build(db, *arguments)`, which gets one consistent view of the store."""
     url = store.engine.url.set(drivername=store.engine.dialect.name).render_as_string(hide_password=False)
     with _building:
-        return call_in_child(_LONGEST_SECONDS, _run, url, build, arguments)
+        built: _Built = call_in_child(_LONGEST_SECONDS, _run, url, build, arguments)
+    return built
 
 
 @contextmanager

@@ -32,7 +32,7 @@ def in_part(segment_id: Any) -> sa.ColumnElement[bool]:
 def unindexed(db: Session, text: Any) -> Any:
     """The same value, which the database cannot look up by an index."""
     if _is_sqlite(db):
-        return sa.UnaryExpression(col(text).expression, operator=custom_op("+"))  # which copies nothing
+        return sa.UnaryExpression(text.expression, operator=custom_op("+"))  # which copies nothing
     return col(text) + ""
 
 
@@ -103,6 +103,7 @@ class _Lists:
 
     def _listed(self, value: Any, between: str) -> pl.Expr:
         blank, separator = sa.text("''"), sa.text(f"'{between}'")  # SQLite would copy a parameter for each row
+        listed: sa.ColumnElement[Any]
         if self._on_sqlite:
             listed = sa.cast(sa.func.group_concat(sa.func.coalesce(value, blank), separator), sa.LargeBinary)
         else:
