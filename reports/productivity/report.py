@@ -1,7 +1,7 @@
 """Builds the report that a live trial, a replay and an imported log all end in."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,6 +32,8 @@ from reports.stats.threads import both
 
 MOST_SCORED = 2000
 """HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
+Translations = Callable[[list[int]], pl.DataFrame]
+"""Gives `mt` and `target` for each `segment_id`."""
 
 
 @dataclass
@@ -61,18 +63,20 @@ def build_report(
     setups: Sequence[Setup] = (),
     glossaries: Mapping[str, Glossary] = {},
     broken_down_by: Sequence[str] = BREAKDOWNS,
+    translations: Translations | None = None,
 ) -> Report:
     """`races` are by source and target language, and `engine_costs` for 1,000 source words.
 
     With `shared`, the observations are those of one project, and its race has run on other projects too.
     `setups` tell which engines are variants of one another, and `glossaries` are by project.
     Each breakdown costs a fit, so leave out those that will not be shown.
+    With `translations`, the observations need no `target`, and their `mt` need only be empty where there was none.
     """
     frame = select(observations if isinstance(observations, pl.DataFrame) else frame_of(observations), filters)
     pairs = []
     for _, rows in partitions(frame, "pair"):
         standing = races.get((rows["source_lang"][0], rows["target_lang"][0]))
-        study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries)
+        study = _PairStudy(rows, standing, filters, shared, settings, engine_costs, glossaries, translations)
         pairs.append(study.pair(rates, setups, broken_down_by))
     return Report(title, frame["simulated"].any(), dict(filters), pairs, frame)
 
@@ -89,10 +93,11 @@ class _PairStudy:
         settings: RaceSettings,
         costs: Mapping[str, Money],
         glossaries: Mapping[str, Glossary],
+        translations: Translations | None,
     ) -> None:
         self.all, self.frame = frame, with_texts(frame.filter(IN_ARM))
         self.standing, self.filters, self.settings, self.costs = standing, filters, settings, costs
-        self.shared, self.tail, self.glossaries = shared, settings.risk / 2, glossaries
+        self.shared, self.tail, self.glossaries, self.translations = shared, settings.risk / 2, glossaries, translations
         self.race = None if filters or shared else standing
         """The standing, if it is of just this work. Then the engines' intervals are the race's own."""
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
@@ -247,6 +252,8 @@ class _PairStudy:
             places = places[np.random.default_rng(0).choice(len(places), MOST_SCORED, replace=False)]
         if len(places):
             texts = self.frame.select("project", "source", "mt", "target")[places]
+            if self.translations:
+                texts = texts.with_columns(*self.translations(self.frame["segment_id"][places].to_list()))
             sources, mts, targets = (texts[name].to_list() for name in ("source", "mt", "target"))
             arm.hter, arm.chrf, arm.bleu = map(float, score_pairs(mts, targets, self.target_lang, processes=1).corpus())
             arm.scored_segments = len(texts)

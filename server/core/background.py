@@ -53,7 +53,7 @@ def showing_life(sign: Callable[[], object]) -> Iterator[None]:
 
 
 def _run(database_url: str, build: Callable[..., _Built], arguments: tuple[Any, ...]) -> _Built:
-    store = Store(database_url)  # which takes the write lock for a moment, so not yet at a low priority
+    store = Store(database_url, migrate=False)  # the server has done that
     if hasattr(os, "nice"):
         os.nice(10)
     with read_with_twin(store) as db:

@@ -15,7 +15,7 @@ from reports.pay.rates import Rates
 from reports.productivity import YEARLY_WORDS
 from reports.productivity.findings import Pair
 from reports.productivity.render import FORMATS, render
-from reports.productivity.report import Report, build_report
+from reports.productivity.report import Report, Translations, build_report
 from server.core.prebuilt import Prebuilt, Shown
 from server.core.steering import count_projects
 from server.engines.outputs import engines_of
@@ -41,7 +41,13 @@ def report_of(db: Session, subject: Subject, filters: Mapping[str, str] = {}) ->
     return _report(db, subject, frames.frame_of(subject.columns(db)), filters)
 
 
-def _report(db: Session, subject: Subject, frame: pl.DataFrame, filters: Mapping[str, str]) -> Report:
+def _report(
+    db: Session,
+    subject: Subject,
+    frame: pl.DataFrame,
+    filters: Mapping[str, str],
+    translations: Translations | None = None,
+) -> Report:
     project = subject.project(db)
     trial, race = project.trial, race_of(db, project.trial)
     projects = count_projects(db, trial)
@@ -56,6 +62,7 @@ def _report(db: Session, subject: Subject, frame: pl.DataFrame, filters: Mapping
         engine_costs=engine_costs(db, project) if not subject.readable or projects == 1 else {},
         setups=setups_of(db, project),
         glossaries=glossaries_of(db, subject),
+        translations=translations,
     )
     for pair in report.pairs:
         pair.ended = trial.ended
@@ -138,10 +145,9 @@ def _state(db: Session, subject: Subject) -> object:
 
 
 def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> Built:
-    frame = frames.frame_of(subject.columns(db))
-    return Built(
-        _report(db, subject, frame, filters).pairs, b"" if filters else facets_of(frame), _choices(frame, filters)
-    )
+    frame = frames.frame_of(subject.columns(db, translations=False))
+    report = _report(db, subject, frame, filters, partial(subject.translations, db))
+    return Built(report.pairs, b"" if filters else facets_of(frame), _choices(frame, filters))
 
 
 def _choices(frame: pl.DataFrame, filters: Mapping[str, str]) -> dict[str, list[str]]:

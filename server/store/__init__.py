@@ -37,11 +37,12 @@ _PROJECT = Prepared(
 
 
 class Store:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, migrate: bool = True) -> None:
         try:
             self._database = _database_at(sa.make_url(url))
             self.engine = self._database.engine
-            self._migrate()
+            if migrate:
+                self._migrate()
         except (sa.exc.ArgumentError, sa.exc.DatabaseError, sqlite3.DatabaseError, OSError) as error:
             raise InputError(f"The database cannot be opened: {getattr(error, 'orig', error)}") from None
 
