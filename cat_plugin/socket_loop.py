@@ -4,6 +4,7 @@ Its own loop asks every open connection what it wants at every turn. This one as
 event or its worker has called, and all of them once a second, for time-outs.
 """
 
+import heapq
 import selectors
 import time
 from collections import deque
@@ -43,12 +44,21 @@ class SocketLoop:
         with self._selector:
             while self._channels:
                 if time.monotonic() >= sweep_at:
+                    self._make_room()
                     self._stirred += {*self._watched, *self._channels}
                     sweep_at = time.monotonic() + _SWEEP_SECONDS
                 while self._stirred:
                     self._watch(self._stirred.popleft())
                 for key, events in self._selector.select(_SWEEP_SECONDS):
                     self._handle(key, events)
+
+    def _make_room(self) -> None:
+        """At the limit, close the tenth that have been idle longest. Else a new client would wait for a time-out."""
+        if len(self._channels) >= (limit := self._server.adj.connection_limit):
+            channels = list(self._server.active_channels.values())
+            idle = [each for each in channels if not (each.request or each.requests or each.writable())]
+            for channel in heapq.nsmallest(limit // 10 + 1, idle, key=lambda each: each.last_activity):
+                channel.handle_close()
 
     def _hear_worker(self) -> None:
         """Most replies leave whole, on a connection that is still watched for its next request."""

@@ -23,7 +23,8 @@ from server.engines.calls import settle_lost_calls
 from server.segments.versioning import derive_due_earnings
 from server.store.tables import ServerValue
 
-MAX_CONNECTIONS = 2000
+MAX_CONNECTIONS = 4000
+"""A browser opens up to six while the server is busy."""
 _CAN_WAIT_SECONDS = {"/events": 0, "/proposals": 0.5, "/assist/checks": 20}
 _OTHERS_CAN_WAIT_SECONDS = 5
 """For so long a busy server lets more pressing requests go first, well within the editor's time-outs."""
