@@ -96,12 +96,13 @@ def requests_of(server: Server, segments: int) -> Iterator[_Request]:
     yield "a question on all of it, answered", partial(browser.post, "/tools/files/returned/1/returned")
     yield "that return, undone", partial(browser.post, "/tools/files/returned/1/undo")
 
-    def package() -> requests.Response:
-        ana.send(ana.visit(segments, "A draft.", confirmed=False))
-        browser.post("/tools/files/next")
-        return browser.get("/tools/files/1")
+    new = server.project(engines=(), files=[job_of("new.xlf", texts(segments, 1))])
+    beginner = Visitor(server.url, server.translator(new, "Ben", "new.xlf").link)
 
-    yield "a package of the whole job", package
+    def package() -> requests.Response:
+        return beginner.get(re.findall(r"/tools/files/\d+", beginner.post("/tools/files/next").text)[0])
+
+    yield "the first package of a new job", package
 
 
 def peak_mb(pid: int) -> float:
@@ -114,7 +115,7 @@ def measure(figures: Figures, folder: Path, database: str | None, segments: int,
         with served(server) as running:  # a new process each time, so that none uses what another has freed
             idle, start = peak_mb(running.process.pid), time.perf_counter()
             status = request().status_code
-            assert status < 500, name
+            assert status < 400, name
             label = f"  {name}: {status} in {time.perf_counter() - start:.1f} s"
             figures.show(label, peak_mb(running.process.pid) - idle, "MB", at_most=MOST_MB)
 
