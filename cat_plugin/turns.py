@@ -29,13 +29,15 @@ _Way = Callable[[], AbstractContextManager[None]]
 
 @dataclass(eq=False)
 class _Turn:
-    due_at: float
     can_wait_seconds: float
     turns: "Turns"
     work: Callable[[], None]
     """A request's. For a thread that is waiting already, what wakes it."""
     way: _Way
     """How its place is filled while it stands aside."""
+
+    def __post_init__(self) -> None:
+        self.due_at = time.monotonic() + self.can_wait_seconds
 
     @property
     def is_pressing(self) -> bool:
@@ -61,7 +63,7 @@ class Turns:
 
     def submit(self, request: Callable[[], None], can_wait_seconds: float = 0) -> None:
         """Have a thread run it. It lets more pressing work go first for so long."""
-        turn = _Turn(time.monotonic() + can_wait_seconds, can_wait_seconds, self, request, self._one_more)
+        turn = _Turn(can_wait_seconds, self, request, self._one_more)
         with self._lock:
             if not self._stopped:
                 self._requests[can_wait_seconds].append(turn)
@@ -70,7 +72,7 @@ class Turns:
     @contextmanager
     def taken(self, can_wait_seconds: float = 0, way: _Way = nullcontext) -> Iterator[None]:
         """For a thread of another pool, which stands aside in its own `way`."""
-        turn = _Turn(time.monotonic() + can_wait_seconds, can_wait_seconds, self, _nothing, way)
+        turn = _Turn(can_wait_seconds, self, _nothing, way)
         self._wait_for(turn)
         before = _own.set(turn)
         try:

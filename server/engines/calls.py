@@ -162,7 +162,8 @@ def claim(
                 places[engine.id, spec][passage], most = place, estimated_cost(spec, [passage])
                 engine.reserved = str(Decimal(engine.reserved) + most)
                 key = _key(engine.id, project.id, passage)
-                failed += [key] if answer.has_failure else []
+                if answer.has_failure:
+                    failed.append(key)
                 rows.append((*key.values(), now, wanted_at, services.presence.name, str(most), False, False))
     if failed:
         db.connection().execute(_FORGET, failed)

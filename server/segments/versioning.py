@@ -67,7 +67,7 @@ _SHARES = Prepared(
     .select_from(Share)
     .join(Person)
     .join(File, col(File.id) == Share.file_id)
-    .where(col(Person.id) == sa.bindparam("person"), ~col(Person.erased))
+    .where(col(Person.id) == sa.bindparam("person"), ~col(Person.erased))  # a sync may have waited for the erasure
 )
 _SEGMENTS = Prepared(
     sa.select(Segment).where(

@@ -30,6 +30,17 @@ def works(texts):
     return None
 
 
+def left_hanging(server, project, service, settings):
+    """A translator and their first segment, which has reached an engine that answers only when it is stopped."""
+    service.before = service.hang
+    server.do("add-engine", project, spec=service.spec(settings))
+    translator = server.translator(project)
+    ids = ids_of(translator)[:1]
+    look_ahead(translator, ids)
+    until(lambda: service.calls)
+    return translator, ids
+
+
 @pytest.mark.both_databases
 def test_a_key_that_is_refused_like_a_text_loses_no_segment(server, project, stand_in):
     service = stand_in("openai")
@@ -126,12 +137,7 @@ def test_what_a_killed_server_had_asked_is_asked_again_and_what_had_left_is_bill
 @pytest.mark.both_databases
 def test_an_answer_that_takes_minutes_is_asked_for_once(server, project, stand_in):
     service = stand_in()
-    service.before = service.hang
-    server.do("add-engine", project, spec=service.spec(",price=10000,timeout=900"))
-    translator = server.translator(project)
-    ids = ids_of(translator)[:1]
-    look_ahead(translator, ids)
-    until(lambda: service.calls)
+    translator, ids = left_hanging(server, project, service, ",price=10000,timeout=900")
     with server.services.store.write() as db:
         db.exec(update(Output).values(asked_at=Output.asked_at - 600_000, sent_at=Output.sent_at - 600_000))
 
@@ -156,12 +162,7 @@ def test_an_answer_that_comes_while_the_database_is_down_is_kept_and_billed_once
     server, project, stand_in, monkeypatch, commits
 ):
     service, write, refused = stand_in(), server.services.store.write, []
-    service.before = service.hang
-    server.do("add-engine", project, spec=service.spec(",price=10000"))
-    translator = server.translator(project)
-    ids = ids_of(translator)[:1]
-    look_ahead(translator, ids)
-    until(lambda: service.calls)
+    translator, ids = left_hanging(server, project, service, ",price=10000")
 
     @contextmanager
     def down(**options):
