@@ -17,7 +17,7 @@ from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.002
 _SHARE_OVER_THE_PRESSING = 0.1
-"""How much of its head start a turn has over one that can wait less."""
+"""How much of its head start a turn that is not pressing has over one that can wait less."""
 _IDLE_SHARE = 0.5
 """Of a processor, between two looks."""
 _PRESSING_SECONDS, _PRESSING_IN_A_ROW = 1, 3
@@ -41,7 +41,7 @@ class _Turn:
 
     @property
     def is_pressing(self) -> bool:
-        return self.can_wait_seconds <= _PRESSING_SECONDS
+        return self.can_wait_seconds < _PRESSING_SECONDS
 
 
 _own = ContextVar[_Turn | None]("own", default=None)
@@ -133,7 +133,8 @@ class Turns:
     def _is_held_back(self, turn: _Turn) -> bool:
         if self._leader is None:
             return False
-        share = _SHARE_OVER_THE_PRESSING if turn.can_wait_seconds < self._leader.can_wait_seconds else 1
+        overtakes = turn.can_wait_seconds < self._leader.can_wait_seconds and not self._leader.is_pressing
+        share = _SHARE_OVER_THE_PRESSING if overtakes else 1
         return time.monotonic() < self._leads_since + share * self._head_start_seconds
 
     def _admit(self) -> None:

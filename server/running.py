@@ -57,7 +57,7 @@ def until_stopped() -> Iterator[None]:
     """Runs the block, then waits for Ctrl+C or SIGTERM, which may also come during it."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A request gives the interpreter up at every query, and beside a busy thread waits this long to get it back.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(0.00005)
     gc.freeze()  # what start-up made lives for good, and scanning it would pause every request
     # Young garbage goes in pauses of a few ms. Full scans are rare, or reading a large file would scan its rows often.
     gc.set_threshold(2000, 5, 500)

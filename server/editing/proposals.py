@@ -74,6 +74,10 @@ class _Survey:
         answers, now = self.answers.get(open_segment), now_ms()
         return max(answers.worth_waiting_until(now) - now, 0) / 1000 if answers else 0
 
+    def without_context(self) -> list[Segment]:
+        """Those that are to be sent, and have none fixed yet."""
+        return [self.undrawn[id_] for id_, each in self.answers.items() if each.unasked and each.context is None]
+
     def drawable(self, open_segment: int | None, at_once: bool) -> list[int]:
         def must_wait(id_: int) -> bool:
             return self.seconds_to_wait(id_) > 0 if id_ == open_segment else self.answers[id_].is_coming(now_ms())
@@ -121,21 +125,20 @@ def _advance(
     services: Services, person: Person, ids: Sequence[int], open_segment: int | None, at_once: bool
 ) -> _Survey:
     """Ask the engines what they have not had, and draw the segments that are ready."""
-    with services.store.read() as db:
-        survey = _survey(services, db, project_with_id(db, person.project_id), person, ids)
-    is_due = any(calls.is_due(answers, is_open=id_ == open_segment) for id_, answers in survey.answers.items())
-    if not (is_due or survey.drawable(open_segment, at_once)):
-        return survey
-    bare = [survey.undrawn[id_] for id_, each in survey.answers.items() if each.unasked and each.context is None]
-    fix_contexts = calls.gather_contexts(services, person.project_id, bare)
-    # The first event that cites a draw makes it durable. If it is lost before then, the segment is in no arm.
-    with services.store.write(durable=False) as db:
-        project = lock_project(db, person.project_id)
-        fix_contexts(db)
-        survey = _survey(services, db, project, person, ids)
-        claims = calls.claim(services, db, project, survey.running, survey.answers, open_segment)
-        if ready := survey.drawable(open_segment, at_once):
-            _draw(services, db, survey, person, ready)
+    fix_contexts = None
+    while True:
+        # The first event that cites a draw makes it durable. If it is lost before then, the segment is in no arm.
+        with services.store.write(durable=False) as db:
+            project = lock_project(db, person.project_id)
+            if fix_contexts:
+                fix_contexts(db)
+            survey = _survey(services, db, project, person, ids)
+            if fix_contexts or not (bare := survey.without_context()):
+                claims = calls.claim(services, db, project, survey.running, survey.answers, open_segment)
+                if ready := survey.drawable(open_segment, at_once):
+                    _draw(services, db, survey, person, ready)
+                break
+        fix_contexts = calls.gather_contexts(services, person.project_id, bare)
     claims.send(services)
     return survey
 

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from sqlmodel import Session
 from werkzeug.exceptions import ServiceUnavailable
 
-from cat_plugin.turns import end_head_start, renew_head_start, standing_aside
+from cat_plugin.turns import renew_head_start, standing_aside
 from server.store import undo
 from server.store.database import ENGINE_OPTIONS, LOOK_AGAIN_SECONDS, TAKE_TURN, Database, long_transaction
 from server.store.holding import Claim
@@ -142,9 +142,6 @@ class Sqlite(Database):
 
             db.info[TAKE_TURN] = take_turn
             yield db
-            if durable:
-                db.flush()
-                end_head_start()
             db.commit()
 
     @contextmanager

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from math import inf
 from typing import Any, Self
 
-from cat_plugin.turns import end_head_start
 from server.store import undo
 from server.store.holding import Claim
 from server.store.steps import Statement, Stepper
@@ -34,8 +33,6 @@ class WriteLock:
     def begin(self, connection: sqlite3.Connection) -> None:
         """Take the lock and begin a transaction. Call `release` when that has ended."""
         give_up_at = time.monotonic() + PATIENCE_SECONDS
-        if self.among_threads.locked():
-            end_head_start()
         if not self.among_threads.acquire(timeout=PATIENCE_SECONDS):
             raise sqlite3.OperationalError("database is locked")
         try:
