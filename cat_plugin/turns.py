@@ -17,7 +17,9 @@ from queue import SimpleQueue
 
 _LOOK_SECONDS = 0.002
 _SHARE_OVER_THE_PRESSING = 0.1
-"""How much of its head start a turn that is not pressing has over one that can wait less."""
+"""How much of its head start a turn has over one that can wait less."""
+_BRIEF_SECONDS = 1
+"""A turn that cannot wait so long keeps all of it: such work is soon over, and has the lock that a sync needs."""
 _IDLE_SHARE = 0.5
 """Of a processor, between two looks."""
 _PRESSING_SECONDS, _PRESSING_IN_A_ROW = 1, 3
@@ -41,7 +43,7 @@ class _Turn:
 
     @property
     def is_pressing(self) -> bool:
-        return self.can_wait_seconds < _PRESSING_SECONDS
+        return self.can_wait_seconds <= _PRESSING_SECONDS
 
 
 _own = ContextVar[_Turn | None]("own", default=None)
@@ -133,7 +135,8 @@ class Turns:
     def _is_held_back(self, turn: _Turn) -> bool:
         if self._leader is None:
             return False
-        overtakes = turn.can_wait_seconds < self._leader.can_wait_seconds and not self._leader.is_pressing
+        can_wait_seconds = self._leader.can_wait_seconds
+        overtakes = can_wait_seconds > turn.can_wait_seconds and can_wait_seconds >= _BRIEF_SECONDS
         share = _SHARE_OVER_THE_PRESSING if overtakes else 1
         return time.monotonic() < self._leads_since + share * self._head_start_seconds
 
@@ -187,12 +190,6 @@ class Turns:
                 self._admit()
 
 
-def end_head_start() -> None:
-    """Before a brief wait, as for the disk: the next in line need not wait for it."""
-    if turn := _own.get():
-        turn.turns._pass_on(turn)
-
-
 def renew_head_start() -> None:
     """On getting a lock that others need: whatever began beside this thread would make them wait longer."""
     if turn := _own.get():
@@ -200,19 +197,24 @@ def renew_head_start() -> None:
 
 
 @contextmanager
-def standing_aside() -> Iterator[None]:
-    """For a long wait: meanwhile another thread takes this one's place."""
+def standing_aside(then_seconds: float = 0) -> Iterator[None]:
+    """For a long wait: meanwhile another thread takes this one's place.
+
+    Then it goes on as if it had never left the line or, with `then_seconds`, as if it came so much later than now.
+    """
     if (turn := _own.get()) is None:
         yield
         return
-    end_head_start()
+    turn.turns._pass_on(turn)
     _own.set(None)
-    try:
-        with turn.way():
+    with turn.way():  # until it goes on, or a crowd that came back at once would keep even syncs from beginning
+        try:
             yield
-    finally:
-        _own.set(turn)
-        turn.turns._wait_for(turn)
+        finally:
+            _own.set(turn)
+            if then_seconds:
+                turn.due_at = time.monotonic() + then_seconds + turn.can_wait_seconds
+            turn.turns._wait_for(turn)
 
 
 def _nothing() -> None:

@@ -68,6 +68,6 @@ def draw(estimates: Estimates, offers: Offers, rng: np.random.Generator) -> Draw
         effort_ceiling=each_row(ceiling),
         effort_top=each_row(top),
         discard_rate=each_row(case.discarded.value),
-        discard_effects=each_row(case.discards.effects(DISCARD_SCALE, estimates.running)[0]),
+        discard_effects=each_row(estimates.discard_effects),
         discard_variance=each_row(case.discards.variance(DISCARD_SCALE)),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from broker.race import allocation, watch
 from broker.race.batches import Array
-from broker.race.measures import DISTANCE_SPREAD, TIME_UNIT, effort_scale
+from broker.race.measures import DISCARD_SCALE, DISTANCE_SPREAD, TIME_UNIT, effort_scale
 from broker.race.state import State
 from postedit.intervals import Interval
 
@@ -41,6 +41,10 @@ class Estimates:
     def measured(self) -> Array:
         """The effects of all engines without shrinking, for people to read."""
         return self.case.effort.effects(self.scale._replace(spread=1), np.ones_like(self.running))[0]
+
+    @cached_property
+    def discard_effects(self) -> Array:
+        return self.case.discards.effects(DISCARD_SCALE, self.running)[0]
 
     @cached_property
     def leader(self) -> int:

@@ -37,7 +37,7 @@ class Services:
     pacing: Pacing = field(default_factory=Pacing)
     kept: Kept = field(default_factory=Kept)
     signals: Signals = field(default_factory=Signals)
-    """A project's id with a source's digest is sent when an engine's reply for it has been stored."""
+    """A project's and an engine's id with a source's digest are sent when the reply has been stored."""
     started_at: int = field(default_factory=now_ms)
 
     @cached_property

@@ -6,23 +6,23 @@ from contextlib import contextmanager
 
 
 class Listener:
-    """It hears all names, so a request can listen before it has read which one to wait for."""
+    """It hears all names, so a request can listen before it has read which to wait for."""
 
     def __init__(self, lock: threading.Lock) -> None:
         self._changed, self._heard = threading.Condition(lock), set[Hashable]()
-        self._wanted: Hashable = None
+        self._wanted = set[Hashable]()
 
-    def wait_for(self, name: Hashable, seconds: float) -> bool:
-        """Whether it has been sent since the last wait, or is within so many seconds."""
+    def wait_for(self, names: set[Hashable], seconds: float) -> bool:
+        """Whether any has been sent since the last wait, or is within so many seconds."""
         with self._changed:
-            self._wanted = name
-            was_sent = self._changed.wait_for(lambda: name in self._heard, seconds)
+            self._wanted = names
+            was_sent = self._changed.wait_for(lambda: not names.isdisjoint(self._heard), seconds)
             self._heard.clear()
         return was_sent
 
     def _hear(self, names: set[Hashable]) -> None:
         self._heard |= names
-        if self._wanted in names:
+        if not self._wanted.isdisjoint(names):
             self._changed.notify()
 
 

@@ -2,9 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from random import Random
+from random import Random, uniform
 from typing import Any, cast
 
 import msgspec
@@ -22,6 +22,7 @@ from server.engines.outputs import Answers, answers_to
 from server.race.state import race_to_read
 from server.store import lock_project, project_with_id
 from server.store.columns import now_ms
+from server.store.database import unless_held
 from server.store.prepared import Prepared
 from server.store.tables import Draw, File, Person, Project, Segment
 
@@ -29,7 +30,11 @@ PATIENCE_SECONDS = 1.0
 """How long a request waits for the segment that a translator is in."""
 PROPOSAL_COLUMNS = tuple(map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.outputs)))
 """What `proposal_of` needs of a draw."""
-_LONGEST_WAIT_SECONDS = 15.0
+_LONGEST_WAIT_SECONDS = 12.0
+_SPREAD = 0.25
+"""A wait is longer by up to this share, or all whose segments are in one call would come back at once."""
+_AFTER_WAITING_SECONDS = 0.05
+"""One reply can end dozens of waits at once. For so long, they let the calls that have only just come go first."""
 _HELD_UP_SECONDS = 5.0
 """When to ask again for a segment that no engine is working on, as at the spending cap."""
 
@@ -94,12 +99,12 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     give_up_at = time.monotonic() + PATIENCE_SECONDS
     with services.signals.listening() as listener:
         survey = _advance(services, person, ids, wanted.now, at_once)
-        while wanted.now is not None and (seconds := survey.seconds_to_wait(wanted.now)):
+        while wanted.now is not None and survey.seconds_to_wait(wanted.now):
             if (patience := give_up_at - time.monotonic()) <= 0:
                 break
-            with standing_aside():
-                name = person.project_id, survey.answers[wanted.now].digest
-                if not listener.wait_for(name, min(seconds, patience)) and seconds > patience:
+            with standing_aside(_AFTER_WAITING_SECONDS):
+                names, seconds = _next_news(person.project_id, survey.answers[wanted.now])
+                if not listener.wait_for(names, min(seconds, patience)) and seconds > patience:
                     break
             survey = _advance(services, person, ids, wanted.now, at_once)
     now = now_ms()
@@ -113,18 +118,49 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     return Proposals(survey.project.editor_epoch, found, pending, _wait_seconds(unhurried, now))
 
 
+def _next_news(project_id: int, answers: Answers) -> tuple[set[Hashable], float]:
+    """The replies that can end a translator's wait, and the seconds after which it may end without one.
+
+    While any engine is worth waiting for, no reply of the others can.
+    """
+    now = now_ms()
+    last = max(answers.awaited, key=lambda each: each.worth_waiting_until(now))
+    awaited, until = [last], last.worth_waiting_until(now)
+    if until <= now:
+        awaited, until = answers.awaited, answers.worth_waiting_until(now)
+    return {(project_id, each.engine.id, answers.digest) for each in awaited}, max(until - now, 0) / 1000
+
+
 def _wait_seconds(pending: Sequence[Answers], now: int) -> float:
     """Until all are likely to be ready, so that a backlog costs few calls. One that is needed sooner is `now`."""
     if pending and not any(answers.has_text or answers.is_coming(now) for answers in pending):
         return _HELD_UP_SECONDS
     done_at = max((each.likely_done_at(now) for answers in pending for each in answers.awaited), default=now)
-    return min(max(round((done_at - now) / 1000, 1), ASK_AGAIN_SECONDS), _LONGEST_WAIT_SECONDS)
+    seconds = min((done_at - now) / 1000, _LONGEST_WAIT_SECONDS) * uniform(1, 1 + _SPREAD)
+    return max(round(seconds, 2), ASK_AGAIN_SECONDS)
 
 
 def _advance(
     services: Services, person: Person, ids: Sequence[int], open_segment: int | None, at_once: bool
 ) -> _Survey:
-    """Ask the engines what they have not had, and draw the segments that are ready."""
+    """Ask the engines what they have not had, and draw the segments that are ready.
+
+    Most calls have some of that to do, so they look under the lock. One that has none does not wait for long work.
+    """
+    with unless_held():
+        return _advance_locked(services, person, ids, open_segment, at_once)
+    with services.store.read() as db:
+        survey = _survey(services, db, project_with_id(db, person.project_id), person, ids)
+    is_due = any(calls.is_due(answers, is_open=id_ == open_segment) for id_, answers in survey.answers.items())
+    if is_due or survey.drawable(open_segment, at_once):
+        return _advance_locked(services, person, ids, open_segment, at_once)
+    return survey
+
+
+def _advance_locked(
+    services: Services, person: Person, ids: Sequence[int], open_segment: int | None, at_once: bool
+) -> _Survey:
+    """Contexts that are lacking are gathered outside the lock, before a second look."""
     fix_contexts = None
     while True:
         # The first event that cites a draw makes it durable. If it is lost before then, the segment is in no arm.

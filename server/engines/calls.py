@@ -154,10 +154,10 @@ def claim(
             health.note_withheld(engine, answer.withheld_cost)
         wanted_at = now if segment_id == open_segment else None
         for engine in list(answer.unasked):
-            if (passage := answer.passage_for(engine)) is None:
+            if (passage := answer.passage_for(spec := spec_of(engine))) is None:
                 continue
             answer.unasked.remove(engine)
-            answer.awaited.append(Awaited(engine, spec := spec_of(engine), passage, now, None, wanted_at))
+            answer.awaited.append(Awaited(engine, spec, passage, now, None, wanted_at))
             if passage not in places[engine.id, spec]:
                 places[engine.id, spec][passage], most = place, estimated_cost(spec, [passage])
                 engine.reserved = str(Decimal(engine.reserved) + most)
@@ -239,7 +239,7 @@ class _Keeping(_Account):
                     log.exception("A reply from engine %s is held until it can be stored.", reply.spec.name)
                 if not self.services.fanout.pause(_RETRY_SECONDS):
                     raise
-        self.services.signals.send((self.project_id, digest(output.source)) for output in reply.outputs)
+        self.services.signals.send((self.project_id, self.engine_id, digest(each.source)) for each in reply.outputs)
 
     def _keep(self, reply: Reply, came_at: int, *, again: bool) -> None:
         """Its cost counts against the trial's cap even if the project was deleted meanwhile."""

@@ -80,17 +80,22 @@ class Answers:
         """What that translator would be waiting for."""
         return [each for each in self.awaited if not self.has_text or each.worth_waiting_until(now) > now]
 
-    def passage_for(self, engine: Engine) -> Passage | None:
-        """What the engine is sent. None if it wants context, and that is not fixed yet."""
-        with suppress(InputError):  # its add-on is gone
-            if any((spec := spec_of(engine)).ingredients):
-                return None if self.context is None else spec.passage(Passage(self.source, self.context))
+    def passage_for(self, spec: EngineSpec | None) -> Passage | None:
+        """What such an engine is sent. None if it wants context, and that is not fixed yet."""
+        if spec and any(spec.ingredients):
+            return None if self.context is None else spec.passage(Passage(self.source, self.context))
         return Passage(self.source)
 
 
 def spec_of(engine: Engine) -> EngineSpec:
     """Raises if its add-on is gone."""
     return _parsed(engine.spec)
+
+
+def _spec_if_known(engine: Engine) -> EngineSpec | None:
+    with suppress(InputError):  # its add-on is gone
+        return spec_of(engine)
+    return None
 
 
 def engines_of(db: Session, trial: Trial) -> list[Engine]:
@@ -140,8 +145,8 @@ def _most_money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
     """Once the calls under way are over. What is set aside for tokens is mostly given back."""
     if (left := money_left(trial, engines)) is not None:
         for engine in engines:
-            with suppress(InputError):  # its add-on is gone
-                left += Decimal(engine.reserved) if spec_of(engine).adapter.billed_by == "tokens" else 0
+            if (spec := _spec_if_known(engine)) and spec.adapter.billed_by == "tokens":
+                left += Decimal(engine.reserved)
     return left
 
 
@@ -154,11 +159,7 @@ def withheld_from(trial: Trial, engines: Sequence[Engine]) -> list[Engine]:
 
 def contexts_of(db: Session, project: Project, engines: Sequence[Engine]) -> Contexts:
     """For the trial's engines, pruned or not, so that a pruning changes no other engine's context."""
-    specs = []
-    for engine in engines:
-        with suppress(InputError):  # its add-on is gone
-            specs.append(spec_of(engine))
-    return Contexts(db, project, specs)
+    return Contexts(db, project, filter(None, map(_spec_if_known, engines)))
 
 
 def answers_to(
@@ -182,14 +183,14 @@ def answers_to(
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     failures: list[tuple[Answers, Engine, Any]] = []
     for engine in engines:
-        engine_id, name, spec, paused = engine.id, engine.name, None, False
+        engine_id, name, known, spec, paused = engine.id, engine.name, _spec_if_known(engine), None, False
         if live := not (engine.uploaded or engine.removed) and name in running and may_have_text(engine, project):
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)
         if spec and engine.failing_since:  # else another trial's calls paused it, and this one is yet to find out
             paused = bool(services.fanout.trouble(spec, (project.source_lang, project.target_lang)))
         for answer in answers.values():
-            passage = answer.passage_for(engine)
+            passage = answer.passage_for(known)
             output = stored.get((engine_id, answer.digest, passage.context.key)) if passage else None
             if output is not None and output.text is not None:
                 answer.texts[name] = output.text
@@ -220,13 +221,11 @@ def _keep_within_cap(trial: Trial, engines: Sequence[Engine], answers: Iterable[
     left, most = money_left(trial, engines) or Decimal(0), _most_money_left(trial, engines) or Decimal(0)
     noted = {engine.id for engine in withheld_from(trial, engines)}
     for answer in answers:
-        specs = [(spec_of(engine), answer.passage_for(engine) or answer.source) for engine in answer.unasked]
-        costs = [estimated_cost(spec, [passage]) for spec, passage in specs]
+        specs = list(map(spec_of, answer.unasked))
+        costs = [estimated_cost(spec, [answer.passage_for(spec) or answer.source]) for spec in specs]
         if (total := sum(costs, Decimal(0))) <= left:
             left -= total
-            most -= sum(
-                cost for (spec, _), cost in zip(specs, costs, strict=True) if spec.adapter.billed_by != "tokens"
-            )
+            most -= sum(cost for spec, cost in zip(specs, costs, strict=True) if spec.adapter.billed_by != "tokens")
         elif total:
             paid = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if cost]
             answer.unasked = [engine for engine, cost in zip(answer.unasked, costs, strict=True) if not cost]

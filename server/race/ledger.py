@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -161,6 +162,11 @@ class Reading:
 
 
 def _entries(trial: Trial) -> sa.Select[Any]:
+    return _all_entries().where(col(RaceEntry.trial_id) == trial.id)
+
+
+@cache  # it takes longer to make than to run
+def _all_entries() -> sa.Select[Any]:
     holder, worker = aliased(Person), aliased(Person)
     share = (col(Share.person_id) == Segment.translator_id) & (col(Share.file_id) == Segment.file_id)
     given_up = sa.or_(
@@ -184,7 +190,6 @@ def _entries(trial: Trial) -> sa.Select[Any]:
         .outerjoin(worker, col(worker.id) == sa.func.coalesce(Segment.worker_id, Draw.person_id))
         .outerjoin(holder, col(holder.id) == Segment.translator_id)
         .outerjoin(Share, share)
-        .where(col(RaceEntry.trial_id) == trial.id)
         .order_by(col(RaceEntry.number))
     )
 

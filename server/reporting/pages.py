@@ -1,9 +1,9 @@
 """The manager's report on a project or a trial, and the segments behind its figures."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache
 from typing import Any
+from urllib.parse import urlencode
 
 from flask import Blueprint, abort, g, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -36,7 +36,7 @@ def report(db: Session, project: Project) -> ResponseReturnValue:
     saved = select(SavedReport.id, SavedReport.name).where(SavedReport.project_id == project.id)
     return render_template(
         "report.html",
-        **_findings(db, Subject(project.id), partial(url_for, ".segments", project_id=project.id)),
+        **_findings(db, Subject(project.id), url_for(".segments", project_id=project.id)),
         schedule=db.get(ReportSchedule, project.id),
         saved=db.exec(saved.order_by(col(SavedReport.id).desc())).all(),
     )
@@ -49,8 +49,8 @@ def segments(db: Session, project: Project) -> ResponseReturnValue:
 
 @trial_page(blueprint, "/report")
 def trial_report(db: Session, trial: Trial) -> ResponseReturnValue:
-    link = partial(url_for, ".trial_segments", trial_id=trial.id)
-    return render_template("trial_report.html", **_findings(db, _whole(db, trial), link))
+    segments_url = url_for(".trial_segments", trial_id=trial.id)
+    return render_template("trial_report.html", **_findings(db, _whole(db, trial), segments_url))
 
 
 @trial_page(blueprint, "/report/segments")
@@ -64,8 +64,8 @@ def _whole(db: Session, trial: Trial) -> Subject:
     return Subject.whole_trial(db, g.account, trial.id)
 
 
-def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[str, Any]:
-    """What findings.html shows. `link` gives the address of the segments that its arguments select."""
+def _findings(db: Session, subject: Subject, segments_url: str) -> dict[str, Any]:
+    """What findings.html shows."""
     filters = {facet: name for facet, name in asked_for(FILTERS).items() if name} | _dates()
     shown = shown_report(web.services().store, db, subject, filters)
     pairs, others = (shown.value.pairs, shown.value.choices) if shown.value else (None, {})
@@ -84,8 +84,12 @@ def _findings(db: Session, subject: Subject, link: Callable[..., str]) -> dict[s
         choices={facet: sorted(filter(None, choices[facet])) for facet in FILTERS if facet in choices},
         names=FACET_NAMES,
     )
+    query = cache(urlencode)  # the figures of a row share their link
     body = pairs is not None and report_html(
-        pairs, yearly_words, lambda selection: link(**{**filters, **selection}), toolbar=Markup(toolbar)
+        pairs,
+        yearly_words,
+        lambda selection: f"{segments_url}?{query(tuple({**filters, **selection}.items()))}",
+        toolbar=Markup(toolbar),
     )
     return {"body": body, "only": describe(filters), "shown": shown, "dateline": dateline(datetime.now(UTC).date())}
 

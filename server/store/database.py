@@ -5,7 +5,8 @@ import time
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 import msgspec
@@ -23,6 +24,12 @@ TAKE_TURN = "take_turn"
 IS_LONG = "is_long"
 LAST_CHANGES = "last_changes"
 """In a long transaction's `info`: the statements that are put off until its end."""
+
+_gives_up = ContextVar("gives_up", default=False)
+
+
+class _HeldError(Exception):
+    pass
 
 
 class Database(ABC):
@@ -60,9 +67,22 @@ class Database(ABC):
 
     def queue_for(self, claim: Claim, is_held: Callable[[], object]) -> None:
         """Wait for the end of long work, in no request's way. Only the first in a queue asks the database."""
+        if _gives_up.get():
+            raise _HeldError
         with standing_aside(), self._queues[claim]:
             while is_held():
                 time.sleep(LOOK_AGAIN_SECONDS)
+
+
+@contextmanager
+def unless_held() -> Iterator[None]:
+    """The block ends where a transaction in it, which has written nothing yet, would wait for long work."""
+    before = _gives_up.set(True)
+    try:
+        with suppress(_HeldError):
+            yield
+    finally:
+        _gives_up.reset(before)
 
 
 @contextmanager

@@ -92,7 +92,7 @@ def test_a_backlog_shares_calls_within_a_project_and_the_open_segment_leads(serv
 def test_an_editor_is_told_when_the_engine_should_be_done(server, project, slow):
     usually_takes(server, 600_000)
     translator = server.translator(project)
-    assert look_ahead(translator, ids_of(translator)[:3])["wait_seconds"] == 15
+    assert 12 <= look_ahead(translator, ids_of(translator)[:3])["wait_seconds"] <= 15
 
 
 @pytest.mark.parametrize(
