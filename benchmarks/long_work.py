@@ -1,5 +1,6 @@
 """How long others' syncs wait for a manager's actions on 100,000 segments: `python -m benchmarks.long_work`."""
 
+import os
 import random
 import re
 import shutil
@@ -196,6 +197,7 @@ def stores(
             if name == "postgresql":
                 with closing(Store(url := running.enter_context(cluster(durable=True))())) as target:
                     restore(folder / "tryandsee.db", target)
+            os.sync()  # or flushing the copy would count against some step
             yield name, folder, url
 
 

@@ -66,18 +66,20 @@ def detach_work_of(db: Session, trial: Trial, person: Person) -> None:
 
 def _detach(db: Session, trial: Trial, *conditions: sa.ColumnElement[bool]) -> None:
     """Cut entries loose from their segments. They count as they stand."""
-    rows = db.connection().execute(_entries(trial).where(*conditions)).all()
-    detached = [
-        {
-            "trial": trial.id,
-            "entry": row.number,
-            "segment_id": None,
-            "detached": msgspec.json.encode(msgspec.structs.replace(_opened(row, _outcome(row)), awaited=False)),
-        }
-        for row in rows
-    ]
-    if detached:
-        db.connection().execute(sa.update(RaceEntry).where(*_ONE), detached)
+    run, entries = db.connection().execute, _entries(trial)
+    numbers = run(entries.with_only_columns(col(RaceEntry.number)).where(*conditions)).scalars().all()
+    for part in chunks(numbers):
+        detached = [
+            {
+                "trial": trial.id,
+                "entry": row.number,
+                "segment_id": None,
+                "detached": msgspec.json.encode(msgspec.structs.replace(_opened(row, _outcome(row)), awaited=False)),
+            }
+            for row in run(entries.where(col(RaceEntry.number).in_(part)))
+        ]
+        run(sa.update(RaceEntry).where(*_ONE), detached)
+    if numbers:
         trial.revision += 1
 
 
@@ -93,11 +95,12 @@ class Reading:
         now |= self._with_scrolling(files - {None})
         self._changed = {number: outcome for number, (outcome, counted) in now.items() if counted != outcome}
         self._revised = sorted(number for number in self._changed if now[number][1])
+        self._loose_entries: int = self._run(sa.select(sa.func.count()).where(*self._loose())).scalar_one()
 
     @property
     def size(self) -> int:
         """About how many entries `note_counted` will write."""
-        return len(self._changed) + self._run(sa.select(sa.func.count()).where(*self._loose())).scalar_one()
+        return len(self._changed) + self._loose_entries
 
     def since(self, first: int) -> Iterator[Opened]:
         return map(self._as_now, self._run(_entries(self._trial).where(col(RaceEntry.number) >= first)))
@@ -116,7 +119,8 @@ class Reading:
         """
         trial_id, run = self._trial.id, db.connection().execute
         in_sums = col(RaceEntry.number) < frozen, col(RaceEntry.revision) <= self._trial.revision
-        run(sa.delete(RaceEntry).where(*self._loose(), *in_sums))
+        if self._loose_entries:  # the search passes those of all trials, and an erasure makes many
+            run(sa.delete(RaceEntry).where(*self._loose(), *in_sums))
         by_project = defaultdict[int, list[int]](list)
         for number in self._changed:
             by_project[self._projects[number]].append(number)

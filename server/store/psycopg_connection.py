@@ -27,6 +27,9 @@ def equip(engine: sa.Engine) -> None:
     def connect(_dialect: Any, _record: Any, arguments: Any, options: Any) -> _Connection:
         connection = _Connection.connect(*arguments, **options)
         connection.prepared_max = _PREPARED_STATEMENTS
+        # Else what long work writes piles up in the system's cache, and every commit waits while it is flushed.
+        connection.execute("SET backend_flush_after = '256kB'")
+        connection.commit()
         return connection
 
     @sa.event.listens_for(engine, "checkin")
