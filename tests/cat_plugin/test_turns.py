@@ -68,6 +68,34 @@ def test_requests_that_stand_aside_leave_their_places_to_others(done):
     turns.stop()
 
 
+def test_a_crowd_that_comes_back_from_a_wait_can_let_new_requests_go_first(done, monkeypatch):
+    """The head start of a busy request keeps them all in line."""
+    monkeypatch.setattr("cat_plugin.turns._IDLE_SHARE", 0)
+    turns, free = Turns(threads=2, head_start_seconds=LONG), threading.Event()
+    aside, back = threading.Semaphore(0), threading.Semaphore(0)
+
+    def wait_for_an_engine():
+        with standing_aside(then_seconds=LONG):
+            aside.release()
+            free.wait(LONG)
+            back.release()
+        done.put("back")
+
+    def busy():
+        free.set()
+        returned = 0
+        while returned < 3:
+            returned += back.acquire(blocking=False)
+        turns.submit(partial(done.put, "new"))
+
+    for _ in range(3):
+        turns.submit(wait_for_an_engine)
+        assert aside.acquire(timeout=LONG)
+    turns.submit(busy)
+    assert [done.get(timeout=LONG) for _ in range(4)] == ["new", "back", "back", "back"]
+    turns.stop()
+
+
 def test_a_request_that_fails_gives_its_place_back(done):
     turns = Turns(threads=1)
     turns.submit(lambda: 1 / 0)

@@ -1,6 +1,7 @@
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import jsonschema
 import openapi_spec_validator
@@ -11,11 +12,12 @@ from alembic.migration import MigrationContext
 from sqlmodel import SQLModel, select
 
 from postedit.errors import InputError
+from server.backup import back_up, restore
 from server.core import scheduler
 from server.core.logs import REQUESTS, JsonLines
 from server.observations import observations_of
 from server.people import privacy
-from server.store import Store
+from server.store import Store, append_rows
 from server.store.columns import now_ms
 from server.store.tables import Draw, Project
 from tests.harness import Server, Translator, bearer
@@ -69,6 +71,22 @@ def test_a_backup_restores_on_either_database(server, tryandsee, postgres, tmp_p
             assert restored.project() > project
         finally:
             restored.stop()
+
+
+def test_a_restore_that_fails_near_its_end_leaves_nothing_behind(server, tmp_path, monkeypatch):
+    typed_job(server)
+    rows = back_up(server.services.store, tmp_path / "backup.db")
+
+    def fail_at_the_events(db, table, *rest):
+        if table.name == "event":
+            raise OSError("The disk is full.")
+        append_rows(db, table, *rest)
+
+    with closing(Store(f"sqlite:///{tmp_path}/restored.db")) as store:
+        with monkeypatch.context() as patch, pytest.raises(OSError, match="full"):
+            patch.setattr("server.backup.append_rows", fail_at_the_events)
+            restore(tmp_path / "backup.db", store)
+        assert restore(tmp_path / "backup.db", store) == rows + 1  # with the note of the restore
 
 
 def test_servers_that_share_a_database_draw_once_and_run_a_job_once(server, tmp_path):

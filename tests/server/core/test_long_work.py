@@ -89,6 +89,21 @@ def test_others_work_on_during_long_work_and_see_none_of_it_until_its_end(server
 
 
 @pytest.mark.both_databases
+def test_drawn_proposals_are_given_during_long_work_on_their_project_and_new_ones_after_it(server):
+    project, ana = worked_project(server)
+    drawn, new = (segment["id"] for segment in ana.segments()[4:6])
+    proposal = ana.proposal(drawn)
+    with ThreadPoolExecutor(2) as pool:
+        with server.services.store.write(long=True) as db:
+            lock_project(db, project).trial.revision += 1
+            db.flush()
+            waiting = pool.submit(ana.proposal, new)
+            assert pool.submit(ana.proposal, drawn).result(timeout=20) == proposal
+            assert not wait([waiting], timeout=0.3).done
+        assert waiting.result()["draw"]
+
+
+@pytest.mark.both_databases
 @pytest.mark.parametrize("fails", [False, True])
 def test_the_trials_other_projects_work_on_too_and_the_race_counts_all(server, thin_slices, fails):
     (busy, ana), (other, ben) = (worked_project(server, trial="Manuals") for _ in range(2))

@@ -1,7 +1,7 @@
 """A slow engine keeps its share of the draws, and holds nobody else up."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 import requests
@@ -56,6 +56,30 @@ def test_the_open_segment_waits_for_an_engine_that_can_be_in_time(server, projec
     assert candidates(server, until(lambda: open_segment(translator, first)["proposals"])[0]) == {"quick", "slow"}
 
 
+@pytest.mark.parametrize(("usual_ms", "waits_for_both"), [(200_000, True), (500_000, False)])
+def test_a_wait_ends_with_the_last_reply_that_can_be_in_time_or_else_with_the_first(
+    server, stand_in, monkeypatch, usual_ms, waits_for_both
+):
+    monkeypatch.setattr("server.engines.waiting.LONGEST_WAIT_MS", 400_000)
+    monkeypatch.setattr("server.editing.proposals.PATIENCE_SECONDS", 60)
+    project, engines = server.project(engines=(), no_mt_share=0), {"one": stand_in(), "two": stand_in()}
+    for name, service in engines.items():
+        service.before = service.hang
+        server.do("add-engine", project, spec=service.spec(",deadline=600", name))
+    usually_takes(server, usual_ms)
+    translator = server.translator(project)
+
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(open_segment, translator, ids_of(translator)[0])
+        until(lambda: all(service.calls for service in engines.values()))
+        engines["two"].stopping.set()
+        if waits_for_both:
+            assert not wait([waiting], timeout=0.3).done
+            engines["one"].stopping.set()
+        (proposal,) = waiting.result(timeout=20)["proposals"]
+    assert candidates(server, proposal) == ({"one", "two"} if waits_for_both else {"two"})
+
+
 def test_an_engine_that_misses_the_draws_is_reported_until_it_keeps_up(server, project, slow):
     usually_takes(server, 8000)
     translator = server.translator(project)
@@ -89,10 +113,11 @@ def test_a_backlog_shares_calls_within_a_project_and_the_open_segment_leads(serv
     assert [slow.service.texts(call) for call in slow.calls] == calls
 
 
-def test_an_editor_is_told_when_the_engine_should_be_done(server, project, slow):
+def test_editors_are_told_when_the_engine_should_be_done_and_not_all_the_same(server, project, slow):
     usually_takes(server, 600_000)
     translator = server.translator(project)
-    assert 12 <= look_ahead(translator, ids_of(translator)[:3])["wait_seconds"] <= 15
+    waits = {look_ahead(translator, ids_of(translator)[:3])["wait_seconds"] for _ in range(8)}
+    assert 12 <= min(waits) < max(waits) <= 15
 
 
 @pytest.mark.parametrize(
