@@ -7,7 +7,9 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from flask import Flask
 from hypothesis import settings
+from jinja2 import FileSystemBytecodeCache
 from packaging.version import Version
 
 from server.commands import main
@@ -127,6 +129,12 @@ def database(request):
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_databases") and "database" in metafunc.fixturenames:
         metafunc.parametrize("database", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_templates(tmp_path_factory):
+    """Each test has a server of its own, which would compile them again."""
+    Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))}
 
 
 @pytest.fixture
