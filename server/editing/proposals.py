@@ -26,8 +26,8 @@ from server.store.database import unless_held
 from server.store.prepared import Prepared
 from server.store.tables import Draw, File, Person, Project, Segment
 
-PATIENCE_SECONDS = 1.0
-"""How long a request waits for the segment that a translator is in."""
+PATIENCE_SECONDS, _PATIENT_SECONDS = 1.0, 5.0
+"""How long a request waits for the segment that a translator is in, and one that says that it is patient."""
 PROPOSAL_COLUMNS = tuple(map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.outputs)))
 """What `proposal_of` needs of a draw."""
 _LONGEST_WAIT_SECONDS = 12.0
@@ -96,7 +96,7 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     `at_once` draws from the engines that have answered, for a caller that can wait no longer.
     """
     ids = list(dict.fromkeys(wanted.segments if wanted.now is None else [wanted.now, *wanted.segments]))
-    give_up_at = time.monotonic() + PATIENCE_SECONDS
+    give_up_at = time.monotonic() + (_PATIENT_SECONDS if wanted.patient else PATIENCE_SECONDS)
     with services.signals.listening() as listener:
         survey = _advance(services, person, ids, wanted.now, at_once)
         while wanted.now is not None and survey.seconds_to_wait(wanted.now):

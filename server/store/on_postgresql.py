@@ -29,6 +29,7 @@ _LOCK_IF_FREE = Prepared(
     .where(*(_SHARE(sa.bindparam(f"{end}_kind"), sa.bindparam(end)) for end in ("first", "last")))
     .with_for_update(key_share=True)
 )
+_NOT_DURABLE = Prepared(sa.select(sa.func.set_config("synchronous_commit", "off", True)))
 _HELD = sa.text(f"""
     SELECT id FROM unnest(CAST(:ids AS integer[])) AS id WHERE NOT pg_try_advisory_xact_lock_shared({_ANY_OF_TRIAL}, id)
 """)
@@ -79,7 +80,7 @@ class Postgresql(Database):
     def _write_short(self, durable: bool) -> Iterator[Session]:
         with Session(self.engine, expire_on_commit=False) as db:
             if not durable:
-                db.connection().exec_driver_sql("SET LOCAL synchronous_commit = off")
+                _NOT_DURABLE.first(db)
             db.info[TAKE_TURN] = partial(self._lock, db)
             yield db
             db.commit()

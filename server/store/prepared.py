@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache
 from itertools import chain, cycle
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 from sqlalchemy.orm import make_transient_to_detached
@@ -16,6 +17,8 @@ from sqlmodel import Session, SQLModel
 
 Reader = Session | sa.Connection
 _Model = TypeVar("_Model", bound=SQLModel)
+_ROWS_IN_A_KEPT_CURSOR = 100
+"""Psycopg runs a query quicker on the cursor that ran it last, but a cursor holds on to its result."""
 
 
 class Prepared:
@@ -57,7 +60,9 @@ class _Form:
 
     def rows(self, connection: sa.Connection, values: Mapping[str, Any]) -> list[Any]:
         sql, dialect, parameters = self._expanded.statement, connection.dialect, self._parameters(values)
-        cursor = connection.connection.cursor()
+        if (cursors := connection.info.get("cursors")) is None:
+            cursors = connection.info["cursors"] = WeakKeyDictionary()
+        cursor = cursors.pop(self, None) or connection.connection.cursor()
         connection.dispatch.before_cursor_execute(connection, cursor, sql, parameters, None, False)
         try:
             cursor.execute(sql, parameters)
@@ -66,6 +71,8 @@ class _Form:
             if dialect.is_disconnect(error, connection.connection, cursor):
                 connection.invalidate(error)
             raise sa.exc.DBAPIError.instance(sql, None, error, dialect.loaded_dbapi.Error, dialect=dialect) from error
+        if len(rows) <= _ROWS_IN_A_KEPT_CURSOR:
+            cursors[self] = cursor
         self._typed = self._typed or _typing(self._query, dialect, cursor.description)
         return list(map(self._typed, rows))
 
