@@ -129,17 +129,16 @@ class Editor:
 
     async def _keep_proposals(self) -> None:
         delay: float | None = None
-        now = None
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):  # `wait_for` can swallow the cancellation that ends a run
                     await self._hurried.wait()
                 hurried_at = time.monotonic()
             self._hurried.clear()
-            now, patient, delay = self._waiting, now is not None and now == self._waiting, None
+            now, delay = self._waiting, None
             wanted = list(filter(self._lacks, self._ahead))
             if now or wanted:
-                body = {"segments": [now, *wanted] if now else wanted, "now": now, "patient": patient}
+                body = {"segments": [now, *wanted] if now else wanted, "now": now}
                 reply = await self._call("/proposals", body, name="now" if now else "")
                 self._epoch = reply["epoch"]
                 self._held |= {proposal["segment"]: (reply["epoch"], proposal) for proposal in reply["proposals"]}

@@ -175,8 +175,6 @@ class ProposalRequest(Struct):
     segments: Annotated[list[Serial], Meta(max_length=MAX_LOOK_AHEAD)]
     now: Serial | None = None
     """The one that the translator is waiting in, if any. It waits only for engines that can be in time."""
-    patient: bool = False
-    """The server may then wait for up to 5 s rather than one, which saves asking again."""
 
 
 class Proposals(Struct):

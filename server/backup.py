@@ -73,7 +73,8 @@ def _copy(source: Store, target: Store, *, in_one: bool) -> int:
             with target.write() as writing:
                 for step in chain([first], islice(steps, None if in_one else _STEPS_A_FLUSH - 1)):
                     count += step(writing) or 0
-            target.keep_up()
+            if not in_one:
+                target.keep_up()
     return count
 
 

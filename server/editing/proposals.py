@@ -26,8 +26,8 @@ from server.store.database import unless_held
 from server.store.prepared import Prepared
 from server.store.tables import Draw, File, Person, Project, Segment
 
-PATIENCE_SECONDS, _PATIENT_SECONDS = 1.0, 5.0
-"""How long a request waits for the segment that a translator is in, and one that says that it is patient."""
+PATIENCE_SECONDS = 1.0
+"""How long a request waits for the segment that a translator is in."""
 PROPOSAL_COLUMNS = tuple(map(col, (Draw.id, Draw.segment_id, Draw.engine, Draw.text, Draw.condition, Draw.outputs)))
 """What `proposal_of` needs of a draw."""
 _LONGEST_WAIT_SECONDS = 12.0
@@ -73,6 +73,7 @@ class _Survey:
     """For the undrawn ones, in the order asked for."""
     race: Race | None = None
     running: Sequence[str] = ()
+    taken_at: int = field(default_factory=now_ms)
 
     def seconds_to_wait(self, open_segment: int) -> float:
         """For a translator who is in this segment, unless answers end the wait sooner."""
@@ -96,7 +97,7 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
     `at_once` draws from the engines that have answered, for a caller that can wait no longer.
     """
     ids = list(dict.fromkeys(wanted.segments if wanted.now is None else [wanted.now, *wanted.segments]))
-    give_up_at = time.monotonic() + (_PATIENT_SECONDS if wanted.patient else PATIENCE_SECONDS)
+    give_up_at = time.monotonic() + PATIENCE_SECONDS
     with services.signals.listening() as listener:
         survey = _advance(services, person, ids, wanted.now, at_once)
         while wanted.now is not None and survey.seconds_to_wait(wanted.now):
@@ -107,15 +108,14 @@ def proposals_for(services: Services, person: Person, wanted: ProposalRequest, *
                 if not listener.wait_for(names, min(seconds, patience)) and seconds > patience:
                     break
             survey = _advance(services, person, ids, wanted.now, at_once)
-    now = now_ms()
     for id_, answers in survey.answers.items():
-        if answers.all_failed or (id_ == wanted.now and not (answers.has_text or answers.is_coming(now))):
+        if answers.all_failed or (id_ == wanted.now and not (answers.has_text or answers.is_coming(survey.taken_at))):
             survey.proposals[id_] = Proposal(id_, "none")
     # In the order asked for, so that it tells nothing of which engine was quick.
     found = [survey.proposals[id_] for id_ in ids if id_ in survey.proposals]
     pending = [id_ for id_ in ids if id_ not in survey.proposals]
     unhurried = [] if wanted.now in pending else [survey.answers[id_] for id_ in pending]
-    return Proposals(survey.project.editor_epoch, found, pending, _wait_seconds(unhurried, now))
+    return Proposals(survey.project.editor_epoch, found, pending, _wait_seconds(unhurried, now_ms()))
 
 
 def _next_news(project_id: int, answers: Answers) -> tuple[set[Hashable], float]:

@@ -17,8 +17,6 @@ export class Proposals {
   #waiting = null;
   #asking = false;
   #timer;
-  /** Ends the call under way, if it is a patient one. */
-  #impatience = null;
   #awaitedSince = 0;
   #cutOff;
 
@@ -43,12 +41,11 @@ export class Proposals {
 
   /** Tell `arrived` of the segment's proposal, or `failed` that none can be had for now, until `stopWaiting`. */
   waitFor(id, arrived, failed) {
-    this.#waiting = { id, arrived, failed, asked: false };
+    this.#waiting = { id, arrived, failed };
   }
 
   stopWaiting() {
     this.#waiting = null;
-    this.#impatience?.abort();
   }
 
   /** When the arms change, what is held is fetched anew. Until then it still serves: a draw stays valid. */
@@ -81,21 +78,13 @@ export class Proposals {
     this.#asking = true;
     const segments = waiting ? [waiting.id, ...wanted] : wanted;
     let [delay, told] = [ASK_AGAIN_MS, 0];
-    // Whoever is still in the segment after one call is likely to stay.
-    const patient = Boolean(waiting?.asked);
-    if (waiting) waiting.asked = true;
-    this.#impatience = patient ? new AbortController() : null;
-    const signal = this.#impatience?.signal;
     try {
-      const body = { segments, now: waiting?.id, patient };
-      const { epoch, proposals, wait_seconds = 0 } = await call("/proposals", body, signal && { signal });
+      const { epoch, proposals, wait_seconds = 0 } = await call("/proposals", { segments, now: waiting?.id });
       [this.#epoch, told] = [epoch, 1000 * wait_seconds];
       for (const proposal of proposals) this.#held.set(proposal.segment, { epoch, proposal });
     } catch {
-      if (!signal?.aborted) {
-        delay = AFTER_FAILURE_MS;
-        this.#waiting?.failed();
-      }
+      delay = AFTER_FAILURE_MS;
+      this.#waiting?.failed();
     }
     this.#asking = false;
     const arrived = this.held(this.#waiting?.id);

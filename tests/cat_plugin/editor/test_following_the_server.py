@@ -187,29 +187,6 @@ def test_an_agent_without_its_server_is_not_said_to_be_fetching(server, editor, 
         editor.shows(".active #origin", "MT could not be fetched")
 
 
-def test_an_editor_asks_patiently_the_second_time_but_not_at_the_cost_of_the_next_segment(server, editor):
-    translator, asked = server.translator(server.project(sentences(30), no_mt_share=0)), []
-    epoch, ids = translator.send([])["epoch"], [segment["id"] for segment in translator.segments()]
-
-    def hold_up_the_first_segment(route):
-        wanted = route.request.post_data_json
-        if wanted.get("now"):
-            asked.append((wanted["now"], wanted["patient"]))
-        if wanted.get("now") != ids[0]:
-            route.continue_()
-        elif not wanted["patient"]:
-            route.fulfill(json={"epoch": epoch, "proposals": [], "pending": wanted["segments"]})
-
-    editor.page.route("**/proposals", hold_up_the_first_segment)
-    editor.page.goto(translator.link)
-    editor.page.get_by_role("button", name="Start").click()
-    editor.until(lambda: asked[1:])
-    editor.row(20).dispatch_event("click")
-    editor.until(lambda: asked[2:])
-    assert asked == [(ids[0], False), (ids[0], True), (ids[19], False)]
-    assert editor.at(20).text
-
-
 def test_an_idle_editor_backs_off_from_proposals_that_do_not_come(server, editor):
     translator, asked = server.translator(server.project()), []
     epoch, pending = translator.send([])["epoch"], [segment["id"] for segment in translator.segments()]

@@ -51,12 +51,9 @@ def test_the_open_segment_waits_for_an_engine_that_can_be_in_time(server, projec
     first = ids_of(translator)[0]
 
     assert [open_segment(translator, first)["pending"] for _ in range(2)] == [[first], [first]]
-    with ThreadPoolExecutor(1) as pool:
-        patient = pool.submit(translator.json, "/proposals", {"segments": [], "now": first, "patient": True})
-        assert not wait([patient], timeout=0.3).done
-        slow.stopping.set()
+    slow.stopping.set()
 
-    assert candidates(server, patient.result()["proposals"][0]) == {"quick", "slow"}
+    assert candidates(server, until(lambda: open_segment(translator, first)["proposals"])[0]) == {"quick", "slow"}
 
 
 @pytest.mark.parametrize(("usual_ms", "waits_for_both"), [(200_000, True), (500_000, False)])
