@@ -8,8 +8,8 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import islice
-from operator import itemgetter
+from itertools import chain, islice
+from operator import eq
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -39,6 +39,9 @@ _LANGUAGE_COLUMNS = {
 
 Naming = Callable[[Sequence[str]], list[str]]
 """Gives the columns' names for a row of headings."""
+QuickReader = Callable[[UserFile, str, Dialect, int, int], list[list[str]] | None]
+"""Takes an encoding, a dialect, the lines to pass over and a width. It gives each column's cells as `Dialect.rows`
+would, if it can be sure of that and each row has that width."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,8 @@ class Table:
     name: str
     columns: list[str]
     """Lower case, with underscores between words."""
-    rows: list[list[str]]
-    """The rows below the header that hold anything, each as long as the header."""
+    cells: list[list[str]]
+    """Each column's, from the rows below the header that hold anything."""
     row_numbers: list[int]
     """Where each row stands in the file, from 1, as a spreadsheet counts."""
     header_row: int
@@ -64,16 +67,23 @@ class Table:
     def __contains__(self, column: str) -> bool:
         return column in self.columns
 
+    @property
+    def height(self) -> int:
+        return len(self.row_numbers)
+
+    def row(self, index: int) -> list[str]:
+        return [cells[index] for cells in self.cells]
+
     def texts(self, column: str) -> list[str]:
         """The cells as they are; empty ones if the table lacks the column."""
         if column not in self:
-            return [""] * len(self.rows)
+            return [""] * self.height
         if self.columns.count(column) > 1:
             raise InputError(f"{self.name}: two columns are named “{column}”. Rename or remove one.")
         if column in self.gaps:
             raise InputError(f"{self.name}: the sheet “{self.gaps[column]}” lacks the column {column}, which another "
                              "sheet has. Add the column, or hide the sheet to leave it out.")  # fmt: skip
-        return list(map(itemgetter(self.columns.index(column)), self.rows))
+        return self.cells[self.columns.index(column)].copy()
 
     def names(self, column: str) -> list[str]:
         """Names that differ only in case, spacing or Unicode form take their first spelling."""
@@ -122,7 +132,7 @@ class Table:
         """The table with these rows, in this order."""
         return replace(
             self,
-            rows=[self.rows[index] for index in indexes],
+            cells=[[cells[index] for index in indexes] for cells in self.cells],
             row_numbers=[self.row_numbers[index] for index in indexes],
             sheets=[self.sheets[index] for index in indexes] if self.sheets else [],
         )
@@ -154,28 +164,31 @@ class Tables(NamedTuple):
     """The visible sheets that hold something else."""
 
 
-def read_table(file: UserFile, required: Sequence[str]) -> Table:
+def read_table(file: UserFile, required: Sequence[str], quickly: QuickReader | None = None) -> Table:
     """Read the table under the first row that names the required columns. `a|b` asks for either column.
 
     It goes on through a workbook's visible sheets. A sheet that is a copy of another counts once.
     """
     tables = list[Table]()
-    for table in read_tables(file, required).found:
-        if not any(table.rows == earlier.rows for earlier in tables):
+    for table in read_tables(file, required, quickly=quickly).found:
+        if not any(table.cells == earlier.cells for earlier in tables):
             tables.append(table)
     return tables[0] if len(tables) == 1 else _joined(tables)
 
 
-def read_tables(file: UserFile, required: Sequence[str], naming: Naming | None = None) -> Tables:
+def read_tables(
+    file: UserFile, required: Sequence[str], naming: Naming | None = None, quickly: QuickReader | None = None
+) -> Tables:
     """As `read_table`, with each sheet apart."""
     header = _Header(file, required, naming or column_names)
-    tables = _from_workbook(file, header) if file.data.startswith(b"PK\x03\x04") else _from_text(file, header)
+    is_workbook = file.data.startswith(b"PK\x03\x04")
+    tables = _from_workbook(file, header) if is_workbook else _from_text(file, header, quickly)
     if not tables.found:
         raise header.refusal()
-    if not (filled := [table for table in tables.found if table.rows]):
+    if not (filled := [table for table in tables.found if table.height]):
         raise file.error("the table has a header but no rows.")
     if len(filled) > 1:
-        filled = [replace(table, sheets=[table.sheet] * len(table.rows)) for table in filled]
+        filled = [replace(table, sheets=[table.sheet] * table.height) for table in filled]
     return tables._replace(found=filled)
 
 
@@ -255,25 +268,27 @@ class _Header:
         return self._file.error(f"found no header row with the column{'s' if len(self._fewest) > 1 else ''} {names}.")
 
 
-def _from_text(file: UserFile, header: _Header) -> Tables:
+def _from_text(file: UserFile, header: _Header, quickly: QuickReader | None) -> Tables:
     """To read every row as UTF-8 proves that encoding, which saves decoding the file twice. A refusal does not."""
     if likely := file.encoding_if_utf_8():
         with suppress(InputError):
-            if (tables := _from_lines(file, likely, copy(header))).found:
+            if (tables := _from_lines(file, likely, copy(header), quickly)).found:
                 return tables
-    return _from_lines(file, file.encoding(), header)
+    return _from_lines(file, file.encoding(), header, quickly)
 
 
-def _from_lines(file: UserFile, encoding: str, header: _Header) -> Tables:
+def _from_lines(file: UserFile, encoding: str, header: _Header, quickly: QuickReader | None) -> Tables:
     lines, first_reading = partial(file.lines, encoding, as_written=True), isinstance(file, FirstReading)
     # A header of one column fits any separator, so the file's name decides.
     for separator in sorted(_SEPARATORS, key=lambda char: (char, file.suffix) != ("\t", ".tsv") or first_reading):
         dialect = dialect_of(lines(), separator, trust_quotes=first_reading)
-        rows = enumerate(dialect.rows(lines()), 1)
+        rows = enumerate(reader := dialect.rows(lines()), 1)
         with suppress(csv.Error):  # under the wrong separator, any quoted cell looks broken
             if found := header.find(rows):
                 table = replace(found[0], dialect=dialect, column_numbers=range(1, len(found[1]) + 1))
-                return Tables([_fill(table, found[1], rows)], [])
+                body = _Body(table, found[1])
+                cells = quickly and quickly(file, encoding, dialect, reader.line_num, len(table.columns))
+                return Tables([body.of_columns(cells) if cells else body.of_rows(rows)], [])
     return Tables([], [])
 
 
@@ -286,8 +301,8 @@ def _from_workbook(file: UserFile, header: _Header) -> Tables:
             grid = workbook.grid(sheet)
             if found := header.find(grid.rows):
                 table = replace(found[0], sheet=sheet.name, column_numbers=grid.columns)
-                tables.found.append(_fill(table, found[1], grid.rows))
-                check_cells(file.name, sum(len(one.rows) * len(one.columns) for one in tables.found))
+                tables.found.append(_Body(table, found[1]).of_rows(grid.rows))
+                check_cells(file.name, sum(one.height * len(one.columns) for one in tables.found))
                 if first_reading:
                     break
             elif header.saw_text:
@@ -297,35 +312,51 @@ def _from_workbook(file: UserFile, header: _Header) -> Tables:
     return tables
 
 
-def _fill(table: Table, headings: list[str], rows: Iterable[tuple[int, list[str]]]) -> Table:
-    width, number, header = len(table.columns), table.header_row, list(map(column_name, headings))
-    # A row with nothing under any heading is a remark beside the table, or a stray cell.
-    named = [place for place, name in enumerate(header) if name]
-    longest = 2 * len(headings[named[0]]) + 10  # with stray spaces
-    # Names, sources and untouched proposals come again and again. Held once each, they take a fraction of the memory.
-    held = dict[str, str]().setdefault
-    try:
-        for number, cells in rows:
-            if len(cells) != width:
-                if any(map(str.strip, cells[width:])):
-                    raise InputError(f"{table.name}, row {number}: more cells than the header has. "
-                                     "Put quotes around text that holds the separator.")  # fmt: skip
-                check_cells(table.name, width * len(table.rows))
-                cells = cells[:width] + [""] * (width - len(cells))
-            first = cells[named[0]]
-            if not first.strip() and not any(cells[place].strip() for place in named):
-                continue
-            if (
-                len(first) <= longest
-                and column_name(first) == header[named[0]]
-                and list(map(column_name, cells)) == header
-            ):
-                continue  # the header again, where exports were pasted together
-            table.rows.append(list(map(held, cells, cells)))
-            table.row_numbers.append(number)
-    except csv.Error:
-        raise InputError(f"{table.name}, row {number + 1}: a quotation mark is not closed or not doubled.") from None
-    return table
+class _Body:
+    """Fills a table with the rows below its header that belong to it."""
+
+    def __init__(self, table: Table, headings: list[str]) -> None:
+        self._table, self._header = table, list(map(column_name, headings))
+        self._named = [place for place, name in enumerate(self._header) if name]
+        self._longest = 2 * len(headings[self._named[0]]) + 10  # with stray spaces
+
+    def of_rows(self, rows: Iterable[tuple[int, list[str]]]) -> Table:
+        name, width, number = self._table.name, len(self._header), self._table.header_row
+        # Names, sources and untouched proposals come again and again. Held once each, they take far less memory.
+        held, kept, numbers = dict[str, str]().setdefault, list[str](), list[int]()
+        try:
+            for number, cells in rows:
+                if len(cells) != width:
+                    if any(map(str.strip, cells[width:])):
+                        raise InputError(f"{name}, row {number}: more cells than the header has. "
+                                         "Put quotes around text that holds the separator.")  # fmt: skip
+                    check_cells(name, len(kept))
+                    cells = cells[:width] + [""] * (width - len(cells))
+                if not (self._may_begin_a_stray(cells[self._named[0]]) and self._is_stray(cells)):
+                    kept += map(held, cells, cells)
+                    numbers.append(number)
+        except csv.Error:
+            raise InputError(f"{name}, row {number + 1}: a quotation mark is not closed or not doubled.") from None
+        return replace(self._table, cells=[kept[place::width] for place in range(width)], row_numbers=numbers)
+
+    def of_columns(self, cells: list[list[str]]) -> Table:
+        firsts, start = cells[self._named[0]], self._table.header_row + 1
+        table = replace(self._table, cells=cells, row_numbers=list(range(start, start + len(firsts))))
+        if not (doubtful := set(filter(self._may_begin_a_stray, set(firsts)))):
+            return table
+        return table.only(
+            [row for row, first in enumerate(firsts) if not (first in doubtful and self._is_stray(table.row(row)))]
+        )
+
+    def _may_begin_a_stray(self, first: str) -> bool:
+        """The first cell under a heading clears most rows."""
+        return not first.strip() or (len(first) <= self._longest and column_name(first) == self._header[self._named[0]])
+
+    def _is_stray(self, cells: list[str]) -> bool:
+        """A remark beside the table has nothing under any heading. Pasted exports bring their header again."""
+        return not any(cells[place].strip() for place in self._named) or all(
+            map(eq, map(column_name, cells), self._header)
+        )
 
 
 def _joined(tables: Sequence[Table]) -> Table:
@@ -334,7 +365,7 @@ def _joined(tables: Sequence[Table]) -> Table:
     return Table(
         tables[0].name,
         columns,
-        [list(row) for table in tables for row in zip(*map(table.texts, columns), strict=True)],
+        [list(chain(*parts)) for parts in zip(*(list(map(table.texts, columns)) for table in tables), strict=True)],
         [number for table in tables for number in table.row_numbers],
         tables[0].header_row,
         sheets=[sheet for table in tables for sheet in table.sheets],

@@ -28,12 +28,12 @@ def without_totals(table: Table, amounts: Sequence[str], identity: Sequence[str]
     beside it under one of `amounts`. One that has only the label, or only the sums, is refused.
     """
     names = [table.texts(column) for column in identity if column in table]
-    bare: Sequence[int] = range(len(table.rows))
+    bare: Sequence[int] = range(table.height)
     for cells in names:
         fitting = {cell for cell in {cells[row] for row in bare} if not cell.strip() or _is_label(cell)}
         bare = [row for row in bare if cells[row] in fitting]
-    labels = {row: label for row in bare if (label := next(filter(_is_label, table.rows[row]), ""))}
-    last = len(table.rows) - 1
+    labels = {row: label for row in bare if (label := next(filter(_is_label, table.row(row)), ""))}
+    last = table.height - 1
     if not (labels or bare[-1:] == [last]):
         return table
     columns = [table.numbers(column) for column in amounts if column in table]
@@ -41,7 +41,7 @@ def without_totals(table: Table, amounts: Sequence[str], identity: Sequence[str]
     totals = {row for row in labels if any(column.is_summed_at(row) for column in sums)}
     uses = Counter(labels.values())
     for row, label in labels.items():
-        is_text = table.columns[table.rows[row].index(label)] in _TEXTS
+        is_text = table.columns[table.row(row).index(label)] in _TEXTS
         if row not in totals and uses[label] == 1 and not is_text:
             if any(numbers[row] for numbers in columns):
                 raise table.error(row, f"“{label.strip()[:40]}” looks like a total of other rows. Remove it.")
@@ -51,7 +51,7 @@ def without_totals(table: Table, amounts: Sequence[str], identity: Sequence[str]
         stated = [column.numbers[last] for column in sums if column.numbers[last]]
         if held and all(math.isclose(*pair, rel_tol=_ROUNDING) for pair in zip(held, stated, strict=True)):
             raise table.error(last, "this row holds the total of the rows above it. Remove it.")
-    return table.only([row for row in range(len(table.rows)) if row not in totals]) if totals else table
+    return table.only([row for row in range(table.height) if row not in totals]) if totals else table
 
 
 def _is_label(cell: str) -> bool:

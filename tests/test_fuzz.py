@@ -85,4 +85,4 @@ def test_a_damaged_workbook_gives_its_own_rows_or_a_message():
         with suppress(InputError):
             tables.append(read_table(UserFile("a.xlsx", bytes(broken)), ["source"]))
     assert tables, "damage to the archive's dates and the like does no harm"
-    assert all(table.rows == [["Open the door."]] for table in tables)
+    assert all(table.cells == [["Open the door."]] for table in tables)

@@ -38,7 +38,7 @@ def _rows_of(file: UserFile, engine: str) -> list[Table]:
                 yield row
 
     tables = [table.only(list(own(table))) for table in tables]
-    if not any(table.rows for table in tables):
+    if not any(table.height for table in tables):
         raise file.error(f"the mt column holds no translation for “{engine}”.")
     return tables
 

@@ -27,7 +27,7 @@ def read(file: UserFile) -> Records:
     records = []
     for place, table in enumerate(tables):
         prefix = f"{table.sheet}!" if place else ""
-        matches = [None] * len(table.rows) if isinstance(file, FirstReading) else _matches(table)
+        matches = [None] * table.height if isinstance(file, FirstReading) else _matches(table)
         columns = (table.texts(name) for name in ("source", "target", "note", _STATE))
         records += [
             Record(Segment(f"{prefix}{row}", source, target, False, match, note), bool(target) and state != _DRAFT)

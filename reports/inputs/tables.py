@@ -20,6 +20,7 @@ from postedit.totals import without_totals
 from postedit.words import count_words
 from reports.inputs.columns import columns_from
 from reports.inputs.dates import moments
+from reports.inputs.plain_csv import plain_columns
 
 UNKNOWN_LANGUAGE = "und"
 COLUMNS = ("engine", "source|source_words")
@@ -41,7 +42,8 @@ def read_observations(
 def read_post_edits(file: UserFile, required: Sequence[str] = COLUMNS) -> Table:
     """The table's segments, without any rows that sum them up."""
     identity = "engine", "translator", "source", "mt", "target"
-    return without_totals(read_table(file, required), ("seconds", "source_words", "active_seconds"), identity)
+    table = read_table(file, required, plain_columns)
+    return without_totals(table, ("seconds", "source_words", "active_seconds"), identity)
 
 
 def table_observations(
@@ -143,7 +145,7 @@ def _seconds(table: Table, column: str) -> list[float | None]:
 
 def _amounts(table: Table, column: str) -> list[float | None]:
     if column not in table:
-        return [None] * len(table.rows)
+        return [None] * table.height
     amounts = table.numbers(column)
     for index, amount in enumerate(amounts):
         if amount is not None and amount < 0:

@@ -106,5 +106,4 @@ def _with_plain_counts(table: Table, column: str) -> Table:
 
 def _with_column(table: Table, column: str, cells: list[str]) -> Table:
     place = table.columns.index(column)
-    rows = [[*row[:place], cell, *row[place + 1 :]] for row, cell in zip(table.rows, cells, strict=True)]
-    return replace(table, rows=rows)
+    return replace(table, cells=[*table.cells[:place], cells, *table.cells[place + 1 :]])

@@ -12,7 +12,7 @@ LEO = ["Leo,alpha,,10,60", "Leo,beta,,5,14"]
 def kept(*rows):
     file = UserFile("a.csv", "\n".join(["translator,engine,source,words,seconds", *rows]).encode())
     table = without_totals(read_table(file, ["engine"]), ["words", "seconds"], ["translator", "engine", "source"])
-    return [",".join(row) for row in table.rows]
+    return list(map(",".join, zip(*table.cells, strict=True)))
 
 
 @pytest.mark.parametrize(
