@@ -3,20 +3,28 @@
 import polars as pl
 
 from reports.inputs.columns import observations_in
+from reports.inputs.frame import Selection, select
 from reports.inputs.pairs import LanguagePair
 from reports.productivity.report import Report
 from reports.quality.appendix import failed_review, quality_appendix, review_in_words
-from reports.quality.findings import qualities_of
+from reports.quality.findings import Quality, qualities_of
 
 _PLACE = "project", "document", "segment", "translator", "target_lang", "client", "job"
 
 
-def add_appendices(report: Report, columns: pl.DataFrame, reviews: pl.DataFrame, research: bool) -> None:
+def qualities_under(filters: Selection, frame: pl.DataFrame, reviews: pl.DataFrame) -> dict[LanguagePair, Quality]:
+    """Of the reviews whose work in the frame passes the filters. This needs no report, so it can run beside one."""
+    if filters and len(reviews):
+        reviews = reviews.join(select(frame, filters), _PLACE, "semi", maintain_order="left")
+    return qualities_of(reviews)
+
+
+def add_appendices(
+    report: Report, columns: pl.DataFrame, qualities: dict[LanguagePair, Quality], research: bool
+) -> None:
     """Add quality and research to a report that was built from these columns, under its filters."""
-    found, shown = {}, columns[report.segments["row"]] if report.filters else columns
-    if len(reviews):
-        passing = reviews.join(shown, _PLACE, "semi", maintain_order="left") if report.filters else reviews
-        qualities = qualities_of(passing)
+    found = {}
+    if qualities:
         found["quality"] = quality_appendix(qualities)
         for pair in report.pairs:
             # A race's verdict is the whole trial's, so whoever supplied it has weighed all of that trial's reviews.
@@ -28,6 +36,6 @@ def add_appendices(report: Report, columns: pl.DataFrame, reviews: pl.DataFrame,
         from reports.research.appendix import research_appendix
         from reports.style.appendix import posteditese_appendix
 
-        work = observations_in(shown)
+        work = observations_in(columns[report.segments["row"]] if report.filters else columns)
         found |= {"research": research_appendix(work), "posteditese": posteditese_appendix(work)}
     report.appendices |= {key: appendix for key, appendix in found.items() if appendix}

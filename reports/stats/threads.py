@@ -1,8 +1,10 @@
 """NumPy and polars let go of the interpreter, so two threads can work on large columns side by side."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import call
 from typing import Any, TypeVar
 
@@ -14,38 +16,52 @@ _spare = threading.Semaphore(1)
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _Other = TypeVar("_Other")
+_Job = Callable[[], None]
 
 
 def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item], rows: int) -> list[_Result]:
     """As `map`, for work on so many rows. A second thread joins in as soon as there is leave for one."""
     if rows < _LEAST_ROWS:
         return list(map(work, items))
-    numbered, results = list(enumerate(items)), dict[int, _Result]()
-    waiting = iter(numbered)
+    results, claim = dict[int, _Result](), threading.Lock()
 
-    def join_in() -> None:
-        try:
-            for place, item in waiting:
-                results[place] = work(item)
-        finally:
-            _spare.release()
+    def keep(place: int, item: _Item) -> None:
+        results[place] = work(item)
 
-    helper: Future[None] | None = None
-    with ThreadPoolExecutor(1) as pool:
-        for place, item in waiting:
-            if not helper and place < len(numbered) - 1 and _spare.acquire(blocking=False):
-                helper = pool.submit(join_in)
-            results[place] = work(item)
-        if helper:
+    waiting = deque[_Job](partial(keep, *numbered) for numbered in enumerate(items))
+    pool = ThreadPoolExecutor(1)
+    helper = pool.submit(_join_in, waiting, claim)
+    pool.shutdown(wait=False)
+    try:
+        _work_through(waiting)
+    finally:
+        waiting.clear()
+        if not claim.acquire(blocking=False):
             _spare.release()  # while this thread waits, the other may have help of its own
             try:
                 helper.result()
             finally:
                 _spare.acquire()
-    return [results[place] for place, _ in numbered]
+    return [results[place] for place in sorted(results)]
 
 
 def both(first: Callable[[], _Result], second: Callable[[], _Other], rows: int) -> tuple[_Result, _Other]:
     jobs: list[Callable[[], Any]] = [first, second]
     one, other = side_by_side(call, jobs, rows)
     return one, other
+
+
+def _join_in(waiting: deque[_Job], claim: "threading.Lock") -> None:
+    """Leave may come only after the caller has finished. Until then this holds nothing but an empty queue."""
+    with _spare:
+        if waiting and claim.acquire(blocking=False):
+            _work_through(waiting)
+
+
+def _work_through(waiting: deque[_Job]) -> None:
+    while True:
+        try:
+            job = waiting.popleft()
+        except IndexError:
+            return
+        job()

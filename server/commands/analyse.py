@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -89,7 +90,7 @@ def command(
     """
     rest_the_collector()
     from postedit.files import write_whole
-    from reports.appendices import add_appendices
+    from reports.appendices import add_appendices, qualities_under
     from reports.inputs.dates import date_range
     from reports.inputs.frame import frame_of, spelt
     from reports.output.sheets import sheet_bytes
@@ -98,6 +99,7 @@ def command(
     from reports.pay.statements import pay_lines
     from reports.productivity.render import breakdowns_in, render, report_format, write_report
     from reports.productivity.report import build_report
+    from reports.stats.threads import both
 
     for path in (*report_paths, statement) if statement else report_paths:
         report_format(path)
@@ -125,7 +127,8 @@ def command(
     if dates and frame["date"].is_null().all():
         raise InputError("--since and --until need a table with a date column, and these files have no dates.")
     glossaries = _glossaries(glossary, frame) if glossary else {}
-    report = build_report(
+    build = partial(
+        build_report,
         frame,
         title=title,
         filters=filters,
@@ -134,9 +137,10 @@ def command(
         glossaries=glossaries,
         broken_down_by=breakdowns_in(output_format, *map(report_format, report_paths)),
     )
+    report, qualities = both(build, partial(qualities_under, filters, frame, reviews), len(reviews))
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
-    add_appendices(report, columns, reviews, research)
+    add_appendices(report, columns, qualities, research)
     report.yearly_words = yearly_words
 
     if summary:

@@ -9,13 +9,14 @@ from sqlmodel import Session, col, func, select
 
 from postedit.errors import InputError
 from postedit.files import UserFile
-from reports.appendices import add_appendices
+from reports.appendices import add_appendices, qualities_under
 from reports.inputs import frame as frames
 from reports.pay.rates import Rates
 from reports.productivity import YEARLY_WORDS
 from reports.productivity.findings import Pair
 from reports.productivity.render import FORMATS, render
 from reports.productivity.report import Report, Translations, build_report
+from reports.stats.threads import both
 from server.core.prebuilt import Prebuilt, Shown
 from server.core.steering import count_projects
 from server.engines.outputs import engines_of
@@ -105,7 +106,7 @@ def report_file(
         report = Report("", False, dict(filters), [], frames.select(frame, filters))
     else:
         report = _report(db, subject, frame, filters)
-        add_appendices(report, columns, subject.reviews(db), research)
+        add_appendices(report, columns, qualities_under(filters, frame, subject.reviews(db)), research)
     if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
     report.yearly_words = yearly_words
@@ -146,8 +147,9 @@ def _state(db: Session, subject: Subject) -> object:
 
 def _built(db: Session, _: Project, subject: Subject, filters: dict[str, str]) -> Built:
     frame = frames.frame_of(subject.columns(db, translations=False))
-    report = _report(db, subject, frame, filters, partial(subject.translations, db))
-    return Built(report.pairs, b"" if filters else facets_of(frame), _choices(frame, filters))
+    build = partial(_report, db, subject, frame, filters, partial(subject.translations, db))
+    report, facets = both(build, lambda: b"" if filters else facets_of(frame), len(frame))
+    return Built(report.pairs, facets, _choices(frame, filters))
 
 
 def _choices(frame: pl.DataFrame, filters: Mapping[str, str]) -> dict[str, list[str]]:

@@ -34,6 +34,16 @@ def test_a_failure_in_either_thread_is_raised_and_leaves_the_second_free(jobs):
     assert sorted(both(meeting.wait, meeting.wait, MANY)) == [0, 1]
 
 
+def test_a_thread_that_comes_free_takes_up_work_that_began_while_it_was_busy():
+    begun, meeting = threading.Event(), threading.Barrier(2, timeout=10)
+
+    def first():
+        begun.set()
+        return meeting.wait()
+
+    assert sorted(both(lambda: begun.wait(10), lambda: both(first, meeting.wait, MANY), MANY)[1]) == [0, 1]
+
+
 def test_a_report_is_the_same_from_two_threads(monkeypatch):
     work = two_engines(0, lambda row: 0.3 if row.client == "Acme" else -0.25)
     alone = build_report(work)
