@@ -3,10 +3,13 @@
 There is a column for each field of `Observation`, save that `probabilities` is spread over `chance:ARM` for each arm.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from postedit.observations import Exclusion, Observation
@@ -29,8 +32,20 @@ def columns_of(observations: Sequence[Observation]) -> pl.DataFrame:
 
 def columns_from(fields: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
     """From a list of values for each field. One that is left out has its default."""
-    given = [pl.Series(name, values, TYPES[name]) for name, values in fields.items() if name in TYPES]
-    return completed(pl.DataFrame([*given, *chances_of(fields.get("probabilities", ()))]))
+    given = (_column(values, TYPES[name]).alias(name) for name, values in fields.items() if name in TYPES)
+    rows = pl.DataFrame(height=len(fields["source"]))
+    return completed(rows.with_columns(*given, *chances_of(fields.get("probabilities", ()))))
+
+
+def _column(values: Sequence[Any], kind: Any) -> pl.Expr | pl.Series:
+    """A value that every row has, and a text that comes again, are held once."""
+    if values and values[0] == values[-1] and values.count(values[0]) == len(values):
+        return pl.lit(pl.Series(values[:1], dtype=kind)[0], kind)
+    if kind != pl.String:
+        return pl.Series(values, dtype=kind)
+    places = defaultdict[str | None, int](count().__next__)
+    of_rows = np.fromiter(map(places.__getitem__, values), np.uint32, len(values))
+    return pl.Series(list(places), dtype=kind).gather(of_rows)
 
 
 def chances_of(draws: Sequence[Mapping[str, float] | None]) -> list[pl.Series]:

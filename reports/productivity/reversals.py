@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import polars as pl
@@ -14,6 +14,7 @@ from reports.output.tables import listed
 from reports.productivity.findings import MEASURE_COLUMNS, Measure, Reversal, ReversalFacet
 from reports.productivity.verdict import MIN_VERDICT_SEGMENTS
 from reports.stats.adjustment import TAIL, Comparison, narrowed
+from reports.stats.threads import side_by_side
 
 MOST_GROUPS = 24
 """Of each kind, the largest are searched."""
@@ -34,15 +35,17 @@ def reversals(frame: pl.DataFrame, leader: str, risk: float) -> list[Reversal]:
     rivals = sorted(set(frame["arm"].unique()) - {leader})
     facets = [by for by in _FACETS if varies(frame[by])]
     measures = [measure for measure, column in MEASURE_COLUMNS.items() if frame[column].count()]
-    found: dict[tuple[str, str, str], Reversal] = {}
+    searches = []
     for by in facets if rivals else ():
         sizes = frame.filter(pl.col(by) != "")[by].value_counts().top_k(MOST_GROUPS, by=["count", by])
         groups = sorted(sizes[by])
         # A period may also be all the months up to one, or from one on.
         tests = len(facets) * len(measures) * len(rivals) * len(groups) * (3 if by == "period" else 1)
         for measure in measures:
-            for reversal in _search(frame, _Test(by, leader, measure, risk / 2 / max(tests, 1)), groups, rivals):
-                found.setdefault((by, reversal.group, reversal.engine), reversal)
+            searches.append(_search(frame, _Test(by, leader, measure, risk / 2 / max(tests, 1)), groups, rivals))
+    found: dict[tuple[str, str, str], Reversal] = {}
+    for reversal in chain(*side_by_side(list, searches, len(frame))):
+        found.setdefault((reversal.by, reversal.group, reversal.engine), reversal)
     return list(found.values())
 
 

@@ -89,7 +89,7 @@ class _Lists:
 
     def frame(self, row: Sequence[str | bytes | None]) -> pl.DataFrame:
         texts = pl.DataFrame([pl.Series(str(place), [listed or ""]) for place, listed in enumerate(row)])
-        frame = texts.select(self._columns)
+        frame = texts.lazy().select(self._columns).collect(engine="in-memory")
         return frame if row[0] else frame.clear()
 
     def _column(self, value: Any, kind: Any) -> pl.Expr:
