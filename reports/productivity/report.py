@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,7 @@ from reports.pay.rates import Money, Rates
 from reports.productivity import YEARLY_WORDS
 from reports.productivity.breakdowns import BREAKDOWNS, MOST_GAINS, breakdowns, discard_runs, totals_by
 from reports.productivity.coverage import coverage
-from reports.productivity.findings import Arm, Conclusion, Discount, Group, Pair, Reversal, Saving, Totals
+from reports.productivity.findings import Arm, Conclusion, Discount, Pair, Reversal, Saving, Totals
 from reports.productivity.proposals import term_hits_of, untouched_share
 from reports.productivity.reversals import reversals, reversals_in_words, reversals_of_part
 from reports.productivity.savings import discount, discount_in_words, discounted, hours_without, saving, saving_in_words
@@ -95,17 +96,30 @@ class _PairStudy:
         glossaries: Mapping[str, Glossary],
         translations: Translations | None,
     ) -> None:
-        self.all, self.frame = frame, with_texts(frame.filter(IN_ARM))
+        self.all = frame
         self.standing, self.filters, self.settings, self.costs = standing, filters, settings, costs
         self.shared, self.tail, self.glossaries, self.translations = shared, settings.risk / 2, glossaries, translations
         self.race = None if filters or shared else standing
         """The standing, if it is of just this work. Then the engines' intervals are the race's own."""
         self.source_lang, self.target_lang, self.effort = frame.select("source_lang", "target_lang", "effort").row(0)
-        self.totals = {arm: totals for (arm,), totals in totals_by(self.frame, "arm").items()}
-        self.time = Comparison(self.frame, "active_seconds", ratio=True, tail=self.tail)
+        self.totals = {arm: totals for (arm,), totals in totals_by(frame, "arm").items()}
+        self.randomised = bool(standing) or (
+            bool(self.totals) and frame.select((~IN_ARM | pl.col("randomised")).all()).item()
+        )
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """The segments in an arm. Only the scores read translations, and they take them from `all`."""
+        return with_texts(self.all.drop("mt", "target").filter(IN_ARM))
+
+    @cached_property
+    def time(self) -> Comparison:
+        return Comparison(self.frame, "active_seconds", ratio=True, tail=self.tail)
+
+    @cached_property
+    def distance(self) -> Comparison:
         edited = narrowed(self.frame, "edit_distance").filter(WITH_MT).collect()
-        self.distance = Comparison(edited, "edit_distance", tail=self.tail)
-        self.randomised = bool(standing) or (bool(self.totals) and self.frame["randomised"].all())
+        return Comparison(edited, "edit_distance", tail=self.tail)
 
     def pair(self, rates: Rates, setups: Sequence[Setup], facets: Sequence[str]) -> Pair:
         raced = {arm.engine: arm for arm in self.standing.arms} if self.standing else {}
@@ -115,13 +129,14 @@ class _PairStudy:
             for name in sorted({*self.totals, *raced} - {NO_MT})
         ]
 
-        def describe() -> dict[str, list[Group]]:
-            for arm in engines:
-                self._score(arm)
-            return breakdowns(self.frame, facets, self.tail)
+        def compared() -> Pair:
+            judged = partial(self._judged, engines, raced, rates, setups)
+            pair, by_facet = both(judged, partial(breakdowns, self.frame, facets, self.tail), len(self.all))
+            pair.breakdowns = by_facet
+            return pair
 
-        pair, by_facet = both(lambda: self._judged(engines, raced, rates, setups), describe, len(self.frame))
-        pair.breakdowns = by_facet
+        # Scoring holds the interpreter, so it begins while the other thread is still in polars' long calls.
+        pair, _ = both(compared, lambda: list(map(self._score, engines)), len(self.all))
         pair.signature = signature(self.target_lang) if any(arm.scored_segments for arm in engines) else None
         return pair
 
@@ -245,15 +260,15 @@ class _PairStudy:
 
     def _score(self, arm: Arm) -> None:
         own = (pl.col("arm") == arm.engine) & pl.col("edit_distance").is_not_null()
-        marked = self.frame.lazy().select("edit_distance", "discarded", stated=pl.col("mt") != "", own=own)
+        marked = self.all.lazy().select("edit_distance", "discarded", stated=pl.col("mt") != "", own=own)
         edited = marked.with_row_index("place").filter("own").collect()
         arm.untouched, places = untouched_share(edited), edited["place"].filter(edited["stated"])
         if len(places) > MOST_SCORED:
             places = places[np.random.default_rng(0).choice(len(places), MOST_SCORED, replace=False)]
         if len(places):
-            texts = self.frame.select("project", "source", "mt", "target")[places]
+            texts = self.all.select("project", "source", "mt", "target")[places]
             if self.translations:
-                texts = texts.with_columns(*self.translations(self.frame["segment_id"][places].to_list()))
+                texts = texts.with_columns(*self.translations(self.all["segment_id"][places].to_list()))
             sources, mts, targets = (texts[name].to_list() for name in ("source", "mt", "target"))
             arm.hter, arm.chrf, arm.bleu = map(float, score_pairs(mts, targets, self.target_lang, processes=1).corpus())
             arm.scored_segments = len(texts)
