@@ -8,7 +8,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from operator import eq
 from typing import NamedTuple
 from unicodedata import normalize
@@ -92,7 +92,7 @@ class Table:
             return cells
         tidy = {cell: normalize("NFC", " ".join(cell.split())) for cell in dict.fromkeys(cells)}
         spelling = {cell: first.setdefault(normalize("NFKC", name).casefold(), name) for cell, name in tidy.items()}
-        return list(map(spelling.__getitem__, cells))
+        return cells if all(starmap(eq, spelling.items())) else list(map(spelling.__getitem__, cells))
 
     def numbers(self, column: str, *, per_cent: bool = False) -> list[float | None]:
         """None where a cell is blank. The column as a whole decides between decimal point and decimal comma.

@@ -28,8 +28,8 @@ def plain_columns(file: UserFile, encoding: str, dialect: Dialect, lines: int, w
     header = dialect.separator.join(map(str, range(width))).encode() + b"\n"
 
     def read(part: slice) -> pl.DataFrame:
-        rows = header + (data[part] if part.stop < len(data) else data[part].rstrip(b"\r\n") + b"\n")
-        return _frame(rows, dialect, width).cast(pl.Categorical(texts))
+        rows = memoryview(data)[part] if part.stop < len(data) else data[part].rstrip(b"\r\n") + b"\n"
+        return _frame(header + rows, dialect, width).cast(pl.Categorical(texts))
 
     try:
         with ThreadPoolExecutor(2) as pool:
@@ -55,10 +55,7 @@ def _parts(data: bytes, start: int, dialect: Dialect) -> Iterator[slice]:
 def _frame(rows: bytes, dialect: Dialect, width: int) -> pl.DataFrame:
     separator, quote = dialect.separator, '"' if dialect.quoted else None
     cell = rf'(?:"(?:[^"]|"")*"|[^"\r\n{separator}]*)' if quote else rf"[^\r\n{separator}]*"
-    if (
-        not pl.Series([rows])
-        .cast(pl.String)
-        .str.contains(rf"^(?:(?:{cell}[{separator}]){{{width - 1}}}{cell}\r?\n)*$")[0]
-    ):
-        raise ValueError("not plain")
+    row = rf"(?:{cell}[{separator}]){{{width - 1}}}{cell}\r?\n"
+    if not pl.Series([rows]).cast(pl.String).str.contains(f"^(?:{row})*$").item():
+        raise ValueError("The rows are not plain.")
     return pl.read_csv(rows, separator=separator, quote_char=quote, infer_schema=False, empty_string_is_null=False)

@@ -147,9 +147,8 @@ def _amounts(table: Table, column: str) -> list[float | None]:
     if column not in table:
         return [None] * table.height
     amounts = table.numbers(column)
-    for index, amount in enumerate(amounts):
-        if amount is not None and amount < 0:
-            raise table.error(index, f"{column} is negative. Leave the cell empty if it is not known.")
+    if negative := next((amount for amount in dict.fromkeys(amounts) if amount and amount < 0), None):
+        raise table.error(amounts.index(negative), f"{column} is negative. Leave the cell empty if it is not known.")
     return amounts
 
 
@@ -157,7 +156,7 @@ def _words(table: Table, sources: list[str]) -> list[float]:
     words, counted = list[float](), cache(count_words)
     for index, (stated, source) in enumerate(zip(_amounts(table, "source_words"), sources, strict=True)):
         words.append(counted(source) if stated is None else stated)
-        if stated is None and "source_words" in table and not source:
+        if stated is None and not source and "source_words" in table:
             raise table.error(index, "both source and source_words are empty. Fill in one of them.")
     if not any(words):
         raise InputError(f"{table.name}: no row has any source words. Fill in the column source or source_words.")

@@ -62,7 +62,7 @@ def _in_reading_order(frame: pl.DataFrame) -> bool:
 
 
 def _mostly_distinct(frame: pl.DataFrame, *columns: str) -> bool:
-    return frame.n_unique(columns) > _MOSTLY * len(frame)
+    return frame.n_unique([name for name in columns if varies(frame[name])] or columns) > _MOSTLY * len(frame)
 
 
 def _natural_ranks(names: pl.Series) -> pl.Series:

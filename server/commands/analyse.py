@@ -203,7 +203,8 @@ def _unpacked(paths: tuple[Path, ...]) -> "list[UserFile]":
     unpacked = unpack(map(UserFile.open, paths), "study")
     for note in unpacked.notes():
         click.echo(note, err=True)
-    return list({file.data: file for file in unpacked.files()}.values())
+    files = list(unpacked.files())
+    return list({file.data: file for file in files}.values()) if len(files) > 1 else files
 
 
 def _with_tms(columns: "pl.DataFrame", spec: str) -> "pl.DataFrame":
