@@ -22,7 +22,8 @@ from postedit.languages import base_language
 from postedit.locales import locale_of
 
 _DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"(?:\d{1,3}(?:[ '’٬]\d{3}(?!\d))++|\d++)(?:[.,٫]\d++)*+|(?<![\w.,)])\.\d++")
+_NUMBER = re.compile(r"(?=[\d.])(?:(?:\d{1,3}(?:[ '’٬]\d{3}(?!\d))++|\d++)(?:[.,٫]\d++)*+|(?<![\w.,)])\.\d++)")
+"""It looks ahead only to pass over letters sooner."""
 _DIGITS = re.compile(r"\d+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d\1)*\d{3})(?:\1\d{3})*")
 _GROUPING = str.maketrans("٫", ".", " '’٬")
@@ -199,7 +200,8 @@ def _plain(text: str) -> str:
     if text.isascii():
         return text
     text = normalize("NFKC", re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞²³¹⁰-⁹])|(?<=\d，)", "\t", text))
-    return _IN_MYRIADS.sub(_summed, re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text))
+    text = re.sub(r"[^\D0-9]", lambda digit: str(int(digit[0])), text)
+    return _IN_MYRIADS.sub(_summed, text) if any(myriad in text for myriad in _MYRIADS) else text
 
 
 def _summed(number: re.Match[str]) -> str:
