@@ -29,7 +29,7 @@ from reports.productivity.timeline import timeline
 from reports.productivity.variants import Setup, variants
 from reports.productivity.verdict import ObservationalVerdict, put_off_in_words
 from reports.stats.adjustment import MIN_CLUSTERS, Comparison, mt_gains, narrowed, with_texts
-from reports.stats.threads import both
+from reports.stats.threads import both, meanwhile
 
 MOST_SCORED = 2000
 """HTER, chrF, BLEU, term hits and dangerous errors of a larger arm come from a random sample of this many segments."""
@@ -135,8 +135,8 @@ class _PairStudy:
             pair.breakdowns = by_facet
             return pair
 
-        # Scoring holds the interpreter, so it begins while the other thread is still in polars' long calls.
-        pair, _ = both(compared, lambda: list(map(self._score, engines)), len(self.all))
+        # Scoring holds the interpreter, so it begins while the rest is still in polars' long calls.
+        pair = meanwhile(compared, lambda: list(map(self._score, engines)), len(self.all))
         pair.signature = signature(self.target_lang) if any(arm.scored_segments for arm in engines) else None
         return pair
 

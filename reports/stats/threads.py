@@ -51,6 +51,17 @@ def both(first: Callable[[], _Result], second: Callable[[], _Other], rows: int) 
     return one, other
 
 
+def meanwhile(work: Callable[[], _Result], light: Callable[[], object], rows: int) -> _Result:
+    """As `both`, but what is `light` copies no columns, and so begins at once without leave."""
+    if rows < _LEAST_ROWS:
+        light()
+        return work()
+    with ThreadPoolExecutor(1) as pool:
+        aside, result = pool.submit(light), work()
+        aside.result()
+    return result
+
+
 def _join_in(waiting: deque[_Job], claim: "threading.Lock") -> None:
     """Leave may come only after the caller has finished. Until then this holds nothing but an empty queue."""
     with _spare:

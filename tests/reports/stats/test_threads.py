@@ -5,7 +5,7 @@ import pytest
 
 from reports.productivity.render import render
 from reports.productivity.report import build_report
-from reports.stats.threads import both, side_by_side
+from reports.stats.threads import both, meanwhile, side_by_side
 from tests.reports.productivity.placebos import two_engines
 
 MANY = 10**6
@@ -42,6 +42,13 @@ def test_a_thread_that_comes_free_takes_up_work_that_began_while_it_was_busy():
         return meeting.wait()
 
     assert sorted(both(lambda: begun.wait(10), lambda: both(first, meeting.wait, MANY), MANY)[1]) == [0, 1]
+
+
+def test_light_work_needs_no_leave_and_its_failure_is_raised():
+    meeting = threading.Barrier(3, timeout=10)
+    both(meeting.wait, lambda: meanwhile(meeting.wait, meeting.wait, MANY), MANY)
+    with pytest.raises(ZeroDivisionError):
+        meanwhile(int, lambda: 1 / 0, MANY)
 
 
 def test_a_report_is_the_same_from_two_threads(monkeypatch):
