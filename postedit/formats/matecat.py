@@ -66,8 +66,8 @@ def _rows(file: UserFile) -> Iterator[dict[str, str]]:
             yield defaultdict(str, {local_name(field): text_of(field) for field in segment})
     else:
         table = read_table(file, _REQUIRED)
-        for row, ms in enumerate(table.numbers("time_to_edit")):
-            yield defaultdict(str, zip(table.columns, table.row(row), strict=True), time_to_edit=str(ms))
+        for index, ms in enumerate(table.numbers("time_to_edit")):
+            yield defaultdict(str, zip(table.columns, table.row(index), strict=True), time_to_edit=str(ms))
 
 
 def _unzipped(file: UserFile) -> UserFile:

@@ -88,7 +88,7 @@ def _free_columns(table: Table) -> Iterator[int]:
     taken = {
         number
         for place, number in enumerate(table.column_numbers)
-        if table.columns[place] or any(row[place].strip() for row in table.rows)
+        if table.columns[place] or any(map(str.strip, table.cells[place]))
     }
     after = count(table.column_numbers[table.columns.index("source")] + 1)
     return (number for number in after if taken.isdisjoint((number, number + 1)))

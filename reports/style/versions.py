@@ -22,9 +22,9 @@ def read_versions(file: UserFile, source_lang: str | None, target_lang: str | No
     elif "kind" in table and "text" in table:
         table = _from_kinds(table)
     elif "pe" in table and "ht" in table:
-        twice = table.only([*range(len(table.rows))] * 2)
-        engines = [""] * len(table.rows) + [name or _ENGINE for name in table.names("engine")]
-        segments = table.names("segment") if "segment" in table else list(map(str, range(len(table.rows))))
+        twice = table.only([*range(table.height)] * 2)
+        engines = [""] * table.height + [name or _ENGINE for name in table.names("engine")]
+        segments = table.names("segment") if "segment" in table else list(map(str, range(table.height)))
         table = _with(
             twice, {"engine": engines, "target": table.texts("ht") + table.texts("pe"), "segment": segments * 2}
         )
@@ -56,8 +56,8 @@ def _from_kinds(table: Table) -> Table:
 
 def _with(table: Table, columns: dict[str, list[str]]) -> Table:
     """With these columns, and with those that an import demands but style has no use for."""
-    size = len(table.rows)
+    size = table.height
     columns = {"mt": table.texts("mt"), "source_words": ["1"] * size, "seconds": [""] * size} | columns
     kept = [place for place, name in enumerate(table.columns) if name not in columns]
-    rows = [[*(row[place] for place in kept), *more] for row, *more in zip(table.rows, *columns.values(), strict=True)]
-    return replace(table, columns=[*(table.columns[place] for place in kept), *columns], rows=rows)
+    cells = [*(table.cells[place] for place in kept), *columns.values()]
+    return replace(table, columns=[*(table.columns[place] for place in kept), *columns], cells=cells)
