@@ -27,7 +27,7 @@ def read(file: UserFile) -> Records:
     records = []
     for place, table in enumerate(tables):
         prefix = f"{table.sheet}!" if place else ""
-        matches = [None] * len(table.rows) if isinstance(file, FirstReading) else _matches(table)
+        matches = [None] * table.height if isinstance(file, FirstReading) else _matches(table)
         columns = (table.texts(name) for name in ("source", "target", "note", _STATE))
         records += [
             Record(Segment(f"{prefix}{row}", source, target, False, match, note), bool(target) and state != _DRAFT)
@@ -88,7 +88,7 @@ def _free_columns(table: Table) -> Iterator[int]:
     taken = {
         number
         for place, number in enumerate(table.column_numbers)
-        if table.columns[place] or any(row[place].strip() for row in table.rows)
+        if table.columns[place] or any(map(str.strip, table.cells[place]))
     }
     after = count(table.column_numbers[table.columns.index("source")] + 1)
     return (number for number in after if taken.isdisjoint((number, number + 1)))

@@ -20,6 +20,7 @@ from postedit.totals import without_totals
 from postedit.words import count_words
 from reports.inputs.columns import columns_from
 from reports.inputs.dates import moments
+from reports.inputs.plain_csv import plain_columns
 
 UNKNOWN_LANGUAGE = "und"
 COLUMNS = ("engine", "source|source_words")
@@ -41,7 +42,8 @@ def read_observations(
 def read_post_edits(file: UserFile, required: Sequence[str] = COLUMNS) -> Table:
     """The table's segments, without any rows that sum them up."""
     identity = "engine", "translator", "source", "mt", "target"
-    return without_totals(read_table(file, required), ("seconds", "source_words", "active_seconds"), identity)
+    table = read_table(file, required, plain_columns)
+    return without_totals(table, ("seconds", "source_words", "active_seconds"), identity)
 
 
 def table_observations(
@@ -143,11 +145,10 @@ def _seconds(table: Table, column: str) -> list[float | None]:
 
 def _amounts(table: Table, column: str) -> list[float | None]:
     if column not in table:
-        return [None] * len(table.rows)
+        return [None] * table.height
     amounts = table.numbers(column)
-    for index, amount in enumerate(amounts):
-        if amount is not None and amount < 0:
-            raise table.error(index, f"{column} is negative. Leave the cell empty if it is not known.")
+    if negative := next((amount for amount in dict.fromkeys(amounts) if amount and amount < 0), None):
+        raise table.error(amounts.index(negative), f"{column} is negative. Leave the cell empty if it is not known.")
     return amounts
 
 
@@ -155,7 +156,7 @@ def _words(table: Table, sources: list[str]) -> list[float]:
     words, counted = list[float](), cache(count_words)
     for index, (stated, source) in enumerate(zip(_amounts(table, "source_words"), sources, strict=True)):
         words.append(counted(source) if stated is None else stated)
-        if stated is None and "source_words" in table and not source:
+        if stated is None and not source and "source_words" in table:
             raise table.error(index, "both source and source_words are empty. Fill in one of them.")
     if not any(words):
         raise InputError(f"{table.name}: no row has any source words. Fill in the column source or source_words.")
