@@ -12,10 +12,15 @@ from reports.quality.findings import Quality, qualities_of
 _PLACE = "project", "document", "segment", "translator", "target_lang", "client", "job"
 
 
-def qualities_under(filters: Selection, frame: pl.DataFrame, reviews: pl.DataFrame) -> dict[LanguagePair, Quality]:
-    """Of the reviews whose work in the frame passes the filters. This needs no report, so it can run beside one."""
+def qualities_under(
+    filters: Selection, columns: pl.DataFrame, frame: pl.DataFrame, reviews: pl.DataFrame
+) -> dict[LanguagePair, Quality]:
+    """Of the reviews whose work passes the filters in the frame. This needs no report, so it can run beside one.
+
+    They name that work as its columns do, whatever a TMS has changed in the frame.
+    """
     if filters and len(reviews):
-        reviews = reviews.join(select(frame, filters), _PLACE, "semi", maintain_order="left")
+        reviews = reviews.join(columns[select(frame, filters)["row"]], _PLACE, "semi", maintain_order="left")
     return qualities_of(reviews)
 
 

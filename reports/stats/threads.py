@@ -29,10 +29,12 @@ def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item], rows:
         results[place] = work(item)
 
     waiting = deque[_Job](partial(keep, *numbered) for numbered in enumerate(items))
+    own = deque([waiting.popleft()] if waiting else [])  # the first stays in this thread, where Ctrl+C reaches it
     pool = ThreadPoolExecutor(1)
     helper = pool.submit(_join_in, waiting, claim)
     pool.shutdown(wait=False)
     try:
+        _work_through(own)
         _work_through(waiting)
     finally:
         waiting.clear()

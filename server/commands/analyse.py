@@ -137,7 +137,7 @@ def command(
         glossaries=glossaries,
         broken_down_by=breakdowns_in(output_format, *map(report_format, report_paths)),
     )
-    report, qualities = both(build, partial(qualities_under, filters, frame, reviews), len(reviews))
+    report, qualities = both(build, partial(qualities_under, filters, columns, frame, reviews), len(reviews))
     if not report.pairs:
         raise InputError("No segment passes all of these filters.")
     add_appendices(report, columns, qualities, research)

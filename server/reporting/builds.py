@@ -106,7 +106,7 @@ def report_file(
         report = Report("", False, dict(filters), [], frames.select(frame, filters))
     else:
         report = _report(db, subject, frame, filters)
-        add_appendices(report, columns, qualities_under(filters, frame, subject.reviews(db)), research)
+        add_appendices(report, columns, qualities_under(filters, columns, frame, subject.reviews(db)), research)
     if filters and report.segments.is_empty():
         raise InputError("No segment passes these filters. Spell each name as the report does.")
     report.yearly_words = yearly_words

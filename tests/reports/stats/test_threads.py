@@ -44,6 +44,10 @@ def test_a_thread_that_comes_free_takes_up_work_that_began_while_it_was_busy():
     assert sorted(both(lambda: begun.wait(10), lambda: both(first, meeting.wait, MANY), MANY)[1]) == [0, 1]
 
 
+def test_the_first_job_runs_in_the_callers_thread():
+    assert {both(threading.get_ident, int, MANY)[0] for _ in range(20)} == {threading.get_ident()}
+
+
 def test_light_work_needs_no_leave_and_its_failure_is_raised():
     meeting = threading.Barrier(3, timeout=10)
     both(meeting.wait, lambda: meanwhile(meeting.wait, meeting.wait, MANY), MANY)

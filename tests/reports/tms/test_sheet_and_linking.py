@@ -137,3 +137,15 @@ def test_a_report_is_grouped_and_filtered_by_what_only_the_tms_knows(tryandsee, 
 
     assert sorted({group["name"] for group in report()["breakdowns"][column]}) == names
     assert [report(f"--{column}", name)["arms"][0]["source_words"] for name in names] == [20, 7]
+
+
+@pytest.mark.parametrize("only", [(), ("--client", "C1"), ("--document", "file1")])
+def test_reviews_count_under_a_filter_although_the_tms_names_the_client(tryandsee, tmp_path, only):
+    rows = ["document,segment,translator,engine,source,mt,target,seconds,review_verdict"]
+    for n in range(600):
+        engine, mt, seconds, verdict = ("", "", 20, "right") if n % 3 == 0 else ("good", f"Wort {n}", 10, "wrong")
+        rows.append(f"file{n % 2},{n},T{n % 7},{engine},word {n},{mt},Wort {n}.,{seconds + n % 5},{verdict}")
+    (work := tmp_path / "work.csv").write_text("\n".join(rows))
+    (jobs := tmp_path / "jobs.csv").write_text("client,job,file\nC0,J0,file0\nC1,J1,file1\n")
+    result = tryandsee("analyse", work, "--tms", f"sheet,file={jobs}", "--format", "json", *only)
+    assert "good failed its review" in json.loads(result.stdout)["pairs"][0]["sentence"]

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from types import SimpleNamespace
 
 import pytest
 import requests
@@ -10,10 +11,12 @@ from sqlmodel import func, select, update
 from broker.spec import EngineSpec
 from postedit.context import Passage
 from server.core.services import THREADS
+from server.core.signals import Listener
 from server.engines import tasks
 from server.engines.tables import Engine, Output
 from server.engines.waiting import Awaited
 from server.store import lock_project
+from server.store.columns import now_ms
 from tests.harness import sentences
 from tests.server.engines.asking import candidates, drawn, ids_of, look_ahead, page_of, troubles, until
 
@@ -78,6 +81,26 @@ def test_a_wait_ends_with_the_last_reply_that_can_be_in_time_or_else_with_the_fi
             engines["one"].stopping.set()
         (proposal,) = waiting.result(timeout=20)["proposals"]
     assert candidates(server, proposal) == ({"one", "two"} if waits_for_both else {"two"})
+
+
+def test_a_wait_that_ends_late_does_not_say_that_there_is_no_proposal(server, stand_in, monkeypatch):
+    """The slow engine's deadline passes while a busy server keeps the request from going on."""
+    project, quick, slow = server.project(engines=(), no_mt_share=0), stand_in(), stand_in()
+    slow.before = slow.hang
+    for name, service in ("quick", quick), ("slow", slow):
+        server.do("add-engine", project, spec=service.spec(",deadline=600", name))
+    usually_takes(server, 3000)
+    translator, clock = server.translator(project), SimpleNamespace(ahead_ms=0)
+
+    def time_out(*_):
+        clock.ahead_ms = 700_000
+        return False
+
+    monkeypatch.setattr("server.editing.proposals.PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr("server.editing.proposals.now_ms", lambda: now_ms() + clock.ahead_ms)
+    monkeypatch.setattr(Listener, "wait_for", time_out)
+    first = ids_of(translator)[0]
+    assert open_segment(translator, first)["pending"] == [first]
 
 
 def test_an_engine_that_misses_the_draws_is_reported_until_it_keeps_up(server, project, slow):
