@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/tryandsee demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist loadfile -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
+	$(BIN)/pytest -n 2 --dist loadfile -o faulthandler_timeout=600 -o faulthandler_exit_on_timeout=true
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
