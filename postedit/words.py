@@ -15,6 +15,7 @@ HAN_AND_KANA = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 _THAI_LIKE = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED_SCRIPTS = HAN_AND_KANA + _THAI_LIKE
 
+# Searches that every segment meets are not `concurrent`: to let go of the interpreter so often starves other threads.
 _UNSPACED = regex.compile(f"[{UNSPACED_SCRIPTS}]+")
 _THAI_LETTER = regex.compile(f"[{_THAI_LIKE}]")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -31,7 +32,7 @@ def count_words(text: str) -> int:
     if text.isascii():
         return len(text.split())
     text = " ".join(word for run in text.split() for word in _parted(run)) if TAG.search(text) else text
-    unspaced = "".join(_UNSPACED.findall(text))
+    unspaced = "".join(_UNSPACED.findall(text, concurrent=False))
     if not unspaced:
         return len(text.split())
     thai = len(_THAI_LETTER.findall(unspaced))
@@ -52,11 +53,11 @@ def _parted(run: str) -> list[str]:
 
 def has_words(text: str) -> bool:
     """False for text of only tags, punctuation and space."""
-    return _ALPHANUMERIC.search(text) is not None
+    return _ALPHANUMERIC.search(text, concurrent=False) is not None
 
 
 def has_letters(text: str) -> bool:
-    return _LETTER.search(text) is not None
+    return _LETTER.search(text, concurrent=False) is not None
 
 
 def first_word_at(text: str, start: int = 0) -> int | None:
