@@ -19,13 +19,12 @@ from broker.caller import STOPPING
 from broker.fanout import UNWANTED, Reply, Usage, giving_way
 from broker.spec import EngineSpec
 from postedit.context import Passage
-from postedit.errors import InputError
 from server.core.failures import for_each
 from server.core.presence import LEASE_MS
 from server.core.services import Services
 from server.engines import health
 from server.engines.contexts import record_sent
-from server.engines.outputs import Answers, answers_to, contexts_of, engines_of, may_have_text, spec_of
+from server.engines.outputs import Answers, answers_to, contexts_of, engines_of, may_have_text, spec_if_known, spec_of
 from server.engines.tables import OUTPUTS_ENGINE, OUTPUTS_PROJECT, Call, Engine, Output
 from server.engines.waiting import Awaited
 from server.files.intake import digest
@@ -354,10 +353,7 @@ def _count_as_billed(db: Session, engine: Engine, outputs: Iterable[Output]) -> 
 
 
 def _destination(engine: Engine) -> str:
-    try:
-        return spec_of(engine).destination
-    except InputError:  # its add-on is gone
-        return ""
+    return spec.destination if (spec := spec_if_known(engine)) else ""
 
 
 def _note_call(

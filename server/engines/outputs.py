@@ -92,7 +92,7 @@ def spec_of(engine: Engine) -> EngineSpec:
     return _parsed(engine.spec)
 
 
-def _spec_if_known(engine: Engine) -> EngineSpec | None:
+def spec_if_known(engine: Engine) -> EngineSpec | None:
     with suppress(InputError):  # its add-on is gone
         return spec_of(engine)
     return None
@@ -145,7 +145,7 @@ def _most_money_left(trial: Trial, engines: Sequence[Engine]) -> Decimal | None:
     """Once the calls under way are over. What is set aside for tokens is mostly given back."""
     if (left := money_left(trial, engines)) is not None:
         for engine in engines:
-            if (spec := _spec_if_known(engine)) and spec.adapter.billed_by == "tokens":
+            if (spec := spec_if_known(engine)) and spec.adapter.billed_by == "tokens":
                 left += Decimal(engine.reserved)
     return left
 
@@ -159,7 +159,7 @@ def withheld_from(trial: Trial, engines: Sequence[Engine]) -> list[Engine]:
 
 def contexts_of(db: Session, project: Project, engines: Sequence[Engine]) -> Contexts:
     """For the trial's engines, pruned or not, so that a pruning changes no other engine's context."""
-    return Contexts(db, project, filter(None, map(_spec_if_known, engines)))
+    return Contexts(db, project, filter(None, map(spec_if_known, engines)))
 
 
 def answers_to(
@@ -183,7 +183,7 @@ def answers_to(
     answers = {segment.id: Answers(segment.source, segment.digest, contexts.get(segment.id)) for segment in segments}
     failures: list[tuple[Answers, Engine, Any]] = []
     for engine in engines:
-        engine_id, name, known, spec, paused = engine.id, engine.name, _spec_if_known(engine), None, False
+        engine_id, name, known, spec, paused = engine.id, engine.name, spec_if_known(engine), None, False
         if live := not (engine.uploaded or engine.removed) and name in running and may_have_text(engine, project):
             with suppress(InputError):  # the manager's page says why
                 spec = usable_spec(project, engine)

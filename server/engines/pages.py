@@ -10,12 +10,12 @@ from sqlmodel import Session
 
 from broker.catalogue import Kind, catalogue
 from broker.spec import EngineSpec
-from postedit.errors import InputError
 from server.core import forms, web
 from server.core.actions import Done, all_actions
 from server.core.api import form_fields
 from server.core.prebuilt import Prebuilt, is_large
 from server.engines import setup as form
+from server.engines.outputs import spec_if_known
 from server.engines.roster import current_engines, engine_named, find_engine
 from server.engines.usage import notices, use_of_engines
 from server.race.state import standing_of
@@ -41,21 +41,14 @@ def use(db: Session, project: Project) -> ResponseReturnValue:
     shown = Prebuilt(project.id, use_of_engines).shown(web.services().store, db, large=large)
     return render_template(
         "engines.html",
-        engines=[(engine, _readable(engine.spec)) for engine in current_engines(db, project.trial)],
+        # One whose add-on is gone has a notice, and can still be removed.
+        engines=[(engine, spec_if_known(engine)) for engine in current_engines(db, project.trial)],
         labels={kind.name: kind.label for kind in catalogue()},
         out=[arm.engine for arm in standing_of(db, project.trial).arms if arm.pruned],
         shown=shown,
         uses=shown.value,
         notices=notices(web.services(), db, project),
     )
-
-
-def _readable(spec: str) -> EngineSpec | None:
-    """None if its add-on is gone. A notice says so, and it can still be removed."""
-    try:
-        return EngineSpec.parse(spec)
-    except InputError:
-        return None
 
 
 @web.project_page(blueprint, "/engines/setup")
